@@ -1,0 +1,131 @@
+"""The protocol that every search algorithm offers: propose, observe, predictions.
+
+An algorithm never sees a benchmark, so it cannot learn a value that it did not pay for.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Generator, Sequence
+from functools import cached_property
+from math import inf, isfinite
+from typing import Never, TypeVar
+
+import numpy as np
+
+from spaces.base import Cell, Space
+
+FAILED = -inf  # the value of a failed trial: it ranks last
+
+Result = TypeVar("Result")
+# A part of an algorithm: it yields cells, is sent their values, and may return something.
+Steps = Generator[Sequence[Cell], list[float], Result]
+
+_DRAWS_BEFORE_LISTING = 200
+_DRAWS_BEFORE_GIVING_UP = 20_000
+
+
+class Exhausted(Exception):
+    """Every cell of the space has been proposed."""
+
+
+class Waiting(Exception):
+    """The algorithm cannot go on until a pending cell has been observed."""
+
+
+class Algorithm(ABC):
+    """Higher values are better. No cell is ever proposed twice."""
+
+    def __init__(self, space: Space, rng: np.random.Generator) -> None:
+        self.space, self.rng = space, rng
+        self.values: dict[Cell, float] = {}
+        self.pending: set[Cell] = set()
+
+    def propose(self) -> Cell:
+        """The next cell to train. May raise `Waiting` or `Exhausted`."""
+        cell = self.choose()
+        self.pending.add(cell)
+        return cell
+
+    def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
+        """Take a cell's value. One that is not finite marks a failed trial."""
+        self.pending.discard(cell)
+        self.values[cell] = value if isfinite(value) else FAILED
+
+    def predictions(self) -> dict[Cell, float]:
+        """The cells whose value is now predicted."""
+        return {}
+
+    def fallback_share(self) -> float | None:
+        """The share of RG's predictions that were simple averages; None for other predictors."""
+        return None
+
+    @abstractmethod
+    def choose(self) -> Cell:
+        """A cell for which `is_new` holds."""
+
+    def is_new(self, cell: Cell) -> bool:
+        return cell not in self.values and cell not in self.pending
+
+    def random_cells(self, count: int) -> list[Cell]:
+        """That many distinct new cells, or all that are left."""
+        cells: dict[Cell, None] = {}
+        misses = 0
+        while len(cells) < count and misses < _DRAWS_BEFORE_GIVING_UP:
+            listed = self._unlisted if misses >= _DRAWS_BEFORE_LISTING else None
+            if listed is not None and not listed:
+                break
+            cell = listed.pop() if listed else self.space.sample(self.rng)
+            if self.is_new(cell) and cell not in cells:
+                cells[cell], misses = None, 0
+            else:
+                misses += 1
+        if not cells:
+            raise Exhausted(f"every cell of {self.space.title} has been tried")
+        return list(cells)
+
+    @cached_property
+    def _unlisted(self) -> list[Cell] | None:
+        """Cells in random order, for when sampling no longer finds the last new ones."""
+        try:
+            cells = [cell for cell in self.space.cells() if self.is_new(cell)]
+        except NotImplementedError:
+            return None
+        self.rng.shuffle(cells)
+        return cells
+
+
+class Stepwise(Algorithm):
+    """Adapts an algorithm that is written as a generator, like the paper's pseudo-code.
+
+    Known cells are answered from memory, at no cost.
+    """
+
+    def __init__(self, space: Space, rng: np.random.Generator) -> None:
+        super().__init__(space, rng)
+        self._steps: Steps[Never] | None = None
+        self._batch: Sequence[Cell] = ()
+        self._queue: deque[Cell] = deque()
+
+    @abstractmethod
+    def steps(self) -> Steps[Never]:
+        """Yield lists of cells for ever. Each `yield` gives their values."""
+
+    def choose(self) -> Cell:
+        while True:
+            while self._queue:
+                if self.is_new(cell := self._queue.popleft()):
+                    return cell
+            self._advance()
+
+    def _advance(self) -> None:
+        if self._steps is None:
+            self._steps = self.steps()
+            self._batch = next(self._steps)
+        elif self.pending and not self.pending.isdisjoint(self._batch):
+            raise Waiting("the algorithm needs the result of a pending trial to go on")
+        else:
+            try:
+                self._batch = self._steps.send([self.values[cell] for cell in self._batch])
+            except StopIteration:  # only `Exhausted` ends the generator, and it was raised before
+                raise Exhausted(f"every cell of {self.space.title} has been tried") from None
+        self._queue.extend(self._batch)

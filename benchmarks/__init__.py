@@ -1,0 +1,1 @@
+"""Where a cell's score comes from: one module for each source."""

@@ -1,0 +1,33 @@
+"""Downloads of the official files. Nothing else in simnas touches the network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.cache import cache_folder
+from errors import InputError
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    name: str
+    url: str
+    sha256: str
+
+    @property
+    def path(self) -> Path:
+        """Exists only once the whole file has arrived and matched its checksum."""
+        return cache_folder() / "downloads" / self.name
+
+    def fetch(self) -> Path:
+        import pooch  # slow to import, and rarely needed
+
+        try:
+            pooch.retrieve(
+                self.url, f"sha256:{self.sha256}", self.name, self.path.parent, progressbar=True
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"could not download {self.url}: {error}. "
+                "Try again, or fetch it another way and pass it with --data"
+            ) from None
+        return self.path

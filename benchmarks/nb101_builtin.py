@@ -1,0 +1,73 @@
+"""The built-in NAS-Bench-101 surrogate, which `tools/fit_nb101_surrogate.py` fits.
+
+A neural network places a cell among the others. What it cannot explain of the real table, the
+ruggedness, is drawn from the real residuals, once and for all for each cell. So are the repeats.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from arrays import Floats, Ints
+from benchmarks.base import SECONDS, TEST, VALID, Source
+from benchmarks.cache import Arrays, file_digest
+from benchmarks.nb101_inputs import model_inputs
+from benchmarks.perceptron import forward
+from benchmarks.table import tabulate
+from spaces.nb101 import all_keys
+
+MODEL_PATH = Path(__file__).with_name("models") / "nb101.npz"
+REPEATS = 3
+
+Model = Mapping[str, NDArray[Any]]
+
+
+def convert_builtin() -> tuple[Source, Arrays]:
+    with np.load(MODEL_PATH) as model:
+        scores = simulate(dict(model), all_keys())
+    label = "simnas's built-in surrogate of NAS-Bench-101 (simulated scores, not the benchmark's)"
+    source = Source(label, file_digest(MODEL_PATH), builtin=True)
+    return source, tabulate(np.repeat(all_keys(), REPEATS), scores.reshape(-1, 3))
+
+
+def network_outputs(model: Model, keys: Ints) -> Floats:
+    """For each cell: its smooth standing (a normal score), and the log of its seconds."""
+    parts = np.array_split(keys, len(keys) // 8192 + 1)
+    return np.vstack([forward(model, model_inputs(part)) for part in parts])
+
+
+def simulate(model: Model, keys: Ints) -> Floats:
+    """Scores by cell, repeat and column."""
+    standing, log_seconds = network_outputs(model, keys).T
+    residual = _draw(model["residual_bins"], model["residuals"], standing, _normal(keys, 0))
+    test = np.interp(standing + residual, model["standings"], model["accuracies"])
+
+    scores = np.empty((len(keys), REPEATS, 3))
+    scores[:, :, TEST], scores[:, :, SECONDS] = test[:, None], np.exp(log_seconds)[:, None]
+    shared = float(model["repeat_correlation"])
+    for repeat in range(REPEATS):
+        luck = shared**0.5 * _normal(keys, 1) + (1 - shared) ** 0.5 * _normal(keys, 2 + repeat)
+        gap = _draw(model["gap_bins"], model["gaps"], test, luck)
+        scores[:, repeat, VALID] = np.clip(test + gap, 0.09, 0.96)
+    return scores
+
+
+def _draw(bins: Floats, quantiles: Floats, values: Floats, luck: Floats) -> Floats:
+    """From the distribution, a row of evenly spaced `quantiles`, of the bin of each value."""
+    drawn, rows = np.empty(len(values)), np.searchsorted(bins, values)
+    levels = (np.arange(quantiles.shape[1]) + 0.5) / quantiles.shape[1]
+    for row, distribution in enumerate(quantiles):
+        drawn[rows == row] = np.interp(ndtr(luck[rows == row]), levels, distribution)
+    return drawn
+
+
+def _normal(keys: Ints, stream: int) -> Floats:
+    """A standard normal draw that depends on the cell and the stream alone (SplitMix64)."""
+    bits = keys.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15 * (stream + 1) % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+    return ndtri(((bits >> np.uint64(12)) + 0.5) / 2**52)

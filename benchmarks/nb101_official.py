@@ -1,0 +1,121 @@
+"""Reads the official NAS-Bench-101 files (Ying et al., 2019)."""
+
+from array import array
+from binascii import a2b_base64
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from math import isqrt
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
+
+from benchmarks.base import SECONDS, Source
+from benchmarks.cache import Arrays, file_digest
+from benchmarks.download import RemoteFile
+from benchmarks.table import tabulate
+from benchmarks.tfrecord import payloads
+from errors import InputError
+from spaces.nb101 import Cell101, Edges, Space101, cell_from_graph
+
+EPOCHS = 108
+REPEATS = 3
+
+ONLY_108 = RemoteFile(
+    "nasbench_only108.tfrecord",
+    "https://storage.googleapis.com/nasbench/nasbench_only108.tfrecord",
+    "4c39c3936e36a85269881d659e44e61a245babcb72cb374eacacf75d0e5f4fd1",
+)
+FULL = RemoteFile(
+    "nasbench_full.tfrecord",
+    "https://storage.googleapis.com/nasbench/nasbench_full.tfrecord",
+    "3d64db8180fb1b0207212f9032205064312b6907a3bbc81eabea10db2f5c7e9c",
+)
+
+
+class Training(NamedTuple):
+    hash: str
+    cell: Cell101
+    parameters: int
+    valid: float
+    test: float
+    seconds: float
+
+
+def convert_official(path: Path) -> tuple[Source, Arrays]:
+    keys, numbers = array("q"), array("d")
+    for training in read_trainings(path):
+        keys.append(training.cell.key)
+        numbers.extend((training.valid, training.test, training.seconds))
+    scores = np.array(numbers).reshape(-1, 3)
+
+    # A file that is cut between two records passes every checksum.
+    repeats = np.unique(keys, return_counts=True)[1]
+    if len(repeats) != Space101.size or (repeats != REPEATS).any():
+        raise InputError(
+            f"{path} is truncated, or not NAS-Bench-101: it has {len(keys):,} trainings of "
+            f"{EPOCHS} epochs, not {REPEATS} for each of {Space101.size:,} cells. "
+            "Use --download, or copy the official file again"
+        )
+    accuracies, seconds = scores[:, :SECONDS], scores[:, SECONDS]
+    if not ((accuracies >= 0) & (accuracies <= 1)).all() or not (seconds > 0).all():
+        raise InputError(f"{path} holds impossible accuracies or times; use --download")
+
+    digest = file_digest(path)
+    if digest in (ONLY_108.sha256, FULL.sha256):
+        label = f"NAS-Bench-101, official file {path.name}"
+    else:
+        label = f"NAS-Bench-101 file {path.name} (official format, but not the official checksum)"
+    return Source(label, digest), tabulate(np.array(keys), scores)
+
+
+def read_trainings(path: Path, epochs: int = EPOCHS) -> Iterator[Training]:
+    """The final scores of each training that ran for that many epochs."""
+    decode = msgspec.json.Decoder(tuple[str, int, str, str, str]).decode
+    parse_metrics = _metrics_message().FromString
+    for number, payload in enumerate(payloads(path), 1):
+        try:
+            digest, budget, adjacency, operations, encoded = decode(payload)
+            if budget != epochs:
+                continue
+            metrics = parse_metrics(a2b_base64(encoded))
+            final = metrics.evaluations[2]  # after the untrained and the halfway one
+            cell = _cell(adjacency, operations)
+        except (ValueError, IndexError, DecodeError, msgspec.DecodeError) as error:
+            raise InputError(
+                f"record {number:,} of {path} is not a NAS-Bench-101 training ({error}); "
+                f"give {ONLY_108.name} or {FULL.name}"
+            ) from None
+        yield Training(digest, cell, metrics.parameters, final.valid, final.test, final.seconds)
+
+
+@lru_cache(maxsize=16)  # a cell's repeats usually follow one another
+def _cell(adjacency: str, operations: str) -> Cell101:
+    return cell_from_graph(operations.split(","), _edges(adjacency))
+
+
+@lru_cache(maxsize=1 << 16)
+def _edges(adjacency: str) -> Edges:
+    vertices = isqrt(len(adjacency))
+    return tuple(divmod(at, vertices) for at, digit in enumerate(adjacency) if digit == "1")
+
+
+@cache
+def _metrics_message() -> Any:
+    """The class of the official ModelMetrics message, with just the fields that we use."""
+    field = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="metrics.proto")
+    evaluation = file.message_type.add(name="Evaluation")
+    for name, number in (("seconds", 2), ("valid", 4), ("test", 5)):
+        evaluation.field.add(name=name, number=number, type=field.TYPE_DOUBLE)
+    metrics = file.message_type.add(name="Metrics")
+    metrics.field.add(
+        name="evaluations", number=1, type_name=".Evaluation", label=field.LABEL_REPEATED
+    )
+    metrics.field.add(name="parameters", number=2, type=field.TYPE_INT32)
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Metrics"))

@@ -1,0 +1,56 @@
+"""Every algorithm by name, with the paper's settings."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from algorithm import Algorithm
+from baselines import DifferentialEvolution, LocalSearch, RandomSearch, RegularizedEvolution
+from errors import unknown
+from settings import (
+    DESettings,
+    LocalSearchSettings,
+    RegularizedEvolutionSettings,
+    Settings,
+    SuADESettings,
+    SuALSSettings,
+)
+from spaces.base import Space
+from suade import SuADE
+from suals import SuALS
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    build: Callable[[Space, np.random.Generator, Any], Algorithm]
+    settings: Settings
+
+
+# The first four have the "Used" settings of the paper's Table 4.
+ALGORITHMS = {
+    "suade-wa": Entry("SuADE-WA", SuADE, SuADESettings(predictor="wa", delta=0.4, k=1.4)),
+    "suade-rg": Entry("SuADE-RG", SuADE, SuADESettings(predictor="rg", delta=0.4, n_min=25)),
+    "suals-wa": Entry("SuALS-WA", SuALS, SuALSSettings(predictor="wa", delta=0.6, k=1.2)),
+    "suals-rg": Entry("SuALS-RG", SuALS, SuALSSettings(predictor="rg", delta=0.6, n_min=20)),
+    "rs": Entry("Random search", RandomSearch, Settings()),
+    "ls": Entry("Local search", LocalSearch, LocalSearchSettings()),
+    "de": Entry("Differential evolution", DifferentialEvolution, DESettings()),
+    "re": Entry("Regularized evolution", RegularizedEvolution, RegularizedEvolutionSettings()),
+}
+
+
+def entry(name: str) -> Entry:
+    if name not in ALGORITHMS:
+        raise unknown("algorithm", name, ALGORITHMS)
+    return ALGORITHMS[name]
+
+
+def paper_settings(name: str, space: Space, changes: Mapping[str, Any] | None = None) -> Settings:
+    return entry(name).settings.updated(changes or {})
+
+
+def make_algorithm(name: str, space: Space, seed: int, settings: Settings) -> Algorithm:
+    return entry(name).build(space, np.random.default_rng(seed), settings)

@@ -1,0 +1,22 @@
+"""The error that bad input raises."""
+
+from difflib import get_close_matches
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A file, name or number that simnas cannot use. The message gives the cause and the mend."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    names = list(known)
+    close = get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(f"unknown {kind} {excerpt(name)}; choose from {', '.join(names)}.{hint}")
+
+
+def excerpt(text: object, length: int = 140) -> str:
+    """A user's text, quoted and short enough for a message."""
+    whole = str(text)
+    return repr(whole if len(whole) <= length else whole[:length] + "...")

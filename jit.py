@@ -1,0 +1,39 @@
+"""The one kernel decorator: `numba.njit`, with a disk cache that cannot go stale."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def _cache_folder() -> Path:
+    # Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
+    # One file imported under two names must not share a cache either.
+    root = Path(__file__).parent
+    digest = hashlib.sha256(__name__.encode())
+    for pattern in ("*.py", "spaces/*.py", "benchmarks/*.py"):
+        for path in sorted(root.glob(pattern)):
+            if b"@kernel" in (source := path.read_bytes()):
+                digest.update(source)
+    return root / "__pycache__" / f"kernels-{digest.hexdigest()[:16]}"
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call. No fastmath: it breaks NaN tests and ties."""
+    config = vars(numba.config)
+    users_folder = config["CACHE_DIR"]
+    # Numba reads the folder when it decorates, so the user's own kernels are not affected.
+    config["CACHE_DIR"] = str(
+        Path(users_folder, _CACHE_FOLDER.name) if users_folder else _CACHE_FOLDER
+    )
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    finally:
+        config["CACHE_DIR"] = users_folder

@@ -1,0 +1,209 @@
+"""The solution similarity network: nodes, adjacency lists and the rules for edges (Eqs. 11-12).
+
+The network takes distances, whatever measured them. Here node 2 is near both true nodes, but
+under the d_UB rule its edge of 0.1 shuts out the one of 0.3:
+
+>>> network = Network(delta=0.4, k=1.2)
+>>> network.add([[0.0, 0.35], [0.35, 0.0]], values=[0.90, 0.94])
+range(0, 2)
+>>> network.add([[0.1, 0.3, 0.0]])
+range(2, 3)
+>>> network.neighbours(2)
+{0: 0.1}
+"""
+
+from collections.abc import Sequence
+from math import inf, isfinite, nan
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arrays import Floats, Records, with_room
+from errors import InputError
+from jit import kernel
+
+# A node's kind. TRUE and PREDICTED are the paper's sets T and E.
+UNTYPED, TRUE, PREDICTED, REMOVED = range(4)
+
+NO_BOUND = inf  # as K: the paper's nodeUB? = FALSE, which keeps every candidate edge
+
+
+def _record(**fields: type) -> np.dtype:
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+NODE = _record(
+    value=np.float64,  # A or Ã; NaN while there is none
+    reliability=np.float64,  # r of Eq. 6
+    nearest=np.float64,  # the length of its shortest edge
+    start=np.int64,  # where its adjacency list starts among the links
+    degree=np.int32,
+    capacity=np.int32,
+    kind=np.int8,
+)
+LINK = _record(node=np.int64, distance=np.float64)
+EDGE = _record(v=np.int32, w=np.int32, distance=np.float64)  # v is the later node
+
+_FIRST_CAPACITY = 4
+
+
+class Graph(NamedTuple):
+    """The arrays that kernels work on. The adjacency lists lie side by side in `links`."""
+
+    nodes: Records
+    links: Records
+    links_used: Records  # one number
+
+
+class Network:
+    """Nodes are numbered from 0 as they are added. There is no limit on nodes or edges."""
+
+    def __init__(self, delta: float, k: float = NO_BOUND) -> None:
+        if not (delta >= 0 and k >= 1):
+            raise InputError(f"delta must be 0 or more and k 1 or more, not {delta} and {k}")
+        self.delta, self.k = float(delta), float(k)
+        self.size = 0
+        self._view(np.zeros(256, NODE), np.empty(2048, LINK), np.zeros(1, np.int64))
+
+    def add(self, distances: ArrayLike, values: Sequence[float] | None = None) -> range:
+        """Add true nodes with those values, or else nodes to predict, one after another.
+
+        Row i holds the distances from the i-th new node to all nodes, the new ones included.
+        """
+        matrix = np.ascontiguousarray(distances, np.float64)
+        if matrix.ndim != 2 or matrix.shape[1] != self.size + len(matrix):
+            raise InputError(
+                f"give a row for each new node, with its distance to the {self.size} old nodes "
+                f"and to each new one; got shape {matrix.shape}"
+            )
+        if values is not None and len(values) != len(matrix):
+            raise InputError(f"give one value for each of the {len(matrix)} new nodes")
+        nodes = self.add_typed(matrix, PREDICTED if values is None else TRUE)
+        if values is not None:
+            for node, value in zip(nodes, values, strict=True):
+                self.set_true(node, value)
+        return nodes
+
+    def add_typed(self, distances: Floats, kind: int) -> range:
+        """Algorithm 1's updateNetw: add nodes of one kind, and the edges that Eq. 12 allows."""
+        nodes, candidates = self.add_untyped(distances)
+        _connect(self.graph, nodes.start, nodes.stop, kind, candidates, self.k)
+        return nodes
+
+    def add_untyped(self, distances: Floats) -> tuple[range, Records]:
+        """Add nodes without edges. Return them and their candidate edges, for which it has room."""
+        first, self.size = self.size, self.size + len(distances)
+        nodes, links, links_used = self.graph
+        if self.size > len(nodes):
+            self._view(with_room(nodes, self.size, first), links, links_used)
+        candidates, room = _add_nodes(self.graph, distances, self.delta)
+        if room > len(links):
+            self._view(self.graph.nodes, with_room(links, room, links_used[0]), links_used)
+        return range(first, self.size), candidates
+
+    def set_true(self, node: int, value: float) -> None:
+        """Give a node its true value. A failed one (not finite) leaves the network."""
+        if isfinite(value):
+            self.kinds[node], self.values[node] = TRUE, value
+        else:
+            remove_node(self.graph, node)
+
+    def neighbours(self, node: int) -> dict[int, float]:
+        """N(node), each with its distance."""
+        record = self.graph.nodes[: self.size][node]
+        return dict(self.graph.links[record.start : record.start + record.degree].tolist())
+
+    def _view(self, nodes: Records, links: Records, links_used: Records) -> None:
+        self.graph = Graph(nodes, links, links_used)
+        self.kinds, self.values, self.degrees = nodes["kind"], nodes["value"], nodes["degree"]
+
+
+@kernel
+def _add_nodes(graph: Graph, distances: Floats, delta: float) -> tuple[Records, int]:
+    """The candidate edges (distance ≤ δ), and how many links there must be room for."""
+    nodes = graph.nodes
+    count, size = distances.shape
+    edges, found = np.empty(count * size, EDGE), 0
+    gained = np.zeros(size, np.int64)
+    for row in range(count):
+        v = size - count + row
+        nodes[v].value, nodes[v].reliability, nodes[v].nearest = nan, nan, inf
+        for w in range(v):
+            if distances[row, w] <= delta and nodes[w].kind != REMOVED:
+                edges[found].v, edges[found].w, edges[found].distance = v, w, distances[row, w]
+                found += 1
+                gained[v] += 1
+                gained[w] += 1
+    room = graph.links_used[0]
+    for node in range(size):
+        if nodes[node].degree + gained[node] > nodes[node].capacity:
+            room += 4 * (nodes[node].degree + gained[node])  # covers any number of doublings
+    return edges[:found], room
+
+
+@kernel
+def upper_bound(nodes: Records, node: int) -> float:
+    """d_UB of Eq. 11. It is no limit for a true node, or one without edges."""
+    return nodes[node].nearest if nodes[node].kind == PREDICTED else inf
+
+
+@kernel
+def allows_edge(nodes: Records, v: int, w: int, distance: float, k: float) -> bool:
+    """Eq. 12."""
+    if k == NO_BOUND:
+        return True
+    if nodes[v].kind == TRUE and nodes[w].kind == TRUE:
+        return False
+    return distance <= k * min(upper_bound(nodes, v), upper_bound(nodes, w))
+
+
+@kernel
+def add_edge(graph: Graph, v: int, w: int, distance: float) -> None:
+    nodes, links, links_used = graph
+    for end, other in ((v, w), (w, v)):
+        node = nodes[end]
+        if node.degree == node.capacity:  # move the list to the end, with twice the room
+            for index in range(node.degree):
+                links[links_used[0] + index] = links[node.start + index]
+            node.start, node.capacity = links_used[0], max(2 * node.capacity, _FIRST_CAPACITY)
+            links_used[0] += node.capacity
+        link = links[node.start + node.degree]
+        link.node, link.distance = other, distance
+        node.degree += 1
+        node.nearest = min(node.nearest, distance)
+
+
+@kernel
+def remove_node(graph: Graph, removed: int) -> None:
+    nodes, links, _ = graph
+    node = nodes[removed]
+    for index in range(node.start, node.start + node.degree):
+        neighbour = nodes[links[index].node]
+        kept, neighbour.nearest = 0, inf
+        for at in range(neighbour.start, neighbour.start + neighbour.degree):
+            if links[at].node != removed:
+                neighbour.nearest = min(neighbour.nearest, links[at].distance)
+                links[neighbour.start + kept] = links[at]
+                kept += 1
+        neighbour.degree = kept
+    node.kind, node.value, node.degree = REMOVED, nan, 0
+
+
+@kernel
+def _connect(graph: Graph, first: int, stop: int, kind: int, edges: Records, k: float) -> None:
+    nodes, end = graph.nodes, 0
+    for v in range(first, stop):
+        nodes[v].kind = kind
+        # Taken by increasing distance, the first edge allowed sets d_UB(v) for good. Finding
+        # that edge is quicker than sorting, and the same edges pass.
+        begin = end
+        while end < len(edges) and edges[end].v == v:
+            edge = edges[end]
+            if allows_edge(nodes, v, edge.w, edge.distance, k):
+                nodes[v].nearest = min(nodes[v].nearest, edge.distance)
+            end += 1
+        for index in range(begin, end):
+            edge = edges[index]
+            if allows_edge(nodes, v, edge.w, edge.distance, k):
+                add_edge(graph, v, np.int64(edge.w), edge.distance)

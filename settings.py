@@ -1,0 +1,93 @@
+"""The algorithms' settings. Defaults are the paper's values for NAS-Bench-101."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from math import inf
+from numbers import Integral, Real
+from typing import Any, Self
+
+from errors import InputError, unknown
+
+
+def _number(default: float, least: float, most: float = inf) -> Any:
+    return field(default=default, metadata={"range": (least, most)})
+
+
+def _choice(default: object, *others: object) -> Any:
+    return field(default=default, metadata={"choices": (default, *others)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if choices := setting.metadata.get("choices"):
+                if value not in choices:
+                    raise unknown(setting.name, value, map(str, choices))
+                continue
+            least, most = setting.metadata["range"]
+            kind, word = (Integral, "a whole number") if setting.type is int else (Real, "a number")
+            if not (isinstance(value, kind) and least <= value <= most):
+                raise InputError(
+                    f"{setting.name} must be {word} from {least:g} to {most:g}, not {value!r}"
+                )
+
+    def updated(self, changes: Mapping[str, Any]) -> Self:
+        names = [setting.name for setting in fields(self)]
+        for name in changes:
+            if name not in names:
+                raise unknown("setting", name, names)
+        return replace(self, **changes)
+
+
+@dataclass(frozen=True)
+class LocalSearchSettings(Settings):
+    initial: int = _number(10, 1)
+
+
+@dataclass(frozen=True)
+class RegularizedEvolutionSettings(Settings):
+    initial: int = _number(10, 1)
+    population: int = _number(30, 1)
+    tournament: int = _number(10, 1)
+    patience: int = _number(10, 1)  # turnovers of the population with no new cell, then a restart
+
+
+@dataclass(frozen=True)
+class DESettings(Settings):
+    population: int = _number(20, 4)  # NP
+    scale: float = _number(0.5, 0, 2)  # F
+    crossover: float = _number(0.5, 0, 1)  # CR
+    strategy: str = _choice("rand/1", "current-to-best/1")
+    patience: int = _number(10, 1)  # generations with no new cell, then a restart
+
+
+@dataclass(frozen=True)
+class NetworkSettings(Settings):
+    predictor: str = _choice("wa", "rg")
+    delta: float = _number(0.4, 0)  # δ
+    k: float = _number(1.4, 1)  # K of Eq. 12, for WA
+    start: float = _number(0.5, -inf)  # WA's first guess
+    tolerance: float = _number(0.001, 0)  # of WA's solver
+    n_min: int = _number(25, 1)  # for RG
+
+
+@dataclass(frozen=True)
+class SuADESettings(DESettings, NetworkSettings):
+    population: int = _number(30, 4)
+    strategy: str = _choice("current-to-best/1", "rand/1")
+    initialisation: str = _choice("random", "neighbours")  # InitType
+    tau: int = _number(3, 0)  # τ
+    alpha_margin: float = _number(0.1, 0)  # α = max(A* − margin, floor)
+    alpha_floor: float = _number(0.6, -inf)
+    query_best_predicted: bool = _choice(True, False)  # Algorithm 2, lines 12-15
+
+
+@dataclass(frozen=True)
+class SuALSSettings(NetworkSettings):
+    initial: int = _number(10, 1)  # NI
+    max_true: int = _number(3, 1)
+    num_pred: int = _number(10, 1)
+    max_true_from_pred: int = _number(5, 1)
+    revisit: bool = _choice(False, True)  # NextBestTrue's second version

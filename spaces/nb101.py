@@ -1,0 +1,189 @@
+"""The NAS-Bench-101 space: graphs of at most 7 vertices and 9 edges, operations on vertices."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arrays import Floats, Ints
+from errors import InputError, excerpt, unknown
+from spaces.base import Space
+from spaces.nb101_features import FEATURE_COUNT, feature_table
+from spaces.nb101_graph import (
+    CONV1X1,
+    CONV3X3,
+    EDGE_GENES,
+    GENE_OPERATIONS,
+    INFEASIBLE,
+    MAX_EDGES,
+    MAXPOOL,
+    OUTPUT,
+    SLOTS,
+    canonical,
+    decode_keys,
+    edge_bit,
+    keys_of_size,
+    neighbour_keys,
+    operation,
+)
+from spaces.nb101_hash import official_hash
+
+Edges = tuple[tuple[int, int], ...]
+
+OPERATIONS = {"conv3x3-bn-relu": CONV3X3, "conv1x1-bn-relu": CONV1X1, "maxpool3x3": MAXPOOL}
+_NAMES = {code: name for name, code in OPERATIONS.items()}
+_EXAMPLE = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
+_MAX_SPELLED_VERTICES = 100
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Cell101:
+    """A pruned cell in canonical vertex order, so that isomorphic cells are equal."""
+
+    key: int
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        codes = (operation(self.key, slot) for slot in range(1, OUTPUT))
+        return ("input", *(_NAMES[code] for code in codes if code), "output")
+
+    @property
+    def edges(self) -> Edges:
+        slots = [*range(len(self.operations) - 1), OUTPUT]
+        pairs = combinations(range(len(slots)), 2)
+        return tuple((a, b) for a, b in pairs if self.key >> 8 * slots[b] + a & 1)
+
+    @property
+    def matrix(self) -> Ints:
+        """The adjacency matrix; a row is a source."""
+        matrix = np.zeros((len(self.operations),) * 2, np.int64)
+        matrix[tuple(zip(*self.edges, strict=True))] = 1
+        return matrix
+
+    @property
+    def official_hash(self) -> str:
+        return official_hash(self.operations, self.edges)
+
+    def __str__(self) -> str:
+        return f"{' '.join(self.operations)} | {' '.join(f'{a}-{b}' for a, b in self.edges)}"
+
+    def __repr__(self) -> str:
+        return f"<101 cell {self}>"
+
+
+class Space101(Space):
+    name = "101"
+    title = "NAS-Bench-101"
+    size = 423_624
+    dimensions = EDGE_GENES + 5
+    feature_count = FEATURE_COUNT
+
+    def parse(self, text: str) -> Cell101:
+        operations, bar, edges = text.partition("|")
+        try:
+            if not bar:
+                raise InputError(f"write the operations, a bar and the edges, as in {_EXAMPLE!r}")
+            return cell_from_graph(operations.lower().split(), _parse_edges(edges))
+        except InputError as error:
+            raise InputError(f"{excerpt(text)} is not a {self.title} cell: {error}") from None
+
+    def from_matrix(self, matrix: ArrayLike, operations: Sequence[str]) -> Cell101:
+        """The cell with that adjacency matrix (a row is a source) and those operations."""
+        array, count = np.asarray(matrix), len(operations)
+        if array.shape != (count, count) or not np.isin(array, (0, 1)).all():
+            raise InputError(f"{count} operations need a {count} by {count} matrix of 0 and 1")
+        return cell_from_graph(operations, tuple((a, b) for a, b in np.argwhere(array).tolist()))
+
+    def decode_many(self, vectors: Floats) -> list[Cell101 | None]:
+        keys = decode_keys(vectors).tolist()
+        return [None if key == INFEASIBLE else Cell101(key) for key in keys]
+
+    def vector(self, cell: Cell101, rng: np.random.Generator) -> Floats:
+        halves = [bool(cell.key & edge_bit(a, b)) for a, b in combinations(range(SLOTS), 2)]
+        codes = [operation(cell.key, slot) for slot in range(1, OUTPUT)]
+        thirds = [GENE_OPERATIONS.index(code) if code else rng.integers(3) for code in codes]
+        bins = np.array([2] * len(halves) + [3] * len(thirds))
+        return (np.array(halves + thirds) + 1 - rng.random(self.dimensions)) / bins
+
+    def neighbours(self, cell: Cell101) -> list[Cell101]:
+        return list(map(Cell101, neighbour_keys(cell.key).tolist()))
+
+    def shuffled_neighbours(self, cell: Cell101, rng: np.random.Generator) -> Iterator[Cell101]:
+        keys = neighbour_keys(cell.key).tolist()
+        rng.shuffle(keys)
+        return map(Cell101, keys)
+
+    def feature_table(self, cells: Sequence[Cell101]) -> Ints:
+        return feature_table(np.array([cell.key for cell in cells], np.int64))
+
+    def key(self, cell: Cell101) -> int:
+        if not isinstance(cell, Cell101):
+            raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
+        return cell.key
+
+    def cells(self) -> Iterator[Cell101]:
+        return map(Cell101, all_keys().tolist())
+
+
+@cache
+def all_keys() -> Ints:
+    """The key of every cell, ascending."""
+    return np.sort(np.concatenate([keys_of_size(interior) for interior in range(OUTPUT)]))
+
+
+def cell_from_graph(operations: Sequence[str], edges: Edges) -> Cell101:
+    """The cell that remains after pruning. Interior vertices may come in any order."""
+    if len(operations) < 2 or operations[0] != "input" or operations[-1] != "output":
+        raise InputError("the operations must start with 'input' and end with 'output'")
+    for name in operations[1:-1]:
+        if name not in OPERATIONS:
+            raise unknown("operation", name, OPERATIONS)
+    graph, interior = _pruned_wiring(len(operations), edges)
+    for slot, vertex in enumerate(interior, 1):
+        graph |= OPERATIONS[operations[vertex]] << 8 * slot + 6
+    if (key := canonical(graph)) == INFEASIBLE:
+        raise InputError("its edges form a cycle; remove one of them")
+    return Cell101(key)
+
+
+# A table of the whole space spells only some thousands of wirings, so these two are cached.
+@lru_cache(maxsize=1 << 16)
+def _parse_edges(text: str) -> Edges:
+    edges = []
+    for word in text.split():
+        if not (match := re.fullmatch(r"([0-9]{1,3})-([0-9]{1,3})", word)):
+            raise InputError(f"write an edge as two vertex numbers like 0-1, not {excerpt(word)}")
+        edges.append((int(match[1]), int(match[2])))
+    return tuple(edges)
+
+
+@lru_cache(maxsize=1 << 16)
+def _pruned_wiring(vertex_count: int, edges: Edges) -> tuple[int, tuple[int, ...]]:
+    """The graph without operations, and the interior vertices that fill its slots."""
+    if vertex_count > _MAX_SPELLED_VERTICES:
+        raise InputError(f"it has {vertex_count} vertices, and the limit is {SLOTS}")
+    output = vertex_count - 1
+    for a, b in edges:
+        if max(a, b) > output:
+            raise InputError(f"edge {a}-{b} names a vertex that is not there (0 to {output} are)")
+        if a in (b, output) or b == 0:
+            raise InputError(f"edge {a}-{b} is a loop, enters the input or leaves the output")
+    fed, feeding = {0}, {output}
+    for _ in range(vertex_count):
+        fed |= {b for a, b in edges if a in fed}
+        feeding |= {a for a, b in edges if b in feeding}
+    live = sorted(fed & feeding)
+    if not live:
+        raise InputError("no path leads from the input to the output")
+    slots = {vertex: slot for slot, vertex in enumerate(live)} | {output: OUTPUT}
+    kept = {(slots[a], slots[b]) for a, b in edges if a in slots and b in slots}
+    if len(live) > SLOTS or len(kept) > MAX_EDGES:
+        raise InputError(
+            f"after pruning it has {len(live)} vertices and {len(kept)} edges, "
+            f"and the limits are {SLOTS} and {MAX_EDGES}"
+        )
+    return sum(edge_bit(a, b) for a, b in kept), tuple(live[1:-1])

@@ -1,0 +1,218 @@
+"""SuADE: surrogate-assisted differential evolution (the paper's Algorithms 2 and 3)."""
+
+from itertools import islice
+from math import isnan
+from typing import NamedTuple, Never
+
+import numpy as np
+
+from algorithm import FAILED, Steps
+from arrays import Floats, Ints, Records, with_room
+from evolution import trial_vectors
+from jit import kernel
+from network import (
+    NO_BOUND,
+    PREDICTED,
+    REMOVED,
+    TRUE,
+    UNTYPED,
+    Graph,
+    add_edge,
+    allows_edge,
+)
+from predictors import weighted_mean
+from settings import SuADESettings
+from solutions import SurrogateAssisted
+from spaces.base import Space
+
+NO_NODE = -1
+_RANDOM_BEFORE_NEIGHBOURS = 10
+
+
+class Population(NamedTuple):
+    vectors: Floats
+    nodes: Ints  # NO_NODE for an infeasible vector
+
+
+class SuADE(SurrogateAssisted):
+    def __init__(self, space: Space, rng: np.random.Generator, settings: SuADESettings) -> None:
+        super().__init__(space, rng, settings)
+        self.settings = settings
+        self.best_node, self.best_value = NO_NODE, FAILED  # X* and A*
+        self.vectors = np.empty((256, space.dimensions))  # of each node
+
+    def steps(self) -> Steps[Never]:
+        """Algorithm 2, started again whenever it stops finding new cells."""
+        while True:
+            paid = len(self.values)
+            set_pop = yield from self.initialise()  # lines 1-4
+            idle_generations = 0
+            while idle_generations < self.settings.patience:  # line 5
+                before = len(self.values)
+                yield from self.generation(set_pop)
+                idle_generations = idle_generations + 1 if len(self.values) == before else 0
+            if len(self.values) == paid:  # even the restart found nothing
+                yield self.random_cells(1)
+
+    def initialise(self) -> Steps[Population]:
+        size, space = self.settings.population, self.space
+        if self.settings.initialisation == "random":
+            vectors = self.rng.random((size, space.dimensions))
+        else:
+            cells = self.random_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
+            first = self.determine_new_nodes(np.array([space.vector(c, self.rng) for c in cells]))
+            self.network.add_typed(self.solutions.distances(), TRUE)
+            yield from self.query(first.nodes.tolist())
+            best = cells[best_member(self.network.graph.nodes, first.nodes)]
+            near = islice(space.shuffled_neighbours(best, self.rng), size - len(cells))
+            vectors = np.array([*first.vectors, *(space.vector(cell, self.rng) for cell in near)])
+            vectors = np.vstack([vectors, self.rng.random((size - len(vectors), space.dimensions))])
+        set_pop = self.determine_new_nodes(vectors)
+        set_true, _, stale = self.update_network_and_node_types(tau=size)  # line 2
+        yield from self.query(set_true)  # line 3
+        self.predictor.predict(self.network, stale)  # line 4
+        return set_pop
+
+    def generation(self, set_pop: Population) -> Steps[None]:
+        best = best_member(self.network.graph.nodes, set_pop.nodes)  # line 6
+        vectors = trial_vectors(set_pop.vectors, best, self.settings, self.rng)  # line 8
+        set_u = self.determine_new_nodes(vectors)
+        set_true, set_pred, stale = self.update_network_and_node_types(self.settings.tau)  # line 9
+        yield from self.query(set_true)  # lines 10 and 7
+        self.predictor.predict(self.network, stale)  # line 11
+        if self.settings.query_best_predicted:
+            yield from self.query(self.best_predicted(set_pred)[:1])  # lines 12-15
+        next_generation(self.network.graph.nodes, set_pop, set_u)  # line 16
+
+    def determine_new_nodes(self, vectors: Floats) -> Population:
+        """Algorithm 3, line 1. A duplicate becomes the stored node, with that node's vector."""
+        cells = self.space.decode_many(vectors)
+        first = len(self.solutions.cells)
+        feasible = iter(self.solutions.admit(cell for cell in cells if cell is not None))
+        nodes = np.array([NO_NODE if cell is None else next(feasible) for cell in cells])
+        self.vectors = with_room(self.vectors, len(self.solutions.cells), first)
+        exchange_vectors(self.vectors, first, vectors, nodes)
+        return Population(vectors, nodes)
+
+    def update_network_and_node_types(self, tau: int) -> tuple[list[int], Ints, Ints]:
+        """Algorithm 3 from line 2: the new true nodes, the new predicted ones, and all to predict."""
+        settings, network = self.settings, self.network
+        distances = self.solutions.distances()
+        new, candidates = network.add_untyped(distances)  # line 2
+        candidates = candidates.take(candidates["distance"].argsort(kind="stable"))  # line 3
+        alpha = max(self.best_value - settings.alpha_margin, settings.alpha_floor)
+        coins = self.rng.random(len(new))
+        stale = add_edges_and_types(  # lines 4-8
+            network.graph, new.start, network.size, candidates, network.k, alpha, coins
+        )
+        set_true, set_pred, forgotten = type_isolated(  # line 9
+            network.graph.nodes, distances, self.best_node, tau
+        )
+        for node in forgotten.tolist():
+            self.solutions.forget(node)
+        return set_true.tolist(), set_pred, stale
+
+    def query(self, nodes: list[int]) -> Steps[None]:
+        values = yield from self.query_accuracy(nodes)
+        for node, value in zip(nodes, values, strict=True):
+            if value > self.best_value:
+                self.best_node, self.best_value = node, value
+
+
+@kernel
+def add_edges_and_types(
+    graph: Graph, first_new: int, size: int, edges: Records, k: float, alpha: float, coins: Floats
+) -> Ints:
+    """Algorithm 3, lines 4-8. Return the predicted nodes that gained an edge."""
+    nodes = graph.nodes
+    gained = np.zeros(size, np.bool_)
+    for edge in edges:
+        v, w = np.int64(edge.v), np.int64(edge.w)
+        if not allows_edge(nodes, v, w, edge.distance, k):  # Eq. 12
+            continue
+        add_edge(graph, v, w, edge.distance)  # lines 5 and 8
+        gained[v] = gained[w] = True
+        if nodes[v].kind != UNTYPED:  # a node is typed at its first edge, once and for all
+            v, w = w, v
+        if nodes[v].kind != UNTYPED:
+            continue
+        if nodes[w].kind == TRUE:  # rule (i)
+            nodes[v].kind = PREDICTED
+        elif w >= first_new:  # rule (ii)
+            if nodes[w].kind == UNTYPED:
+                nodes[w].kind = TRUE if coins[v - first_new] < 0.5 else PREDICTED
+            nodes[v].kind = PREDICTED if nodes[w].kind == TRUE else TRUE
+        else:  # rule (iii). New nodes have no value yet, so Eq. 7 leaves them out.
+            estimate = nodes[w].value if k == NO_BOUND else weighted_mean(graph, w)
+            nodes[v].kind = TRUE if estimate > alpha else PREDICTED
+    return np.array([n for n in range(size) if gained[n] and nodes[n].kind == PREDICTED], np.int64)
+
+
+@kernel
+def type_isolated(
+    nodes: Records, distances: Floats, best_node: int, tau: int
+) -> tuple[Ints, Ints, Ints]:
+    """Algorithm 3, line 9: the τ isolated nodes nearest to X* become true, and the rest leave.
+
+    Return the new nodes that are now true, predicted and removed.
+    """
+    count, size = distances.shape
+    first = size - count
+    for _ in range(min(tau, count)):
+        nearest, least = NO_NODE, np.inf
+        for node in range(first, size):
+            distance = 0.0 if best_node == NO_NODE else distances[node - first, best_node]
+            if nodes[node].kind == UNTYPED and distance < least:
+                nearest, least = node, distance
+        if nearest != NO_NODE:
+            nodes[nearest].kind = TRUE
+    by_kind, found = np.empty((REMOVED + 1, count), np.int64), np.zeros(REMOVED + 1, np.int64)
+    for node in range(first, size):
+        if nodes[node].kind == UNTYPED:
+            nodes[node].kind = REMOVED
+        kind = nodes[node].kind
+        by_kind[kind, found[kind]] = node
+        found[kind] += 1
+    return (
+        by_kind[TRUE][: found[TRUE]],
+        by_kind[PREDICTED][: found[PREDICTED]],
+        by_kind[REMOVED][: found[REMOVED]],
+    )
+
+
+@kernel
+def exchange_vectors(stored: Floats, first_new: int, vectors: Floats, nodes: Ints) -> None:
+    """Store the vector of each new node, and give every duplicate the stored one."""
+    unstored = first_new
+    for row, node in enumerate(nodes):
+        for gene in range(vectors.shape[1]):
+            if node == unstored:
+                stored[node, gene] = vectors[row, gene]
+            elif node != NO_NODE:
+                vectors[row, gene] = stored[node, gene]
+        unstored += node == unstored
+
+
+@kernel
+def fitness(nodes: Records, node: int) -> float:
+    """A member's current value, true or predicted. Without one it ranks last."""
+    return FAILED if node == NO_NODE or isnan(nodes[node].value) else nodes[node].value
+
+
+@kernel
+def best_member(nodes: Records, members: Ints) -> int:
+    best = 0
+    for member in range(len(members)):
+        if fitness(nodes, members[member]) > fitness(nodes, members[best]):
+            best = member
+    return best
+
+
+@kernel
+def next_generation(nodes: Records, set_pop: Population, set_u: Population) -> None:
+    """Selection, in place. The trial wins ties."""
+    for member, trial in enumerate(set_u.nodes):
+        if fitness(nodes, trial) >= fitness(nodes, set_pop.nodes[member]):
+            set_pop.nodes[member] = trial
+            for gene in range(set_u.vectors.shape[1]):
+                set_pop.vectors[member, gene] = set_u.vectors[member, gene]

@@ -1,0 +1,104 @@
+"""Fit the built-in NAS-Bench-101 surrogate, and measure it on cells that it never saw.
+
+python -m tools.fit_nb101_surrogate FOLDER
+
+FOLDER holds mean_test.csv.gz, validation_sample.csv.gz and repeats_sample.csv.gz (docs/data.md).
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import kendalltau, rankdata
+
+from arrays import Floats, Ints
+from benchmarks.base import SECONDS, TEST, VALID
+from benchmarks.csv_table import Rows, read_rows
+from benchmarks.nb101_builtin import MODEL_PATH, Model, network_outputs, simulate
+from benchmarks.nb101_inputs import model_inputs
+from spaces import get_space
+from tools.fitting import fit_perceptron
+
+# Bins narrow towards the best cells, where searches spend their time.
+RESIDUAL_LEVELS = [0.002, 0.005, 0.01, 0.02, *np.arange(0.05, 0.96, 0.05), 0.98, 0.99, 0.995, 0.998]
+GAP_LEVELS = [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.98]
+
+
+def is_held_out(keys: Ints) -> np.ndarray:
+    """A tenth of the cells, which no part of the fit sees."""
+    return keys % 1009 < 101
+
+
+def normal_scores(values: Floats) -> Floats:
+    return ndtri((rankdata(values) - 0.5) / len(values))
+
+
+def quantiles_by_bin(by: Floats, values: Floats, levels: list[float]) -> tuple[Floats, Floats]:
+    bins = np.quantile(by, levels)
+    rows, points = np.searchsorted(bins, by), (np.arange(1000) + 0.5) / 1000
+    table = [np.quantile(values[rows == row], points) for row in range(len(bins) + 1)]
+    return bins, np.array(table, np.float32)
+
+
+def repeat_correlation(repeats: Rows) -> float:
+    """How alike two repeats of a cell are in their gap from its mean test accuracy."""
+    scores = repeats.scores[np.argsort(repeats.keys, kind="stable")].reshape(-1, 3, 3)
+    gaps = scores[:, :, VALID] - scores[:, :, TEST].mean(axis=1, keepdims=True)
+    standings = normal_scores(gaps.ravel()).reshape(-1, 3)
+    return max(0.0, float(np.corrcoef(standings.T)[np.triu_indices(3, 1)].mean()))
+
+
+def fit(table: Rows, validation: Rows, repeats: Rows, epochs: int) -> Model:
+    test = table.scores[:, TEST]
+    standing = normal_scores(test)
+    targets = np.column_stack([standing, np.log(table.scores[:, SECONDS])])
+    model = fit_perceptron(model_inputs(table.keys), targets, (256, 128, 64), epochs)
+
+    smooth = network_outputs(model, table.keys)[:, 0]
+    model["residual_bins"], model["residuals"] = quantiles_by_bin(
+        smooth, standing - smooth, RESIDUAL_LEVELS
+    )
+    model["standings"] = np.linspace(standing.min(), standing.max(), 400)
+    model["accuracies"] = np.interp(model["standings"], np.sort(standing), np.sort(test))
+    valid, test = validation.scores[:, VALID], validation.scores[:, TEST]
+    model["gap_bins"], model["gaps"] = quantiles_by_bin(test, valid - test, GAP_LEVELS)
+    model["repeat_correlation"] = np.array(repeat_correlation(repeats))
+    return model
+
+
+def report(model: Model, table: Rows, validation: Rows) -> None:
+    simulated, real = simulate(model, table.keys)[:, 0], table.scores
+    smooth = network_outputs(model, table.keys)[:, 0]
+    error = np.abs(simulated[:, SECONDS] / real[:, SECONDS] - 1)
+    print(f"On {len(real):,} held-out cells:")
+    print(f"  Kendall against mean test accuracy: {kendalltau(simulated[:, TEST], real[:, TEST])[0]:.3f}")
+    print(f"  the same without the ruggedness: {kendalltau(smooth, real[:, TEST])[0]:.3f}")
+    print(f"  median error of the seconds: {np.median(error):.1%}")
+    simulated = simulate(model, validation.keys)[:, 0]
+    for name, scores in (("simulated", simulated), ("real", validation.scores)):
+        tau = kendalltau(scores[:, VALID], scores[:, TEST])[0]
+        print(f"  Kendall of one validation repeat against test, {name}: {tau:.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--epochs", type=int, default=40)
+    options = parser.parse_args()
+    names = ("mean_test", "validation_sample", "repeats_sample")
+    tables = [read_rows(options.folder / f"{name}.csv.gz", get_space("101")) for name in names]
+
+    def part(rows: Rows, held_out: bool) -> Rows:
+        chosen = is_held_out(rows.keys) == held_out
+        return Rows(rows.keys[chosen], rows.scores[chosen])
+
+    table, validation, repeats = (part(rows, False) for rows in tables)
+    model = fit(table, validation, repeats, options.epochs)
+    np.savez_compressed(MODEL_PATH, allow_pickle=False, **model)
+    print(f"Wrote {MODEL_PATH.name}, {MODEL_PATH.stat().st_size / 1000:.0f} kB.")
+    report(model, part(tables[0], True), part(tables[1], True))
+
+
+if __name__ == "__main__":
+    main()
