@@ -48,7 +48,7 @@ def entry(name: str) -> Entry:
     return ALGORITHMS[name]
 
 
-def paper_settings(name: str, space: Space, changes: Mapping[str, Any] | None = None) -> Settings:
+def paper_settings(name: str, space: str, changes: Mapping[str, Any] | None = None) -> Settings:
     return entry(name).settings.updated(changes or {})
 
 

@@ -79,7 +79,7 @@ def _ctpop(typing_context: Any, word: Any) -> Any:
 
 @overload(popcount, strict=False)
 def _compiled_popcount(word: Any) -> Callable[[Any], Any]:
-    return lambda word: _ctpop(word)
+    return lambda word: _ctpop(word)  # type: ignore[call-arg]  # Numba gives the context
 
 
 @kernel

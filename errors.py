@@ -1,7 +1,7 @@
 """The error that bad input raises."""
 
-from difflib import get_close_matches
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class InputError(ValueError):

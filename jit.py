@@ -12,9 +12,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def _cache_folder() -> Path:
     # Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
-    # One file imported under two names must not share a cache either.
+    # Nor may one file imported under two names, or with and without bounds checks, share a cache.
     root = Path(__file__).parent
-    digest = hashlib.sha256(__name__.encode())
+    digest = hashlib.sha256(f"{__name__} {vars(numba.config)['BOUNDSCHECK']}".encode())
     for pattern in ("*.py", "spaces/*.py", "benchmarks/*.py"):
         for path in sorted(root.glob(pattern)):
             if b"@kernel" in (source := path.read_bytes()):

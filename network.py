@@ -43,7 +43,7 @@ NODE = _record(
     kind=np.int8,
 )
 LINK = _record(node=np.int64, distance=np.float64)
-EDGE = _record(v=np.int32, w=np.int32, distance=np.float64)  # v is the later node
+EDGE = _record(v=np.int64, w=np.int64, distance=np.float64)  # v is the later node
 
 _FIRST_CAPACITY = 4
 
@@ -206,4 +206,4 @@ def _connect(graph: Graph, first: int, stop: int, kind: int, edges: Records, k: 
         for index in range(begin, end):
             edge = edges[index]
             if allows_edge(nodes, v, edge.w, edge.distance, k):
-                add_edge(graph, v, np.int64(edge.w), edge.distance)
+                add_edge(graph, v, edge.w, edge.distance)

@@ -39,7 +39,8 @@ class WeightedAverage:
 
     def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
         targets = _targets(network, nodes)
-        solve_weighted_average(network.graph, network.size, targets, self.start, self.tolerance)
+        start, tolerance = float(self.start), float(self.tolerance)
+        solve_weighted_average(network.graph, network.size, targets, start, tolerance)
         return network.values[targets]
 
 

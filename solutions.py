@@ -63,7 +63,7 @@ class SurrogateAssisted(Stepwise):
         self.solutions = Solutions(space)
         self.predictor: NetworkPredictor
         if settings.predictor == "wa":
-            self.predictor = WeightedAverage(float(settings.start), float(settings.tolerance))
+            self.predictor = WeightedAverage(settings.start, settings.tolerance)
             self.network = Network(settings.delta, settings.k)
         else:
             self.predictor = Regression(settings.n_min)
@@ -78,7 +78,9 @@ class SurrogateAssisted(Stepwise):
 
     def best_predicted(self, nodes: Sequence[int] | Ints) -> list[int]:
         """Those nodes by decreasing prediction; the ones without a prediction come last."""
-        return np.asarray(nodes, np.int64)[(-self.network.values.take(nodes)).argsort(kind="stable")].tolist()
+        return np.asarray(nodes, np.int64)[
+            (-self.network.values.take(nodes)).argsort(kind="stable")
+        ].tolist()
 
     def predictions(self) -> dict[Cell, float]:
         nodes = np.flatnonzero(self.network.kinds == PREDICTED)

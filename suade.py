@@ -95,7 +95,7 @@ class SuADE(SurrogateAssisted):
         return Population(vectors, nodes)
 
     def update_network_and_node_types(self, tau: int) -> tuple[list[int], Ints, Ints]:
-        """Algorithm 3 from line 2: the new true nodes, the new predicted ones, and all to predict."""
+        """Algorithm 3 from line 2. Return the new true and predicted nodes, and all to predict."""
         settings, network = self.settings, self.network
         distances = self.solutions.distances()
         new, candidates = network.add_untyped(distances)  # line 2
@@ -127,7 +127,7 @@ def add_edges_and_types(
     nodes = graph.nodes
     gained = np.zeros(size, np.bool_)
     for edge in edges:
-        v, w = np.int64(edge.v), np.int64(edge.w)
+        v, w = edge.v, edge.w
         if not allows_edge(nodes, v, w, edge.distance, k):  # Eq. 12
             continue
         add_edge(graph, v, w, edge.distance)  # lines 5 and 8

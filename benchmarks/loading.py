@@ -14,6 +14,8 @@ from errors import InputError
 from spaces import get_space
 from spaces.base import Space
 
+DOWNLOADS = {"101": ONLY_108}
+
 
 def load_benchmark(
     name: str | int,
@@ -35,10 +37,10 @@ def load_benchmark(
     if download and data is not None:
         raise InputError("give data or ask for a download, not both")
     if download:
-        ONLY_108.fetch()
+        DOWNLOADS[space.name].fetch()
     path = default_data(space) if data is None else Path(data).expanduser()
     try:
-        benchmark = _builtin(space) if path is None else _from_path(space, path)
+        benchmark = builtin_benchmark(space) if path is None else _from_path(space, path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}. Check the path") from None
     benchmark.noise_free = noise_free
@@ -47,10 +49,11 @@ def load_benchmark(
 
 def default_data(space: Space) -> Path | None:
     """The official file, if it has been downloaded."""
-    return ONLY_108.path if ONLY_108.path.exists() else None
+    path = DOWNLOADS[space.name].path
+    return path if path.exists() else None
 
 
-def _builtin(space: Space) -> Benchmark:
+def builtin_benchmark(space: Space) -> Benchmark:
     return Table(space, converted(f"built-in {file_digest(MODEL_PATH)}", convert_builtin))
 
 

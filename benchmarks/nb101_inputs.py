@@ -57,7 +57,7 @@ def _describe_graph(key: int, row: NDArray[np.float32]) -> None:
                 row[_EDGES + pair] = 1
                 row[_EDGE_KINDS + 4 * operation(key, source) + operation(key, target)] += 1
             pair += 1
-    width = widths(key, np.int64(512))
+    width = widths(key, 512)
     for slot in range(1, interior_count(key) + 1):
         kind, share = operation(key, slot) - 1, width[slot] / 512
         row[_SLOTS + 3 * (slot - 1) + kind] = 1

@@ -29,7 +29,7 @@ _MOST_FEATURES = 8 + 2 * 5 + 2  # nine edges allow eight paths
 @kernel
 def path_number(key: int, visited: int) -> int:
     """The bit of the path through exactly the slots in the mask `visited`, or NO_PATH."""
-    number, weight, previous = 0, 1, np.int64(INPUT)
+    number, weight, previous = 0, 1, INPUT
     for slot in range(1, OUTPUT):
         if visited >> slot & 1:
             if not key & edge_bit(previous, slot):

@@ -2,7 +2,8 @@
 
 A graph is one integer with a byte for each of seven slots: the input is slot 0 and the output is
 slot 6. A byte's low six bits are the slot's predecessors and its top two are the operation.
-A *key* is the one graph that stands for a cell: pruned, and the least of its topological orders.
+A *key* is the one graph that stands for a cell: pruned, and in the vertex order of the official
+files. The order matters to the network, whose earliest vertices take any odd channels.
 """
 
 import numpy as np
@@ -14,6 +15,7 @@ INPUT, OUTPUT, SLOTS = 0, 6, 7
 MAX_EDGES = 9
 CONV3X3, CONV1X1, MAXPOOL = 1, 2, 3
 INFEASIBLE = -1
+_ALL_EDGES = 0x3F3F3F3F3F3F3F
 
 EDGE_GENES = 21
 GENE_OPERATIONS = (CONV1X1, CONV3X3, MAXPOOL)  # by thirds of [0, 1], as in the authors' code
@@ -93,6 +95,17 @@ def _relabel(graph: int, order: int, length: int) -> int:
 
 
 @kernel
+def _precedes(graph: int, other: int) -> bool:
+    """In the order in which the benchmark's authors listed graphs: by edges, then operations."""
+    if graph & _ALL_EDGES != other & _ALL_EDGES:
+        return graph & _ALL_EDGES < other & _ALL_EDGES
+    for slot in range(1, OUTPUT):
+        if operation(graph, slot) != operation(other, slot):
+            return operation(graph, slot) < operation(other, slot)
+    return False
+
+
+@kernel
 def canonical(graph: int) -> int:
     """The key of a graph in any vertex order, or INFEASIBLE. Limits apply after pruning."""
     live = live_slots(graph)
@@ -114,7 +127,8 @@ def canonical(graph: int) -> int:
         elif waiting >> slot & 1 and not predecessors(graph, slot) & waiting:
             if position == last:
                 relabelled = _relabel(graph, order | slot << 3 * position, last)
-                key = relabelled if key == INFEASIBLE else min(key, relabelled)
+                if key == INFEASIBLE or _precedes(relabelled, key):
+                    key = relabelled
             else:
                 order |= slot << 3 * position
                 waiting ^= 1 << slot
@@ -156,7 +170,7 @@ def _add_neighbour(found: Ints, count: int, key: int, graph: int) -> int:
 @kernel
 def neighbour_keys(key: int) -> Ints:
     """The cells that differ by one operation or one edge."""
-    found, count = np.empty(128, np.int64), np.int64(0)
+    found, count = np.empty(128, np.int64), 0
     spare = interior_count(key) + 1
     for slot in range(1, spare):
         for code in GENE_OPERATIONS:

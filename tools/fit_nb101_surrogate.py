@@ -46,7 +46,7 @@ def repeat_correlation(repeats: Rows) -> float:
     scores = repeats.scores[np.argsort(repeats.keys, kind="stable")].reshape(-1, 3, 3)
     gaps = scores[:, :, VALID] - scores[:, :, TEST].mean(axis=1, keepdims=True)
     standings = normal_scores(gaps.ravel()).reshape(-1, 3)
-    return max(0.0, float(np.corrcoef(standings.T)[np.triu_indices(3, 1)].mean()))
+    return max(0.0, float((np.sum(np.corrcoef(standings.T)) - 3) / 6))
 
 
 def fit(table: Rows, validation: Rows, repeats: Rows, epochs: int) -> Model:
@@ -72,7 +72,8 @@ def report(model: Model, table: Rows, validation: Rows) -> None:
     smooth = network_outputs(model, table.keys)[:, 0]
     error = np.abs(simulated[:, SECONDS] / real[:, SECONDS] - 1)
     print(f"On {len(real):,} held-out cells:")
-    print(f"  Kendall against mean test accuracy: {kendalltau(simulated[:, TEST], real[:, TEST])[0]:.3f}")
+    tau = kendalltau(simulated[:, TEST], real[:, TEST])[0]
+    print(f"  Kendall against mean test accuracy: {tau:.3f}")
     print(f"  the same without the ruggedness: {kendalltau(smooth, real[:, TEST])[0]:.3f}")
     print(f"  median error of the seconds: {np.median(error):.1%}")
     simulated = simulate(model, validation.keys)[:, 0]

@@ -1,0 +1,183 @@
+"""What each figure shows. `plots` draws it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from catalogue import entry
+from encoding_study import Distribution, EncodingStudy, Profile
+from experiments import ROBUSTNESS_FIGURES, Configuration, configurations_for
+from spaces import get_space
+from summaries import Curve, Outcome
+
+_CORRELATIONS = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
+_AXES = {"seconds": "Cumulative training time (s)", "queries": "Queries (trained cells)"}
+_FEW_PAIRS = 100
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    curve: Curve
+    colour: str
+    """An algorithm's name, whose colour is the same in every figure, or another palette key."""
+    style: str | None = None
+    """By default, the algorithm's own."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    source: str
+    zoom: bool = False
+    """Cut off the steep start, so that the differences at the end can be seen."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    panels: list[Panel]
+    notes: list[str] = field(default_factory=list)
+    shared_legend: bool = False
+
+
+def chart(figure: str, outcomes: Sequence[Outcome], algorithms: Sequence[str] | None) -> Chart:
+    outcomes = [outcome for outcome in outcomes if figure in outcome.protocol.figures]
+    if figure in ROBUSTNESS_FIGURES:
+        return _robustness(figure, outcomes)
+    (outcome,) = outcomes
+    if figure in outcome.protocol.encoding_figures:
+        return _encoding(figure, outcome)
+    configurations = configurations_for(figure, outcome.experiment.space, algorithms)
+    if figure == outcome.protocol.correlation_figure:
+        return _correlations(figure, outcome, configurations)
+    return _comparison(figure, outcome, configurations)
+
+
+def provenance(outcome: Outcome) -> str:
+    experiment, seeds = outcome.experiment, outcome.seeds
+    noise = ", noise-free" if experiment.noise_free else ""
+    count = (
+        f"{len(seeds):,} seeds ({seeds[0]}–{seeds[-1]})" if seeds[1:] else f"1 seed ({seeds[0]})"
+    )
+    return f"Source: {experiment.source}. {count}, {experiment.budget} each{noise}."
+
+
+def pretty_settings(configuration: Configuration, outcome: Outcome) -> str:
+    text = configuration.describe(outcome.experiment.space)
+    return text.replace(" ", ", ").replace("delta=", "δ=").replace("k=", "K=").replace("=", " = ")
+
+
+def _title(outcome: Outcome) -> str:
+    title = get_space(outcome.experiment.space).title
+    return f"built-in surrogate of {title}" if outcome.experiment.source.builtin else title
+
+
+def _accuracy_panel(outcome: Outcome, series: list[Series], title: str = "") -> Panel:
+    y_label = f"Mean {outcome.measure_name} of the best cell (%)"
+    source = str(outcome.experiment.source)
+    return Panel(title, _AXES[outcome.axis], y_label, series, source, zoom=True)
+
+
+def _comparison(figure: str, outcome: Outcome, configurations: list[Configuration]) -> Chart:
+    ranked = sorted(configurations, key=lambda item: -outcome.accuracy(item).mean)
+    series = [
+        Series(
+            f"{entry(item.algorithm).label}: {outcome.accuracy(item).mean:.2f}",
+            outcome.accuracy_curve(item),
+            item.algorithm,
+        )
+        for item in ranked
+    ]
+    notes = [provenance(outcome), "Bands are 95% confidence intervals of the mean."]
+    title = f"Search performance: {_title(outcome)}"
+    return Chart(figure, title, [_accuracy_panel(outcome, series)], notes)
+
+
+def _robustness(figure: str, outcomes: Sequence[Outcome]) -> Chart:
+    algorithm = ROBUSTNESS_FIGURES[figure]
+    panels = []
+    for outcome in outcomes:
+        series = [
+            Series(
+                f"{role.capitalize()} ({pretty_settings(item, outcome)}): "
+                f"{outcome.accuracy(item).mean:.2f}",
+                outcome.accuracy_curve(item),
+                algorithm,
+                role,
+            )
+            for role, item in outcome.used_best_worst(algorithm).items()
+        ]
+        title = _title(outcome)
+        panels.append(_accuracy_panel(outcome, series, title[0].upper() + title[1:]))
+    method = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
+    notes = [*map(provenance, outcomes), method]
+    return Chart(figure, f"Robustness of {entry(algorithm).label}", panels, notes)
+
+
+def _correlations(figure: str, outcome: Outcome, configurations: list[Configuration]) -> Chart:
+    panels = [
+        Panel(
+            name.capitalize(),
+            _AXES[outcome.axis],
+            label,
+            [
+                Series(entry(c.algorithm).label, outcome.correlation_curve(c, name), c.algorithm)
+                for c in configurations
+            ],
+            str(outcome.experiment.source),
+        )
+        for name, label in _CORRELATIONS.items()
+    ]
+    method = (
+        "Lines are means and bands span the first to the third quartile, over the runs that have "
+        "a correlation, from when half of them do."
+    )
+    title = f"Correlation of predicted with true accuracy: {_title(outcome)}"
+    return Chart(figure, title, panels, [provenance(outcome), method], shared_legend=True)
+
+
+def _encoding(figure: str, outcome: Outcome) -> Chart:
+    study = outcome.store.study(outcome.experiment, "encoding", EncodingStudy)
+    source = str(outcome.experiment.source)
+    y_label = "Mean absolute accuracy difference (% points)"
+    if figure == "3":
+        title, x_label = "Hamming distance and accuracy", "Hamming distance (bits)"
+        series = _profile(study.by_hamming, "hamming")
+    elif figure == "5":
+        title, y_label = "Distributions of the distances", "Cumulative share of pairs"
+        x_label = "Distance (share of its own range)"
+        series = [
+            _distribution("Jaccard", study.jaccard, "jaccard"),
+            _distribution("Normalised Hamming", study.hamming, "hamming"),
+        ]
+    else:
+        title, x_label = "Jaccard distance and accuracy", "Jaccard distance (bins of 0.02)"
+        series = _profile(study.by_jaccard, "jaccard")
+    note = f"Source: {source}. All pairs of {study.cells:,} distinct random cells, 1 seed (0)."
+    panel = Panel("", x_label, y_label, series, source)
+    return Chart(figure, f"{title}: {_title(outcome)}", [panel], [note])
+
+
+def _line(x: np.ndarray, y: np.ndarray) -> Curve:
+    return Curve(x, y, *np.full((2, len(x)), np.nan))
+
+
+def _profile(profile: Profile, colour: str) -> list[Series]:
+    x, y = np.array(profile.distance), 100 * np.array(profile.accuracy_difference)
+    many = np.array(profile.pairs) >= _FEW_PAIRS
+    return [
+        Series(f"{_FEW_PAIRS} pairs or more", _line(x[many], y[many]), colour, "points"),
+        Series("Fewer pairs", _line(x[~many], y[~many]), colour, "hollow"),
+    ]
+
+
+def _distribution(name: str, distribution: Distribution, colour: str) -> Series:
+    shares = np.array(distribution.shares)
+    label = f"{name} ({distribution.least:.3g} to {distribution.most:.3g})"
+    return Series(label, _line(np.arange(1, len(shares) + 1) / len(shares), shares), colour)

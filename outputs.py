@@ -1,0 +1,81 @@
+"""Turns stored runs into the files of the output folder."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from filelock import FileLock
+from tabulate import tabulate
+
+from charts import chart, provenance
+from errors import InputError
+from experiments import ROBUSTNESS_FIGURES, Experiment
+from plots import draw
+from results import Plan, Store
+from summaries import Outcome
+from tables import RUN_COLUMNS, Table, run_rows, summary, table_4, write_chart_data, write_csv
+
+
+def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None) -> None:
+    """Draw `plan` from the runs of `seeds`; by default, of all seeds that it has in full."""
+    outcomes = [
+        Outcome(store, experiment, seeds or _stored_seeds(store, plan, experiment))
+        for experiment in plan.experiments
+    ]
+    charts = [chart(figure, outcomes, plan.algorithms) for figure in plan.figures]
+    tables = [(outcome, _tables(plan, outcome)) for outcome in outcomes]
+
+    with FileLock(store.out / "runs" / "outputs.lock"):
+        _remove_outputs_of_other_experiments(store, plan)
+        store.save_plan(plan)
+        rows = (row for outcome in outcomes for row in run_rows(plan, outcome))
+        write_csv(store.out / "runs.csv", RUN_COLUMNS, rows)
+        _write_tables(store.out, [table for _, own in tables for table in own])
+        for item in charts:
+            draw(item, store.out / f"figure_{item.name}")
+            write_chart_data(store.out / f"figure_{item.name}.csv", item)
+        store.add_outputs(
+            ["runs.csv", *(f"{table.name}.csv" for _, own in tables for table in own)]
+            + [f"figure_{item.name}.{kind}" for item in charts for kind in ("png", "pdf", "csv")]
+        )
+
+    for outcome, own in tables:
+        for table in own:
+            print(f"\n{table.title}\n{tabulate(table.rows, table.columns, disable_numparse=True)}")
+        if own:
+            print(f"\n{provenance(outcome)}")
+    print(f"Wrote figure{'s' * (len(charts) > 1)} {', '.join(plan.figures)} to {store.out}")
+
+
+def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]:
+    stored = [store.seeds(experiment, item) for item in plan.configurations(experiment)]
+    if stored and not set.intersection(*stored):
+        raise InputError(f"{store.out} lacks runs for those figures; run without --redraw")
+    return sorted(set.intersection(*stored)) if stored else []
+
+
+def _tables(plan: Plan, outcome: Outcome) -> list[Table]:
+    configurations = plan.configurations(outcome.experiment)
+    defaults = [item for item in configurations if not item.changes]
+    figures = set(plan.figures) & set(outcome.protocol.figures)
+    gridded = sorted(name for figure, name in ROBUSTNESS_FIGURES.items() if figure in figures)
+    tables = [table_4(outcome, gridded)] if gridded else []
+    return [*tables, summary(outcome, defaults)] if defaults else tables
+
+
+def _write_tables(out: Path, tables: list[Table]) -> None:
+    for name, group in groupby(sorted(tables, key=lambda table: table.name), lambda t: t.name):
+        parts = list(group)
+        columns = list(dict.fromkeys(column for part in parts for column in part.columns))
+        rows = (
+            [*(cells.get(column, "") for column in columns), part.source]
+            for part in parts
+            for cells in (dict(zip(part.columns, row, strict=True)) for row in part.rows)
+        )
+        write_csv(out / f"{name}.csv", [*columns, "Source"], rows)
+
+
+def _remove_outputs_of_other_experiments(store: Store, plan: Plan) -> None:
+    """Figures of two sources never lie side by side. The runs behind the old ones are kept."""
+    if store.has_plan() and store.plan().experiments != plan.experiments:
+        store.remove_outputs()

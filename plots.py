@@ -1,0 +1,122 @@
+"""Draws a chart as PNG and PDF."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from charts import Chart, Panel, Series
+from files import replacing
+
+# Okabe and Ito's colour-blind-safe palette. Baselines are also dashed, for print in grey.
+_DASHED, _DOTTED, _DASH_DOT = (0, (5, 2)), (0, (1, 1.4)), (0, (6, 1.5, 1, 1.5))
+_LINES: dict[str, tuple[str, Any]] = {
+    "suade-wa": ("#0072B2", "-"),
+    "suade-rg": ("#56B4E9", "-"),
+    "suals-wa": ("#D55E00", "-"),
+    "suals-rg": ("#E69F00", "-"),
+    "rs": ("#808080", _DOTTED),
+    "ls": ("#009E73", _DASHED),
+    "de": ("#CC79A7", _DASH_DOT),
+    "re": ("#000000", (0, (3, 2))),
+    "jaccard": ("#332288", "-"),
+    "hamming": ("#999933", "-"),
+}
+_STYLES: dict[str, dict[str, Any]] = {
+    "used": {"linestyle": "-"},
+    "best": {"linestyle": _DASHED, "marker": "^", "markevery": (0.03, 0.12), "markersize": 5},
+    "worst": {"linestyle": _DOTTED, "marker": "v", "markevery": (0.09, 0.12), "markersize": 5},
+    "points": {"marker": "o", "markersize": 4},
+    "hollow": {"marker": "o", "markersize": 4, "linestyle": "", "markerfacecolor": "none"},
+}
+_LOOK: dict[Any, Any] = {
+    "font.size": 10,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "lines.linewidth": 1.6,
+    "legend.fontsize": 8.5,
+    "legend.handlelength": 3,
+    "legend.edgecolor": "none",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,  # a user's file name stays text
+}
+_PANEL_COLUMNS = 3
+_ZOOM_FROM = 0.12  # of the horizontal axis
+
+
+def draw(chart: Chart, stem: Path) -> None:
+    """Write `stem`.png and `stem`.pdf."""
+    with mpl.rc_context(_LOOK):
+        figure = _figure(chart)
+        with replacing(stem.with_suffix(".png")) as temporary:
+            figure.savefig(temporary, format="png", dpi=200)
+        figure.set_layout_engine("none")  # it is laid out already
+        with replacing(stem.with_suffix(".pdf")) as temporary:
+            figure.savefig(temporary, format="pdf", metadata={"CreationDate": None})
+
+
+def _figure(chart: Chart) -> Figure:
+    columns = min(len(chart.panels), _PANEL_COLUMNS)
+    rows = -(-len(chart.panels) // columns)
+    width = {1: 7.0, 2: 11.5, 3: 12.5}[columns]
+    lines = [line for note in chart.notes for line in textwrap.wrap(note, int(width * 17.5))]
+    footer = 0.1 + 0.14 * len(lines)
+    height = 4.3 * rows + footer
+    figure = Figure(figsize=(width, height))
+    figure.set_layout_engine("constrained", rect=(0, footer / height, 1, 1 - footer / height))
+    prefix = f"Figure {chart.name}. " if chart.name.isdigit() else ""
+    figure.suptitle(prefix + chart.title, fontsize=11, wrap=True)
+    figure.text(
+        0.1 / width, 0.07 / height, "\n".join(lines), fontsize=7, color="#404040", va="bottom"
+    )
+    for number, panel in enumerate(chart.panels, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        _draw_panel(axes, panel)
+        if not chart.shared_legend:
+            axes.legend(loc="lower right" if panel.zoom else "best")
+        elif number == 1:
+            figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    return figure
+
+
+def _draw_panel(axes: Axes, panel: Panel) -> None:
+    for rank, series in enumerate(panel.series):
+        _draw_series(axes, series, zorder=3 + len(panel.series) - rank)
+    axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.10g}"))
+    curves = [series.curve for series in panel.series if len(series.curve.x)]
+    if not curves:
+        axes.text(0.5, 0.5, "Too few predictions", ha="center", transform=axes.transAxes)
+    elif panel.zoom:
+        end = max(curve.x[-1] for curve in curves)
+        low = min(np.interp(_ZOOM_FROM * end, curve.x, curve.y) for curve in curves)
+        high = max(
+            np.fmax(curve.y, curve.high)[curve.x >= _ZOOM_FROM * curve.x[-1]].max()
+            for curve in curves
+        )
+        axes.set_xlim(right=end)
+        axes.ticklabel_format(axis="y", useOffset=False)
+        if high > low:
+            axes.set_ylim(low - 0.15 * (high - low), high + 0.04 * (high - low))
+
+
+def _draw_series(axes: Axes, series: Series, zorder: int) -> None:
+    colour, dashes = _LINES[series.colour]
+    x, y, low, high = series.curve
+    style = {"linestyle": dashes} | _STYLES.get(series.style or "", {})
+    if len(x) == 1:
+        style |= {"marker": "o", "markevery": None}
+    axes.plot(x, y, color=colour, label=series.label, zorder=zorder, **style)
+    axes.fill_between(x, low, high, color=colour, alpha=0.14, linewidth=0)

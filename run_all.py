@@ -1,0 +1,108 @@
+"""Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network for Neural
+Architecture Search" (Kuş, Akkan and Gülcü)."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from math import inf
+from pathlib import Path
+from typing import NoReturn
+
+from errors import InputError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.removeprefix("-").isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(
+                f"give a whole number from {least} to {most:,}, not {text!r}"
+            )
+        return int(text)
+
+    return parse
+
+
+def job_count(text: str) -> int:
+    return -1 if text == "-1" else whole_number(1, 512)(text)
+
+
+def positive_number(text: str) -> float:
+    try:
+        if 0 < float(text) < inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"give a number above 0, not {text!r}")
+
+
+def names(text: str) -> list[str]:
+    if not (words := text.lower().replace(",", " ").split()):
+        raise argparse.ArgumentTypeError("give one name or more, separated by commas")
+    return list(dict.fromkeys(words))
+
+
+def make_parser() -> Parser:
+    parser = Parser(description=__doc__, allow_abbrev=False)
+
+    scores = parser.add_argument_group("scores (by default, those downloaded, or else built-in)")
+    scores.add_argument("--bench", choices=["101"], default="101", help="the benchmark (101)")
+    source = scores.add_mutually_exclusive_group()
+    source.add_argument("--data", type=Path, metavar="PATH", help="an official file or a CSV table")
+    source.add_argument("--download", action="store_true", help="fetch the official file, once")
+    scores.add_argument(
+        "--noise-free", action="store_true", help="search on the mean of the repeats"
+    )
+
+    runs = parser.add_argument_group("runs")
+    add = runs.add_argument
+    add(
+        "--seeds", type=whole_number(1, 10**6), metavar="N", help="runs of each configuration (500)"
+    )
+    add("--first-seed", type=whole_number(0, 2**32), metavar="N", help="the first seed (0)")
+    add("--jobs", type=job_count, default=-1, metavar="N", help="processes (one for each core)")
+    add = runs.add_mutually_exclusive_group().add_argument
+    add("--queries", type=whole_number(1, 10**9), metavar="N", help="a run's budget, in trainings")
+    add("--seconds", type=positive_number, metavar="S", help="or in training time (80000)")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--out", type=Path, metavar="DIR", help="where everything goes (figures/BENCH-SOURCE)")
+    add("--figures", type=names, metavar="15,17", help="only these figures")
+    add(
+        "--algorithms",
+        type=names,
+        metavar="A,B",
+        help="compare only these: suade-wa, suade-rg, suals-wa, suals-rg, rs, ls, de, re",
+    )
+    add("--redraw", action="store_true", help="draw again from the runs stored in DIR")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = make_parser()
+    options = parser.parse_args(arguments)
+    try:
+        from commands import redraw, run  # here, so that --help and wrong calls answer at once
+
+        (redraw if options.redraw else run)(options)
+    except InputError as error:
+        print(f"{parser.prog}: error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(
+            f"{parser.prog}: error: {error}. Choose a writable --out with free space",
+            file=sys.stderr,
+        )
+        return 2
+    except KeyboardInterrupt:
+        print("\nInterrupted. The same command goes on from the finished runs.", file=sys.stderr)
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,135 @@
+"""One seeded search on a benchmark. Only this side of the protocol sees unpaid scores."""
+
+from math import nan
+from time import thread_time
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from algorithm import Algorithm, Exhausted
+from benchmarks.base import TEST, VALID, Benchmark
+from catalogue import make_algorithm
+from correlations import correlations
+from experiments import Budget, Configuration
+from spaces.base import Cell
+
+CHECKPOINTS = 40  # evenly spread over the budget
+
+
+class Incumbent(NamedTuple):
+    """A cell that was the best so far when its training finished."""
+
+    queries: int
+    seconds: float
+    valid: float
+    test: float
+
+
+class Checkpoint(NamedTuple):
+    """How well the predictions then correlated with the benchmark."""
+
+    queries: int
+    seconds: float
+    pearson: float
+    spearman: float
+    kendall: float
+
+
+class Run(msgspec.Struct, array_like=True, gc=False):
+    """Missing numbers are NaN. `queries` and `seconds` include the query that crossed the limit."""
+
+    seed: int
+    queries: int
+    seconds: float
+    cpu_seconds: float
+    fallback_share: float
+    architecture: str
+    incumbents: list[Incumbent]
+    checkpoints: list[Checkpoint]
+
+    @property
+    def valid(self) -> float:
+        return self.incumbents[-1].valid if self.incumbents else nan
+
+    @property
+    def test(self) -> float:
+        return self.incumbents[-1].test if self.incumbents else nan
+
+    @property
+    def kendall(self) -> float:
+        return self.checkpoints[-1].kendall if self.checkpoints else nan
+
+
+class Examiner:
+    """Scores predictions against one free query of each cell, with noise of its own."""
+
+    def __init__(self, benchmark: Benchmark, seed: int) -> None:
+        self._benchmark, self._seed = benchmark, seed
+        self._truth: dict[Cell, float] = {}
+        self.checkpoints: list[Checkpoint] = []
+
+    def examine(self, algorithm: Algorithm, queries: int, seconds: float) -> None:
+        predictions = algorithm.predictions()
+        if not predictions and not self.checkpoints:
+            return
+        if not self.checkpoints:
+            self._benchmark = self._benchmark.seeded(self._seed, stream=2)
+        if unseen := [cell for cell in predictions if cell not in self._truth]:
+            values = self._benchmark.query_many(unseen)[:, VALID].tolist()
+            self._truth.update(zip(unseen, values, strict=True))
+        truth = np.array([self._truth[cell] for cell in predictions])
+        scores = correlations(np.array(list(predictions.values())), truth)
+        self.checkpoints.append(Checkpoint(queries, seconds, *scores))
+
+
+def run_search(
+    benchmark: Benchmark, configuration: Configuration, budget: Budget, seed: int
+) -> Run:
+    """Default configurations are examined along the way, and the others only at the end."""
+    space, examiner = benchmark.space, Examiner(benchmark, seed)
+    benchmark = benchmark.seeded(seed)
+    settings = configuration.settings(space.name)
+    checkpoints = 0 if configuration.changes else CHECKPOINTS
+    best: list[tuple[Cell, int, float, float]] = []
+    queries, seconds, examined, unfinished = 0, 0.0, 0, None
+
+    cpu_seconds = -thread_time()
+    algorithm = make_algorithm(configuration.algorithm, space, seed, settings)
+    while True:
+        try:
+            cell = algorithm.propose()  # brings the predictions up to date, too
+        except Exhausted:
+            break
+        if (spent := budget.share_spent(queries, seconds)) >= 1:
+            break
+
+        cpu_seconds += thread_time()
+        if int(spent * checkpoints) > examined:
+            examined = int(spent * checkpoints)
+            examiner.examine(algorithm, queries, seconds)
+        valid, _, cost = benchmark.query(cell)
+        cpu_seconds -= thread_time()
+
+        if budget.share_spent(queries, seconds + (cost or 0)) > 1:
+            unfinished = cost  # paid for, but its result comes too late
+            break
+        queries, seconds = queries + 1, seconds + (cost or 0)
+        if not best or valid > best[-1][3]:
+            best.append((cell, queries, seconds, valid))
+        algorithm.observe(cell, valid, cost)
+    cpu_seconds += thread_time()
+
+    examiner.examine(algorithm, queries, seconds)
+    tests = benchmark.means([cell for cell, *_ in best])[:, TEST].tolist()
+    share = algorithm.fallback_share()
+    return Run(
+        seed=seed,
+        queries=queries + (unfinished is not None),
+        seconds=seconds + (unfinished or 0) if benchmark.source.has_seconds else nan,
+        cpu_seconds=cpu_seconds,
+        fallback_share=nan if share is None else share,
+        architecture=str(best[-1][0]) if best else "",
+        incumbents=[Incumbent(*row[1:], test) for row, test in zip(best, tests, strict=True)],
+        checkpoints=examiner.checkpoints,
+    )

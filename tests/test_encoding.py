@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from encoding import JaccardIndex, encode, hamming, jaccard, popcount
+from errors import InputError
+
+
+def random_codes(count, words, seed):
+    bits = np.random.default_rng(seed).random((count, 64 * words)) < 0.02
+    bits[0], bits[1] = False, True
+    return bits, np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
+
+
+@pytest.mark.parametrize("words", [1, 7, 180])
+def test_distances_equal_scipys(words):
+    bits, codes = random_codes(40, words, words)
+    np.testing.assert_allclose(jaccard(codes[:9], codes), cdist(bits[:9], bits, "jaccard"))
+    np.testing.assert_allclose(hamming(codes[:9], codes), cdist(bits[:9], bits, "cityblock"))
+
+
+def test_the_index_grows_and_agrees():
+    _, codes = random_codes(700, 7, 0)
+    index = JaccardIndex(412)
+    for start in range(0, 700, 70):
+        new = codes[start : start + 70]
+        np.testing.assert_array_equal(index.extend(new), jaccard(new, codes[: start + 70]))
+
+
+def test_codes_hold_the_features(space):
+    rng = np.random.default_rng(0)
+    cells = [space.sample(rng) for _ in range(50)]
+    bits = np.unpackbits(encode(space, cells).view(np.uint8), axis=1, bitorder="little")
+    assert [np.flatnonzero(row).tolist() for row in bits] == list(map(space.features, cells))
+
+
+def test_popcount_works_uncompiled():
+    assert popcount(np.uint64(2**64 - 2)) == 63
+
+
+def test_codes_of_two_spaces_are_refused():
+    with pytest.raises(InputError, match="one space"):
+        jaccard(np.zeros((1, 7), np.uint64), np.zeros((1, 8), np.uint64))

@@ -1,0 +1,67 @@
+"""What the algorithms rely on, for every space."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from simnas import get_space
+
+SPACES = {"101": lambda: get_space("101")}
+
+
+@pytest.fixture(params=SPACES)
+def space(request):
+    return SPACES[request.param]()
+
+
+@pytest.fixture
+def cells(space):
+    rng = np.random.default_rng(0)
+    return [space.sample(rng) for _ in range(60)]
+
+
+def test_sampling_is_seeded_and_varied(space, cells):
+    rng = np.random.default_rng(0)
+    assert [space.sample(rng) for _ in cells] == cells
+    assert len(set(cells)) > 10
+
+
+def test_text_and_pickles_give_the_cell_back(space, cells):
+    for cell in cells:
+        assert space.parse(str(cell)) == cell == pickle.loads(pickle.dumps(cell))
+
+
+def test_keys_tell_cells_apart(space, cells):
+    keys = np.array([space.key(cell) for cell in cells], np.int64)
+    assert len(set(keys.tolist())) == len(set(cells))
+
+
+def test_vector_is_the_inverse_of_decode(space, cells):
+    rng = np.random.default_rng(1)
+    for cell in cells:
+        vector = space.vector(cell, rng)
+        assert vector.shape == (space.dimensions,)
+        assert ((vector >= 0) & (vector <= 1)).all()
+        assert space.decode(vector) == cell
+
+
+@pytest.mark.parametrize("edge", [0.0, 1.0])
+def test_the_corners_decode(space, edge):
+    cell = space.decode(np.full(space.dimensions, edge))
+    assert cell is None or space.parse(str(cell)) == cell
+
+
+def test_neighbours_are_distinct_cells(space, cells):
+    for cell in cells[:15]:
+        neighbours = space.neighbours(cell)
+        assert neighbours
+        assert len(set(neighbours) - {cell}) == len(neighbours)
+        assert all(space.parse(str(other)) == other for other in neighbours)
+        shuffled = list(space.shuffled_neighbours(cell, np.random.default_rng(2)))
+        assert sorted(map(str, shuffled)) == sorted(map(str, neighbours))
+
+
+def test_features_are_in_range(space, cells):
+    for cell in cells:
+        assert 0 <= min(space.features(cell)) <= max(space.features(cell)) < space.feature_count

@@ -1,0 +1,126 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from benchmarks import csv_table
+from benchmarks.base import TEST, VALID
+from errors import InputError
+from simnas import load_benchmark
+
+A = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
+A_RELABELLED = "input maxpool3x3 conv3x3-bn-relu output | 0-2 0-1 2-3 1-3"
+B = "input output | 0-1"
+CLEAN = f"architecture,valid,test,seconds\n{A},0.9432,0.93,1769.5\n{B},0.5,0.25,20\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": ("Résultats\n" + CLEAN).replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "decimal commas": SEMICOLONS,
+    "thousands points": SEMICOLONS.replace("1769", "1.769"),
+    "thousands commas": CLEAN.replace("1769.5", '"1,769.5"'),
+    "upper case": CLEAN.upper(),
+    "title and gaps": "My architecture test,,,\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+    "index": "," + CLEAN.replace("\ninput", "\n7,input"),
+    "spaces": CLEAN.replace(",", " , "),
+    "percent": f"architecture,valid,test,seconds\n{A},94.32,93,1769.5\n{B},50,25,20\n",
+    "percent signs": f"architecture,valid,test,seconds\n{A},94.32%,93 %,1769.5\n{B},50%,25%,20\n",
+    "isomorphic": CLEAN.replace(A, A_RELABELLED),
+    "joined": CLEAN + CLEAN,
+}
+
+
+def load(tmp_path, content, name="table.csv", **options):
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_benchmark("101", path, seed=0, **options)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_tables_as_people_save_them(space, tmp_path, form):
+    table = load(tmp_path, SAVED_AS[form])
+    assert len(table) == 2
+    assert table.query(space.parse(A)) == (0.9432, 0.93, 1769.5)
+    assert table.query(space.parse(B)) == (0.5, 0.25, 20)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "header"),
+        (b"PK\3\4" + bytes(range(256)), "header"),
+        ("architecture,accuracy\n", "columns architecture and valid"),
+        ("architecture,valid\n", "no rows"),
+        ("architecture,valid,Valid\n", "two columns"),
+        (f"architecture,valid\n{B},\n", "no accuracies"),
+        (CLEAN.replace("0.5,", ","), "line 3: valid is empty"),
+        (CLEAN.replace("0.5,", "50,"), "line 3: valid is 50, but other rows look like fractions"),
+        (CLEAN.replace("0.5,", "-0.5,"), "line 3: valid is -0.5"),
+        (CLEAN.replace("0.5,", "inf,"), "line 3: valid is 'inf'"),
+        (CLEAN.replace("0.5,", "0,5,"), "line 3 has 5 fields"),
+        (CLEAN.replace(",20", ",0"), "line 3: seconds is 0"),
+        (CLEAN.replace("maxpool", "avgpool"), "line 2: .* unknown operation"),
+        (SEMICOLONS.replace("1769,5", "1769.5"), "decimal mark"),
+        (CLEAN[:-10], "cut short"),
+    ],
+)
+def test_a_bad_table_names_its_cause(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        load(tmp_path, content)
+
+
+def test_a_truncated_archive(tmp_path):
+    with pytest.raises(InputError, match="truncated"):
+        load(tmp_path, gzip.compress(CLEAN.encode())[:-9], "table.csv.gz")
+
+
+def test_too_many_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_table, "MAX_ROWS", 1000)
+    with pytest.raises(InputError, match="may have 1,000 rows"):
+        load(tmp_path, CLEAN + "not even parsed\n" * 2000)
+
+
+def test_repeats_are_drawn_or_averaged(space, tmp_path):
+    content, cell = f"architecture,valid\n{A},0.25\n{B},0.1\n{A_RELABELLED},0.75\n", space.parse(A)
+    table = load(tmp_path, content)
+    assert {table.query(cell) for _ in range(40)} == {(0.25, None, None), (0.75, None, None)}
+    assert load(tmp_path, content, noise_free=True).query(cell).valid == 0.5
+
+
+def test_with_only_test_the_search_runs_on_it_and_says_so(space, tmp_path):
+    table = load(tmp_path, f"architecture,test\n{B},0.5\n")
+    assert table.query(space.parse(B)) == (0.5, 0.5, None)
+    assert "searched on test accuracy" in str(table.source)
+    with pytest.raises(InputError, match="no row for"):
+        table.query(space.parse(A))
+
+
+def test_an_edited_file_is_converted_again(space, tmp_path):
+    load(tmp_path, CLEAN)
+    assert load(tmp_path, CLEAN.replace("0.5,", "0.6,")).query(space.parse(B)).valid == 0.6
+
+
+def test_the_real_table(space, real_table):
+    real_table.require_whole_space()
+    assert real_table.means(list(space.cells()))[:, TEST].max() == 0.9431758
+
+
+def test_the_surrogate_ranks_held_out_cells_like_the_real_table(space, real_table, builtin):
+    from scipy.stats import kendalltau
+
+    from tools.fit_nb101_surrogate import is_held_out
+
+    cells = [cell for cell in space.cells() if is_held_out(cell.key)]
+    assert kendalltau(builtin.means(cells)[:, TEST], real_table.means(cells)[:, TEST])[0] >= 0.85
+
+
+def test_the_surrogate_is_labelled_noisy_and_fixed(space, builtin):
+    assert "not the benchmark's" in str(builtin.source)
+    cell = space.parse(A)
+    draws = builtin.query_many([cell] * 100)
+    assert len(np.unique(draws[:, VALID])) == 3
+    assert len(np.unique(draws[:, TEST])) == 1

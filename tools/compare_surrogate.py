@@ -1,0 +1,46 @@
+"""Is the built-in NAS-Bench-101 surrogate as hard to search as the real table?
+
+python -m tools.compare_surrogate mean_test.csv.gz
+"""
+
+import argparse
+
+import numpy as np
+from joblib import Parallel, delayed
+from tabulate import tabulate
+
+from benchmarks.base import Benchmark
+from benchmarks.loading import builtin_benchmark, load_benchmark
+from experiments import Budget, Configuration
+from runner import run_search
+
+BUDGETS = (Budget(seconds=80_000.0), Budget(queries=150))
+
+
+def gain(benchmark: Benchmark, algorithm: str, budget: Budget, seeds: range) -> float:
+    """What the searched value gains after the first 10 queries, in points."""
+    runs = [run_search(benchmark, Configuration(algorithm), budget, seed) for seed in seeds]
+    starts = [max(best.valid for best in run.incumbents if best.queries <= 10) for run in runs]
+    return 100 * float(np.mean([run.valid for run in runs]) - np.mean(starts))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table")
+    parser.add_argument("--first-seed", type=int, default=0)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + 500)
+    real = load_benchmark("101", options.table, noise_free=True)
+    builtin = builtin_benchmark(real.space)
+    builtin.noise_free = True
+    rows = []
+    for algorithm in ("rs", "ls", "de", "suade-wa"):
+        cases = [(source, budget) for budget in BUDGETS for source in (real, builtin)]
+        gains = Parallel(-1)(delayed(gain)(s, algorithm, budget, seeds) for s, budget in cases)
+        rows.append([algorithm, *gains])
+    columns = [f"{name}, {budget}" for budget in BUDGETS for name in ("Real", "Built-in")]
+    print(tabulate(rows, ["Algorithm", *columns], "github", floatfmt=".2f"))
+
+
+if __name__ == "__main__":
+    main()
