@@ -25,6 +25,8 @@ from errors import InputError
 from jit import kernel
 from spaces.base import NO_FEATURE, Cell, Space
 
+_FORGOTTEN = 1 << 30  # as a bit count, it puts a code far from every other
+
 
 def encode(space: Space, cells: Sequence[Cell]) -> Words:
     """A row of 64-bit words for each cell. Feature f is bit f % 64 of word f // 64."""
@@ -34,7 +36,7 @@ def encode(space: Space, cells: Sequence[Cell]) -> Words:
 def jaccard(left: Words, right: Words) -> Floats:
     """Eq. 1 between each row of `left` and each of `right`. Two empty codes are at distance 0."""
     left, right = _checked(left, right)
-    return _jaccard(left, np.ascontiguousarray(right.T), _bit_counts(right), len(right))
+    return _jaccard(left, np.ascontiguousarray(right.T), _bit_counts(right))
 
 
 def hamming(left: Words, right: Words) -> Ints:
@@ -43,21 +45,35 @@ def hamming(left: Words, right: Words) -> Ints:
 
 
 class JaccardIndex:
-    """A growing set of codes, stored word by word so that a new code meets all of them quickly."""
+    """A growing set of cells, stored word by word so that a new code meets all of them quickly."""
 
-    def __init__(self, feature_count: int, capacity: int = 256) -> None:
+    def __init__(self, space: Space) -> None:
         self.size = 0
-        self._columns = np.zeros((-(-feature_count // 64), capacity), np.uint64)
-        self._counts = np.zeros(capacity, np.int64)
+        self._space = space
+        self._columns = np.zeros((-(-space.feature_count // 64), 192), np.uint64)
+        self._counts = np.zeros(192, np.int64)
 
-    def extend(self, codes: Words) -> Floats:
-        """Store `codes`, and return their distances to every stored code, themselves included."""
-        first, self.size = self.size, self.size + len(codes)
-        if self.size > len(self._counts):
-            columns = np.zeros((len(self._columns), 2 * self.size), np.uint64)
+    def add(self, cells: Sequence[Cell], merge_twins: bool) -> tuple[list[int], Floats]:
+        """Number the cells, and measure the new ones.
+
+        With `merge_twins`, a cell at distance 0 from a stored one gets that one's number.
+        The matrix has a row for each new cell, with its distances to those of lower numbers.
+        """
+        first, room = self.size, self.size + len(cells)
+        if room > len(self._counts):
+            columns = np.zeros((len(self._columns), 2 * room), np.uint64)
             columns[:, :first] = self._columns[:, :first]
-            self._columns, self._counts = columns, np.resize(self._counts, 2 * self.size)
-        return _extend(codes, self._columns, self._counts, first)
+            self._columns, self._counts = columns, np.resize(self._counts, 2 * room)
+        features, numbers = self._space.feature_table(cells), np.empty(len(cells), np.int64)
+        distances = np.empty((len(cells), room))
+        self.size = _add(
+            features, self._columns, self._counts, first, merge_twins, numbers, distances
+        )
+        return numbers.tolist(), distances[: self.size - first]
+
+    def forget(self, number: int) -> None:
+        """That cell is no one's twin any more."""
+        self._counts[number] = _FORGOTTEN
 
 
 def _checked(left: Words, right: Words) -> tuple[Words, Words]:
@@ -102,32 +118,55 @@ def _bit_counts(codes: Words) -> Ints:
 
 
 @kernel
-def _jaccard(codes: Words, columns: Words, counts: Ints, size: int) -> Floats:
-    distances = np.empty((len(codes), size))
-    shared = np.zeros(size, np.int64)  # the paper's a
+def _measure(code: Words, columns: Words, counts: Ints, size: int, distances: Floats) -> int:
+    """Fill in the distances from `code` to the first `size` stored codes. Return its bit count."""
+    shared, own = distances.view(np.int64), 0  # the paper's a, counted in place
+    for other in range(size):
+        shared[other] = 0
+    for word in range(len(code)):
+        bits = code[word]
+        if bits:  # most words of a path encoding are zero
+            own += popcount(bits)
+            for other in range(size):
+                shared[other] += popcount(bits & columns[word, other])
+    for other in range(size):
+        union = own + counts[other] - shared[other]
+        distances[other] = (union - shared[other]) / max(union, 1)
+    return own
+
+
+@kernel
+def _jaccard(codes: Words, columns: Words, counts: Ints) -> Floats:
+    distances = np.empty((len(codes), len(counts)))
     for row in range(len(codes)):
-        own = 0
-        for word in range(codes.shape[1]):
-            bits = codes[row, word]
-            if bits:  # most words of a path encoding are zero
-                own += popcount(bits)
-                for other in range(size):
-                    shared[other] += popcount(bits & columns[word, other])
-        for other in range(size):
-            union = own + counts[other] - shared[other]
-            distances[row, other] = (union - shared[other]) / max(union, 1)
-            shared[other] = 0
+        _measure(codes[row], columns, counts, len(counts), distances[row])
     return distances
 
 
 @kernel
-def _extend(codes: Words, columns: Words, counts: Ints, first: int) -> Floats:
-    for row, count in enumerate(_bit_counts(codes)):
-        counts[first + row] = count
-        for word in range(codes.shape[1]):
-            if codes[row, word]:
-                columns[word, first + row] = codes[row, word]
-    return _jaccard(codes, columns, counts, first + len(codes))
+def _add(
+    features: Ints,
+    columns: Words,
+    counts: Ints,
+    first: int,
+    merge_twins: bool,
+    numbers: Ints,
+    distances: Floats,
+) -> int:
+    size = first
+    for row, code in enumerate(_pack(features, 64 * len(columns))):
+        measured = distances[size - first]
+        counts[size], numbers[row] = _measure(code, columns, counts, size, measured), size
+        for other in range(size if merge_twins else 0):
+            if measured[other] == 0:
+                numbers[row] = other
+                break
+        if numbers[row] == size:
+            for word in range(len(code)):
+                if code[word]:
+                    columns[word, size] = code[word]
+            size += 1
+    return size
 
 
 @kernel

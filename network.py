@@ -64,7 +64,7 @@ class Network:
             raise InputError(f"delta must be 0 or more and k 1 or more, not {delta} and {k}")
         self.delta, self.k = float(delta), float(k)
         self.size = 0
-        self._view(np.zeros(256, NODE), np.empty(2048, LINK), np.zeros(1, np.int64))
+        self._view(np.zeros(256, NODE), np.empty(1 << 14, LINK), np.zeros(1, np.int64))
 
     def add(self, distances: ArrayLike, values: Sequence[float] | None = None) -> range:
         """Add true nodes with those values, or else nodes to predict, one after another.
@@ -87,20 +87,17 @@ class Network:
 
     def add_typed(self, distances: Floats, kind: int) -> range:
         """Algorithm 1's updateNetw: add nodes of one kind, and the edges that Eq. 12 allows."""
-        nodes, candidates = self.add_untyped(distances)
-        _connect(self.graph, nodes.start, nodes.stop, kind, candidates, self.k)
-        return nodes
+        new = self._number(len(distances))
+        while room := _add_typed(*self.graph, new.start, distances, kind, self.delta, self.k):
+            self._make_room(room)
+        return new
 
     def add_untyped(self, distances: Floats) -> tuple[range, Records]:
         """Add nodes without edges. Return them and their candidate edges, for which it has room."""
-        first, self.size = self.size, self.size + len(distances)
-        nodes, links, links_used = self.graph
-        if self.size > len(nodes):
-            self._view(with_room(nodes, self.size, first), links, links_used)
-        candidates, room = _add_nodes(self.graph, distances, self.delta)
-        if room > len(links):
-            self._view(self.graph.nodes, with_room(links, room, links_used[0]), links_used)
-        return range(first, self.size), candidates
+        new = self._number(len(distances))
+        candidates, room = _candidate_edges(self.graph, new.start, distances, self.delta)
+        self._make_room(room)
+        return new, candidates
 
     def set_true(self, node: int, value: float) -> None:
         """Give a node its true value. A failed one (not finite) leaves the network."""
@@ -114,20 +111,33 @@ class Network:
         record = self.graph.nodes[: self.size][node]
         return dict(self.graph.links[record.start : record.start + record.degree].tolist())
 
+    def _number(self, count: int) -> range:
+        first, self.size = self.size, self.size + count
+        if self.size > len(self.kinds):
+            self._view(with_room(self.graph.nodes, self.size, first), *self.graph[1:])
+        return range(first, self.size)
+
+    def _make_room(self, room: int) -> None:
+        nodes, links, links_used = self.graph
+        if room > len(links):
+            self._view(nodes, with_room(links, room, links_used[0]), links_used)
+
     def _view(self, nodes: Records, links: Records, links_used: Records) -> None:
         self.graph = Graph(nodes, links, links_used)
         self.kinds, self.values, self.degrees = nodes["kind"], nodes["value"], nodes["degree"]
 
 
 @kernel
-def _add_nodes(graph: Graph, distances: Floats, delta: float) -> tuple[Records, int]:
+def _candidate_edges(
+    graph: Graph, first: int, distances: Floats, delta: float
+) -> tuple[Records, int]:
     """The candidate edges (distance ≤ δ), and how many links there must be room for."""
     nodes = graph.nodes
-    count, size = distances.shape
+    count, size = len(distances), first + len(distances)
     edges, found = np.empty(count * size, EDGE), 0
     gained = np.zeros(size, np.int64)
     for row in range(count):
-        v = size - count + row
+        v = first + row
         nodes[v].value, nodes[v].reliability, nodes[v].nearest = nan, nan, inf
         for w in range(v):
             if distances[row, w] <= delta and nodes[w].kind != REMOVED:
@@ -191,9 +201,23 @@ def remove_node(graph: Graph, removed: int) -> None:
 
 
 @kernel
-def _connect(graph: Graph, first: int, stop: int, kind: int, edges: Records, k: float) -> None:
-    nodes, end = graph.nodes, 0
-    for v in range(first, stop):
+def _add_typed(
+    nodes: Records,
+    links: Records,
+    links_used: Records,
+    first: int,
+    distances: Floats,
+    kind: int,
+    delta: float,
+    k: float,
+) -> int:
+    """Return 0, or, with no edge added, how many links it needs room for."""
+    graph = Graph(nodes, links, links_used)  # apart, the arrays cross into a kernel faster
+    edges, room = _candidate_edges(graph, first, distances, delta)
+    if room > len(links):
+        return room
+    end = 0
+    for v in range(first, first + len(distances)):
         nodes[v].kind = kind
         # Taken by increasing distance, the first edge allowed sets d_UB(v) for good. Finding
         # that edge is quicker than sorting, and the same edges pass.
@@ -207,3 +231,4 @@ def _connect(graph: Graph, first: int, stop: int, kind: int, edges: Records, k: 
             edge = edges[index]
             if allows_edge(nodes, v, edge.w, edge.distance, k):
                 add_edge(graph, v, edge.w, edge.distance)
+    return 0

@@ -1,58 +1,51 @@
 """The cells that a search has met, as the nodes of its similarity network."""
 
-from collections.abc import Iterable, Sequence
-from math import isnan
+from collections.abc import Sequence
+from math import inf, isnan
 
 import numpy as np
 
 from algorithm import Steps, Stepwise
-from arrays import Floats, Ints
-from encoding import JaccardIndex, encode
+from arrays import Floats
+from encoding import JaccardIndex
 from network import NO_BOUND, PREDICTED, Network
 from predictors import NetworkPredictor, Regression, WeightedAverage
 from settings import NetworkSettings
 from spaces.base import Cell, Space
 
+NO_NODE = -1  # of an infeasible cell
+_UNSEEN = -2
+
 
 class Solutions:
     """Numbers cells as nodes. A cell at distance 0 from a node's cell counts as that node."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, index: JaccardIndex) -> None:
         self.cells: list[Cell] = []
-        self._space = space
-        self._index = JaccardIndex(space.feature_count)
-        self._node_of_cell: dict[Cell, int] = {}
-        self._node_of_code: dict[bytes, int] = {}
-        self._unmeasured: list[bytes] = []
+        self._index = index
+        self._node_of: dict[Cell | None, int] = {None: NO_NODE}
 
-    def admit(self, cells: Iterable[Cell], merge_twins: bool = True) -> list[int]:
-        """The node of each cell. New nodes get the next numbers."""
-        cells = list(cells)
-        nodes = [self._node_of_cell.get(cell, -1) for cell in cells]
-        if unseen := [at for at, node in enumerate(nodes) if node < 0]:
-            codes = encode(self._space, [cells[at] for at in unseen])
-            for at, row in zip(unseen, codes, strict=True):
-                code, new = row.tobytes(), len(self.cells)
-                if not merge_twins:
-                    self._node_of_code[code] = new
-                nodes[at] = self._node_of_code.setdefault(code, new)
-                if nodes[at] == new:
-                    self.cells.append(cells[at])
-                    self._node_of_cell[cells[at]] = new
-                    self._unmeasured.append(code)
-        return nodes
+    def admit(
+        self, cells: Sequence[Cell | None], merge_twins: bool = True
+    ) -> tuple[list[int], Floats]:
+        """The node of each cell, and the distances from each new node to the nodes before it."""
+        nodes = [self._node_of.get(cell, _UNSEEN) for cell in cells]
+        unseen = [at for at, node in enumerate(nodes) if node == _UNSEEN]
+        numbers, distances = self._index.add([cells[at] for at in unseen], merge_twins)
+        for at, node in zip(unseen, numbers, strict=True):
+            nodes[at] = node
+            if node == len(self.cells):
+                self.cells.append(cells[at])
+                self._node_of[cells[at]] = node
+        return nodes, distances
 
-    def distances(self) -> Floats:
-        """From the nodes admitted since the last call to all nodes."""
-        codes = np.frombuffer(bytearray().join(self._unmeasured), np.uint64)
-        self._unmeasured.clear()
-        return self._index.extend(codes.reshape(-1, -(-self._space.feature_count // 64)))
+    def is_known(self, cell: Cell) -> bool:
+        return cell in self._node_of
 
     def forget(self, node: int) -> None:
         """Let a node's cell be admitted again, as a new node."""
-        cell = self.cells[node]
-        del self._node_of_cell[cell]
-        self._node_of_code.pop(encode(self._space, [cell]).tobytes(), None)
+        del self._node_of[self.cells[node]]
+        self._index.forget(node)
 
 
 class SurrogateAssisted(Stepwise):
@@ -60,7 +53,7 @@ class SurrogateAssisted(Stepwise):
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: NetworkSettings) -> None:
         super().__init__(space, rng)
-        self.solutions = Solutions(space)
+        self.solutions = Solutions(JaccardIndex(space))
         self.predictor: NetworkPredictor
         if settings.predictor == "wa":
             self.predictor = WeightedAverage(settings.start, settings.tolerance)
@@ -76,11 +69,11 @@ class SurrogateAssisted(Stepwise):
             self.network.set_true(node, value)
         return values
 
-    def best_predicted(self, nodes: Sequence[int] | Ints) -> list[int]:
+    def best_predicted(self, nodes: Sequence[int]) -> list[int]:
         """Those nodes by decreasing prediction; the ones without a prediction come last."""
-        return np.asarray(nodes, np.int64)[
-            (-self.network.values.take(nodes)).argsort(kind="stable")
-        ].tolist()
+        values = self.network.values.take(nodes).tolist()
+        order = sorted(range(len(nodes)), key=[inf if isnan(v) else -v for v in values].__getitem__)
+        return [nodes[at] for at in order]
 
     def predictions(self) -> dict[Cell, float]:
         nodes = np.flatnonzero(self.network.kinds == PREDICTED)

@@ -22,10 +22,9 @@ from network import (
 )
 from predictors import weighted_mean
 from settings import SuADESettings
-from solutions import SurrogateAssisted
+from solutions import NO_NODE, SurrogateAssisted
 from spaces.base import Space
 
-NO_NODE = -1
 _RANDOM_BEFORE_NEIGHBOURS = 10
 
 
@@ -60,15 +59,17 @@ class SuADE(SurrogateAssisted):
             vectors = self.rng.random((size, space.dimensions))
         else:
             cells = self.random_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
-            first = self.determine_new_nodes(np.array([space.vector(c, self.rng) for c in cells]))
-            self.network.add_typed(self.solutions.distances(), TRUE)
+            first, distances = self.determine_new_nodes(
+                np.array([space.vector(c, self.rng) for c in cells])
+            )
+            self.network.add_typed(distances, TRUE)
             yield from self.query(first.nodes.tolist())
             best = cells[best_member(self.network.graph.nodes, first.nodes)]
             near = islice(space.shuffled_neighbours(best, self.rng), size - len(cells))
             vectors = np.array([*first.vectors, *(space.vector(cell, self.rng) for cell in near)])
             vectors = np.vstack([vectors, self.rng.random((size - len(vectors), space.dimensions))])
-        set_pop = self.determine_new_nodes(vectors)
-        set_true, _, stale = self.update_network_and_node_types(tau=size)  # line 2
+        set_pop, distances = self.determine_new_nodes(vectors)
+        set_true, _, stale = self.update_network_and_node_types(distances, size)  # line 2
         yield from self.query(set_true)  # line 3
         self.predictor.predict(self.network, stale)  # line 4
         return set_pop
@@ -76,28 +77,29 @@ class SuADE(SurrogateAssisted):
     def generation(self, set_pop: Population) -> Steps[None]:
         best = best_member(self.network.graph.nodes, set_pop.nodes)  # line 6
         vectors = trial_vectors(set_pop.vectors, best, self.settings, self.rng)  # line 8
-        set_u = self.determine_new_nodes(vectors)
-        set_true, set_pred, stale = self.update_network_and_node_types(self.settings.tau)  # line 9
+        set_u, distances = self.determine_new_nodes(vectors)
+        tau = self.settings.tau
+        set_true, set_pred, stale = self.update_network_and_node_types(distances, tau)  # line 9
         yield from self.query(set_true)  # lines 10 and 7
         self.predictor.predict(self.network, stale)  # line 11
         if self.settings.query_best_predicted:
             yield from self.query(self.best_predicted(set_pred)[:1])  # lines 12-15
         next_generation(self.network.graph.nodes, set_pop, set_u)  # line 16
 
-    def determine_new_nodes(self, vectors: Floats) -> Population:
+    def determine_new_nodes(self, vectors: Floats) -> tuple[Population, Floats]:
         """Algorithm 3, line 1. A duplicate becomes the stored node, with that node's vector."""
-        cells = self.space.decode_many(vectors)
         first = len(self.solutions.cells)
-        feasible = iter(self.solutions.admit(cell for cell in cells if cell is not None))
-        nodes = np.array([NO_NODE if cell is None else next(feasible) for cell in cells])
+        nodes, distances = self.solutions.admit(self.space.decode_many(vectors))
+        population = Population(vectors, np.array(nodes))
         self.vectors = with_room(self.vectors, len(self.solutions.cells), first)
-        exchange_vectors(self.vectors, first, vectors, nodes)
-        return Population(vectors, nodes)
+        exchange_vectors(self.vectors, first, *population)
+        return population, distances
 
-    def update_network_and_node_types(self, tau: int) -> tuple[list[int], Ints, Ints]:
+    def update_network_and_node_types(
+        self, distances: Floats, tau: int
+    ) -> tuple[list[int], list[int], Ints]:
         """Algorithm 3 from line 2. Return the new true and predicted nodes, and all to predict."""
         settings, network = self.settings, self.network
-        distances = self.solutions.distances()
         new, candidates = network.add_untyped(distances)  # line 2
         candidates = candidates.take(candidates["distance"].argsort(kind="stable"))  # line 3
         alpha = max(self.best_value - settings.alpha_margin, settings.alpha_floor)
@@ -105,12 +107,13 @@ class SuADE(SurrogateAssisted):
         stale = add_edges_and_types(  # lines 4-8
             network.graph, new.start, network.size, candidates, network.k, alpha, coins
         )
-        set_true, set_pred, forgotten = type_isolated(  # line 9
-            network.graph.nodes, distances, self.best_node, tau
-        )
-        for node in forgotten.tolist():
+        type_isolated(network.graph.nodes, new.start, distances, self.best_node, tau)  # line 9
+        of_kind: dict[int, list[int]] = {TRUE: [], PREDICTED: [], REMOVED: []}
+        for node, kind in enumerate(network.kinds[new.start : new.stop].tolist(), new.start):
+            of_kind[kind].append(node)
+        for node in of_kind[REMOVED]:
             self.solutions.forget(node)
-        return set_true.tolist(), set_pred, stale
+        return of_kind[TRUE], of_kind[PREDICTED], stale
 
     def query(self, nodes: list[int]) -> Steps[None]:
         values = yield from self.query_accuracy(nodes)
@@ -149,16 +152,10 @@ def add_edges_and_types(
 
 
 @kernel
-def type_isolated(
-    nodes: Records, distances: Floats, best_node: int, tau: int
-) -> tuple[Ints, Ints, Ints]:
-    """Algorithm 3, line 9: the τ isolated nodes nearest to X* become true, and the rest leave.
-
-    Return the new nodes that are now true, predicted and removed.
-    """
-    count, size = distances.shape
-    first = size - count
-    for _ in range(min(tau, count)):
+def type_isolated(nodes: Records, first: int, distances: Floats, best_node: int, tau: int) -> None:
+    """Algorithm 3, line 9: the τ isolated nodes nearest to X* become true, and the rest leave."""
+    size = first + len(distances)
+    for _ in range(min(tau, len(distances))):
         nearest, least = NO_NODE, np.inf
         for node in range(first, size):
             distance = 0.0 if best_node == NO_NODE else distances[node - first, best_node]
@@ -166,18 +163,9 @@ def type_isolated(
                 nearest, least = node, distance
         if nearest != NO_NODE:
             nodes[nearest].kind = TRUE
-    by_kind, found = np.empty((REMOVED + 1, count), np.int64), np.zeros(REMOVED + 1, np.int64)
     for node in range(first, size):
         if nodes[node].kind == UNTYPED:
             nodes[node].kind = REMOVED
-        kind = nodes[node].kind
-        by_kind[kind, found[kind]] = node
-        found[kind] += 1
-    return (
-        by_kind[TRUE][: found[TRUE]],
-        by_kind[PREDICTED][: found[PREDICTED]],
-        by_kind[REMOVED][: found[REMOVED]],
-    )
 
 
 @kernel

@@ -1,7 +1,7 @@
 """SuALS: surrogate-assisted local search. Line numbers are those of the paper's Algorithm 1."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Never
 
 import numpy as np
@@ -31,15 +31,16 @@ class SuALS(SurrogateAssisted):
     def start(self) -> Steps[int | None]:
         """Query random cells and return the best. A search with no incumbent left restarts here."""
         cells = self.random_cells(self.settings.initial)  # line 2
-        nodes = self.solutions.admit(cells, merge_twins=False)
-        self.network.add_typed(self.solutions.distances(), TRUE)  # line 4
+        nodes, distances = self.solutions.admit(cells, merge_twins=False)
+        self.network.add_typed(distances, TRUE)  # line 4
         yield from self.query(nodes)  # line 3
         return self.next_best_true(None)  # line 5
 
     def improve(self, incumbent: int) -> Steps[int | None]:
         """Lines 7-33 for one incumbent: the first better neighbour, or None."""
         settings, to_beat = self.settings, self.eligible[incumbent]
-        moves = self.space.shuffled_neighbours(self.solutions.cells[incumbent], self.rng)
+        neighbours = self.space.shuffled_neighbours(self.solutions.cells[incumbent], self.rng)
+        moves = filterfalse(self.solutions.is_known, neighbours)
 
         for _ in range(settings.max_true):  # line 7
             nodes = self.add_new_neighbours(moves, 1, TRUE)  # lines 8-10
@@ -69,11 +70,11 @@ class SuALS(SurrogateAssisted):
 
     def add_new_neighbours(self, moves: Iterator[Cell], count: int, kind: int) -> list[int]:
         """randNewNeigh and updateNetw, for up to `count` cells that the network does not hold."""
-        cells = self.solutions.cells
-        full = len(cells) + count
-        while batch := list(islice(moves, full - len(cells))):
-            self.solutions.admit(batch)
-        return list(self.network.add_typed(self.solutions.distances(), kind))
+        nodes: list[int] = []
+        while len(nodes) < count and (batch := list(islice(moves, count - len(nodes)))):
+            _, distances = self.solutions.admit(batch)
+            nodes += self.network.add_typed(distances, kind)
+        return nodes
 
     def without_isolated(self, nodes: list[int]) -> list[int]:
         """Drop the candidates without an edge: nothing can be predicted for them."""

@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from benchmarks.base import Source
 from errors import InputError
 
-# Part of each folder's name. Raise it when a conversion changes, and sources are converted anew.
+# Part of each folder's name. Raise it when a conversion or a space's keys change.
 FORMAT_VERSION = 1
 
 Arrays = Mapping[str, NDArray[Any]]

@@ -34,6 +34,12 @@ def convert_builtin() -> tuple[Source, Arrays]:
     return source, tabulate(np.repeat(all_keys(), REPEATS), scores.reshape(-1, 3))
 
 
+def gap_origin(test: Floats) -> Floats:
+    """What a repeat's gap is measured from. A very low mean comes from repeats that diverged,
+    and says little about the others."""
+    return np.maximum(test, 0.85)
+
+
 def network_outputs(model: Model, keys: Ints) -> Floats:
     """For each cell: its smooth standing (a normal score), and the log of its seconds."""
     parts = np.array_split(keys, len(keys) // 8192 + 1)
@@ -49,10 +55,11 @@ def simulate(model: Model, keys: Ints) -> Floats:
     scores = np.empty((len(keys), REPEATS, 3))
     scores[:, :, TEST], scores[:, :, SECONDS] = test[:, None], np.exp(log_seconds)[:, None]
     shared = float(model["repeat_correlation"])
+    ceiling = model["ceilings"][np.searchsorted(model["gap_bins"], test)]
     for repeat in range(REPEATS):
         luck = shared**0.5 * _normal(keys, 1) + (1 - shared) ** 0.5 * _normal(keys, 2 + repeat)
         gap = _draw(model["gap_bins"], model["gaps"], test, luck)
-        scores[:, repeat, VALID] = np.clip(test + gap, 0.09, 0.96)
+        scores[:, repeat, VALID] = np.clip(gap_origin(test) + gap, 0.09, ceiling)
     return scores
 
 

@@ -3,6 +3,7 @@
 from array import array
 from binascii import a2b_base64
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from math import isqrt
 from pathlib import Path
@@ -47,9 +48,11 @@ class Training(NamedTuple):
 
 def convert_official(path: Path) -> tuple[Source, Arrays]:
     keys, numbers = array("q"), array("d")
-    for training in read_trainings(path):
-        keys.append(training.cell.key)
-        numbers.extend((training.valid, training.test, training.seconds))
+    with ThreadPoolExecutor(1) as pool:
+        hashing = pool.submit(file_digest, path)
+        for training in read_trainings(path):
+            keys.append(training.cell.key)
+            numbers.extend((training.valid, training.test, training.seconds))
     scores = np.array(numbers).reshape(-1, 3)
 
     # A file that is cut between two records passes every checksum.
@@ -64,7 +67,7 @@ def convert_official(path: Path) -> tuple[Source, Arrays]:
     if not ((accuracies >= 0) & (accuracies <= 1)).all() or not (seconds > 0).all():
         raise InputError(f"{path} holds impossible accuracies or times; use --download")
 
-    digest = file_digest(path)
+    digest = hashing.result()
     if digest in (ONLY_108.sha256, FULL.sha256):
         label = f"NAS-Bench-101, official file {path.name}"
     else:

@@ -63,7 +63,7 @@ class Table(Benchmark):
 
     def _places(self, cells: Sequence[Cell]) -> Ints:
         stored = self._converted.arrays["keys"]
-        keys = np.fromiter(map(self.space.key, cells), np.int64, len(cells))
+        keys = self.space.keys(cells)
         places = np.minimum(stored.searchsorted(keys), len(stored) - 1)
         if (missing := stored[places] != keys).any():
             raise self._no_row(cells[int(missing.argmax())])

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from arrays import Floats, Ints
+from errors import InputError, excerpt
 
 # Any hashable value whose `str` the space can parse. Equal cells are the same network.
 Cell = Any
@@ -48,6 +50,9 @@ class Space(ABC):
     def key(self, cell: Cell) -> int:
         """A 64-bit number that only this cell has, by which tables find it."""
 
+    def keys(self, cells: Sequence[Cell]) -> Ints:
+        return np.array([self.key(cell) for cell in cells], np.int64)
+
     def decode(self, vector: Floats) -> Cell | None:
         """The cell at one point of [0, 1]^dimensions; None if it is infeasible."""
         return self.decode_many(np.asarray(vector, np.float64).reshape(1, self.dimensions))[0]
@@ -73,3 +78,25 @@ class Space(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.title} space of {self.size:,} cells>"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class KeyedCell:
+    """A cell that one number describes whole, so that kernels can work on it."""
+
+    key: int
+
+    def __hash__(self) -> int:
+        return self.key
+
+    def __repr__(self) -> str:
+        return f"<cell {self}>"
+
+
+class KeyedSpace(Space):
+    cell_type: type[KeyedCell]
+
+    def key(self, cell: KeyedCell) -> int:
+        if type(cell) is not self.cell_type:
+            raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
+        return cell.key

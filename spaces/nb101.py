@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
 
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from arrays import Floats, Ints
 from errors import InputError, excerpt, unknown
-from spaces.base import Space
+from spaces.base import KeyedCell, KeyedSpace
 from spaces.nb101_features import FEATURE_COUNT, feature_table
 from spaces.nb101_graph import (
     CONV1X1,
@@ -40,11 +39,10 @@ _EXAMPLE = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
 _MAX_SPELLED_VERTICES = 100
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Cell101:
+class Cell101(KeyedCell):
     """A pruned cell in canonical vertex order, so that isomorphic cells are equal."""
 
-    key: int
+    __slots__ = ()
 
     @property
     def operations(self) -> tuple[str, ...]:
@@ -71,16 +69,14 @@ class Cell101:
     def __str__(self) -> str:
         return f"{' '.join(self.operations)} | {' '.join(f'{a}-{b}' for a, b in self.edges)}"
 
-    def __repr__(self) -> str:
-        return f"<101 cell {self}>"
 
-
-class Space101(Space):
+class Space101(KeyedSpace):
     name = "101"
     title = "NAS-Bench-101"
     size = 423_624
     dimensions = EDGE_GENES + 5
     feature_count = FEATURE_COUNT
+    cell_type = Cell101
 
     def parse(self, text: str) -> Cell101:
         operations, bar, edges = text.partition("|")
@@ -118,12 +114,7 @@ class Space101(Space):
         return map(Cell101, keys)
 
     def feature_table(self, cells: Sequence[Cell101]) -> Ints:
-        return feature_table(np.array([cell.key for cell in cells], np.int64))
-
-    def key(self, cell: Cell101) -> int:
-        if not isinstance(cell, Cell101):
-            raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
-        return cell.key
+        return feature_table(self.keys(cells))
 
     def cells(self) -> Iterator[Cell101]:
         return map(Cell101, all_keys().tolist())

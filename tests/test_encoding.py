@@ -19,12 +19,20 @@ def test_distances_equal_scipys(words):
     np.testing.assert_allclose(hamming(codes[:9], codes), cdist(bits[:9], bits, "cityblock"))
 
 
-def test_the_index_grows_and_agrees():
-    _, codes = random_codes(700, 7, 0)
-    index = JaccardIndex(412)
-    for start in range(0, 700, 70):
-        new = codes[start : start + 70]
-        np.testing.assert_array_equal(index.extend(new), jaccard(new, codes[: start + 70]))
+def test_the_index_grows_and_agrees(space):
+    rng, index, stored = np.random.default_rng(0), JaccardIndex(space), []
+    for _ in range(10):
+        cells, first = [space.sample(rng) for _ in range(70)], len(stored)
+        numbers, distances = index.add(cells, merge_twins=True)
+        for cell, number in zip(cells, numbers, strict=True):
+            stored += [cell] * (number == len(stored))
+            assert space.features(cell) == space.features(stored[number])
+        exact = jaccard(encode(space, stored), encode(space, stored))
+        for number, row in enumerate(distances, first):
+            np.testing.assert_array_equal(row[:number], exact[number, :number])
+            assert row[:number].all()
+    index.forget(3)
+    assert index.add(stored[2:4], merge_twins=True)[0] == [2, len(stored)]
 
 
 def test_codes_hold_the_features(space):

@@ -104,8 +104,8 @@ def test_the_isolated_nodes_nearest_the_best_become_true():
     matrix = distance_matrix(5, {(0, 1): 0.9, (0, 2): 0.6, (0, 3): 0.8, (0, 4): 0.7})
     network = grow(Network(0.5), matrix, [0.9])
     network.add_untyped(matrix[1:])
-    kinds = type_isolated(network.graph.nodes, matrix[1:], 0, 2)
-    assert [nodes.tolist() for nodes in kinds] == [[2, 4], [], [1, 3]]
+    type_isolated(network.graph.nodes, 1, matrix[1:], 0, 2)
+    assert network.kinds[1:5].tolist() == [REMOVED, TRUE, REMOVED, TRUE]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -124,3 +124,10 @@ def test_the_surrogate_is_labelled_noisy_and_fixed(space, builtin):
     draws = builtin.query_many([cell] * 100)
     assert len(np.unique(draws[:, VALID])) == 3
     assert len(np.unique(draws[:, TEST])) == 1
+
+
+def test_no_simulated_repeat_is_far_above_the_real_best(space, builtin):
+    best_real_mean = 1 - 0.0494458
+    assert builtin.means(list(space.cells()))[:, VALID].max() == pytest.approx(
+        best_real_mean, abs=0.002
+    )

@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +24,11 @@ from tools.synthetic_nb101 import records, write_tfrecord
 
 ROOT = Path(__file__).parent.parent
 AUTHORS_SECONDS = {"101": "4-7 s"}  # their released code, measured apart on this kind of machine
+# A child's peak memory counts its parent's, so a small process starts each command.
+_LAUNCHER = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 class Row(NamedTuple):
@@ -45,16 +49,14 @@ class Cost(NamedTuple):
 def cost_of(scratch: Path, *arguments: object) -> Cost:
     """Of a Python command whose converted data and compiled kernels are those in `scratch`."""
     caches = {"SIMNAS_CACHE": str(scratch / "data"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
-    start = time.perf_counter()
-    with (scratch / "log").open("w") as log:
-        command = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(
-            command, cwd=ROOT, env=os.environ | caches, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError((scratch / "log").read_text())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    result = subprocess.run(
+        command, cwd=ROOT, env=os.environ | caches, capture_output=True, text=True
+    )
+    if result.returncode:
+        raise RuntimeError(result.stderr)
+    seconds, kilobytes = map(float, result.stdout.split()[-2:])
+    return Cost(seconds, kilobytes / 1024)
 
 
 def searches(scratch: Path) -> Iterator[Row]:

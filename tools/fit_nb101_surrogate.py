@@ -15,7 +15,7 @@ from scipy.stats import kendalltau, rankdata
 from arrays import Floats, Ints
 from benchmarks.base import SECONDS, TEST, VALID
 from benchmarks.csv_table import Rows, read_rows
-from benchmarks.nb101_builtin import MODEL_PATH, Model, network_outputs, simulate
+from benchmarks.nb101_builtin import MODEL_PATH, Model, gap_origin, network_outputs, simulate
 from benchmarks.nb101_inputs import model_inputs
 from spaces import get_space
 from tools.fitting import fit_perceptron
@@ -62,7 +62,8 @@ def fit(table: Rows, validation: Rows, repeats: Rows, epochs: int) -> Model:
     model["standings"] = np.linspace(standing.min(), standing.max(), 400)
     model["accuracies"] = np.interp(model["standings"], np.sort(standing), np.sort(test))
     valid, test = validation.scores[:, VALID], validation.scores[:, TEST]
-    model["gap_bins"], model["gaps"] = quantiles_by_bin(test, valid - test, GAP_LEVELS)
+    model["gap_bins"], model["gaps"] = quantiles_by_bin(test, valid - gap_origin(test), GAP_LEVELS)
+    model["ceilings"] = quantiles_by_bin(test, valid, GAP_LEVELS)[1][:, -1]
     model["repeat_correlation"] = np.array(repeat_correlation(repeats))
     return model
 
