@@ -59,6 +59,9 @@ class Algorithm(ABC):
         """The share of RG's predictions that were simple averages; None for other predictors."""
         return None
 
+    def close(self) -> None:  # noqa: B027 (most algorithms have nothing to let go of)
+        """End the search, so that its memory is freed at once."""
+
     @abstractmethod
     def choose(self) -> Cell:
         """A cell for which `is_new` holds."""
@@ -116,6 +119,10 @@ class Stepwise(Algorithm):
                 if self.is_new(cell := self._queue.popleft()):
                     return cell
             self._advance()
+
+    def close(self) -> None:
+        if self._steps is not None:
+            self._steps.close()  # it refers back to this object
 
     def _advance(self) -> None:
         if self._steps is None:

@@ -15,7 +15,7 @@ def with_room(array: NDArray[Any], rows: int, used: int) -> NDArray[Any]:
     """`array` if it has that many rows; otherwise a larger one that starts with its used rows."""
     if rows <= len(array):
         return array
-    larger = np.zeros((2 * rows, *array.shape[1:]), array.dtype)
+    larger = np.empty((2 * rows, *array.shape[1:]), array.dtype)
     # As bytes, since NumPy copies records field by field.
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
     return larger

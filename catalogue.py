@@ -42,6 +42,17 @@ ALGORITHMS = {
 }
 
 
+# What the paper sets otherwise than for NAS-Bench-101.
+_BY_BENCHMARK: dict[tuple[str, type], dict[str, Any]] = {
+    ("301", SuADESettings): {
+        "initialisation": "neighbours",
+        "alpha_margin": 0.0025,
+        "alpha_floor": 0.94,
+    },
+    ("301", SuALSSettings): {"revisit": True},
+}
+
+
 def entry(name: str) -> Entry:
     if name not in ALGORITHMS:
         raise unknown("algorithm", name, ALGORITHMS)
@@ -49,7 +60,9 @@ def entry(name: str) -> Entry:
 
 
 def paper_settings(name: str, space: str, changes: Mapping[str, Any] | None = None) -> Settings:
-    return entry(name).settings.updated(changes or {})
+    settings = entry(name).settings
+    own = _BY_BENCHMARK.get((space, type(settings)), {})
+    return settings.updated({**own, **(changes or {})})
 
 
 def make_algorithm(name: str, space: Space, seed: int, settings: Settings) -> Algorithm:

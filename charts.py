@@ -81,6 +81,8 @@ def _title(outcome: Outcome) -> str:
 def _accuracy_panel(outcome: Outcome, series: list[Series], title: str = "") -> Panel:
     y_label = f"Mean {outcome.measure_name} of the best cell (%)"
     source = str(outcome.experiment.source)
+    if outcome.measure == "valid" and not outcome.experiment.noise_free:
+        y_label = "Mean of the best validation accuracy seen (%)"  # luck included
     return Panel(title, _AXES[outcome.axis], y_label, series, source, zoom=True)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import warnings
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.base import SECONDS, Benchmark
-from benchmarks.loading import default_data, load_benchmark
+from benchmarks.loading import default_data, load_benchmark, official_space
 from catalogue import entry
 from encoding_study import study_encoding
 from errors import InputError
-from experiments import MAX_QUERIES, PROTOCOLS, Budget, Experiment, choose_figures
+from experiments import MAX_QUERIES, PAPERS_SPACES, PROTOCOLS, Budget, Experiment, choose_figures
 from fanout import code_digest, fan_out
 from outputs import write_outputs
 from results import Plan, Store
@@ -24,11 +25,15 @@ _QUERIES_WITHOUT_TIMES = 150
 
 
 def run(options: Namespace) -> None:
-    spaces = [options.bench]
+    data = _data_by_space(options)
     for name in options.algorithms or ():
         entry(name)
-    figures = choose_figures(spaces, options.figures, options.algorithms)
-    benchmarks = [_open_benchmark(space, options) for space in spaces]
+    figures = choose_figures(list(data), options.figures, options.algorithms)
+    benchmarks = [
+        _open_benchmark(space, path, options)
+        for space, path in data.items()
+        if set(figures) & set(PROTOCOLS[space].figures)
+    ]
     experiments = [
         Experiment(
             item.space.name, item.source, _budget(item, options), options.noise_free, code_digest()
@@ -74,11 +79,36 @@ def _seeds(options: Namespace) -> range:
     return range(first, first + (options.seeds or DEFAULT_SEEDS))
 
 
-def _open_benchmark(space: str, options: Namespace) -> Benchmark:
-    _say("Opening the scores. A new source is converted once.")
-    benchmark = load_benchmark(
-        space, options.data, noise_free=options.noise_free, download=options.download
+def _data_by_space(options: Namespace) -> dict[str, Path | None]:
+    """The spaces that --bench names, each with its --data."""
+    data: dict[str, Path | None] = dict.fromkeys(
+        PAPERS_SPACES if options.bench == "all" else [options.bench]
     )
+    for text in options.data or ():
+        space, equals, rest = text.partition("=")
+        if equals and space in data:
+            path = Path(rest)
+        else:
+            path = Path(text)
+            space = options.bench if len(data) == 1 else path.exists() and official_space(path)
+        if not space:
+            raise InputError(
+                f"with --bench all, say what {text} is for: --data 101=PATH or 301=PATH"
+            )
+        if data[space]:
+            raise InputError(f"--data is given twice for {space}; give it once")
+        data[space] = path
+    return data
+
+
+def _open_benchmark(space: str, path: Path | None, options: Namespace) -> Benchmark:
+    _say("Opening the scores. A new source is converted once.")
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        benchmark = load_benchmark(
+            space, path, noise_free=options.noise_free, download=options.download
+        )
+    if benchmark.source.warning:
+        _say(f"Warning: {benchmark.source.warning}.")
     benchmark.require_whole_space()
     _say(f"Source: {benchmark.source}")
     if benchmark.source.builtin:
@@ -110,9 +140,12 @@ def _budget(benchmark: Benchmark, options: Namespace) -> Budget:
 
 def _default_folder(options: Namespace) -> Path:
     """A folder for each source, like figures/101-builtin or figures/101-mean_test."""
-    if options.data:
-        source = re.sub(r"[^\w-]+", "_", options.data.absolute().name.split(".")[0])
-    else:
-        official = options.download or default_data(get_space(options.bench))
-        source = "official" if official else "builtin"
-    return Path("figures", f"{options.bench}-{source}{'-noise-free' * options.noise_free}")
+    sources = []
+    for space, path in _data_by_space(options).items():
+        if path:
+            sources.append(re.sub(r"[^\w-]+", "_", path.absolute().name.split(".")[0]))
+        else:
+            official = options.download or default_data(get_space(space))
+            sources.append("official" if official else "builtin")
+    name = "-".join([options.bench, *dict.fromkeys(sources)])
+    return Path("figures", name + "-noise-free" * options.noise_free)

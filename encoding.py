@@ -25,7 +25,7 @@ from errors import InputError
 from jit import kernel
 from spaces.base import NO_FEATURE, Cell, Space
 
-_FORGOTTEN = 1 << 30  # as a bit count, it puts a code far from every other
+_FORGOTTEN = 1 << 30  # as a bit count, it marks a free place
 
 
 def encode(space: Space, cells: Sequence[Cell]) -> Words:
@@ -50,8 +50,10 @@ class JaccardIndex:
     def __init__(self, space: Space) -> None:
         self.size = 0
         self._space = space
-        self._columns = np.zeros((-(-space.feature_count // 64), 192), np.uint64)
-        self._counts = np.zeros(192, np.int64)
+        # A place holds a code and its bit count. That of a forgotten cell is used again.
+        self._columns = np.zeros((-(-space.feature_count // 64), 328), np.uint64)
+        self._counts, self._numbers = np.zeros(328, np.int64), np.zeros(328, np.int64)
+        self._places = 0
 
     def add(self, cells: Sequence[Cell], merge_twins: bool) -> tuple[list[int], Floats]:
         """Number the cells, and measure the new ones.
@@ -59,21 +61,25 @@ class JaccardIndex:
         With `merge_twins`, a cell at distance 0 from a stored one gets that one's number.
         The matrix has a row for each new cell, with its distances to those of lower numbers.
         """
-        first, room = self.size, self.size + len(cells)
+        first, used, room = self.size, self._places, self._places + len(cells)
         if room > len(self._counts):
             columns = np.zeros((len(self._columns), 2 * room), np.uint64)
-            columns[:, :first] = self._columns[:, :first]
-            self._columns, self._counts = columns, np.resize(self._counts, 2 * room)
-        features, numbers = self._space.feature_table(cells), np.empty(len(cells), np.int64)
-        distances = np.empty((len(cells), room))
-        self.size = _add(
-            features, self._columns, self._counts, first, merge_twins, numbers, distances
-        )
+            columns[:, :used] = self._columns[:, :used]
+            self._columns = columns
+            self._counts, self._numbers = (
+                np.resize(a, 2 * room) for a in (self._counts, self._numbers)
+            )
+        numbers = np.empty(len(cells), np.int64)
+        distances = np.empty((len(cells), first + len(cells)))
+        self.size, self._places = _add(
+            self._columns, self._counts, self._numbers, first, used,
+            self._space.feature_table(cells), merge_twins, numbers, distances,
+        )  # fmt: skip
         return numbers.tolist(), distances[: self.size - first]
 
-    def forget(self, number: int) -> None:
-        """That cell is no one's twin any more."""
-        self._counts[number] = _FORGOTTEN
+    def forget(self, numbers: Sequence[int]) -> None:
+        """From now on those cells are far from every other."""
+        _forget(self._counts, self._numbers, self._places, np.array(numbers, np.int64))
 
 
 def _checked(left: Words, right: Words) -> tuple[Words, Words]:
@@ -145,28 +151,45 @@ def _jaccard(codes: Words, columns: Words, counts: Ints) -> Floats:
 
 @kernel
 def _add(
-    features: Ints,
     columns: Words,
     counts: Ints,
+    owners: Ints,
     first: int,
+    places: int,
+    features: Ints,
     merge_twins: bool,
     numbers: Ints,
     distances: Floats,
-) -> int:
-    size = first
+) -> tuple[int, int]:
+    size, by_place = first, np.empty(places + len(features))
     for row, code in enumerate(_pack(features, 64 * len(columns))):
-        measured = distances[size - first]
-        counts[size], numbers[row] = _measure(code, columns, counts, size, measured), size
-        for other in range(size if merge_twins else 0):
-            if measured[other] == 0:
-                numbers[row] = other
-                break
+        count = _measure(code, columns, counts, places, by_place)
+        measured, numbers[row], free = distances[size - first], size, places
+        if places < size:
+            for number in range(size):
+                measured[number] = np.inf
+        for place in range(places):
+            if counts[place] == _FORGOTTEN:
+                free, measured[owners[place]] = place, np.inf
+            else:
+                measured[np.uint64(owners[place])] = by_place[place]
+                if merge_twins and by_place[place] == 0:
+                    numbers[row] = min(numbers[row], owners[place])
         if numbers[row] == size:
             for word in range(len(code)):
-                if code[word]:
-                    columns[word, size] = code[word]
-            size += 1
-    return size
+                if code[word] or free < places:
+                    columns[word, free] = code[word]
+            counts[free], owners[free] = count, size
+            size, places = size + 1, max(places, free + 1)
+    return size, places
+
+
+@kernel
+def _forget(counts: Ints, owners: Ints, places: int, numbers: Ints) -> None:
+    for number in numbers:
+        for place in range(places):
+            if owners[place] == number:
+                counts[place] = _FORGOTTEN
 
 
 @kernel

@@ -10,6 +10,7 @@ from catalogue import entry, paper_settings
 from errors import InputError, unknown
 from settings import NetworkSettings, Settings
 
+PAPERS_SPACES = ("101", "301")
 PAPERS_ALGORITHMS = ("suade-wa", "suade-rg", "suals-wa", "suals-rg")
 BASELINES = ("rs", "ls", "de", "re")
 MAX_QUERIES = 20_000
@@ -25,7 +26,7 @@ class Budget:
     queries: int | None = None
 
     def share_spent(self, queries: int, seconds: float) -> float:
-        return max(queries / (self.queries or inf), seconds / (self.seconds or inf))
+        return seconds / self.seconds if self.seconds else queries / (self.queries or inf)
 
     def __str__(self) -> str:
         return (
@@ -48,7 +49,10 @@ class Protocol:
         return (*self.encoding_figures, *ROBUSTNESS_FIGURES, *own)
 
 
-PROTOCOLS = {"101": Protocol(Budget(seconds=80_000.0), ("3", "4", "5"), "15", "17")}
+PROTOCOLS = {
+    "101": Protocol(Budget(seconds=80_000.0), ("3", "4", "5"), "15", "17"),
+    "301": Protocol(Budget(queries=150), ("6",), "16", "18"),
+}
 
 
 @dataclass(frozen=True)
@@ -82,9 +86,13 @@ class Configuration:
 
 
 def configure(algorithm: str, **settings: bool | int | float | str) -> Configuration:
-    """Settings that equal the default are left out, so that equal runs are stored once."""
-    default = entry(algorithm).settings
-    changes = (item for item in settings.items() if item[1] != getattr(default, item[0]))
+    """Settings that are the default everywhere are left out, so equal runs are stored once."""
+    defaults = [paper_settings(algorithm, space) for space in PROTOCOLS]
+    changes = (
+        (name, value)
+        for name, value in settings.items()
+        if any(value != getattr(default, name) for default in defaults)
+    )
     return Configuration(algorithm, tuple(sorted(changes)))
 
 
@@ -122,7 +130,7 @@ def choose_figures(
                 f"figure {figure} is no comparison of those --algorithms; "
                 f"leave them out, or ask for {', '.join(_unique(possible))}"
             )
-    return _unique(asked or possible)
+    return sorted(_unique(asked or possible), key=lambda name: name.zfill(2))
 
 
 def configurations_for(

@@ -1,9 +1,12 @@
 """Fans the seeds of every configuration out over processes, and stores runs as they arrive."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from math import ceil
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -14,7 +17,7 @@ from experiments import Budget, Configuration, Experiment
 from results import Store
 from runner import Run, run_search
 
-_SEEDS_A_TASK = 50
+_SEEDS_A_TASK, _SECONDS_A_TASK = 50, 10  # at most
 _WARM_UP = Budget(queries=45)  # enough to reach every kernel
 # Editing these cannot change a run, so stored runs outlive it.
 _PRESENTATION = {
@@ -53,30 +56,44 @@ def fan_out(
     jobs: int,
 ) -> None:
     """Run and store every seed of every configuration that the store does not yet have."""
-    size = min(_SEEDS_A_TASK, -(-len(seeds) // effective_n_jobs(jobs)))
-    tasks = [
-        Task(configuration, part)
-        for configuration in configurations
-        for part in _missing(seeds, store.seeds(experiment, configuration), size)
-    ]
-    if not tasks:
+    stored = {item: store.seeds(experiment, item) for item in configurations}
+    unfinished = [item for item in configurations if not stored[item].issuperset(seeds)]
+    if not unfinished:
         return
+    workers = effective_n_jobs(jobs)
+    algorithms = dict.fromkeys(item.algorithm for item in unfinished)
+    costs = {name: _rehearse(benchmark, name, experiment.budget) for name in algorithms}
+    tasks = []
+    for item in unfinished:
+        size = min(_SEEDS_A_TASK, _SECONDS_A_TASK / costs[item.algorithm], len(seeds) / workers)
+        tasks += [Task(item, part) for part in _missing(seeds, stored[item], ceil(size))]
+    seconds = sum(costs[task.configuration.algorithm] * len(task.seeds) for task in tasks) / workers
+    if seconds > 60:
+        print(
+            f"With {workers} processes this will take about {_duration(seconds)}. "
+            "Fewer --seeds or --figures take less, and finished runs are kept if you stop it.",
+            file=sys.stderr,
+        )
     tasks.sort(key=lambda task: task.seeds.start)  # mixed, so the bar's estimate is right early
 
-    # With a cold cache each worker would compile the kernels for itself.
-    for algorithm in {task.configuration.algorithm for task in tasks}:
-        run_search(benchmark, Configuration(algorithm), _WARM_UP, seed=0)
-
     total = len(configurations) * len(seeds)
-    stored = total - sum(len(task.seeds) for task in tasks)
+    done = total - sum(len(task.seeds) for task in tasks)
     calls = (delayed(_run_task)(benchmark, experiment.budget, task) for task in tasks)
     with (
-        tqdm(total=total, initial=stored, unit=" runs", smoothing=0.02, mininterval=1) as bar,
+        tqdm(total=total, initial=done, unit=" runs", smoothing=0.02, mininterval=1) as bar,
         Parallel(jobs, return_as="generator_unordered", batch_size=1) as parallel,
     ):
         for configuration, runs in parallel(calls):
             store.save_runs(experiment, configuration, runs)
             bar.update(len(runs))
+
+
+def _rehearse(benchmark: Benchmark, algorithm: str, budget: Budget) -> float:
+    """Compile an algorithm's kernels, so that no worker has to. Return the seconds of one run."""
+    run_search(benchmark, Configuration(algorithm), _WARM_UP, seed=0)
+    start = perf_counter()
+    run = run_search(benchmark, Configuration(algorithm), _WARM_UP, seed=0)
+    return (perf_counter() - start) / max(budget.share_spent(run.queries, run.seconds), 1e-6)
 
 
 def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
@@ -91,3 +108,7 @@ def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
 def _run_task(benchmark: Benchmark, budget: Budget, task: Task) -> tuple[Configuration, list[Run]]:
     configuration, seeds = task
     return configuration, [run_search(benchmark, configuration, budget, seed) for seed in seeds]
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} hours"

@@ -45,7 +45,7 @@ NODE = _record(
 LINK = _record(node=np.int64, distance=np.float64)
 EDGE = _record(v=np.int64, w=np.int64, distance=np.float64)  # v is the later node
 
-_FIRST_CAPACITY = 4
+_FIRST_CAPACITY = 16
 
 
 class Graph(NamedTuple):
@@ -64,7 +64,7 @@ class Network:
             raise InputError(f"delta must be 0 or more and k 1 or more, not {delta} and {k}")
         self.delta, self.k = float(delta), float(k)
         self.size = 0
-        self._view(np.zeros(256, NODE), np.empty(1 << 14, LINK), np.zeros(1, np.int64))
+        self._view(np.empty(512, NODE), np.empty(1 << 18, LINK), np.zeros(1, np.int64))
 
     def add(self, distances: ArrayLike, values: Sequence[float] | None = None) -> range:
         """Add true nodes with those values, or else nodes to predict, one after another.
@@ -138,7 +138,9 @@ def _candidate_edges(
     gained = np.zeros(size, np.int64)
     for row in range(count):
         v = first + row
-        nodes[v].value, nodes[v].reliability, nodes[v].nearest = nan, nan, inf
+        node = nodes[v]
+        node.value, node.reliability, node.nearest = nan, nan, inf
+        node.kind, node.start, node.degree, node.capacity = UNTYPED, 0, 0, 0
         for w in range(v):
             if distances[row, w] <= delta and nodes[w].kind != REMOVED:
                 edges[found].v, edges[found].w, edges[found].distance = v, w, distances[row, w]
@@ -146,9 +148,11 @@ def _candidate_edges(
                 gained[v] += 1
                 gained[w] += 1
     room = graph.links_used[0]
-    for node in range(size):
-        if nodes[node].degree + gained[node] > nodes[node].capacity:
-            room += 4 * (nodes[node].degree + gained[node])  # covers any number of doublings
+    for v in range(size):
+        if nodes[v].degree + gained[v] > nodes[v].capacity:
+            room += (
+                4 * (nodes[v].degree + gained[v]) + _FIRST_CAPACITY
+            )  # covers any number of doublings
     return edges[:found], room
 
 

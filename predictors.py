@@ -17,7 +17,7 @@ from typing import Protocol
 
 import numpy as np
 
-from arrays import Floats, Ints
+from arrays import Floats, Ints, Records
 from errors import InputError
 from jit import kernel
 from network import PREDICTED, TRUE, Graph, Network
@@ -66,18 +66,10 @@ class Regression:
 
 
 def _targets(network: Network, nodes: Sequence[int] | Ints) -> Ints:
-    targets = np.asarray(nodes, np.int64)
-    if not _all_below(targets, network.size):
+    listed = nodes.tolist() if isinstance(nodes, np.ndarray) else nodes
+    if listed and not 0 <= min(listed) <= max(listed) < network.size:
         raise InputError(f"the network's nodes are 0 to {network.size - 1}; predict only those")
-    return targets
-
-
-@kernel
-def _all_below(nodes: Ints, size: int) -> bool:
-    below = True
-    for node in nodes:
-        below &= 0 <= node < size
-    return below
+    return np.asarray(nodes, np.int64)
 
 
 @kernel
@@ -171,18 +163,18 @@ def solve_weighted_average(
 
 
 @kernel
-def fit_anchor(graph: Graph, anchor: int, in_r: np.ndarray, n_min: int) -> tuple[float, float]:
-    """b0 and b1 of A(j) = b0 + b1 JD(anchor, j), over its neighbours in R; NaN if too few."""
-    nodes, links, _ = graph
-    n, x0, y0, sum_x, sum_y, sum_xx, sum_xy = 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    for index in range(nodes[anchor].start, nodes[anchor].start + nodes[anchor].degree):
-        link = links[index]
-        if in_r[link.node]:
-            if n == 0:  # measured from the first point, equal distances give exactly no spread
-                x0, y0 = link.distance, nodes[link.node].value
-            x, y = link.distance - x0, nodes[link.node].value - y0
-            n, sum_x, sum_y = n + 1, sum_x + x, sum_y + y
-            sum_xx, sum_xy = sum_xx + x * x, sum_xy + x * y
+def fit_anchor(links: Records, in_r: Floats, values: Floats, n_min: int) -> tuple[float, float]:
+    """b0 and b1 of A(j) = b0 + b1 JD(anchor, j), over its links into R; NaN if too few."""
+    x0 = y0 = n = sum_x = sum_y = sum_xx = sum_xy = 0.0
+    for link in links:
+        if in_r[link.node]:  # measured from the first point, equal distances give exactly no spread
+            x0, y0 = link.distance, values[link.node]
+            break
+    for link in links:  # `in_r` is a factor, since a branch here would often be mispredicted
+        j = np.uint64(link.node)
+        x, y = in_r[j] * (link.distance - x0), in_r[j] * (values[j] - y0)
+        n, sum_x, sum_y = n + in_r[j], sum_x + x, sum_y + y
+        sum_xx, sum_xy = sum_xx + x * x, sum_xy + x * y
     if n < max(n_min, 1):
         return nan, nan
     spread = sum_xx - sum_x * sum_x / n
@@ -194,36 +186,38 @@ def fit_anchor(graph: Graph, anchor: int, in_r: np.ndarray, n_min: int) -> tuple
 def solve_regression(graph: Graph, size: int, targets: Ints, n_min: int) -> tuple[int, int]:
     """Predict the set P. Return how many came from regressions, and how many from averages."""
     nodes, links, _ = graph
-    in_r, anchors = np.zeros(size, np.bool_), 0
+    in_r, values = np.zeros(size), np.zeros(size)
     for p in targets:
         if nodes[p].kind == PREDICTED:
             for index in range(nodes[p].start, nodes[p].start + nodes[p].degree):
-                i = links[index].node
-                if nodes[i].kind == TRUE and not in_r[i]:
-                    in_r[i], anchors = True, anchors + 1
+                in_r[np.uint64(links[index].node)] = 1
+    for i in range(size):
+        if in_r[i] and nodes[i].kind == TRUE:
+            values[i] = nodes[i].value
+        else:
+            in_r[i] = 0
 
-    intercept, slope = np.full(size, nan), np.empty(size)
-    if anchors > n_min:
-        for i in range(size):
-            if in_r[i] and nodes[i].degree >= n_min:
-                intercept[i], slope[i] = fit_anchor(graph, i, in_r, n_min)
+    has_line, intercept, slope = np.zeros(size), np.zeros(size), np.zeros(size)
+    for i in range(size if in_r.sum() > n_min else 0):
+        if in_r[i] and nodes[i].degree >= n_min:
+            own_links = links[nodes[i].start : nodes[i].start + nodes[i].degree]
+            b0, b1 = fit_anchor(own_links, in_r, values, n_min)
+            if not isnan(b0):
+                has_line[i], intercept[i], slope[i] = 1, b0, b1
 
     fitted = averaged = 0
     for p in targets:
         if nodes[p].kind != PREDICTED:
             continue
-        lines, estimates, neighbours, values = 0, 0.0, 0, 0.0
-        for index in range(nodes[p].start, nodes[p].start + nodes[p].degree):
-            i = links[index].node
-            if in_r[i]:
-                neighbours, values = neighbours + 1, values + nodes[i].value
-                if not isnan(intercept[i]):
-                    lines += 1
-                    estimates += intercept[i] + slope[i] * links[index].distance
+        lines = estimates = neighbours = total = 0.0
+        for link in links[nodes[p].start : nodes[p].start + nodes[p].degree]:
+            neighbours, total = neighbours + in_r[link.node], total + values[link.node]
+            lines += has_line[link.node]
+            estimates += intercept[link.node] + slope[link.node] * link.distance
         if lines:
             nodes[p].value, fitted = estimates / lines, fitted + 1
         elif neighbours:
-            nodes[p].value, averaged = values / neighbours, averaged + 1
+            nodes[p].value, averaged = total / neighbours, averaged + 1
         else:
             nodes[p].value = nan
     return fitted, averaged

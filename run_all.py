@@ -50,9 +50,15 @@ def make_parser() -> Parser:
     parser = Parser(description=__doc__, allow_abbrev=False)
 
     scores = parser.add_argument_group("scores (by default, those downloaded, or else built-in)")
-    scores.add_argument("--bench", choices=["101"], default="101", help="the benchmark (101)")
+    benches = ["101", "301", "all"]
+    scores.add_argument("--bench", choices=benches, default="101", help="the benchmark (101)")
     source = scores.add_mutually_exclusive_group()
-    source.add_argument("--data", type=Path, metavar="PATH", help="an official file or a CSV table")
+    source.add_argument(
+        "--data",
+        action="append",
+        metavar="PATH",
+        help="official files or a CSV table; with --bench all, 101=PATH or 301=PATH for each",
+    )
     source.add_argument("--download", action="store_true", help="fetch the official file, once")
     scores.add_argument(
         "--noise-free", action="store_true", help="search on the mean of the repeats"
@@ -67,7 +73,7 @@ def make_parser() -> Parser:
     add("--jobs", type=job_count, default=-1, metavar="N", help="processes (one for each core)")
     add = runs.add_mutually_exclusive_group().add_argument
     add("--queries", type=whole_number(1, 10**9), metavar="N", help="a run's budget, in trainings")
-    add("--seconds", type=positive_number, metavar="S", help="or in training time (80000)")
+    add("--seconds", type=positive_number, metavar="S", help="or in training time")
 
     add = parser.add_argument_group("output").add_argument
     add("--out", type=Path, metavar="DIR", help="where everything goes (figures/BENCH-SOURCE)")

@@ -123,6 +123,7 @@ def run_search(
     examiner.examine(algorithm, queries, seconds)
     tests = benchmark.means([cell for cell, *_ in best])[:, TEST].tolist()
     share = algorithm.fallback_share()
+    algorithm.close()
     return Run(
         seed=seed,
         queries=queries + (unfinished is not None),

@@ -1,11 +1,12 @@
 """The cells that a search has met, as the nodes of its similarity network."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from math import inf, isnan
 
 import numpy as np
 
-from algorithm import Steps, Stepwise
+from algorithm import FAILED, Steps, Stepwise
 from arrays import Floats
 from encoding import JaccardIndex
 from network import NO_BOUND, PREDICTED, Network
@@ -34,18 +35,30 @@ class Solutions:
         numbers, distances = self._index.add([cells[at] for at in unseen], merge_twins)
         for at, node in zip(unseen, numbers, strict=True):
             nodes[at] = node
-            if node == len(self.cells):
-                self.cells.append(cells[at])
-                self._node_of[cells[at]] = node
+            self._remember(cells[at], node)
         return nodes, distances
+
+    def admit_unknown(self, cells: Sequence[Cell]) -> Floats:
+        """`admit`, quicker for cells that are no node's own, and without their nodes."""
+        numbers, distances = self._index.add(cells, True)
+        for cell, node in zip(cells, numbers, strict=True):
+            self._remember(cell, node)
+        return distances
+
+    def _remember(self, cell: Cell, node: int) -> None:
+        if node == len(self.cells):
+            self.cells.append(cell)
+            self._node_of[cell] = node
 
     def is_known(self, cell: Cell) -> bool:
         return cell in self._node_of
 
-    def forget(self, node: int) -> None:
-        """Let a node's cell be admitted again, as a new node."""
-        del self._node_of[self.cells[node]]
-        self._index.forget(node)
+    def forget(self, nodes: Sequence[int]) -> None:
+        """Let those nodes' cells be admitted again, as new nodes."""
+        if nodes:
+            self._index.forget(nodes)
+        for node in nodes:
+            del self._node_of[self.cells[node]]
 
 
 class SurrogateAssisted(Stepwise):
@@ -67,16 +80,21 @@ class SurrogateAssisted(Stepwise):
         values = yield [self.solutions.cells[node] for node in nodes]
         for node, value in zip(nodes, values, strict=True):
             self.network.set_true(node, value)
+            if value != FAILED:
+                self.note_true(node, value)
         return values
+
+    @abstractmethod
+    def note_true(self, node: int, value: float) -> None:
+        """Called for each node that gets a true value."""
 
     def best_predicted(self, nodes: Sequence[int]) -> list[int]:
         """Those nodes by decreasing prediction; the ones without a prediction come last."""
-        values = self.network.values.take(nodes).tolist()
-        order = sorted(range(len(nodes)), key=[inf if isnan(v) else -v for v in values].__getitem__)
-        return [nodes[at] for at in order]
+        value_of = self.network.values.item
+        return sorted(nodes, key=lambda node: inf if isnan(value := value_of(node)) else -value)
 
     def predictions(self) -> dict[Cell, float]:
-        nodes = np.flatnonzero(self.network.kinds == PREDICTED)
+        nodes = np.flatnonzero(self.network.kinds[: self.network.size] == PREDICTED)
         pairs = zip(nodes.tolist(), self.network.values[nodes].tolist(), strict=True)
         return {self.solutions.cells[node]: value for node, value in pairs if not isnan(value)}
 

@@ -38,7 +38,7 @@ class SuADE(SurrogateAssisted):
         super().__init__(space, rng, settings)
         self.settings = settings
         self.best_node, self.best_value = NO_NODE, FAILED  # X* and A*
-        self.vectors = np.empty((256, space.dimensions))  # of each node
+        self.vectors = np.empty((1024, space.dimensions))  # of each node
 
     def steps(self) -> Steps[Never]:
         """Algorithm 2, started again whenever it stops finding new cells."""
@@ -63,14 +63,14 @@ class SuADE(SurrogateAssisted):
                 np.array([space.vector(c, self.rng) for c in cells])
             )
             self.network.add_typed(distances, TRUE)
-            yield from self.query(first.nodes.tolist())
+            yield from self.query_accuracy(first.nodes.tolist())
             best = cells[best_member(self.network.graph.nodes, first.nodes)]
             near = islice(space.shuffled_neighbours(best, self.rng), size - len(cells))
             vectors = np.array([*first.vectors, *(space.vector(cell, self.rng) for cell in near)])
             vectors = np.vstack([vectors, self.rng.random((size - len(vectors), space.dimensions))])
         set_pop, distances = self.determine_new_nodes(vectors)
         set_true, _, stale = self.update_network_and_node_types(distances, size)  # line 2
-        yield from self.query(set_true)  # line 3
+        yield from self.query_accuracy(set_true)  # line 3
         self.predictor.predict(self.network, stale)  # line 4
         return set_pop
 
@@ -80,10 +80,10 @@ class SuADE(SurrogateAssisted):
         set_u, distances = self.determine_new_nodes(vectors)
         tau = self.settings.tau
         set_true, set_pred, stale = self.update_network_and_node_types(distances, tau)  # line 9
-        yield from self.query(set_true)  # lines 10 and 7
+        yield from self.query_accuracy(set_true)  # line 10
         self.predictor.predict(self.network, stale)  # line 11
         if self.settings.query_best_predicted:
-            yield from self.query(self.best_predicted(set_pred)[:1])  # lines 12-15
+            yield from self.query_accuracy(self.best_predicted(set_pred)[:1])  # lines 12-15
         next_generation(self.network.graph.nodes, set_pop, set_u)  # line 16
 
     def determine_new_nodes(self, vectors: Floats) -> tuple[Population, Floats]:
@@ -111,15 +111,12 @@ class SuADE(SurrogateAssisted):
         of_kind: dict[int, list[int]] = {TRUE: [], PREDICTED: [], REMOVED: []}
         for node, kind in enumerate(network.kinds[new.start : new.stop].tolist(), new.start):
             of_kind[kind].append(node)
-        for node in of_kind[REMOVED]:
-            self.solutions.forget(node)
+        self.solutions.forget(of_kind[REMOVED])
         return of_kind[TRUE], of_kind[PREDICTED], stale
 
-    def query(self, nodes: list[int]) -> Steps[None]:
-        values = yield from self.query_accuracy(nodes)
-        for node, value in zip(nodes, values, strict=True):
-            if value > self.best_value:
-                self.best_node, self.best_value = node, value
+    def note_true(self, node: int, value: float) -> None:
+        if value > self.best_value:  # Algorithm 2, line 7
+            self.best_node, self.best_value = node, value
 
 
 @kernel

@@ -1,12 +1,13 @@
 """SuALS: surrogate-assisted local search. Line numbers are those of the paper's Algorithm 1."""
 
 from collections.abc import Iterator
+from heapq import heappop, heappush
 from itertools import filterfalse, islice
 from typing import Never
 
 import numpy as np
 
-from algorithm import FAILED, Steps
+from algorithm import Steps
 from network import PREDICTED, TRUE, remove_node
 from settings import SuALSSettings
 from solutions import SurrogateAssisted
@@ -18,6 +19,7 @@ class SuALS(SurrogateAssisted):
         super().__init__(space, rng, settings)
         self.settings = settings
         self.eligible: dict[int, float] = {}  # the true nodes that may yet become the incumbent
+        self.ranking: list[tuple[float, int]] = []  # a heap of those and former ones, best first
 
     def steps(self) -> Steps[Never]:
         while True:
@@ -33,7 +35,7 @@ class SuALS(SurrogateAssisted):
         cells = self.random_cells(self.settings.initial)  # line 2
         nodes, distances = self.solutions.admit(cells, merge_twins=False)
         self.network.add_typed(distances, TRUE)  # line 4
-        yield from self.query(nodes)  # line 3
+        yield from self.query_accuracy(nodes)  # line 3
         return self.next_best_true(None)  # line 5
 
     def improve(self, incumbent: int) -> Steps[int | None]:
@@ -47,7 +49,7 @@ class SuALS(SurrogateAssisted):
             if not nodes:
                 del self.eligible[incumbent]  # it has nothing more to offer
                 return None
-            (value,) = yield from self.query(nodes)  # lines 11-13
+            (value,) = yield from self.query_accuracy(nodes)  # lines 11-13
             if value > to_beat:  # line 34
                 return nodes[0]
 
@@ -58,22 +60,27 @@ class SuALS(SurrogateAssisted):
                 self.predictor.predict(self.network, set_pred)  # line 24
                 set_pred = self.best_predicted(set_pred)
             node = set_pred.pop(0)  # lines 26-29
-            (value,) = yield from self.query([node])  # lines 30-31
+            (value,) = yield from self.query_accuracy([node])  # lines 30-31
             if value > to_beat:  # line 34
                 return node
         return None
 
     def next_best_true(self, incumbent: int | None) -> int | None:
         """Line 38: the best eligible true node other than the incumbent."""
-        others = (node for node in self.eligible if node != incumbent)
-        return max(others, key=self.eligible.__getitem__, default=None)
+        while self.ranking and self.ranking[0][1] not in self.eligible:
+            heappop(self.ranking)
+        if not self.ranking or self.ranking[0][1] != incumbent:
+            return self.ranking[0][1] if self.ranking else None
+        own = heappop(self.ranking)
+        runner_up = self.next_best_true(incumbent)
+        heappush(self.ranking, own)
+        return runner_up
 
     def add_new_neighbours(self, moves: Iterator[Cell], count: int, kind: int) -> list[int]:
         """randNewNeigh and updateNetw, for up to `count` cells that the network does not hold."""
         nodes: list[int] = []
         while len(nodes) < count and (batch := list(islice(moves, count - len(nodes)))):
-            _, distances = self.solutions.admit(batch)
-            nodes += self.network.add_typed(distances, kind)
+            nodes += self.network.add_typed(self.solutions.admit_unknown(batch), kind)
         return nodes
 
     def without_isolated(self, nodes: list[int]) -> list[int]:
@@ -84,12 +91,9 @@ class SuALS(SurrogateAssisted):
                 linked.append(node)
             else:
                 remove_node(self.network.graph, node)
-                self.solutions.forget(node)
+                self.solutions.forget([node])
         return linked
 
-    def query(self, nodes: list[int]) -> Steps[list[float]]:
-        values = yield from self.query_accuracy(nodes)
-        for node, value in zip(nodes, values, strict=True):
-            if value != FAILED:
-                self.eligible[node] = value
-        return values
+    def note_true(self, node: int, value: float) -> None:
+        self.eligible[node] = value
+        heappush(self.ranking, (-value, node))

@@ -47,7 +47,9 @@ class Outcome:
         self.protocol = PROTOCOLS[experiment.space]
         self.measure = "test" if experiment.source.has_test else "valid"
         self.measure_name = "test accuracy" if self.measure == "test" else "validation accuracy"
-        self.axis = "seconds" if experiment.budget.seconds else "queries"
+        # The paper plots against time, even where its budget is in queries.
+        as_in_paper = experiment.budget == self.protocol.budget and experiment.source.has_seconds
+        self.axis = "seconds" if experiment.budget.seconds or as_in_paper else "queries"
         self.finals = cache(self._finals)
 
     def runs(self, configuration: Configuration) -> list[Run]:

@@ -26,6 +26,12 @@ _PAPERS_BEST = {
         "suals-wa": "δ = 0.7, K = 1.0",
         "suals-rg": "δ = 0.5, n_min = 25",
     },
+    "301": {
+        "suade-wa": "δ = 0.5, K = 1.6",
+        "suade-rg": "δ = 0.4, n_min = 30",
+        "suals-wa": "δ = 0.5, K = 1.4",
+        "suals-rg": "δ = 0.3, n_min = 40",
+    },
 }
 
 

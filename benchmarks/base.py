@@ -38,6 +38,7 @@ class Source:
     """If not, a score's `valid` repeats its `test`, and searches select on test accuracy."""
     has_test: bool = True
     has_seconds: bool = True
+    warning: str = ""
 
     def __str__(self) -> str:
         return self.label

@@ -1,25 +1,31 @@
 """Chooses the source of scores, and opens it."""
 
+import warnings
+import zipfile
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from benchmarks.base import Benchmark
 from benchmarks.cache import converted, file_digest, file_identity
 from benchmarks.csv_table import convert_csv
+from benchmarks.loaded_objects import from_object
 from benchmarks.nb101_builtin import MODEL_PATH, convert_builtin
 from benchmarks.nb101_official import FULL, ONLY_108, convert_official
+from benchmarks.nb301_builtin import Builtin301
+from benchmarks.nb301_official import MODELS_ZIP, Official301, convert_models, member_files
 from benchmarks.table import Table
 from benchmarks.tfrecord import is_tfrecord
 from errors import InputError
 from spaces import get_space
 from spaces.base import Space
 
-DOWNLOADS = {"101": ONLY_108}
+DOWNLOADS = {"101": ONLY_108, "301": MODELS_ZIP}
 
 
 def load_benchmark(
     name: str | int,
-    data: str | PathLike[str] | None = None,
+    data: Any = None,
     *,
     seed: int | None = None,
     noise_free: bool = False,
@@ -27,9 +33,10 @@ def load_benchmark(
 ) -> Benchmark:
     """The scores of a space's cells. `.source` says where they come from.
 
-    `data` is an official file or a CSV table. Without it, the source is the official file if it
-    has been downloaded (`download=True` does that), and otherwise the built-in surrogate.
-    `seed` fixes the noise of queries. With `noise_free`, a query gives the mean of the repeats.
+    `data` is the path of the official files or of a CSV table, or an object loaded with `nasbench`
+    or `nasbench301`. Without it, the source is the official file if it has been downloaded
+    (`download=True` does that), and otherwise the built-in surrogate.
+    `seed` fixes the noise of queries. With `noise_free`, a query gives the mean.
     """
     space = get_space(name)
     if seed is not None and seed < 0:
@@ -38,11 +45,22 @@ def load_benchmark(
         raise InputError("give data or ask for a download, not both")
     if download:
         DOWNLOADS[space.name].fetch()
-    path = default_data(space) if data is None else Path(data).expanduser()
-    try:
-        benchmark = builtin_benchmark(space) if path is None else _from_path(space, path)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}. Check the path") from None
+    if data is None:
+        data = default_data(space)
+
+    if data is None:
+        benchmark = builtin_benchmark(space)
+    elif isinstance(data, str | PathLike):
+        try:
+            benchmark = _from_path(space, Path(data).expanduser())
+        except OSError as error:
+            raise InputError(
+                f"cannot read {data}: {error.strerror or error}. Check the path"
+            ) from None
+    else:
+        benchmark = from_object(space, data)
+    if benchmark.source.warning:
+        warnings.warn(benchmark.source.warning, stacklevel=2)
     benchmark.noise_free = noise_free
     return benchmark.seeded(seed)
 
@@ -54,16 +72,40 @@ def default_data(space: Space) -> Path | None:
 
 
 def builtin_benchmark(space: Space) -> Benchmark:
+    if space.name == "301":
+        return Builtin301(space)
     return Table(space, converted(f"built-in {file_digest(MODEL_PATH)}", convert_builtin))
 
 
-def _from_path(space: Space, path: Path) -> Benchmark:
+def official_space(path: Path) -> str | None:
+    """The benchmark whose official form `path` has. None stands for a table."""
     if path.is_dir():
-        files = [path / file.name for file in (ONLY_108, FULL) if (path / file.name).exists()]
-        if not files:
-            raise InputError(f"{path} is a folder without {ONLY_108.name}; name the file itself")
-        path = files[0]
-    identity = f"{space.name} {file_identity(path)}"
+        return "101" if _tfrecords_in(path) else "301" if member_files(path) else None
     if is_tfrecord(path):
-        return Table(space, converted(identity, lambda: convert_official(path)))
+        return "101"
+    is_archive = path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path))
+    return "301" if is_archive else None
+
+
+def _tfrecords_in(folder: Path) -> list[Path]:
+    return [folder / file.name for file in (ONLY_108, FULL) if (folder / file.name).exists()]
+
+
+def _from_path(space: Space, path: Path) -> Benchmark:
+    official = official_space(path)
+    if path.is_dir() and space.name == "301" and member_files(path):
+        official = "301"  # one folder may hold both benchmarks
+    if official not in (None, space.name):
+        raise InputError(
+            f"{path} has the form of NAS-Bench-{official}, not {space.title}; check --bench"
+        )
+    if official == "301":
+        identity = " ".join(map(file_identity, member_files(path)))
+        return Official301(space, converted(identity, lambda: convert_models(path)))
+    if official == "101":
+        path = _tfrecords_in(path)[0] if path.is_dir() else path
+        return Table(space, converted(file_identity(path), lambda: convert_official(path)))
+    if path.is_dir():
+        raise InputError(f"{path} is a folder without official files; name the table in it")
+    identity = f"{space.name} {file_identity(path)}"
     return Table(space, converted(identity, lambda: convert_csv(path, space)))

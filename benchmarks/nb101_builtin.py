@@ -15,6 +15,7 @@ from scipy.special import ndtr, ndtri
 from arrays import Floats, Ints
 from benchmarks.base import SECONDS, TEST, VALID, Source
 from benchmarks.cache import Arrays, file_digest
+from benchmarks.fixed_draws import fixed_draws
 from benchmarks.nb101_inputs import model_inputs
 from benchmarks.perceptron import forward
 from benchmarks.table import tabulate
@@ -73,8 +74,4 @@ def _draw(bins: Floats, quantiles: Floats, values: Floats, luck: Floats) -> Floa
 
 
 def _normal(keys: Ints, stream: int) -> Floats:
-    """A standard normal draw that depends on the cell and the stream alone (SplitMix64)."""
-    bits = keys.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15 * (stream + 1) % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
-    return ndtri(((bits >> np.uint64(12)) + 0.5) / 2**52)
+    return ndtri(fixed_draws(keys, stream))

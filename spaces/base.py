@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -80,11 +79,16 @@ class Space(ABC):
         return f"<{self.title} space of {self.size:,} cells>"
 
 
-@dataclass(frozen=True, slots=True, repr=False)
 class KeyedCell:
     """A cell that one number describes whole, so that kernels can work on it."""
 
-    key: int
+    __slots__ = ("key",)  # not a frozen dataclass, which takes four times as long to make
+
+    def __init__(self, key: int) -> None:
+        self.key: Final = key
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.key == self.key
 
     def __hash__(self) -> int:
         return self.key

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,6 +67,12 @@ class Cell101(KeyedCell):
     def official_hash(self) -> str:
         return official_hash(self.operations, self.edges)
 
+    def to_model_spec(self) -> Any:
+        """For the `nasbench` package, which must be installed."""
+        from nasbench.api import ModelSpec
+
+        return ModelSpec(matrix=self.matrix.tolist(), ops=list(self.operations))
+
     def __str__(self) -> str:
         return f"{' '.join(self.operations)} | {' '.join(f'{a}-{b}' for a, b in self.edges)}"
 
@@ -93,6 +100,12 @@ class Space101(KeyedSpace):
         if array.shape != (count, count) or not np.isin(array, (0, 1)).all():
             raise InputError(f"{count} operations need a {count} by {count} matrix of 0 and 1")
         return cell_from_graph(operations, tuple((a, b) for a, b in np.argwhere(array).tolist()))
+
+    def from_model_spec(self, spec: Any) -> Cell101:
+        """From a `ModelSpec` of the `nasbench` package."""
+        if getattr(spec, "matrix", None) is None:
+            raise InputError("give a valid ModelSpec: one with a path from its input to its output")
+        return self.from_matrix(spec.matrix, spec.ops)
 
     def decode_many(self, vectors: Floats) -> list[Cell101 | None]:
         keys = decode_keys(vectors).tolist()

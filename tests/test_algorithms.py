@@ -11,6 +11,7 @@ from errors import InputError
 from experiments import Budget, Configuration, configure, grid
 from network import PREDICTED, REMOVED, TRUE
 from runner import run_search
+from simnas import load_benchmark
 from spaces.nb101 import Space101
 
 VARIANTS = [
@@ -79,12 +80,14 @@ def without_timing(run):
 
 
 @each_variant
-def test_a_run_is_blind_to_scores_it_never_paid_for(builtin, variant):
+@pytest.mark.parametrize("name", ["101", "301"])
+def test_a_run_is_blind_to_scores_it_never_paid_for(name, variant):
+    builtin = load_benchmark(name)
     honest = Altered(builtin)
     first = run_search(honest, variant, Budget(queries=90), 5)
     rigged = Altered(builtin, keep=set(honest.paid))
     second = run_search(rigged, variant, Budget(queries=90), 5)
-    assert (rigged.paid, second.incumbents) == (honest.paid, first.incumbents)
+    assert (rigged.paid, repr(second.incumbents)) == (honest.paid, repr(first.incumbents))
     assert len(set(honest.paid)) == len(honest.paid) == first.queries == 90
     assert first.valid == builtin.means(honest.paid)[:, 0].max()
     if not np.isnan(first.kendall):
@@ -133,7 +136,7 @@ def test_the_network_stays_consistent(builtin, name):
         if network.kinds[node] == TRUE and not np.isnan(network.values[node]):
             assert network.values[node] == algorithm.values[cell]  # never overwritten
         assert network.kinds[node] != REMOVED or not network.neighbours(node)
-    assert PREDICTED in network.kinds
+    assert PREDICTED in network.kinds[: network.size]
 
 
 def test_suals_follows_algorithm_1(space):

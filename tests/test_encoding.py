@@ -31,8 +31,11 @@ def test_the_index_grows_and_agrees(space):
         for number, row in enumerate(distances, first):
             np.testing.assert_array_equal(row[:number], exact[number, :number])
             assert row[:number].all()
-    index.forget(3)
-    assert index.add(stored[2:4], merge_twins=True)[0] == [2, len(stored)]
+    index.forget([3, 5])
+    numbers, distances = index.add([stored[2], stored[3], stored[3]], merge_twins=True)
+    assert numbers == [2, len(stored), len(stored)]
+    exact[3, [3, 5]] = np.inf
+    np.testing.assert_array_equal(distances[0, : len(stored)], exact[3])
 
 
 def test_codes_hold_the_features(space):

@@ -7,7 +7,7 @@ import pytest
 
 from simnas import get_space
 
-SPACES = {"101": lambda: get_space("101")}
+SPACES = {"101": lambda: get_space("101"), "301": lambda: get_space("301")}
 
 
 @pytest.fixture(params=SPACES)

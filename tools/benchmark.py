@@ -8,22 +8,37 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+import timeit
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from tabulate import tabulate
 
+from benchmarks.cache import Converted
 from benchmarks.loading import builtin_benchmark
+from benchmarks.nb301_official import Official301
 from experiments import PAPERS_ALGORITHMS, PROTOCOLS, Configuration
 from runner import run_search
 from spaces import get_space
 from spaces.nb101 import Space101
 from tools.synthetic_nb101 import records, write_tfrecord
+from tools.synthetic_nb301 import (
+    as_old_pickle,
+    official_columns,
+    random_keys,
+    repeated,
+    train,
+    write_zip,
+)
 
 ROOT = Path(__file__).parent.parent
-AUTHORS_SECONDS = {"101": "4-7 s"}  # their released code, measured apart on this kind of machine
+AUTHORS_SECONDS = {  # their released code, measured apart on this kind of machine
+    "101": {"suade": "4-7 s", "suals": "4-7 s"},
+    "301": {"suade": "90 s", "suals": "7-16 s"},
+}
 # A child's peak memory counts its parent's, so a small process starts each command.
 _LAUNCHER = """import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -68,7 +83,7 @@ def searches(scratch: Path) -> Iterator[Row]:
             yield Row(
                 f"Search time of a {name} run, {algorithm}",
                 f"{mean:.2f} ms",
-                f"Authors' code: {peer}",
+                f"Authors' code: {peer[algorithm[:5]]}",
             )
 
 
@@ -79,6 +94,7 @@ def commands(scratch: Path) -> Iterator[Row]:
     yield Row("`--bench 101`, first run ever", run_all("first", "--bench", 101))
     yield Row("`--bench 101`, compiled", run_all("second", "--bench", 101))
     yield Row("`--redraw`", run_all("second", "--redraw"))
+    yield Row("`--bench 301`", run_all("third", "--bench", 301))
 
 
 def official_files(scratch: Path) -> Iterator[Row]:
@@ -93,10 +109,48 @@ def official_files(scratch: Path) -> Iterator[Row]:
         path.unlink()
 
 
+def best_time(function: Callable[[], object], repeats: int = 7) -> float:
+    return min(timeit.repeat(function, number=1, repeat=repeats))
+
+
+def official_trees(scratch: Path) -> Iterator[Row]:
+    booster = repeated(train(50_000, 200, seed=0), 10)
+    runtime = as_old_pickle(train(1000, 1, seed=0, seconds=True))
+    path = write_zip(scratch / "models.zip", [as_old_pickle(booster)] * 10, [runtime])
+    script = f"import simnas; simnas.load_benchmark('301', {str(path)!r})"
+    conversion = cost_of(scratch, "-c", script)
+    (folder,) = (scratch / "data").glob("*/")
+    arrays = Converted.open(folder).arrays
+    ours = Official301(get_space("301"), Converted.open(folder))
+    nodes = len(arrays["xgb_v1.0-splits"])
+    yield Row(
+        f"Converting 10 synthetic models of 2,000 trees, {nodes / 1e6:.0f} million nodes",
+        str(conversion),
+    )
+
+    theirs = [booster.copy() for _ in range(10)]
+    for member in theirs:
+        member.set_param({"nthread": 1})
+    for size in (1, 30):
+        batches = np.split(random_keys(20 * size, seed=1), 20)
+        columns = [official_columns(keys) for keys in batches]
+        own = best_time(partial(_each, [ours.predict], batches), 3) / 20
+        peer = best_time(partial(_each, [m.inplace_predict for m in theirs], columns), 3) / 20
+        what = f"Their prediction for {size} genotype{'s' * (size > 1)}, one thread"
+        yield Row(what, f"{1000 * own:.2f} ms", f"xgboost: {1000 * peer:.2f} ms")
+
+
+def _each(functions: Sequence[Callable[[Any], object]], arguments: Sequence[Any]) -> None:
+    for argument in arguments:
+        for function in functions:
+            function(argument)
+
+
 SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "searches": searches,
     "commands": commands,
     "official-files": official_files,
+    "official-trees": official_trees,
 }
 
 

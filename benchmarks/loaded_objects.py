@@ -1,0 +1,84 @@
+"""Benchmark objects that a user has loaded with the `nasbench` or `nasbench301` package."""
+
+import hashlib
+from collections.abc import Sequence
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from arrays import Floats
+from benchmarks.base import Benchmark, Source
+from benchmarks.cache import converted
+from benchmarks.nb101_official import EPOCHS
+from benchmarks.table import Table, tabulate
+from errors import InputError
+from spaces.base import Cell, Space
+from spaces.nb101 import Space101
+
+_FINAL = ("final_validation_accuracy", "final_test_accuracy", "final_training_time")
+
+
+def from_object(space: Space, loaded: Any) -> Benchmark:
+    if isinstance(space, Space101) and hasattr(loaded, "get_metrics_from_hash"):
+        return _from_nasbench(space, loaded)
+    models = list(loaded) if isinstance(loaded, tuple | list) else [loaded]
+    if space.name == "301" and len(models) in (1, 2) and all(hasattr(m, "predict") for m in models):
+        return LoadedEnsembles(space, *models)
+    raise InputError(
+        f"a {type(loaded).__name__} is no source for {space.title}. Give a path, a nasbench "
+        "NASBench (101), or a nasbench301 ensemble or (accuracy, runtime) pair of them (301)"
+    )
+
+
+def _from_nasbench(space: Space101, nasbench: Any) -> Table:
+    """Through the getters, which leave the object's budget counters and random state alone."""
+    keys, rows = [], []
+    for digest in nasbench.hash_iterator():
+        fixed, computed = nasbench.get_metrics_from_hash(digest)
+        if EPOCHS not in computed:
+            raise InputError(f"that NASBench has no {EPOCHS}-epoch results; load an official file")
+        cell = space.from_matrix(fixed["module_adjacency"], fixed["module_operations"])
+        for repeat in computed[EPOCHS]:
+            keys.append(cell.key)
+            rows.append([repeat[name] for name in _FINAL])
+    arrays = tabulate(np.array(keys), np.array(rows, np.float64))
+    digest = hashlib.sha256(arrays["keys"].tobytes() + arrays["rows"].tobytes()).hexdigest()
+    source = Source("NAS-Bench-101, from a loaded NASBench object", digest)
+    return Table(space, converted(digest, lambda: (source, arrays)))
+
+
+class LoadedEnsembles(Benchmark):
+    def __init__(self, space: Space, accuracy: Any, runtime: Any = None) -> None:
+        label = "NAS-Bench-301, from a loaded nasbench301 ensemble"
+        source = Source(
+            label, f"object {id(accuracy)}", has_test=False, has_seconds=runtime is not None
+        )
+        super().__init__(space, source)
+        self._accuracy, self._runtime = accuracy, runtime
+
+    def means(self, cells: Sequence[Cell]) -> Floats:
+        return self._scores(cells, with_noise=False)
+
+    def _draw(self, cells: Sequence[Cell]) -> Floats:
+        # The package draws from NumPy's global generator: seed it, then put it back as it was.
+        state = np.random.get_state()  # noqa: NPY002
+        np.random.seed(self._rng.integers(2**32))  # noqa: NPY002
+        try:
+            return self._scores(cells, with_noise=True)
+        finally:
+            np.random.set_state(state)  # noqa: NPY002
+
+    def _scores(self, cells: Sequence[Cell], with_noise: bool) -> Floats:
+        def ask(model: Any, cell: Cell, with_noise: bool) -> float:
+            answer = model.predict(
+                config=cell.to_genotype(), representation="genotype", with_noise=with_noise
+            )
+            return float(np.squeeze(answer))
+
+        scores = np.full((len(self.space.keys(cells)), 3), nan)
+        for row, cell in zip(scores, cells, strict=True):
+            row[0] = ask(self._accuracy, cell, with_noise) / 100
+            if self._runtime is not None:
+                row[2] = ask(self._runtime, cell, False)
+        return scores

@@ -1,0 +1,169 @@
+"""The official NAS-Bench-301 surrogate (Zela et al.), from its zip or its unpacked folder."""
+
+import hashlib
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from arrays import Floats, Ints
+from benchmarks.base import Source
+from benchmarks.boosters import read_booster
+from benchmarks.cache import Arrays, Converted, file_digest
+from benchmarks.download import RemoteFile
+from benchmarks.forest import Forest, compile_member, join, predict_members
+from benchmarks.modelled import Modelled
+from benchmarks.nb301_features import variable_columns
+from errors import InputError
+from spaces.base import Space
+from spaces.darts import OPERATIONS, DartsCell, DartsSpace, Genotype
+
+MODELS_ZIP = RemoteFile(
+    "nasbench301_models_v1.0.zip",
+    "https://ndownloader.figshare.com/files/24992018",
+    "e807411d6a454841965d3157a977896683b716dc48743049bd6be0ce94210824",
+)
+ACCURACY, RUNTIME = "xgb_v1.0", "lgb_runtime_v1.0"
+ACCURACY_MEMBERS = 10
+_LARGEST_MEMBER = 2 << 30
+
+# Answers of the official models that others have reported. A genotype is spelled as its 16
+# operations and 16 sources. The one of DARTS-V2 had noise.
+DARTS_V2 = ("33333225 00200220", "01011002 01210221")
+KNOWN_SECONDS = 4781
+KNOWN_ACCURACIES = {
+    DARTS_V2: (0.9417, 0.005),
+    ("24343333 00003334", "01010101 01010134"): (0.9479792, 0.0001),
+    ("32223243 00003334", "01020104 01010134"): (0.9419630, 0.0001),
+    ("24515062 05204124", "01122313 01121214"): (0.9236949, 0.0001),
+}
+
+
+class Official301(Modelled):
+    """The mean of the accuracy models, with noise as wide as their disagreement."""
+
+    def __init__(self, space: Space, converted: Converted) -> None:
+        super().__init__(space, converted.source)
+        self._converted = converted
+
+    def predict(self, keys: Ints) -> Floats:
+        return _predict(self._converted.arrays, keys)
+
+
+def spelled(operations: str, sources: str) -> DartsCell:
+    pairs = zip(operations.replace(" ", ""), sources.replace(" ", ""), strict=True)
+    edges = [(OPERATIONS[int(operation)], int(source)) for operation, source in pairs]
+    return DartsSpace().from_genotype(Genotype(edges[:8], range(2, 6), edges[8:], range(2, 6)))
+
+
+def member_files(path: Path) -> list[Path]:
+    """The files whose change calls for a new conversion."""
+    return sorted(path.rglob("*surrogate_model.model")) if path.is_dir() else [path]
+
+
+def convert_models(path: Path) -> tuple[Source, Arrays]:
+    digest = hashlib.sha256()
+    arrays: dict[str, np.ndarray] = {}
+    with _open_files(path) as files:
+        for ensemble, names in _members(path, files).items():
+            members = []
+            for name in tqdm(names, f"Converting {ensemble}", unit=" models", disable=None):
+                try:
+                    data = files[name]()
+                    members.append(compile_member(read_booster(data)))
+                except InputError as error:
+                    raise InputError(f"{name} in {path}: {error}. Download it again") from None
+                digest.update(data)
+            arrays |= {f"{ensemble}-{k}": array for k, array in join(members)._asdict().items()}
+
+    mismatches = list(_mismatches(arrays))
+    if path.is_file() and file_digest(path) == MODELS_ZIP.sha256:
+        label = "NAS-Bench-301, official surrogate v1.0"
+    else:
+        label = (
+            f"NAS-Bench-301 models in {path.resolve().name} (official layout, no checksum to match)"
+        )
+    warning = ""
+    if mismatches:
+        label += ", which miss the known values"
+        warning = (
+            f"the models in {path.resolve().name} miss values reported for the official v1.0: "
+            f"{'; '.join(mismatches)}. Those reports are second-hand. Check that you have v1.0"
+        )
+    return Source(label, digest.hexdigest(), has_test=False, warning=warning), arrays
+
+
+def _predict(arrays: Arrays, keys: Ints) -> Floats:
+    features = variable_columns(keys)
+    percent, seconds = (
+        predict_members(
+            Forest(*(arrays[f"{ensemble}-{name}"] for name in Forest._fields)), features
+        )
+        for ensemble in (ACCURACY, RUNTIME)
+    )
+    return np.column_stack([percent.mean(1) / 100, percent.std(1) / 100, seconds.mean(1)])
+
+
+def _mismatches(arrays: Arrays) -> Iterator[str]:
+    for number, (spelling, (known, tolerance)) in enumerate(KNOWN_ACCURACIES.items()):
+        accuracy, _, seconds = _predict(arrays, np.array([spelled(*spelling).key]))[0]
+        name = "DARTS-V2" if spelling == DARTS_V2 else f"reference {number}"
+        if not abs(accuracy - known) <= tolerance:
+            yield f"{name} scores {accuracy:.2%}, not {known:.2%}"
+        if spelling == DARTS_V2 and not abs(seconds / KNOWN_SECONDS - 1) <= 0.1:
+            yield f"{name} takes {seconds:,.0f} s, not {KNOWN_SECONDS:,}"
+
+
+@contextmanager
+def _open_files(path: Path) -> Iterator[Mapping[str, Callable[[], bytes]]]:
+    """A reader for each file of the zip or the folder, by name."""
+
+    def reader(size: int, read: Callable[[], bytes]) -> Callable[[], bytes]:
+        def refuse() -> bytes:
+            raise InputError(f"it has {size:,} bytes, and the limit is {_LARGEST_MEMBER:,}")
+
+        return read if size <= _LARGEST_MEMBER else refuse
+
+    if path.is_dir():
+        yield {
+            file.relative_to(path).as_posix(): reader(file.stat().st_size, file.read_bytes)
+            for file in member_files(path)
+        }
+        return
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield {
+                info.filename.replace("\\", "/"): reader(
+                    info.file_size, partial(archive.read, info)
+                )
+                for info in archive.infolist()
+            }
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{path} is truncated or corrupt ({error}); download it again") from None
+
+
+def _members(path: Path, files: Mapping[str, object]) -> dict[str, list[str]]:
+    members = {
+        # Not the "._" files that macOS adds to an archive.
+        ensemble: sorted(
+            name
+            for name in files
+            if re.search(
+                rf"(^|/){re.escape(ensemble)}/(.*/)?(?!\._)[^/]*surrogate_model\.model$", name
+            )
+        )
+        for ensemble in (ACCURACY, RUNTIME)
+    }
+    if len(members[ACCURACY]) != ACCURACY_MEMBERS or not members[RUNTIME]:
+        raise InputError(
+            f"{path} has {len(members[ACCURACY])} of the {ACCURACY_MEMBERS} models of {ACCURACY}, "
+            f"and {len(members[RUNTIME])} of {RUNTIME}. Give the whole v1.0 zip, or the folder "
+            "that holds those two, or use --download"
+        )
+    return members

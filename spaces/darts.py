@@ -1,0 +1,135 @@
+"""The DARTS space of NAS-Bench-301: a normal and a reduction cell, operations on edges."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arrays import Floats, Ints
+from errors import InputError, excerpt, unknown
+from spaces.base import KeyedCell, KeyedSpace
+from spaces.darts_graph import (
+    EDGES,
+    FEATURE_COUNT,
+    MOVES,
+    dealt_neighbour_keys,
+    decode_keys,
+    encode_vector,
+    feature_table,
+    neighbour_keys,
+    pack,
+    unpack,
+)
+
+OPERATIONS = (
+    *("max_pool_3x3", "avg_pool_3x3", "skip_connect"),
+    *("sep_conv_3x3", "sep_conv_5x5", "dil_conv_3x3", "dil_conv_5x5"),
+)
+_CONCAT = [2, 3, 4, 5]
+_LONGEST_TEXT = 5000
+_FORM = "write Genotype(normal=[('sep_conv_3x3', 0), ...], normal_concat=[2, 3, 4, 5], reduce=...)"
+
+
+class Genotype(NamedTuple):
+    """The tuple that DARTS code and the `nasbench301` package take."""
+
+    normal: list[tuple[str, int]]
+    normal_concat: Sequence[int]
+    reduce: list[tuple[str, int]]
+    reduce_concat: Sequence[int]
+
+
+class DartsCell(KeyedCell):
+    """A genotype with each node's two inputs sorted, so that their order does not matter."""
+
+    __slots__ = ()
+
+    def to_genotype(self) -> Genotype:
+        edges = [(OPERATIONS[operation], source) for source, operation in unpack(self.key).tolist()]
+        return Genotype(edges[:8], list(_CONCAT), edges[8:], list(_CONCAT))
+
+    def __str__(self) -> str:
+        return repr(self.to_genotype())
+
+
+class DartsSpace(KeyedSpace):
+    name = "301"
+    title = "NAS-Bench-301"
+    size = (1 * 3 * 6 * 10 * 7**8) ** 2
+    dimensions = 2 * EDGES
+    feature_count = FEATURE_COUNT
+    cell_type = DartsCell
+
+    def parse(self, text: str) -> DartsCell:
+        try:
+            return self.from_genotype(_read_genotype(text))
+        except InputError as error:
+            raise InputError(f"{excerpt(text, 60)} is not a DARTS genotype: {error}") from None
+
+    def from_genotype(self, genotype: Any) -> DartsCell:
+        """From any object with the four fields of a `Genotype`."""
+        if not all(hasattr(genotype, name) for name in Genotype._fields):
+            raise InputError(f"a genotype has the fields {', '.join(Genotype._fields)}")
+        edges = _edges("normal", genotype.normal) + _edges("reduce", genotype.reduce)
+        for name in ("normal_concat", "reduce_concat"):
+            concat = getattr(genotype, name)
+            if not isinstance(concat, Sequence | np.ndarray) or list(concat[:5]) != _CONCAT:
+                raise InputError(f"{name} must be {_CONCAT}: this space joins all four nodes")
+        return DartsCell(pack(np.array(edges, np.int64)))
+
+    def decode_many(self, vectors: Floats) -> list[DartsCell | None]:
+        return list(map(DartsCell, decode_keys(vectors).tolist()))
+
+    def vector(self, cell: DartsCell, rng: np.random.Generator) -> Floats:
+        return encode_vector(cell.key, rng.random(self.dimensions))
+
+    def neighbours(self, cell: DartsCell) -> list[DartsCell]:
+        return list(map(DartsCell, neighbour_keys(cell.key).tolist()))
+
+    def shuffled_neighbours(self, cell: DartsCell, rng: np.random.Generator) -> Iterator[DartsCell]:
+        return map(DartsCell, dealt_neighbour_keys(cell.key, rng.random(MOVES)).tolist())
+
+    def feature_table(self, cells: Sequence[DartsCell]) -> Ints:
+        return feature_table(self.keys(cells))
+
+
+def _edges(name: str, pairs: Any) -> list[tuple[int, int]]:
+    """The sources and operation numbers of one cell."""
+    if not isinstance(pairs, list | tuple) or len(pairs) != 8:
+        raise InputError(f"{name} must list 8 edges, two for each node")
+    edges: list[tuple[int, int]] = []
+    for slot, pair in enumerate(pairs):
+        if not (isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)):
+            raise InputError(f"write an edge like ('sep_conv_3x3', 0), not {excerpt(pair)}")
+        operation, source, node = pair[0].lower(), pair[1], slot // 2 + 2
+        if operation not in OPERATIONS:
+            raise unknown("operation", operation, OPERATIONS)
+        if not (isinstance(source, Integral) and 0 <= int(source) < node):
+            raise InputError(f"{name} node {node} can read 0 to {node - 1}, not {excerpt(source)}")
+        if slot % 2 and source == edges[-1][0]:
+            raise InputError(f"{name} node {node} reads {source} twice; give it two sources")
+        edges.append((int(source), OPERATIONS.index(operation)))
+    return edges
+
+
+def _read_genotype(text: str) -> Genotype:
+    """From the text's syntax tree. Nothing is evaluated."""
+    if len(text) > _LONGEST_TEXT:
+        raise InputError(f"it is longer than {_LONGEST_TEXT} characters")
+    try:
+        match ast.parse(" ".join(text.lower().split()), mode="eval").body:
+            case ast.Call(ast.Name("genotype"), positional, keywords):
+                named = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
+                return Genotype(*map(_literal, positional), **named)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        pass
+    raise InputError(_FORM)
+
+
+def _literal(node: ast.expr) -> Any:
+    match node:
+        case ast.Call(ast.Name("range"), [ast.Constant(int(start)), ast.Constant(int(stop))], []):
+            return range(start, stop)
+    return ast.literal_eval(node)

@@ -1,0 +1,149 @@
+"""Kernels on DARTS genotypes.
+
+A genotype has 16 edges, each a source and an operation: two for each of the normal cell's four
+nodes, then the same for the reduction cell. Sources 0 and 1 are the cell's inputs, and node i is
+source i + 2. A *key* numbers the genotypes whose nodes list their lower source first.
+"""
+
+import numpy as np
+
+from arrays import Floats, Ints
+from jit import kernel
+from spaces.base import NO_FEATURE
+
+OPERATION_COUNT = 7
+NODES, EDGES = 4, 16
+SOURCE, OPERATION = 0, 1  # the columns of an array of edges
+MOVES, OPERATION_MOVES = 120, 96
+
+# The encoding: paths from each input of each cell, then for each cell 56 + 98 bits (Section IV-B).
+_PATHS = 1 + 7 + 7**2 + 7**3 + 7**4
+_EXTENSION_START, _SLOT_BITS, _EXTENSION = 4 * _PATHS, 56, 56 + 98
+FEATURE_COUNT = _EXTENSION_START + 2 * _EXTENSION
+_MOST_PATHS = 2 + 3 + 5 + 8  # of one cell
+
+
+@kernel
+def edge_number(node: int, source: int) -> int:
+    """Among the 14 edges that a cell could have."""
+    return node * (node + 3) // 2 + source
+
+
+@kernel
+def pack(edges: Ints) -> int:
+    """The key of 16 edges. A node's two may come in either order."""
+    key = 0
+    for pair in range(EDGES // 2 - 1, -1, -1):
+        swap = int(edges[2 * pair, SOURCE] > edges[2 * pair + 1, SOURCE])
+        low, high, sources = 2 * pair + swap, 2 * pair + 1 - swap, pair % NODES + 2
+        rank = edges[high, SOURCE] * (edges[high, SOURCE] - 1) // 2 + edges[low, SOURCE]
+        key = key * (sources * (sources - 1) // 2) + rank
+        key = (key * 7 + edges[high, OPERATION]) * 7 + edges[low, OPERATION]
+    return key
+
+
+@kernel
+def unpack(key: int) -> Ints:
+    edges = np.empty((EDGES, 2), np.int64)
+    for pair in range(EDGES // 2):
+        sources = pair % NODES + 2
+        edges[2 * pair, OPERATION], edges[2 * pair + 1, OPERATION] = key % 7, key // 7 % 7
+        key, low = divmod(key // 49, sources * (sources - 1) // 2)
+        high = 1
+        while low >= high:
+            low, high = low - high, high + 1
+        edges[2 * pair, SOURCE], edges[2 * pair + 1, SOURCE] = low, high
+    return edges
+
+
+@kernel
+def _bin(gene: float, bins: int) -> int:
+    """Equal bins, closed on the right."""
+    return min(max(int(np.ceil(gene * bins)) - 1, 0), bins - 1)
+
+
+@kernel
+def decode_keys(vectors: Floats) -> Ints:
+    """Four genes a node: source, operation, one of the other sources, operation."""
+    keys, edges = np.empty(len(vectors), np.int64), np.empty((EDGES, 2), np.int64)
+    for row in range(len(vectors)):
+        for edge in range(0, EDGES, 2):
+            sources = edge // 2 % NODES + 2
+            first = _bin(vectors[row, 2 * edge], sources)
+            second = _bin(vectors[row, 2 * edge + 2], sources - 1)
+            edges[edge, SOURCE], edges[edge + 1, SOURCE] = first, second + (second >= first)
+            edges[edge, OPERATION] = _bin(vectors[row, 2 * edge + 1], OPERATION_COUNT)
+            edges[edge + 1, OPERATION] = _bin(vectors[row, 2 * edge + 3], OPERATION_COUNT)
+        keys[row] = pack(edges)
+    return keys
+
+
+@kernel
+def encode_vector(key: int, draws: Floats) -> Floats:
+    """The inverse of `decode_keys`: a point inside each gene's bin."""
+    edges, vector = unpack(key), np.empty(2 * EDGES)
+    for edge in range(EDGES):
+        second = edge % 2
+        sources = edge // 2 % NODES + 2 - second
+        vector[2 * edge] = (edges[edge, SOURCE] - second + 1 - draws[2 * edge]) / sources
+        vector[2 * edge + 1] = (edges[edge, OPERATION] + 1 - draws[2 * edge + 1]) / OPERATION_COUNT
+    return vector
+
+
+@kernel
+def neighbour_keys(key: int) -> Ints:
+    """The 96 changes of an operation, then the 24 of a source (never to the sibling's)."""
+    edges, keys, count = unpack(key), np.empty(MOVES, np.int64), 0
+    for column in (OPERATION, SOURCE):
+        for edge in range(EDGES):
+            own = edges[edge, column]
+            for value in range(OPERATION_COUNT if column == OPERATION else edge // 2 % NODES + 2):
+                if value != own and (column == OPERATION or value != edges[edge ^ 1, SOURCE]):
+                    edges[edge, column] = value
+                    keys[count], count = pack(edges), count + 1
+            edges[edge, column] = own
+    return keys
+
+
+@kernel
+def dealt_neighbour_keys(key: int, draws: Floats) -> Ints:
+    """At random: one change of a source, four of an operation, and so on, as the authors do."""
+    keys, dealt = neighbour_keys(key), np.empty(MOVES, np.int64)
+    operations, sources = 0, OPERATION_MOVES  # where the undealt ones of each kind start
+    for turn in range(MOVES):
+        if turn % 5:
+            top, end, operations = operations, OPERATION_MOVES, operations + 1
+        else:
+            top, end, sources = sources, MOVES, sources + 1
+        drawn = top + int(draws[turn] * (end - top))
+        dealt[turn], keys[drawn] = keys[drawn], keys[top]
+    return dealt
+
+
+@kernel
+def feature_table(keys: Ints) -> Ints:
+    table = np.full((len(keys), 2 * (_MOST_PATHS + EDGES)), NO_FEATURE, np.int64)
+    # The paths to source s are those from ends[s] to ends[s + 1]. A path's bit is the sum of
+    # 7^position × (operation + 1), and `weights` holds the next power of 7.
+    bits, weights = np.empty(2 + _MOST_PATHS, np.int64), np.ones(2 + _MOST_PATHS, np.int64)
+    ends = np.arange(NODES + 3)
+    for row, key in enumerate(keys):
+        edges, column = unpack(key), 0
+        for cell in range(2):
+            bits[0], bits[1], paths = 2 * cell * _PATHS, (2 * cell + 1) * _PATHS, 2
+            extension = _EXTENSION_START + cell * _EXTENSION
+            for slot in range(EDGES // 2):
+                source, operation = (
+                    edges[8 * cell + slot, SOURCE],
+                    edges[8 * cell + slot, OPERATION],
+                )
+                for path in range(ends[source], ends[source + 1]):
+                    bits[paths] = table[row, column] = bits[path] + weights[path] * (operation + 1)
+                    weights[paths] = 7 * weights[path]
+                    paths, column = paths + 1, column + 1
+                ends[slot // 2 + 3] = paths
+                edge = edge_number(slot // 2, source)
+                table[row, column] = extension + 7 * slot + operation
+                table[row, column + 1] = extension + _SLOT_BITS + 7 * edge + operation
+                column += 2
+    return table

@@ -1,0 +1,208 @@
+import csv
+import gzip
+import pickle
+import sys
+import types
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from test_space_301 import DARTS_V2, SPACE
+
+from benchmarks import nb301_official
+from benchmarks.boosters import read_booster
+from benchmarks.csv_table import read_rows
+from benchmarks.forest import compile_member, predict_members
+from benchmarks.nb301_features import variable_columns
+from benchmarks.nb301_official import KNOWN_ACCURACIES, spelled
+from errors import InputError
+from run_all import main
+from simnas import load_benchmark
+from spaces.darts import DartsCell
+from tools.synthetic_nb301 import as_old_pickle, official_columns, random_keys, train, write_zip
+
+TOYS = ["xgb_1.0.2", "xgb_1.1.1", "xgb_1.2.1", "lgb_2.3.1"]
+pytestmark = pytest.mark.filterwarnings("ignore:the models in")
+
+
+@pytest.fixture(scope="module")
+def vectors(real_data):
+    with gzip.open(real_data / "nb301/feature_vectors.csv.gz", "rt") as file:
+        rows = list(csv.DictReader(file))
+    return SPACE.keys([SPACE.parse(row["architecture"]) for row in rows]), rows
+
+
+@pytest.fixture(scope="module")
+def boosters():
+    return [train(3000, 70, seed) for seed in range(10)], train(1000, 5, 0, seconds=True)
+
+
+@pytest.fixture(scope="module")
+def members(boosters):
+    return list(map(as_old_pickle, boosters[0])), [as_old_pickle(boosters[1])]
+
+
+def test_features_equal_the_official_codes(vectors):
+    keys, rows = vectors
+    official = [[float(row[f"x{column}"]) for column in range(56)] for row in rows]
+    np.testing.assert_array_equal(official_columns(keys), official)
+
+
+@pytest.mark.parametrize("toy", TOYS)
+def test_old_libraries_models_predict_what_those_libraries_did(real_data, vectors, toy):
+    keys, rows = vectors
+    data = (real_data / f"nb301/toy_models/{toy}.pkl").read_bytes()
+    predicted = predict_members(compile_member(read_booster(data)), variable_columns(keys))
+    np.testing.assert_allclose(predicted[:, 0], [float(row[toy]) for row in rows], rtol=1e-6)
+
+
+@pytest.mark.parametrize("toy", ["xgb_1.2.1", "lgb_2.3.1"])
+def test_a_damaged_model_never_crashes(real_data, toy):
+    data, rng = (real_data / f"nb301/toy_models/{toy}.pkl").read_bytes(), np.random.default_rng(0)
+    features, refused = variable_columns(random_keys(9, 0)), 0
+    for place in rng.integers(100, len(data) - 1500, 150):
+        with pytest.raises(InputError, match="truncated"):
+            read_booster(data[:place])
+        try:
+            damaged = data[:place] + b"7" * 4 + data[place + 4 :]
+            predict_members(compile_member(read_booster(damaged)), features)
+        except InputError:
+            refused += 1
+    assert refused
+
+
+def test_the_known_values_are_those_reported(real_data):
+    keys, scores = read_rows(real_data / "nb301/official_noise_free.csv", SPACE)
+    reported = dict(zip(keys.tolist(), scores[:, 0], strict=True))
+    reported[SPACE.parse(DARTS_V2).key] = 0.9417
+    for spelling, (accuracy, _) in KNOWN_ACCURACIES.items():
+        assert reported[spelled(*spelling).key] == pytest.approx(accuracy, abs=1e-7)
+
+
+def test_a_zip_and_its_folder_answer_as_xgboost_does(boosters, members, tmp_path):
+    archive = write_zip(tmp_path / "models.zip", *members)
+    with pytest.warns(UserWarning, match="second-hand"):
+        benchmark = load_benchmark("301", archive, seed=0)
+    assert "miss the known values" in str(benchmark.source)
+    keys = random_keys(40, 99)
+    cells, columns = list(map(DartsCell, keys.tolist())), official_columns(keys)
+    percent = np.array([booster.inplace_predict(columns) for booster in boosters[0]], float)
+    means = benchmark.means(cells)
+    np.testing.assert_allclose(means[:, 0], percent.mean(axis=0) / 100, rtol=1e-6)
+    np.testing.assert_allclose(means[:, 2], boosters[1].inplace_predict(columns), rtol=1e-6)
+
+    draws = [benchmark.query(cells[0]) for _ in range(3000)]
+    assert np.std([draw.valid for draw in draws]) == pytest.approx(percent[:, 0].std() / 100, 0.04)
+    assert load_benchmark("301", archive, seed=0).query(cells[0]) == draws[0]
+    assert draws[0].test is None
+    assert len(pickle.dumps(benchmark)) < 5000  # workers map the nodes instead of copying them
+
+    with zipfile.ZipFile(archive) as file:
+        file.extractall(tmp_path)
+    folder = (tmp_path / "nb_models").rename(tmp_path / "nb_models_1.0")
+    unpacked = load_benchmark("301", folder, noise_free=True)
+    assert unpacked.query(cells[0]) == benchmark.mean(cells[0])
+    assert unpacked.source.digest == benchmark.source.digest
+
+
+def test_models_that_match_the_known_values_give_no_warning(members, tmp_path, monkeypatch):
+    first = load_benchmark("301", write_zip(tmp_path / "a.zip", *members))
+    own = {key: (first.mean(spelled(*key)).valid, 1e-9) for key in KNOWN_ACCURACIES}
+    monkeypatch.setattr(nb301_official, "KNOWN_ACCURACIES", own)
+    monkeypatch.setattr(nb301_official, "KNOWN_SECONDS", first.mean(SPACE.parse(DARTS_V2)).seconds)
+    assert not load_benchmark("301", write_zip(tmp_path / "b.zip", *members)).source.warning
+
+
+def test_both_benchmarks_side_by_side(members, tmp_path, builtin, capsys):
+    archive = write_zip(tmp_path / "models.zip", *members)
+    options = ["--bench", "all", "--seeds", "2", "--jobs", "1", "--figures", "6,12,16,17,18"]
+    assert main([*options, "--data", str(archive), "--out", str(tmp_path)]) == 0
+    assert "Warning: the models in models.zip" in capsys.readouterr().err
+    with (tmp_path / "figure_12.csv").open(encoding="utf-8") as file:
+        assert len({(row["panel"], row["source"]) for row in csv.DictReader(file)}) == 2
+    with (tmp_path / "runs.csv").open(encoding="utf-8") as file:
+        runs = [row for row in csv.DictReader(file) if row["benchmark"] == "301"]
+    assert {(row["queries"], row["test"]) for row in runs} == {("150", "")}
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda accuracy, runtime: (accuracy[:9], runtime), "9 of the 10 models"),
+        (lambda accuracy, runtime: (accuracy, []), "0 of lgb_runtime_v1.0"),
+        (lambda accuracy, runtime: (accuracy, [runtime[0][:-200]]), "truncated"),
+        (lambda accuracy, runtime: (accuracy, [pickle.dumps([1])]), "neither"),
+        (lambda accuracy, runtime: (accuracy, [pickle.dumps(Trap())]), "Nothing was run"),
+    ],
+)
+def test_a_bad_zip_is_named(members, tmp_path, monkeypatch, change, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=cause):
+        load_benchmark("301", write_zip(tmp_path / "models.zip", *change(*members)))
+    assert not Path("ran").exists()
+
+
+def test_a_cut_zip_or_one_for_the_other_benchmark(members, tmp_path):
+    archive = write_zip(tmp_path / "models.zip", *members)
+    archive.write_bytes(archive.read_bytes()[:-300])
+    with pytest.raises(InputError, match="truncated"):
+        load_benchmark("301", archive)
+    with pytest.raises(InputError, match="form of NAS-Bench-301"):
+        load_benchmark("101", archive)
+
+
+def test_the_surrogate_is_near_official_values_that_it_never_saw(real_data):
+    keys, scores = read_rows(real_data / "nb301/official_noise_free.csv", SPACE)
+    errors = load_benchmark("301").predict(keys)[:, 0] - scores[:, 0]
+    assert np.sqrt(np.mean(errors**2)) <= 0.0025
+
+
+def test_the_surrogate_has_many_optima_and_levels_off():
+    from tools.fit_nb301_surrogate import local_optimum
+
+    benchmark = load_benchmark("301")
+    optima = {local_optimum(benchmark, DartsCell(key)) for key in random_keys(30, 0).tolist()}
+    assert len(optima) >= 25
+    assert benchmark.means(list(optima))[:, 0].max() == pytest.approx(0.951, abs=0.0005)
+
+
+def test_a_loaded_nasbench301_ensemble():
+    class Ensemble:
+        def __init__(self, level):
+            self.level = level
+
+        def predict(self, config, representation, with_noise=True):
+            assert (representation, len(config.normal), len(config.reduce)) == ("genotype", 8, 8)
+            return self.level + (np.random.normal() if with_noise else 0)  # noqa: NPY002
+
+    cell, before = SPACE.parse(DARTS_V2), repr(np.random.get_state())  # noqa: NPY002
+    first, second = (load_benchmark("301", (Ensemble(94), Ensemble(4e3)), seed=1) for _ in "ab")
+    assert first.query(cell) == second.query(cell) != first.query(cell)
+    assert first.mean(cell) == (0.94, None, 4000)
+    assert repr(np.random.get_state()) == before  # noqa: NPY002
+    with pytest.raises(InputError, match="no source"):
+        load_benchmark("101", Ensemble(94))
+
+
+def test_a_loaded_nasbench_and_its_model_spec(space, monkeypatch):
+    api = types.SimpleNamespace(ModelSpec=types.SimpleNamespace)
+    monkeypatch.setitem(sys.modules, "nasbench", types.SimpleNamespace(api=api))
+    monkeypatch.setitem(sys.modules, "nasbench.api", api)
+    cell = space.parse("input maxpool3x3 output | 0-1 0-2 1-2")
+    spec = cell.to_model_spec()
+    assert spec.matrix == [[0, 1, 1], [0, 0, 1], [0, 0, 0]]
+    assert space.from_model_spec(spec) == cell
+
+    fixed = {"module_adjacency": np.array(spec.matrix, np.int8), "module_operations": spec.ops}
+    names = ("final_validation_accuracy", "final_test_accuracy", "final_training_time")
+    repeats = [dict(zip(names, (valid, 0.75, 60), strict=True)) for valid in (0.25, 0.5, 0.75)]
+    nasbench = types.SimpleNamespace(
+        hash_iterator=lambda: ["h"], get_metrics_from_hash=lambda _: (fixed, {108: repeats})
+    )
+    assert load_benchmark("101", nasbench).mean(cell) == (0.5, 0.75, 60)
