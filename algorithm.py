@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Generator, Sequence
 from functools import cached_property
+from heapq import nlargest
 from math import inf, isfinite
 from typing import Never, TypeVar
 
@@ -39,6 +40,8 @@ class Algorithm(ABC):
         self.space, self.rng = space, rng
         self.values: dict[Cell, float] = {}
         self.pending: set[Cell] = set()
+        self.unused: list[Cell] = []
+        """Cells of a warm start that the algorithm has yet to take in."""
 
     def propose(self) -> Cell:
         """The next cell to train. May raise `Waiting` or `Exhausted`."""
@@ -47,8 +50,14 @@ class Algorithm(ABC):
         return cell
 
     def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
-        """Take a cell's value. One that is not finite marks a failed trial."""
-        self.pending.discard(cell)
+        """Take a cell's value. One that is not finite marks a failed trial.
+
+        A cell that was never proposed is a warm start.
+        """
+        try:
+            self.pending.remove(cell)
+        except KeyError:
+            self.unused.append(cell)
         self.values[cell] = value if isfinite(value) else FAILED
 
     def predictions(self) -> dict[Cell, float]:
@@ -69,6 +78,19 @@ class Algorithm(ABC):
     def is_new(self, cell: Cell) -> bool:
         return cell not in self.values and cell not in self.pending
 
+    def warm_cells(self, count: int) -> list[Cell]:
+        """After a warm start, up to `count` of the best cells known; otherwise none."""
+        known = (
+            [cell for cell, value in self.values.items() if value != FAILED] if self.unused else []
+        )
+        self.unused = []
+        return nlargest(count, known, key=self.values.__getitem__)
+
+    def starting_cells(self, count: int) -> list[Cell]:
+        """Those of a warm start, filled up with random ones."""
+        cells = self.warm_cells(count)
+        return cells + self.random_cells(count - len(cells))
+
     def random_cells(self, count: int) -> list[Cell]:
         """That many distinct new cells, or all that are left."""
         cells: dict[Cell, None] = {}
@@ -82,17 +104,16 @@ class Algorithm(ABC):
                 cells[cell], misses = None, 0
             else:
                 misses += 1
-        if not cells:
+        if count and not cells:
             raise Exhausted(f"every cell of {self.space.title} has been tried")
         return list(cells)
 
     @cached_property
     def _unlisted(self) -> list[Cell] | None:
         """Cells in random order, for when sampling no longer finds the last new ones."""
-        try:
-            cells = [cell for cell in self.space.cells() if self.is_new(cell)]
-        except NotImplementedError:
+        if (listed := self.space.cells()) is None:
             return None
+        cells = list(filter(self.is_new, listed))
         self.rng.shuffle(cells)
         return cells
 
@@ -129,7 +150,7 @@ class Stepwise(Algorithm):
             self._steps = self.steps()
             self._batch = next(self._steps)
         elif self.pending and not self.pending.isdisjoint(self._batch):
-            raise Waiting("the algorithm needs the result of a pending trial to go on")
+            raise Waiting("the algorithm cannot go on without a pending result; tell it, then ask")
         else:
             try:
                 self._batch = self._steps.send([self.values[cell] for cell in self._batch])

@@ -11,7 +11,7 @@ import numpy as np
 
 from algorithm import FAILED, Algorithm, Steps, Stepwise
 from arrays import Floats
-from evolution import trial_vectors
+from evolution import population_from, trial_vectors
 from settings import DESettings, LocalSearchSettings, RegularizedEvolutionSettings, Settings
 from spaces.base import Cell, Space
 
@@ -35,10 +35,10 @@ class LocalSearch(Stepwise):
 
     def steps(self) -> Steps[Never]:
         while True:
-            cells = self.random_cells(self.settings.initial)
+            cells = self.starting_cells(self.settings.initial)
             yield cells
             incumbent = max(cells, key=self.values.__getitem__)
-            while incumbent is not None:
+            while incumbent is not None and not self.unused:
                 incumbent = yield from self.improve(incumbent)
 
     def improve(self, incumbent: Cell) -> Steps[Cell | None]:
@@ -59,10 +59,10 @@ class DifferentialEvolution(Stepwise):
     def steps(self) -> Steps[Never]:
         while True:
             paid = len(self.values)
-            population = self.rng.random((self.settings.population, self.space.dimensions))
+            population = self.starting_vectors()
             fitness = yield from self.evaluate(population)
             idle_generations = 0
-            while idle_generations < self.settings.patience:
+            while idle_generations < self.settings.patience and not self.unused:
                 before = len(self.values)
                 trials = trial_vectors(population, int(fitness.argmax()), self.settings, self.rng)
                 trial_fitness = yield from self.evaluate(trials)
@@ -71,6 +71,10 @@ class DifferentialEvolution(Stepwise):
                 idle_generations = idle_generations + 1 if len(self.values) == before else 0
             if len(self.values) == paid:  # even the restart found nothing
                 yield self.random_cells(1)
+
+    def starting_vectors(self) -> Floats:
+        size = self.settings.population
+        return population_from(self.warm_cells(size), size, self.space, self.rng)
 
     def evaluate(self, vectors: Floats) -> Steps[Floats]:
         cells = self.space.decode_many(vectors)
@@ -89,11 +93,16 @@ class RegularizedEvolution(Algorithm):
         self.population: deque[tuple[Cell, float]] = deque(maxlen=settings.population)
 
     def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
+        was_proposed = cell in self.pending
         super().observe(cell, value, seconds)
-        self.population.append((cell, self.values[cell]))
+        if was_proposed:
+            self.population.append((cell, self.values[cell]))
 
     def choose(self) -> Cell:
         settings, population = self.settings, self.population
+        if warm := self.warm_cells(settings.population):
+            population.clear()
+            population.extend((cell, self.values[cell]) for cell in reversed(warm))
         if len(population) >= min(settings.initial, settings.population):
             for _ in range(settings.patience * settings.population):
                 draws = self.rng.random(settings.tournament).tolist()

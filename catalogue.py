@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from algorithm import Algorithm
 from baselines import DifferentialEvolution, LocalSearch, RandomSearch, RegularizedEvolution
-from errors import unknown
+from encoding import encode, jaccard
+from errors import InputError, unknown
 from settings import (
     DESettings,
     LocalSearchSettings,
+    NetworkSettings,
     RegularizedEvolutionSettings,
     Settings,
     SuADESettings,
@@ -42,6 +45,8 @@ ALGORITHMS = {
 }
 
 
+DEFAULT_ALGORITHM = "suals-wa"
+
 # What the paper sets otherwise than for NAS-Bench-101.
 _BY_BENCHMARK: dict[tuple[str, type], dict[str, Any]] = {
     ("301", SuADESettings): {
@@ -63,6 +68,43 @@ def paper_settings(name: str, space: str, changes: Mapping[str, Any] | None = No
     settings = entry(name).settings
     own = _BY_BENCHMARK.get((space, type(settings)), {})
     return settings.updated({**own, **(changes or {})})
+
+
+def default_settings(name: str, space: Space) -> Settings:
+    """Free of the objective's scale, and with a δ that fits the space."""
+    settings = entry(name).settings
+    if not isinstance(settings, NetworkSettings):
+        return settings
+    changes: dict[str, Any] = {
+        "ranks": True,
+        "delta": max(settings.delta, _length_of_a_move(space)),
+    }
+    if isinstance(settings, SuADESettings):
+        rng = np.random.default_rng(0)
+        if space.vector(space.sample(rng), rng) is not None:
+            changes["initialisation"] = "neighbours"
+    return settings.updated(changes)
+
+
+def choose_settings(
+    name: str, space: Space, choice: str | Mapping[str, Any] | None, changes: Mapping[str, Any]
+) -> Settings:
+    """`choice` is "paper", or changes to the defaults, or None."""
+    if choice == "paper":
+        return paper_settings(name, space.name, changes)
+    if not (choice is None or isinstance(choice, Mapping)):
+        raise InputError(f'settings are "paper" or a dict of changes, not {choice!r}')
+    return default_settings(name, space).updated({**(choice or {}), **changes})
+
+
+def _length_of_a_move(space: Space) -> float:
+    """The Jaccard distance within which half of all moves stay."""
+    rng, lengths = np.random.default_rng(0), []
+    for _ in range(20):
+        cell = space.sample(rng)
+        codes = encode(space, [cell, *islice(space.shuffled_neighbours(cell, rng), 5)])
+        lengths += jaccard(codes[:1], codes[1:])[0].tolist()
+    return float(np.quantile(lengths or [0], 0.5, method="higher"))
 
 
 def make_algorithm(name: str, space: Space, seed: int, settings: Settings) -> Algorithm:

@@ -98,7 +98,7 @@ def _comparison(figure: str, outcome: Outcome, configurations: list[Configuratio
     ]
     notes = [provenance(outcome), "Bands are 95% confidence intervals of the mean."]
     title = f"Search performance: {_title(outcome)}"
-    return Chart(figure, title, [_accuracy_panel(outcome, series)], notes)
+    return Chart(figure, title, [_accuracy_panel(outcome, series)], notes, shared_legend=True)
 
 
 def _robustness(figure: str, outcomes: Sequence[Outcome]) -> Chart:

@@ -105,7 +105,11 @@ def _open_benchmark(space: str, path: Path | None, options: Namespace) -> Benchm
     _say("Opening the scores. A new source is converted once.")
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         benchmark = load_benchmark(
-            space, path, noise_free=options.noise_free, download=options.download
+            space,
+            path,
+            noise_free=options.noise_free,
+            download=options.download,
+            dataset=options.dataset,
         )
     if benchmark.source.warning:
         _say(f"Warning: {benchmark.source.warning}.")
@@ -144,8 +148,10 @@ def _default_folder(options: Namespace) -> Path:
     for space, path in _data_by_space(options).items():
         if path:
             sources.append(re.sub(r"[^\w-]+", "_", path.absolute().name.split(".")[0]))
+        elif space == "201":
+            sources.append("package")
         else:
             official = options.download or default_data(get_space(space))
             sources.append("official" if official else "builtin")
-    name = "-".join([options.bench, *dict.fromkeys(sources)])
+    name = "-".join([options.bench, *dict.fromkeys(sources), *filter(None, [options.dataset])])
     return Path("figures", name + "-noise-free" * options.noise_free)

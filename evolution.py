@@ -1,10 +1,21 @@
 """Differential evolution's mutation and crossover (Eqs. 8-10), for SuADE and the DE baseline."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from arrays import Floats
 from jit import kernel
 from settings import DESettings
+from spaces.base import Cell, Space
+
+
+def population_from(
+    cells: Sequence[Cell], size: int, space: Space, rng: np.random.Generator
+) -> Floats:
+    """The vectors of those cells, if the space can give them, filled up with uniform ones."""
+    known = [vector for cell in cells if (vector := space.vector(cell, rng)) is not None]
+    return np.vstack([*known, rng.random((size - len(known), space.dimensions))])
 
 
 def trial_vectors(

@@ -42,15 +42,17 @@ class Protocol:
     encoding_figures: tuple[str, ...]
     correlation_figure: str
     search_figure: str
+    in_paper: bool = True
 
     @property
     def figures(self) -> tuple[str, ...]:
         own = (self.correlation_figure, self.search_figure)
-        return (*self.encoding_figures, *ROBUSTNESS_FIGURES, *own)
+        return (*self.encoding_figures, *(ROBUSTNESS_FIGURES if self.in_paper else ()), *own)
 
 
 PROTOCOLS = {
     "101": Protocol(Budget(seconds=80_000.0), ("3", "4", "5"), "15", "17"),
+    "201": Protocol(Budget(queries=100), (), "correlations", "search", in_paper=False),
     "301": Protocol(Budget(queries=150), ("6",), "16", "18"),
 }
 

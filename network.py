@@ -13,6 +13,7 @@ range(2, 3)
 """
 
 from collections.abc import Sequence
+from copy import copy
 from math import inf, isfinite, nan
 from typing import NamedTuple
 
@@ -110,6 +111,14 @@ class Network:
         """N(node), each with its distance."""
         record = self.graph.nodes[: self.size][node]
         return dict(self.graph.links[record.start : record.start + record.degree].tolist())
+
+    def copy(self) -> "Network":
+        twin, (nodes, links, links_used) = copy(self), self.graph
+        nodes, links = (
+            with_room(a[:n], n + 1, n) for a, n in ((nodes, self.size), (links, links_used[0]))
+        )
+        twin._view(nodes, links, links_used.copy())
+        return twin
 
     def _number(self, count: int) -> range:
         first, self.size = self.size, self.size + count

@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from charts import Chart, Panel, Series
 from files import replacing
+from picture_style import LOOK
 
 # Okabe and Ito's colour-blind-safe palette. Baselines are also dashed, for print in grey.
 _DASHED, _DOTTED, _DASH_DOT = (0, (5, 2)), (0, (1, 1.4)), (0, (6, 1.5, 1, 1.5))
@@ -34,29 +35,13 @@ _STYLES: dict[str, dict[str, Any]] = {
     "points": {"marker": "o", "markersize": 4},
     "hollow": {"marker": "o", "markersize": 4, "linestyle": "", "markerfacecolor": "none"},
 }
-_LOOK: dict[Any, Any] = {
-    "font.size": 10,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.color": "#e6e6e6",
-    "grid.linewidth": 0.6,
-    "axes.axisbelow": True,
-    "lines.linewidth": 1.6,
-    "legend.fontsize": 8.5,
-    "legend.handlelength": 3,
-    "legend.edgecolor": "none",
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-    "text.parse_math": False,  # a user's file name stays text
-}
 _PANEL_COLUMNS = 3
 _ZOOM_FROM = 0.12  # of the horizontal axis
 
 
 def draw(chart: Chart, stem: Path) -> None:
     """Write `stem`.png and `stem`.pdf."""
-    with mpl.rc_context(_LOOK):
+    with mpl.rc_context(LOOK):
         figure = _figure(chart)
         with replacing(stem.with_suffix(".png")) as temporary:
             figure.savefig(temporary, format="png", dpi=200)
@@ -68,7 +53,7 @@ def draw(chart: Chart, stem: Path) -> None:
 def _figure(chart: Chart) -> Figure:
     columns = min(len(chart.panels), _PANEL_COLUMNS)
     rows = -(-len(chart.panels) // columns)
-    width = {1: 7.0, 2: 11.5, 3: 12.5}[columns]
+    width = {1: 7.0, 2: 11.5, 3: 11.0}[columns] + 1.8 * chart.shared_legend
     lines = [line for note in chart.notes for line in textwrap.wrap(note, int(width * 17.5))]
     footer = 0.1 + 0.14 * len(lines)
     height = 4.3 * rows + footer
@@ -93,10 +78,11 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     for rank, series in enumerate(panel.series):
         _draw_series(axes, series, zorder=3 + len(panel.series) - rank)
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
-    axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.10g}"))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _tick(x)))
     curves = [series.curve for series in panel.series if len(series.curve.x)]
+    if all(curve.x[0] < 0.5 * axes.get_xlim()[1] for curve in curves[:1]):
+        axes.set_xlim(left=0)
     if not curves:
         axes.text(0.5, 0.5, "Too few predictions", ha="center", transform=axes.transAxes)
     elif panel.zoom:
@@ -110,6 +96,10 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
         axes.ticklabel_format(axis="y", useOffset=False)
         if high > low:
             axes.set_ylim(low - 0.15 * (high - low), high + 0.04 * (high - low))
+
+
+def _tick(x: float) -> str:
+    return f"{x / 1000:,.10g}k" if x >= 10_000 else f"{x:,.10g}"
 
 
 def _draw_series(axes: Axes, series: Series, zorder: int) -> None:

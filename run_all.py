@@ -50,8 +50,10 @@ def make_parser() -> Parser:
     parser = Parser(description=__doc__, allow_abbrev=False)
 
     scores = parser.add_argument_group("scores (by default, those downloaded, or else built-in)")
-    benches = ["101", "301", "all"]
-    scores.add_argument("--bench", choices=benches, default="101", help="the benchmark (101)")
+    benches = ["101", "201", "301", "all"]
+    scores.add_argument(
+        "--bench", choices=benches, default="101", help="all is the paper's two (101)"
+    )
     source = scores.add_mutually_exclusive_group()
     source.add_argument(
         "--data",
@@ -60,6 +62,7 @@ def make_parser() -> Parser:
         help="official files or a CSV table; with --bench all, 101=PATH or 301=PATH for each",
     )
     source.add_argument("--download", action="store_true", help="fetch the official file, once")
+    scores.add_argument("--dataset", help="of 201: cifar100 (the default), cifar10, imagenet16_120")
     scores.add_argument(
         "--noise-free", action="store_true", help="search on the mean of the repeats"
     )

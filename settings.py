@@ -6,6 +6,8 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any, Self
 
+import numpy as np
+
 from errors import InputError, unknown
 
 
@@ -38,7 +40,8 @@ class Settings:
         for name in changes:
             if name not in names:
                 raise unknown("setting", name, names)
-        return replace(self, **changes)
+        plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in changes.items()}
+        return replace(self, **plain)
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class NetworkSettings(Settings):
     start: float = _number(0.5, -inf)  # WA's first guess
     tolerance: float = _number(0.001, 0)  # of WA's solver
     n_min: int = _number(25, 1)  # for RG
+    ranks: bool = _choice(False, True)  # work on the values' percentile ranks, from 0 to 1
 
 
 @dataclass(frozen=True)

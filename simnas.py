@@ -1,9 +1,64 @@
-"""simnas: neural architecture search on similarity networks. These are its public names."""
+"""simnas: neural architecture search on similarity networks. These are its public names.
 
-from benchmarks.base import Benchmark, Score
-from benchmarks.loading import load_benchmark
-from errors import InputError
-from spaces import get_space
-from spaces.base import Space
+Each is imported when it is first used, so optional extras are needed only by those who use them.
+"""
 
-__all__ = ["Benchmark", "InputError", "Score", "Space", "get_space", "load_benchmark"]
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from algorithm import Exhausted, Waiting
+    from benchmarks.base import Benchmark, Score
+    from benchmarks.loading import load_benchmark
+    from cell_picture import draw_cell
+    from errors import InputError
+    from network_picture import draw_network
+    from optuna_sampler import OptunaSampler as OptunaSampler
+    from prediction import Predictor
+    from run_all import main
+    from search import Search
+    from spaces import get_space
+    from spaces.base import Space
+    from spaces.categorical import CategoricalSpace
+    from spaces.edge_cells import EdgeCellSpace
+    from spaces.node_cells import NodeCellSpace
+    from trials import Trial
+
+__version__ = "0.1.0"
+
+# Without the names that need an extra, so that `from simnas import *` always works.
+__all__ = [
+    "Benchmark", "CategoricalSpace", "EdgeCellSpace", "Exhausted", "InputError", "NodeCellSpace",
+    "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "draw_cell", "draw_network",
+    "get_space", "load_benchmark", "main",
+]  # fmt: skip
+
+_HOMES = {
+    "algorithm": ("Exhausted", "Waiting"),
+    "benchmarks.base": ("Benchmark", "Score"),
+    "benchmarks.loading": ("load_benchmark",),
+    "cell_picture": ("draw_cell",),
+    "errors": ("InputError",),
+    "network_picture": ("draw_network",),
+    "optuna_sampler": ("OptunaSampler",),
+    "prediction": ("Predictor",),
+    "run_all": ("main",),
+    "search": ("Search",),
+    "spaces": ("get_space",),
+    "spaces.base": ("Space",),
+    "spaces.categorical": ("CategoricalSpace",),
+    "spaces.edge_cells": ("EdgeCellSpace",),
+    "spaces.node_cells": ("NodeCellSpace",),
+    "trials": ("Trial",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:  # installed, the modules are inside this package; in a clone, beside it
+            return getattr(import_module(f"{__package__}.{home}" if __package__ else home), name)
+    raise AttributeError(f"module 'simnas' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -9,13 +9,15 @@ import numpy as np
 from algorithm import FAILED, Steps, Stepwise
 from arrays import Floats
 from encoding import JaccardIndex
-from network import NO_BOUND, PREDICTED, Network
+from network import NO_BOUND, PREDICTED, TRUE, Network
 from predictors import NetworkPredictor, Regression, WeightedAverage
+from ranks import Ranks
 from settings import NetworkSettings
 from spaces.base import Cell, Space
 
 NO_NODE = -1  # of an infeasible cell
 _UNSEEN = -2
+_BATCH = 256
 
 
 class Solutions:
@@ -61,28 +63,45 @@ class Solutions:
             del self._node_of[self.cells[node]]
 
 
+def network_and_predictor(settings: NetworkSettings) -> tuple[Network, NetworkPredictor]:
+    if settings.predictor == "wa":
+        return Network(settings.delta, settings.k), WeightedAverage(
+            settings.start, settings.tolerance
+        )
+    return Network(settings.delta, NO_BOUND), Regression(settings.n_min)
+
+
 class SurrogateAssisted(Stepwise):
     """What SuADE and SuALS share: a similarity network of solutions, and a predictor on it."""
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: NetworkSettings) -> None:
         super().__init__(space, rng)
         self.solutions = Solutions(JaccardIndex(space))
-        self.predictor: NetworkPredictor
-        if settings.predictor == "wa":
-            self.predictor = WeightedAverage(settings.start, settings.tolerance)
-            self.network = Network(settings.delta, settings.k)
-        else:
-            self.predictor = Regression(settings.n_min)
-            self.network = Network(settings.delta, NO_BOUND)
+        self.network, self.predictor = network_and_predictor(settings)
+        self._ranks = Ranks() if settings.ranks else None
+
+    def take_in_warm_start(self) -> None:
+        for first in range(0, len(self.unused), _BATCH):
+            cells = self.unused[first : first + _BATCH]
+            nodes, distances = self.solutions.admit(cells, merge_twins=False)
+            self.network.add_typed(distances, TRUE)
+            self._set_true(nodes, [self.values[cell] for cell in cells])
 
     def query_accuracy(self, nodes: Sequence[int]) -> Steps[list[float]]:
         """Pay for those nodes, which become true."""
         values = yield [self.solutions.cells[node] for node in nodes]
+        self._set_true(nodes, values)
+        return values
+
+    def _set_true(self, nodes: Sequence[int], values: Sequence[float]) -> None:
         for node, value in zip(nodes, values, strict=True):
             self.network.set_true(node, value)
             if value != FAILED:
                 self.note_true(node, value)
-        return values
+                if self._ranks:
+                    self._ranks.add(node, value)
+        if self._ranks and nodes:
+            self._ranks.write(self.network.values)
 
     @abstractmethod
     def note_true(self, node: int, value: float) -> None:

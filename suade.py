@@ -8,7 +8,7 @@ import numpy as np
 
 from algorithm import FAILED, Steps
 from arrays import Floats, Ints, Records, with_room
-from evolution import trial_vectors
+from evolution import population_from, trial_vectors
 from jit import kernel
 from network import (
     NO_BOUND,
@@ -38,7 +38,8 @@ class SuADE(SurrogateAssisted):
         super().__init__(space, rng, settings)
         self.settings = settings
         self.best_node, self.best_value = NO_NODE, FAILED  # X* and A*
-        self.vectors = np.empty((1024, space.dimensions))  # of each node
+        self.vectors = np.empty((1024, space.dimensions))  # of each node; NaN if it has none yet
+        self.with_vector = 0
 
     def steps(self) -> Steps[Never]:
         """Algorithm 2, started again whenever it stops finding new cells."""
@@ -46,7 +47,7 @@ class SuADE(SurrogateAssisted):
             paid = len(self.values)
             set_pop = yield from self.initialise()  # lines 1-4
             idle_generations = 0
-            while idle_generations < self.settings.patience:  # line 5
+            while idle_generations < self.settings.patience and not self.unused:  # line 5
                 before = len(self.values)
                 yield from self.generation(set_pop)
                 idle_generations = idle_generations + 1 if len(self.values) == before else 0
@@ -55,19 +56,21 @@ class SuADE(SurrogateAssisted):
 
     def initialise(self) -> Steps[Population]:
         size, space = self.settings.population, self.space
+        self.take_in_warm_start()
         if self.settings.initialisation == "random":
-            vectors = self.rng.random((size, space.dimensions))
+            vectors = population_from(self.warm_cells(size), size, space, self.rng)
         else:
-            cells = self.random_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
+            cells = self.starting_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
             first, distances = self.determine_new_nodes(
-                np.array([space.vector(c, self.rng) for c in cells])
+                population_from(cells, len(cells), space, self.rng)
             )
             self.network.add_typed(distances, TRUE)
-            yield from self.query_accuracy(first.nodes.tolist())
+            yield from self.query_accuracy(first.nodes[first.nodes != NO_NODE].tolist())
             best = cells[best_member(self.network.graph.nodes, first.nodes)]
-            near = islice(space.shuffled_neighbours(best, self.rng), size - len(cells))
-            vectors = np.array([*first.vectors, *(space.vector(cell, self.rng) for cell in near)])
-            vectors = np.vstack([vectors, self.rng.random((size - len(vectors), space.dimensions))])
+            near = list(islice(space.shuffled_neighbours(best, self.rng), size - len(cells)))
+            vectors = np.vstack(
+                [first.vectors, population_from(near, size - len(cells), space, self.rng)]
+            )
         set_pop, distances = self.determine_new_nodes(vectors)
         set_true, _, stale = self.update_network_and_node_types(distances, size)  # line 2
         yield from self.query_accuracy(set_true)  # line 3
@@ -81,6 +84,8 @@ class SuADE(SurrogateAssisted):
         tau = self.settings.tau
         set_true, set_pred, stale = self.update_network_and_node_types(distances, tau)  # line 9
         yield from self.query_accuracy(set_true)  # line 10
+        if self.settings.ranks:  # a rank loses worth as the search goes on
+            stale = np.union1d(stale, set_pop.nodes[set_pop.nodes != NO_NODE])
         self.predictor.predict(self.network, stale)  # line 11
         if self.settings.query_best_predicted:
             yield from self.query_accuracy(self.best_predicted(set_pred)[:1])  # lines 12-15
@@ -88,11 +93,11 @@ class SuADE(SurrogateAssisted):
 
     def determine_new_nodes(self, vectors: Floats) -> tuple[Population, Floats]:
         """Algorithm 3, line 1. A duplicate becomes the stored node, with that node's vector."""
-        first = len(self.solutions.cells)
         nodes, distances = self.solutions.admit(self.space.decode_many(vectors))
         population = Population(vectors, np.array(nodes))
-        self.vectors = with_room(self.vectors, len(self.solutions.cells), first)
-        exchange_vectors(self.vectors, first, *population)
+        first, self.with_vector = self.with_vector, len(self.solutions.cells)
+        self.vectors = with_room(self.vectors, self.with_vector, first)
+        exchange_vectors(self.vectors, first, self.with_vector, *population)
         return population, distances
 
     def update_network_and_node_types(
@@ -102,7 +107,8 @@ class SuADE(SurrogateAssisted):
         settings, network = self.settings, self.network
         new, candidates = network.add_untyped(distances)  # line 2
         candidates = candidates.take(candidates["distance"].argsort(kind="stable"))  # line 3
-        alpha = max(self.best_value - settings.alpha_margin, settings.alpha_floor)
+        best_value = 1 if settings.ranks else self.best_value
+        alpha = max(best_value - settings.alpha_margin, settings.alpha_floor)
         coins = self.rng.random(len(new))
         stale = add_edges_and_types(  # lines 4-8
             network.graph, new.start, network.size, candidates, network.k, alpha, coins
@@ -166,16 +172,21 @@ def type_isolated(nodes: Records, first: int, distances: Floats, best_node: int,
 
 
 @kernel
-def exchange_vectors(stored: Floats, first_new: int, vectors: Floats, nodes: Ints) -> None:
-    """Store the vector of each new node, and give every duplicate the stored one."""
-    unstored = first_new
+def exchange_vectors(
+    stored: Floats, first_new: int, size: int, vectors: Floats, nodes: Ints
+) -> None:
+    """Store the first vector that decodes to a node, and give every later one the stored one."""
+    for node in range(first_new, size):
+        stored[node, 0] = np.nan
     for row, node in enumerate(nodes):
-        for gene in range(vectors.shape[1]):
-            if node == unstored:
-                stored[node, gene] = vectors[row, gene]
-            elif node != NO_NODE:
-                vectors[row, gene] = stored[node, gene]
-        unstored += node == unstored
+        if node != NO_NODE:
+            source, target = (
+                (vectors[row], stored[node])
+                if isnan(stored[node, 0])
+                else (stored[node], vectors[row])
+            )
+            for gene in range(len(source)):
+                target[gene] = source[gene]
 
 
 @kernel

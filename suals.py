@@ -24,7 +24,7 @@ class SuALS(SurrogateAssisted):
     def steps(self) -> Steps[Never]:
         while True:
             incumbent = yield from self.start()  # lines 2-5
-            while incumbent is not None:  # line 6: whoever drives the search ends it
+            while incumbent is not None and not self.unused:  # line 6; the driver ends it
                 better = yield from self.improve(incumbent)
                 if not self.settings.revisit:
                     self.eligible.pop(incumbent, None)
@@ -32,7 +32,8 @@ class SuALS(SurrogateAssisted):
 
     def start(self) -> Steps[int | None]:
         """Query random cells and return the best. A search with no incumbent left restarts here."""
-        cells = self.random_cells(self.settings.initial)  # line 2
+        self.take_in_warm_start()
+        cells = self.starting_cells(self.settings.initial)  # line 2
         nodes, distances = self.solutions.admit(cells, merge_twins=False)
         self.network.add_typed(distances, TRUE)  # line 4
         yield from self.query_accuracy(nodes)  # line 3

@@ -48,7 +48,8 @@ class Outcome:
         self.measure = "test" if experiment.source.has_test else "valid"
         self.measure_name = "test accuracy" if self.measure == "test" else "validation accuracy"
         # The paper plots against time, even where its budget is in queries.
-        as_in_paper = experiment.budget == self.protocol.budget and experiment.source.has_seconds
+        as_in_paper = self.protocol.in_paper and experiment.budget == self.protocol.budget
+        as_in_paper &= experiment.source.has_seconds
         self.axis = "seconds" if experiment.budget.seconds or as_in_paper else "queries"
         self.finals = cache(self._finals)
 

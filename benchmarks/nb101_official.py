@@ -20,7 +20,8 @@ from benchmarks.download import RemoteFile
 from benchmarks.table import tabulate
 from benchmarks.tfrecord import payloads
 from errors import InputError
-from spaces.nb101 import Cell101, Edges, Space101, cell_from_graph
+from spaces.graph_text import Edges
+from spaces.nb101 import Cell101, Space101, cell_from_graph
 
 EPOCHS = 108
 REPEATS = 3

@@ -55,7 +55,7 @@ class Table(Benchmark):
         return self._converted.arrays["rows"][starts[places] + drawn]
 
     def require_whole_space(self) -> None:
-        if len(self) < self.space.size:
+        if self.space.size and len(self) < self.space.size:
             raise InputError(
                 f"{self.source} does not cover the space: it has {len(self):,} of the "
                 f"{self.space.size:,} cells, and a search may ask for any. Give a complete table"

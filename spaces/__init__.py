@@ -3,13 +3,16 @@
 from errors import unknown
 from spaces.base import Space
 from spaces.darts import DartsSpace
+from spaces.edge_cells import Space201
 from spaces.nb101 import Space101
 
-_SPACES: dict[str, Space] = {space.name: space for space in (Space101(), DartsSpace())}
+_SPACES: dict[str, Space] = {space.name: space for space in (Space101(), Space201(), DartsSpace())}
 
 
-def get_space(name: str | int) -> Space:
-    """The built-in space of that name: "101" or "301"."""
+def get_space(name: str | int | Space) -> Space:
+    """The built-in space of that name: "101", "201" or "301". A space is returned as it is."""
+    if isinstance(name, Space):
+        return name
     if str(name) not in _SPACES:
         raise unknown("space", name, _SPACES)
     return _SPACES[str(name)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from arrays import Floats, Ints
 from errors import InputError, excerpt, unknown
-from spaces.base import KeyedCell, KeyedSpace
+from spaces.base import Diagram
 from spaces.darts_graph import (
     EDGES,
     FEATURE_COUNT,
@@ -22,6 +22,7 @@ from spaces.darts_graph import (
     pack,
     unpack,
 )
+from spaces.keyed import KeyedCell, KeyedSpace
 
 OPERATIONS = (
     *("max_pool_3x3", "avg_pool_3x3", "skip_connect"),
@@ -49,6 +50,21 @@ class DartsCell(KeyedCell):
     def to_genotype(self) -> Genotype:
         edges = [(OPERATIONS[operation], source) for source, operation in unpack(self.key).tolist()]
         return Genotype(edges[:8], list(_CONCAT), edges[8:], list(_CONCAT))
+
+    def diagrams(self) -> list[Diagram]:
+        genotype, nodes = self.to_genotype(), ["c_{k-2}", "c_{k-1}", "2", "3", "4", "5", "output"]
+        joined = [(node, 6, "") for node in _CONCAT]
+        return [
+            Diagram(
+                title,
+                nodes,
+                [(a, at // 2 + 2, name) for at, (name, a) in enumerate(edges)] + joined,
+            )
+            for title, edges in (
+                ("Normal cell", genotype.normal),
+                ("Reduction cell", genotype.reduce),
+            )
+        ]
 
     def __str__(self) -> str:
         return repr(self.to_genotype())

@@ -1,6 +1,5 @@
 """The NAS-Bench-101 space: graphs of at most 7 vertices and 9 edges, operations on vertices."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import combinations
@@ -10,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arrays import Floats, Ints
-from errors import InputError, excerpt, unknown
-from spaces.base import KeyedCell, KeyedSpace
+from errors import InputError
+from spaces.base import Diagram
+from spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
+from spaces.keyed import KeyedCell, KeyedSpace
 from spaces.nb101_features import FEATURE_COUNT, feature_table
 from spaces.nb101_graph import (
     CONV1X1,
@@ -32,12 +33,8 @@ from spaces.nb101_graph import (
 )
 from spaces.nb101_hash import official_hash
 
-Edges = tuple[tuple[int, int], ...]
-
 OPERATIONS = {"conv3x3-bn-relu": CONV3X3, "conv1x1-bn-relu": CONV1X1, "maxpool3x3": MAXPOOL}
 _NAMES = {code: name for name, code in OPERATIONS.items()}
-_EXAMPLE = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
-_MAX_SPELLED_VERTICES = 100
 
 
 class Cell101(KeyedCell):
@@ -73,8 +70,11 @@ class Cell101(KeyedCell):
 
         return ModelSpec(matrix=self.matrix.tolist(), ops=list(self.operations))
 
+    def diagrams(self) -> list[Diagram]:
+        return [Diagram("", self.operations, [(a, b, "") for a, b in self.edges])]
+
     def __str__(self) -> str:
-        return f"{' '.join(self.operations)} | {' '.join(f'{a}-{b}' for a, b in self.edges)}"
+        return graph_text(self.operations, self.edges)
 
 
 class Space101(KeyedSpace):
@@ -86,13 +86,7 @@ class Space101(KeyedSpace):
     cell_type = Cell101
 
     def parse(self, text: str) -> Cell101:
-        operations, bar, edges = text.partition("|")
-        try:
-            if not bar:
-                raise InputError(f"write the operations, a bar and the edges, as in {_EXAMPLE!r}")
-            return cell_from_graph(operations.lower().split(), _parse_edges(edges))
-        except InputError as error:
-            raise InputError(f"{excerpt(text)} is not a {self.title} cell: {error}") from None
+        return parse_graph(text, self.title, cell_from_graph)
 
     def from_matrix(self, matrix: ArrayLike, operations: Sequence[str]) -> Cell101:
         """The cell with that adjacency matrix (a row is a source) and those operations."""
@@ -141,11 +135,7 @@ def all_keys() -> Ints:
 
 def cell_from_graph(operations: Sequence[str], edges: Edges) -> Cell101:
     """The cell that remains after pruning. Interior vertices may come in any order."""
-    if len(operations) < 2 or operations[0] != "input" or operations[-1] != "output":
-        raise InputError("the operations must start with 'input' and end with 'output'")
-    for name in operations[1:-1]:
-        if name not in OPERATIONS:
-            raise unknown("operation", name, OPERATIONS)
+    operations = check_operations(operations, OPERATIONS)
     graph, interior = _pruned_wiring(len(operations), edges)
     for slot, vertex in enumerate(interior, 1):
         graph |= OPERATIONS[operations[vertex]] << 8 * slot + 6
@@ -154,40 +144,8 @@ def cell_from_graph(operations: Sequence[str], edges: Edges) -> Cell101:
     return Cell101(key)
 
 
-# A table of the whole space spells only some thousands of wirings, so these two are cached.
-@lru_cache(maxsize=1 << 16)
-def _parse_edges(text: str) -> Edges:
-    edges = []
-    for word in text.split():
-        if not (match := re.fullmatch(r"([0-9]{1,3})-([0-9]{1,3})", word)):
-            raise InputError(f"write an edge as two vertex numbers like 0-1, not {excerpt(word)}")
-        edges.append((int(match[1]), int(match[2])))
-    return tuple(edges)
-
-
 @lru_cache(maxsize=1 << 16)
 def _pruned_wiring(vertex_count: int, edges: Edges) -> tuple[int, tuple[int, ...]]:
     """The graph without operations, and the interior vertices that fill its slots."""
-    if vertex_count > _MAX_SPELLED_VERTICES:
-        raise InputError(f"it has {vertex_count} vertices, and the limit is {SLOTS}")
-    output = vertex_count - 1
-    for a, b in edges:
-        if max(a, b) > output:
-            raise InputError(f"edge {a}-{b} names a vertex that is not there (0 to {output} are)")
-        if a in (b, output) or b == 0:
-            raise InputError(f"edge {a}-{b} is a loop, enters the input or leaves the output")
-    fed, feeding = {0}, {output}
-    for _ in range(vertex_count):
-        fed |= {b for a, b in edges if a in fed}
-        feeding |= {a for a, b in edges if b in feeding}
-    live = sorted(fed & feeding)
-    if not live:
-        raise InputError("no path leads from the input to the output")
-    slots = {vertex: slot for slot, vertex in enumerate(live)} | {output: OUTPUT}
-    kept = {(slots[a], slots[b]) for a, b in edges if a in slots and b in slots}
-    if len(live) > SLOTS or len(kept) > MAX_EDGES:
-        raise InputError(
-            f"after pruning it has {len(live)} vertices and {len(kept)} edges, "
-            f"and the limits are {SLOTS} and {MAX_EDGES}"
-        )
-    return sum(edge_bit(a, b) for a, b in kept), tuple(live[1:-1])
+    live, kept = pruned(vertex_count, edges, SLOTS, MAX_EDGES)
+    return sum(edge_bit(a, OUTPUT if b == len(live) - 1 else b) for a, b in kept), live[1:-1]

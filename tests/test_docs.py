@@ -40,3 +40,11 @@ def test_the_snippets_run(page, tmp_path, monkeypatch, builtin):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert "Best" in result.stdout

@@ -1,18 +1,19 @@
 """What the algorithms rely on, for every space."""
 
 import pickle
+import zlib
 
 import numpy as np
 import pytest
+from example_spaces import SPACES
 
-from simnas import get_space
-
-SPACES = {"101": lambda: get_space("101"), "301": lambda: get_space("301")}
+from catalogue import ALGORITHMS
+from simnas import Search
 
 
 @pytest.fixture(params=SPACES)
 def space(request):
-    return SPACES[request.param]()
+    return SPACES[request.param]
 
 
 @pytest.fixture
@@ -40,7 +41,8 @@ def test_keys_tell_cells_apart(space, cells):
 def test_vector_is_the_inverse_of_decode(space, cells):
     rng = np.random.default_rng(1)
     for cell in cells:
-        vector = space.vector(cell, rng)
+        if (vector := space.vector(cell, rng)) is None:
+            pytest.skip("this space has no inverse, which is optional")
         assert vector.shape == (space.dimensions,)
         assert ((vector >= 0) & (vector <= 1)).all()
         assert space.decode(vector) == cell
@@ -62,6 +64,22 @@ def test_neighbours_are_distinct_cells(space, cells):
         assert sorted(map(str, shuffled)) == sorted(map(str, neighbours))
 
 
-def test_features_are_in_range(space, cells):
-    for cell in cells:
-        assert 0 <= min(space.features(cell)) <= max(space.features(cell)) < space.feature_count
+def test_features_are_in_range_and_tell_cells_apart(space, cells):
+    table = space.feature_table(cells)
+    assert -1 <= table.min() <= table.max() < space.feature_count
+    assert len({frozenset(row) - {-1} for row in table.tolist()}) > 0.9 * len(set(cells))
+    assert len(space.feature_table([])) == 0
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_algorithm_runs_and_resumes(space, algorithm, tmp_path):
+    def objective(cell):
+        return zlib.crc32(str(cell).encode())
+
+    for total in (25, 45):
+        search = Search(space, algorithm, journal=tmp_path / "run.jsonl")
+        search.run(objective, total)
+    unbroken = Search(space, algorithm)
+    unbroken.run(objective, 45)
+    assert [trial.cell for trial in search.trials] == [trial.cell for trial in unbroken.trials]
+    assert len({trial.cell for trial in search.trials}) == 45

@@ -11,6 +11,7 @@ import tempfile
 import timeit
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -146,11 +147,40 @@ def _each(functions: Sequence[Callable[[Any], object]], arguments: Sequence[Any]
             function(argument)
 
 
+def ask_and_tell(scratch: Path) -> Iterator[Row]:
+    script = """import sys, time, simnas
+name, algorithm, trials = sys.argv[1], sys.argv[2], int(sys.argv[3])
+bench = simnas.load_benchmark(name, seed=0)
+simnas.Search(name, algorithm).run(bench.query, 60)  # loads the kernels
+search, spent = simnas.Search(name, algorithm), 0.0
+for _ in range(trials):
+    spent -= time.perf_counter()
+    trial = search.ask()
+    spent += time.perf_counter()
+    value = bench.query(trial.cell).valid
+    spent -= time.perf_counter()
+    search.tell(trial, value)
+    spent += time.perf_counter()
+open(sys.argv[4], "w").write(str(1000 * spent / trials))"""
+    cost_of(scratch, "-c", script, 101, "suade-wa", 60, scratch / "ms")  # compiles
+    for name, algorithm in product(AUTHORS_SECONDS, PAPERS_ALGORITHMS):
+        figures = []
+        for trials in (150, 150, 1000, 1500, 15_000):
+            memory = cost_of(
+                scratch, "-c", script, name, algorithm, trials, scratch / "ms"
+            ).megabytes
+            figures.append(f"{float((scratch / 'ms').read_text()):.2f} ms, {memory:,.0f} MB")
+        yield Row(
+            f"{name} {algorithm}, a trial of 150; 1,000; 1,500; 15,000", "; ".join(figures[1:])
+        )
+
+
 SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "searches": searches,
     "commands": commands,
     "official-files": official_files,
     "official-trees": official_trees,
+    "ask-and-tell": ask_and_tell,
 }
 
 

@@ -1,0 +1,152 @@
+import json
+import os
+import random
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from test_search import GRID, bowl, cells_of
+
+from catalogue import ALGORITHMS
+from simnas import CategoricalSpace, InputError, Search, Waiting
+
+ROOT = Path(__file__).parent.parent
+VERSION_1 = """\
+{"event":"simnas journal","version":1,"id":"0f","space":"101","direction":"maximize"}
+{"event":"start","algorithm":"an older one","seed":0,"settings":{}}
+{"event":"add","cell":"input output | 0-1","value":0.84}
+{"event":"ask","trial":0,"cell":"input maxpool3x3 output | 0-1 1-2"}
+{"event":"ask","trial":1,"cell":"input conv1x1-bn-relu output | 0-1 1-2"}
+{"event":"ask","trial":2,"cell":"input conv3x3-bn-relu output | 0-1 1-2"}
+{"event":"tell","trial":2,"value":0.91,"seconds":1800.0}
+{"event":"tell","trial":0,"value":null,"error":"MemoryError()"}
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+def test_version_1_opens_whole(path):
+    path.write_text(VERSION_1)
+    search = Search("101", journal=path)
+    states = [(trial.value, trial.seconds, trial.error) for trial in search.earlier + search.trials]
+    assert states == [(0.84, None, None), (None, None, "MemoryError()"), (0.91, 1800, None)]
+    assert (search.ask().number, search.ask().number) == (1, 3)
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_reopening_at_every_step_changes_nothing(name, path):
+    asked = []
+    for journal in (None, path):
+        search, shuffler = Search(GRID, name, journal=journal), random.Random(0)
+        for step in range(45):
+            with suppress(Waiting):
+                while len(search.pending) < 3:
+                    search.ask()
+            if step == 20:
+                search.add("a=0 b=1 c=2 d=3 e=4", 50)
+            if journal:
+                search = Search(GRID, name, journal=journal)
+                assert [search.ask() for _ in search.pending] == search.pending
+            trial = shuffler.choice(search.pending)
+            search.tell(trial, bowl(trial.cell) if step % 9 else float("nan"))
+        asked.append([(trial.cell, trial.value) for trial in search.trials])
+    assert asked[0] == asked[1]
+
+
+def test_a_journal_cut_anywhere_keeps_every_whole_result(path):
+    Search(GRID, "ls", journal=path).run(bowl, 3)
+    content = path.read_bytes()
+    for length in range(len(content)):
+        path.write_bytes(content[:length])
+        told = [
+            line
+            for line in content[:length].split(b"\n")
+            if b'"tell"' in line and line[-1:] == b"}"
+        ]
+        search = Search(GRID, "ls", journal=path)
+        assert len(search.trials) == len(told)
+        search.run(bowl, 3)
+        assert len([json.loads(line) for line in path.read_bytes().splitlines()]) == 8
+
+
+def test_kill_9_and_another_process(path):
+    script = f"""import time, simnas
+space = simnas.CategoricalSpace({{name: range(6) for name in "abcde"}})
+search = simnas.Search(space, "rs", journal={str(path)!r})
+search.run(lambda cell: 1.0, 7)
+print(search.ask().cell, flush=True)
+time.sleep(60)"""
+    with subprocess.Popen(
+        [sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE
+    ) as other:
+        try:
+            unfinished = other.stdout.readline().decode().strip()
+            with pytest.raises(InputError, match="in use by another process"):
+                Search(GRID, "rs", journal=path)
+        finally:
+            other.kill()
+    search, paid = Search(GRID, "rs", journal=path), []
+    search.run(lambda cell: paid.append(str(cell)) or 2.0, 10)
+    assert (len(paid), paid[0]) == (3, unfinished)
+
+
+def test_results_outlive_a_change_in_the_order_of_asks(path):
+    first = Search(GRID, "suade-wa", journal=path)
+    first.run(bowl, 30)
+    lines = path.read_text().splitlines()
+    asks = [at for at, line in enumerate(lines) if '"ask"' in line]
+    a, b = (json.loads(lines[at]) for at in asks[:2])
+    a["cell"], b["cell"] = b["cell"], a["cell"]
+    lines[asks[0]], lines[asks[1]] = json.dumps(a), json.dumps(b)
+    path.write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))  # as an editor might save it
+    for total in (45, 60):
+        later = Search(GRID, "suade-wa", journal=path)
+        later.run(bowl, total)
+    assert set(cells_of(later)[:30]) == set(cells_of(first))
+    assert len(set(cells_of(later))) == 60
+    assert path.read_text("utf-8").count('"start"') == 2
+
+
+def test_a_full_disk_leaves_the_trial_pending(path, monkeypatch):
+    def full(_):
+        raise OSError("No space left on device")
+
+    search = Search(GRID, "rs", journal=path)
+    trial = search.ask()
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(os, "fsync", full)
+        search.tell(trial, 123456.0)
+    search.tell(trial, 1.0)
+    assert Search(GRID, "rs", journal=path).best.value == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        (VERSION_1, {"space": "301"}, "another space"),
+        (VERSION_1, {"direction": "minimize"}, "another direction"),
+        (VERSION_1.replace('"version":1', '"version":2'), {}, "later simnas"),
+        (VERSION_1.replace('"trial":1', "trial"), {}, "line 5 .* damaged"),
+        (VERSION_1 + '{"event":"tell","trial":2,"value":0.5}\n', {}, "out of place"),
+        ("my notes", {}, "not a simnas journal"),
+        ('{"loss": 0.3}\n', {}, "not a simnas journal"),
+    ],
+)
+def test_a_refused_journal_is_left_as_it_is(path, content, options, cause):
+    path.write_text(content)
+    with pytest.raises(InputError, match=cause):
+        Search(**{"space": "101"} | options, journal=path)
+    assert path.read_text() == content
+
+
+def test_other_options_are_another_space(path):
+    older = Search(GRID, journal=path)
+    with pytest.raises(InputError, match="another space"):
+        Search(CategoricalSpace({name: range(7) for name in "abcde"}), journal=path)
+    with pytest.raises(InputError, match="newer Search"):
+        older.ask()

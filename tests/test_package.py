@@ -1,0 +1,80 @@
+"""Installed, simnas works from another folder, beside a user's own modules of the same names."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def call(*command, cwd=None):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    clone = tmp_path_factory.mktemp("package") / "simnas"
+    shutil.copytree(
+        ROOT, clone, ignore=shutil.ignore_patterns(".*", "__pycache__", "figures", "dist")
+    )
+    for command in ("init", "add .", "-c user.name=t -c user.email=t@example.com commit -m t"):
+        call("git", *command.split(), cwd=clone)
+    return clone
+
+
+@pytest.mark.parametrize("way", ["folder", "wheel", "git"])
+def test_an_installed_copy(clone, tmp_path, way, builtin):
+    target = f"git+{clone.as_uri()}" if way == "git" else clone
+    if way == "wheel":
+        call(sys.executable, "-m", "build", "--outdir", tmp_path, clone)  # by way of an sdist
+        (target,) = tmp_path.glob("*.whl")
+        assert {name.split("/")[0][:7] for name in zipfile.ZipFile(target).namelist()} == {
+            "simnas",
+            "simnas-",
+        }
+
+    # A new environment that borrows this one's dependencies.
+    venv.create(tmp_path / "env", symlinks=True)
+    python = tmp_path / "env/bin/python"
+    packages = Path(call(python, "-c", "import site; print(site.getsitepackages()[0])").strip())
+    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    call(python, "-m", "pip", "install", target)
+
+    work = tmp_path / "work"
+    work.mkdir()
+    for name in {path.stem for path in ROOT.glob("*.py")} - {"simnas"} | {"spaces", "benchmarks"}:
+        (work / f"{name}.py").write_text("raise RuntimeError('the user\\'s own module')")
+    script = (
+        "import sys, simnas; from simnas import Search, Predictor, load_benchmark;"
+        "assert not {'torch', 'matplotlib', 'optuna'} & set(sys.modules); from simnas import *;"
+        "print(simnas.__file__)"
+    )
+    assert Path(call(python, "-c", script, cwd=work).strip()).is_relative_to(packages)
+    command = tmp_path / "env/bin/simnas"
+    assert "--bench" in call(command, "--help", cwd=work)
+    if way == "wheel":  # the three give the same files, and each would compile the kernels anew
+        call(
+            command,
+            "--bench",
+            "all",
+            "--seeds",
+            2,
+            "--jobs",
+            2,
+            "--algorithms",
+            "suals-wa",
+            cwd=work,
+        )
+        assert (work / "figures/all-builtin/figure_18.png").exists()

@@ -1,0 +1,144 @@
+import math
+import pickle
+import random
+
+import numpy as np
+import pytest
+from test_algorithms import Altered
+
+from catalogue import ALGORITHMS
+from experiments import Budget, Configuration
+from runner import run_search
+from simnas import CategoricalSpace, Exhausted, InputError, Search, Waiting, load_benchmark
+
+each_algorithm = pytest.mark.parametrize("name", ALGORITHMS)
+GRID = CategoricalSpace({name: range(6) for name in "abcde"})
+
+
+def bowl(cell):
+    return sum((value - 2.2 - at / 7) ** 2 for at, value in enumerate(cell.values()))
+
+
+def cells_of(search):
+    return [trial.cell for trial in search.trials]
+
+
+@each_algorithm
+@pytest.mark.parametrize("bench", ["101", "301"])
+def test_paper_settings_ask_what_the_figures_runs_did(name, bench):
+    benchmark = Altered(load_benchmark(bench))
+    run_search(benchmark, Configuration(name), Budget(queries=70), seed=4)
+    search = Search(bench, name, seed=4, settings="paper")
+    search.run(benchmark.mean, queries=70)
+    assert cells_of(search) == benchmark.paid
+
+
+@each_algorithm
+def test_the_objectives_scale_and_direction_do_not_matter(name, builtin):
+    forms = [
+        ("maximize", lambda accuracy: accuracy),
+        ("maximise", lambda accuracy: 100 * accuracy),
+        ("minimize", lambda accuracy: 1e6 - 1e3 * math.log(accuracy)),
+    ]
+    asked = []
+    for direction, form in forms:
+        search = Search("101", name, direction=direction)
+        best = search.run(lambda cell, form=form: form(round(builtin.mean(cell).valid, 6)), 80)
+        asked.append((cells_of(search), best.cell))
+    assert asked[0] == asked[1] == asked[2]
+
+
+@each_algorithm
+def test_trials_may_be_pending_and_told_in_any_order(name):
+    search, shuffler, most = Search(GRID, name, direction="minimize"), random.Random(0), 0
+    while len(search.trials) < 120:
+        try:
+            while len(search.pending) < 7:
+                search.ask()
+        except Waiting:
+            assert search.pending
+        most = max(most, len(search.pending))
+        trial = pickle.loads(pickle.dumps(shuffler.choice(search.pending)))
+        search.tell(trial, bowl(trial.cell))
+    assert (most, len(set(cells_of(search)))) == (7, 120)
+    assert search.best.value == min(map(bowl, cells_of(search)))
+
+
+@each_algorithm
+@pytest.mark.parametrize("options", [1, 2, 4])
+def test_a_tiny_space_ends_cleanly_even_with_failures(name, options, caplog):
+    def objective(cell):
+        return {1: lambda: 1 / 0, 2: lambda: math.nan}.get(cell["a"], lambda: bowl(cell))()
+
+    search = Search(CategoricalSpace({key: range(options) for key in "abc"}), name)
+    search.run(objective, queries=1000)
+    assert len(set(cells_of(search))) == len(search.trials) == options**3
+    for trial in search.trials:
+        assert (trial.state == "failed") == (trial.value is None) == (trial.cell["a"] in (1, 2))
+    assert ("ZeroDivisionError" in caplog.text) == (options > 1)
+    with pytest.raises(Exhausted):
+        search.ask()
+
+
+@pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"rs"}))
+@pytest.mark.parametrize("before", [0, 15])
+def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
+    earlier = sorted(GRID.cells(), key=bowl)[5:400:10]
+    means = []
+    for warm in ([], earlier):
+        search = Search(GRID, name, direction="minimize", seed=1)
+        search.run(bowl, before)
+        for cell in warm * 2:
+            search.add(dict(cell), bowl(cell))
+        search.run(bowl, before + 50)
+        assert set(warm).isdisjoint(cells_of(search)[before:])
+        means.append(np.mean([trial.value for trial in search.trials[before:]]))
+    assert means[1] < means[0]
+
+
+def test_a_budget_of_seconds():
+    search = Search(GRID, "rs")
+    search.run(lambda cell: (bowl(cell), 100), seconds=950)
+    assert len(search.trials) == 10
+
+
+def test_ctrl_c_loses_nothing(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    search = Search(GRID, "suals-wa")
+    search.run(bowl, 12)
+    with pytest.raises(KeyboardInterrupt):
+        search.run(interrupt, 30)
+    (interrupted,) = search.pending
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(GRID, "feature_table", interrupt)  # inside the algorithm, this time
+        search.run(bowl, 30)
+    search.run(bowl, 30)
+    assert search.trials[12] is interrupted
+    assert len(set(cells_of(search))) == 30
+
+
+def test_wrong_calls_are_refused_and_lose_nothing():
+    search = Search(GRID, "rs")
+    trial = search.ask()
+    for call, cause in [
+        (lambda: search.tell(Search(GRID, "rs").ask(), 1), "not a trial of this search"),
+        (lambda: search.tell(trial.cell, 1), "not a trial of this search"),
+        (lambda: search.tell(trial, "0.9"), "one number"),
+        (lambda: search.tell(trial, None), "one number"),
+        (lambda: search.tell(trial, 1, seconds=-1), "seconds"),
+        (lambda: search.add(trial.cell, 1), "already has"),
+        (lambda: search.add("z=1", 1), "unknown choice"),
+        (lambda: search.run(bowl), "queries or seconds"),
+        (lambda: Search(GRID, "sudae-wa"), "Did you mean 'suade-wa'"),
+        (lambda: Search(GRID, direction="up"), "unknown direction"),
+        (lambda: Search(GRID, settings="best"), "paper"),
+        (lambda: Search(GRID, seed=-1), "seed"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            call()
+    search.tell(trial, np.float32(0.5))
+    with pytest.raises(InputError, match="told already"):
+        search.tell(trial, 0.7)
+    assert (search.best.value, trial.state) == (0.5, "complete")
