@@ -42,6 +42,8 @@ class Algorithm(ABC):
         self.pending: set[Cell] = set()
         self.unused: list[Cell] = []
         """Cells of a warm start that the algorithm has yet to take in."""
+        self.recalled: list[Cell] | None = None
+        """If a list, it gets each known cell that the algorithm asks for again."""
 
     def propose(self) -> Cell:
         """The next cell to train. May raise `Waiting` or `Exhausted`."""
@@ -139,6 +141,8 @@ class Stepwise(Algorithm):
             while self._queue:
                 if self.is_new(cell := self._queue.popleft()):
                     return cell
+                if self.recalled is not None:
+                    self.recalled.append(cell)
             self._advance()
 
     def close(self) -> None:

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Words = NDArray[np.uint64]
+Levels = NDArray[np.uint8]
 Records = NDArray[Any]
 
 

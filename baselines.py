@@ -113,5 +113,7 @@ class RegularizedEvolution(Algorithm):
                     return child
                 if child in self.values:
                     population.append((child, self.values[child]))
+                    if self.recalled is not None:
+                        self.recalled.append(child)
             population.clear()
         return self.random_cells(1)[0]

@@ -19,10 +19,12 @@ from settings import (
     Settings,
     SuADESettings,
     SuALSSettings,
+    SuBOSettings,
 )
 from spaces.base import Space
 from suade import SuADE
 from suals import SuALS
+from subo import SuBO
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ ALGORITHMS = {
     "suade-rg": Entry("SuADE-RG", SuADE, SuADESettings(predictor="rg", delta=0.4, n_min=25)),
     "suals-wa": Entry("SuALS-WA", SuALS, SuALSSettings(predictor="wa", delta=0.6, k=1.2)),
     "suals-rg": Entry("SuALS-RG", SuALS, SuALSSettings(predictor="rg", delta=0.6, n_min=20)),
+    "suade-gp": Entry("SuADE-GP", SuADE, SuADESettings(predictor="gp", delta=0.4)),
+    "suals-gp": Entry("SuALS-GP", SuALS, SuALSSettings(predictor="gp", delta=0.6)),
+    "subo": Entry("SuBO", SuBO, SuBOSettings()),
     "rs": Entry("Random search", RandomSearch, Settings()),
     "ls": Entry("Local search", LocalSearch, LocalSearchSettings()),
     "de": Entry("Differential evolution", DifferentialEvolution, DESettings()),
@@ -45,7 +50,8 @@ ALGORITHMS = {
 }
 
 
-DEFAULT_ALGORITHM = "suals-wa"
+DEFAULT_ALGORITHM = "subo"
+_COST_WEIGHT = 0.1
 
 # What the paper sets otherwise than for NAS-Bench-101.
 _BY_BENCHMARK: dict[tuple[str, type], dict[str, Any]] = {
@@ -95,6 +101,13 @@ def choose_settings(
     if not (choice is None or isinstance(choice, Mapping)):
         raise InputError(f'settings are "paper" or a dict of changes, not {choice!r}')
     return default_settings(name, space).updated({**(choice or {}), **changes})
+
+
+def for_budget(settings: Settings, in_seconds: bool) -> Settings:
+    """When the budget is time, SuBO weighs what a cell will cost."""
+    if in_seconds and isinstance(settings, SuBOSettings) and not settings.cost_weight:
+        return settings.updated({"cost_weight": _COST_WEIGHT})
+    return settings
 
 
 def _length_of_a_move(space: Space) -> float:

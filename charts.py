@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from catalogue import entry
+from configurations import Configuration
 from encoding_study import Distribution, EncodingStudy, Profile
-from experiments import ROBUSTNESS_FIGURES, Configuration, configurations_for
+from experiments import ROBUSTNESS_FIGURES, configurations_for
+from few_shot import PUBLISHED, SIZES, FewShotStudy
 from spaces import get_space
-from summaries import Curve, Outcome
+from summaries import Curve, Outcome, estimate
 
 _CORRELATIONS = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _AXES = {"seconds": "Cumulative training time (s)", "queries": "Queries (trained cells)"}
@@ -47,6 +49,10 @@ class Chart:
 
 
 def chart(figure: str, outcomes: Sequence[Outcome], algorithms: Sequence[str] | None) -> Chart:
+    if figure == "few-shot":
+        return _few_shot(outcomes)
+    if figure == "ours":
+        return _comparison(figure, outcomes, algorithms)
     outcomes = [outcome for outcome in outcomes if figure in outcome.protocol.figures]
     if figure in ROBUSTNESS_FIGURES:
         return _robustness(figure, outcomes)
@@ -56,7 +62,7 @@ def chart(figure: str, outcomes: Sequence[Outcome], algorithms: Sequence[str] | 
     configurations = configurations_for(figure, outcome.experiment.space, algorithms)
     if figure == outcome.protocol.correlation_figure:
         return _correlations(figure, outcome, configurations)
-    return _comparison(figure, outcome, configurations)
+    return _comparison(figure, outcomes, algorithms)
 
 
 def provenance(outcome: Outcome) -> str:
@@ -78,6 +84,10 @@ def _title(outcome: Outcome) -> str:
     return f"built-in surrogate of {title}" if outcome.experiment.source.builtin else title
 
 
+def _heading(outcome: Outcome) -> str:
+    return _title(outcome)[0].upper() + _title(outcome)[1:]
+
+
 def _accuracy_panel(outcome: Outcome, series: list[Series], title: str = "") -> Panel:
     y_label = f"Mean {outcome.measure_name} of the best cell (%)"
     source = str(outcome.experiment.source)
@@ -86,19 +96,51 @@ def _accuracy_panel(outcome: Outcome, series: list[Series], title: str = "") -> 
     return Panel(title, _AXES[outcome.axis], y_label, series, source, zoom=True)
 
 
-def _comparison(figure: str, outcome: Outcome, configurations: list[Configuration]) -> Chart:
-    ranked = sorted(configurations, key=lambda item: -outcome.accuracy(item).mean)
-    series = [
-        Series(
-            f"{entry(item.algorithm).label}: {outcome.accuracy(item).mean:.2f}",
-            outcome.accuracy_curve(item),
-            item.algorithm,
+def _comparison(
+    figure: str, outcomes: Sequence[Outcome], algorithms: Sequence[str] | None
+) -> Chart:
+    panels, alone = [], len(outcomes) == 1
+    for outcome in outcomes:
+        compared = configurations_for(figure, outcome.experiment.space, algorithms)
+        means = {item: outcome.accuracy(item).mean for item in compared}
+        series = [
+            Series(
+                f"{entry(item.algorithm).label}: {means[item]:.2f}",
+                outcome.accuracy_curve(item),
+                item.algorithm,
+            )
+            for item in sorted(means, key=means.__getitem__, reverse=True)
+        ]
+        panels.append(_accuracy_panel(outcome, series, "" if alone else _heading(outcome)))
+    notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
+    title = "Search performance" + f": {_title(outcomes[0])}" * alone
+    return Chart(figure, title, panels, notes, shared_legend=alone)
+
+
+def _few_shot(outcomes: Sequence[Outcome]) -> Chart:
+    panels, notes, sizes = [], [], np.array(SIZES, float)
+    for outcome in outcomes:
+        study, series = outcome.store.study(outcome.experiment, "few-shot", FewShotStudy), []
+        for kind, draws in study.kendalls.items():
+            mean, margin = np.array([estimate(column) for column in np.transpose(draws)]).T
+            series.append(
+                Series(
+                    kind.upper(), Curve(sizes, mean, mean - margin, mean + margin), kind, "points"
+                )
+            )
+        for name, taus in PUBLISHED.items() if outcome.experiment.space == "101" else ():
+            series.append(
+                Series(f"{name} (published)", _line(sizes, np.array(taus)), name, "points")
+            )
+        source, y_label = (
+            str(outcome.experiment.source),
+            f"Kendall's τ against mean {outcome.measure_name}",
         )
-        for item in ranked
-    ]
-    notes = [provenance(outcome), "Bands are 95% confidence intervals of the mean."]
-    title = f"Search performance: {_title(outcome)}"
-    return Chart(figure, title, [_accuracy_panel(outcome, series)], notes, shared_legend=True)
+        panels.append(Panel(_heading(outcome), "Training cells", y_label, series, source))
+        notes.append(
+            f"Source: {source}. {len(study.seeds)} seeds; bands are 95% confidence intervals."
+        )
+    return Chart("few-shot", "Few-shot prediction", panels, notes, shared_legend=len(panels) == 1)
 
 
 def _robustness(figure: str, outcomes: Sequence[Outcome]) -> Chart:
@@ -115,8 +157,7 @@ def _robustness(figure: str, outcomes: Sequence[Outcome]) -> Chart:
             )
             for role, item in outcome.used_best_worst(algorithm).items()
         ]
-        title = _title(outcome)
-        panels.append(_accuracy_panel(outcome, series, title[0].upper() + title[1:]))
+        panels.append(_accuracy_panel(outcome, series, _heading(outcome)))
     method = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
     notes = [*map(provenance, outcomes), method]
     return Chart(figure, f"Robustness of {entry(algorithm).label}", panels, notes)

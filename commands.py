@@ -16,6 +16,7 @@ from encoding_study import study_encoding
 from errors import InputError
 from experiments import MAX_QUERIES, PAPERS_SPACES, PROTOCOLS, Budget, Experiment, choose_figures
 from fanout import code_digest, fan_out
+from few_shot import DEFAULT_DRAWS, study_few_shot
 from outputs import write_outputs
 from results import Plan, Store
 from spaces import get_space
@@ -28,11 +29,17 @@ def run(options: Namespace) -> None:
     data = _data_by_space(options)
     for name in options.algorithms or ():
         entry(name)
-    figures = choose_figures(list(data), options.figures, options.algorithms)
+    if options.study and (options.figures or options.algorithms):
+        raise InputError("a --study chooses its own figures and algorithms; leave those out")
+    figures = (
+        [options.study]
+        if options.study
+        else choose_figures(list(data), options.figures, options.algorithms)
+    )
     benchmarks = [
         _open_benchmark(space, path, options)
         for space, path in data.items()
-        if set(figures) & set(PROTOCOLS[space].figures)
+        if options.study or set(figures) & set(PROTOCOLS[space].figures)
     ]
     experiments = [
         Experiment(
@@ -45,6 +52,9 @@ def run(options: Namespace) -> None:
     (store.out / "runs").mkdir(parents=True, exist_ok=True)
 
     for benchmark, experiment in zip(benchmarks, experiments, strict=True):
+        if options.study == "few-shot":
+            store.save_study(experiment, "few-shot", study_few_shot(benchmark, seeds, options.jobs))
+            continue
         configurations = plan.configurations(experiment)
         _say(
             f"{benchmark.space.title}: {len(configurations)} configurations × {len(seeds):,} "
@@ -75,8 +85,11 @@ def _say(message: str) -> None:
 
 
 def _seeds(options: Namespace) -> range:
-    first = options.first_seed or 0
-    return range(first, first + (options.seeds or DEFAULT_SEEDS))
+    first, default = (
+        options.first_seed or 0,
+        DEFAULT_DRAWS if options.study == "few-shot" else DEFAULT_SEEDS,
+    )
+    return range(first, first + (options.seeds or default))
 
 
 def _data_by_space(options: Namespace) -> dict[str, Path | None]:
@@ -113,7 +126,8 @@ def _open_benchmark(space: str, path: Path | None, options: Namespace) -> Benchm
         )
     if benchmark.source.warning:
         _say(f"Warning: {benchmark.source.warning}.")
-    benchmark.require_whole_space()
+    if options.study != "few-shot":
+        benchmark.require_whole_space()
     _say(f"Source: {benchmark.source}")
     if benchmark.source.builtin:
         _say("For the real benchmark, add --download or --data PATH.")
@@ -125,6 +139,8 @@ def _budget(benchmark: Benchmark, options: Namespace) -> Budget:
         if options.queries > MAX_QUERIES:
             raise InputError(f"--queries may be {MAX_QUERIES:,} at most, not {options.queries:,}")
         return Budget(queries=options.queries)
+    if options.study == "few-shot":  # it has no budget, and its table may lack cells
+        return PROTOCOLS[benchmark.space.name].budget
     if not benchmark.source.has_seconds:
         if options.seconds:
             raise InputError(f"{benchmark.source} has no training times; use --queries")
@@ -153,5 +169,7 @@ def _default_folder(options: Namespace) -> Path:
         else:
             official = options.download or default_data(get_space(space))
             sources.append("official" if official else "builtin")
-    name = "-".join([options.bench, *dict.fromkeys(sources), *filter(None, [options.dataset])])
+    name = "-".join(
+        [options.bench, *dict.fromkeys(sources), *filter(None, [options.dataset, options.study])]
+    )
     return Path("figures", name + "-noise-free" * options.noise_free)

@@ -47,7 +47,10 @@ def hamming(left: Words, right: Words) -> Ints:
 class JaccardIndex:
     """A growing set of cells, stored word by word so that a new code meets all of them quickly."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, paths_only: bool = False) -> None:
+        if paths_only and space.path_features is None:
+            raise InputError(f"{space.title} has no path features; use the extended encoding")
+        self._bits = space.path_features if paths_only else None
         self.size = 0
         self._space = space
         # A place holds a code and its bit count. That of a forgotten cell is used again.
@@ -69,11 +72,13 @@ class JaccardIndex:
             self._counts, self._numbers = (
                 np.resize(a, 2 * room) for a in (self._counts, self._numbers)
             )
-        numbers = np.empty(len(cells), np.int64)
+        features, numbers = self._space.feature_table(cells), np.empty(len(cells), np.int64)
+        if self._bits:
+            features[(features < self._bits.start) | (features >= self._bits.stop)] = NO_FEATURE
         distances = np.empty((len(cells), first + len(cells)))
         self.size, self._places = _add(
             self._columns, self._counts, self._numbers, first, used,
-            self._space.feature_table(cells), merge_twins, numbers, distances,
+            features, merge_twins, numbers, distances,
         )  # fmt: skip
         return numbers.tolist(), distances[: self.size - first]
 

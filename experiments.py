@@ -1,17 +1,17 @@
 """Which configurations make which figure."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from itertools import product
+from dataclasses import dataclass
 from math import inf
 
 from benchmarks.base import Source
-from catalogue import entry, paper_settings
+from claims import ablation_configurations
+from configurations import Configuration, grid, has_predictor
 from errors import InputError, unknown
-from settings import NetworkSettings, Settings
 
 PAPERS_SPACES = ("101", "301")
 PAPERS_ALGORITHMS = ("suade-wa", "suade-rg", "suals-wa", "suals-rg")
+OUR_ALGORITHMS = ("subo", "suade-gp", "suals-gp")
 BASELINES = ("rs", "ls", "de", "re")
 MAX_QUERIES = 20_000
 
@@ -47,7 +47,7 @@ class Protocol:
     @property
     def figures(self) -> tuple[str, ...]:
         own = (self.correlation_figure, self.search_figure)
-        return (*self.encoding_figures, *(ROBUSTNESS_FIGURES if self.in_paper else ()), *own)
+        return (*self.encoding_figures, *ROBUSTNESS_FIGURES, *own, "ours") if self.in_paper else own
 
 
 PROTOCOLS = {
@@ -69,50 +69,6 @@ class Experiment:
     """A digest of the code that decides what a run does."""
 
 
-@dataclass(frozen=True)
-class Configuration:
-    algorithm: str
-    changes: tuple[tuple[str, bool | int | float | str], ...] = ()
-    """The settings that differ from the paper's."""
-
-    def settings(self, space: str) -> Settings:
-        return paper_settings(self.algorithm, space, dict(self.changes))
-
-    def describe(self, space: str) -> str:
-        """The changed settings, and those of Table 4, like "delta=0.4 k=1.4"."""
-        settings, shown = self.settings(space), {name for name, _ in self.changes}
-        if isinstance(settings, NetworkSettings):
-            shown |= {"delta", *{"wa": ["k"], "rg": ["n_min"]}.get(settings.predictor, [])}
-        names = [setting.name for setting in fields(settings) if setting.name in shown]
-        return " ".join(f"{name}={getattr(settings, name)}" for name in names)
-
-
-def configure(algorithm: str, **settings: bool | int | float | str) -> Configuration:
-    """Settings that are the default everywhere are left out, so equal runs are stored once."""
-    defaults = [paper_settings(algorithm, space) for space in PROTOCOLS]
-    changes = (
-        (name, value)
-        for name, value in settings.items()
-        if any(value != getattr(default, name) for default in defaults)
-    )
-    return Configuration(algorithm, tuple(sorted(changes)))
-
-
-def grid(algorithm: str) -> list[Configuration]:
-    """The robustness analysis of Section VI."""
-    if algorithm.endswith("-rg"):
-        pairs = product((0.3, 0.4, 0.5, 0.6, 0.7), (20, 25, 30, 35, 40))
-        return [configure(algorithm, delta=delta, n_min=n_min) for delta, n_min in pairs]
-    points = list(product((0.3, 0.4, 0.5, 0.6), (1.0, 1.2, 1.4, 1.6)))
-    if algorithm == "suals-wa":
-        points.append((0.7, 1.0))  # Table 4's best setting lies outside the stated grid
-    return [configure(algorithm, delta=delta, k=k) for delta, k in points]
-
-
-def has_predictor(algorithm: str) -> bool:
-    return isinstance(entry(algorithm).settings, NetworkSettings)
-
-
 def choose_figures(
     spaces: Sequence[str], asked: Sequence[str] | None, algorithms: Sequence[str] | None
 ) -> list[str]:
@@ -124,6 +80,11 @@ def choose_figures(
         possible = [protocol.search_figure for protocol in protocols]
         if any(map(has_predictor, algorithms)):
             possible += [protocol.correlation_figure for protocol in protocols]
+    default = possible
+    if algorithms and "ours" in known:
+        # The paper's figures keep the paper's algorithms, unless they are asked for by number.
+        default = possible if {*algorithms} <= {*PAPERS_ALGORITHMS, *BASELINES} else ["ours"]
+        possible = [*possible, "ours"]
     for figure in asked or ():
         if figure not in known:
             raise unknown(f"figure for --bench {'/'.join(spaces)}:", figure, known)
@@ -132,14 +93,23 @@ def choose_figures(
                 f"figure {figure} is no comparison of those --algorithms; "
                 f"leave them out, or ask for {', '.join(_unique(possible))}"
             )
-    return sorted(_unique(asked or possible), key=lambda name: name.zfill(2))
+    return sorted(_unique(asked or default), key=lambda name: name.zfill(2))
 
 
 def configurations_for(
     figure: str, space: str, algorithms: Sequence[str] | None
 ) -> list[Configuration]:
     protocol = PROTOCOLS[space]
-    compared = algorithms or (*PAPERS_ALGORITHMS, *BASELINES)
+    compared = algorithms or (
+        *(() if protocol.in_paper else OUR_ALGORITHMS),
+        *PAPERS_ALGORITHMS,
+        *BASELINES,
+    )
+    if figure == "ablation":
+        return ablation_configurations(space)
+    if figure == "ours":
+        rivals = ("suade-wa", "suals-wa", "ls", "rs")
+        return [Configuration(name) for name in algorithms or (*OUR_ALGORITHMS, *rivals)]
     if figure == protocol.search_figure:
         return [Configuration(name) for name in compared]
     if figure == protocol.correlation_figure:

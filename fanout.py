@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from math import ceil
 from pathlib import Path
@@ -10,10 +11,12 @@ from time import perf_counter
 from typing import NamedTuple
 
 from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from benchmarks.base import Benchmark
-from experiments import Budget, Configuration, Experiment
+from configurations import Configuration
+from experiments import Budget, Experiment
 from results import Store
 from runner import Run, run_search
 
@@ -21,15 +24,10 @@ _SEEDS_A_TASK, _SECONDS_A_TASK = 50, 10  # at most
 _WARM_UP = Budget(queries=45)  # enough to reach every kernel
 # Editing these cannot change a run, so stored runs outlive it.
 _PRESENTATION = {
-    "run_all",
-    "commands",
-    "outputs",
-    "charts",
-    "plots",
-    "tables",
-    "summaries",
-    "simnas",
+    *("run_all", "commands", "outputs", "report", "charts", "plots", "picture_style"),
+    *("tables", "study_tables", "significance", "summaries", "simnas", "version"),
 }
+_thread_pools = cache(ThreadpoolController)
 
 
 class Task(NamedTuple):
@@ -107,7 +105,8 @@ def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
 
 def _run_task(benchmark: Benchmark, budget: Budget, task: Task) -> tuple[Configuration, list[Run]]:
     configuration, seeds = task
-    return configuration, [run_search(benchmark, configuration, budget, seed) for seed in seeds]
+    with _thread_pools().limit(limits=1):  # the matrices are small, and the cores are taken
+        return configuration, [run_search(benchmark, configuration, budget, seed) for seed in seeds]
 
 
 def _duration(seconds: float) -> str:

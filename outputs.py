@@ -11,7 +11,9 @@ from charts import chart, provenance
 from errors import InputError
 from experiments import ROBUSTNESS_FIGURES, Experiment
 from plots import draw
+from report import write_report
 from results import Plan, Store
+from study_tables import ablation_table, few_shot_table, leader_table
 from summaries import Outcome
 from tables import RUN_COLUMNS, Table, run_rows, summary, table_4, write_chart_data, write_csv
 
@@ -22,29 +24,38 @@ def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None) -> None
         Outcome(store, experiment, seeds or _stored_seeds(store, plan, experiment))
         for experiment in plan.experiments
     ]
-    charts = [chart(figure, outcomes, plan.algorithms) for figure in plan.figures]
+    charts = [
+        chart(figure, outcomes, plan.algorithms) for figure in plan.figures if figure != "ablation"
+    ]
     tables = [(outcome, _tables(plan, outcome)) for outcome in outcomes]
 
     with FileLock(store.out / "runs" / "outputs.lock"):
         _remove_outputs_of_other_experiments(store, plan)
         store.save_plan(plan)
-        rows = (row for outcome in outcomes for row in run_rows(plan, outcome))
-        write_csv(store.out / "runs.csv", RUN_COLUMNS, rows)
+        if any(map(plan.configurations, plan.experiments)):
+            rows = (row for outcome in outcomes for row in run_rows(plan, outcome))
+            write_csv(store.out / "runs.csv", RUN_COLUMNS, rows)
         _write_tables(store.out, [table for _, own in tables for table in own])
         for item in charts:
             draw(item, store.out / f"figure_{item.name}")
             write_chart_data(store.out / f"figure_{item.name}.csv", item)
+        write_report(store.out, plan, tables, charts)
         store.add_outputs(
-            ["runs.csv", *(f"{table.name}.csv" for _, own in tables for table in own)]
+            [
+                "report.html",
+                "runs.csv",
+                *(f"{table.name}.csv" for _, own in tables for table in own),
+            ]
             + [f"figure_{item.name}.{kind}" for item in charts for kind in ("png", "pdf", "csv")]
         )
 
     for outcome, own in tables:
         for table in own:
             print(f"\n{table.title}\n{tabulate(table.rows, table.columns, disable_numparse=True)}")
-        if own:
+        if plan.configurations(outcome.experiment):
             print(f"\n{provenance(outcome)}")
-    print(f"Wrote figure{'s' * (len(charts) > 1)} {', '.join(plan.figures)} to {store.out}")
+    drawn = ", ".join(["report.html", *(f"figure_{item.name}" for item in charts)])
+    print(f"Wrote {drawn} to {store.out}")
 
 
 def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]:
@@ -55,12 +66,17 @@ def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]
 
 
 def _tables(plan: Plan, outcome: Outcome) -> list[Table]:
+    if "few-shot" in plan.figures:
+        return [few_shot_table(outcome)]
+    if "ablation" in plan.figures:
+        return [ablation_table(outcome)]
     configurations = plan.configurations(outcome.experiment)
-    defaults = [item for item in configurations if not item.changes]
+    defaults = [item for item in configurations if item.is_default]
     figures = set(plan.figures) & set(outcome.protocol.figures)
     gridded = sorted(name for figure, name in ROBUSTNESS_FIGURES.items() if figure in figures)
     tables = [table_4(outcome, gridded)] if gridded else []
-    return [*tables, summary(outcome, defaults)] if defaults else tables
+    tables += [summary(outcome, defaults)] if defaults else []
+    return tables + ([leader_table(outcome, defaults)] if len(defaults) > 1 else [])
 
 
 def _write_tables(out: Path, tables: list[Table]) -> None:

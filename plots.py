@@ -14,13 +14,22 @@ from charts import Chart, Panel, Series
 from files import replacing
 from picture_style import LOOK
 
-# Okabe and Ito's colour-blind-safe palette. Baselines are also dashed, for print in grey.
+# Colour-blind-safe, from Okabe and Ito and from Tol. Baselines are also dashed, for print in grey.
 _DASHED, _DOTTED, _DASH_DOT = (0, (5, 2)), (0, (1, 1.4)), (0, (6, 1.5, 1, 1.5))
 _LINES: dict[str, tuple[str, Any]] = {
     "suade-wa": ("#0072B2", "-"),
     "suade-rg": ("#56B4E9", "-"),
     "suals-wa": ("#D55E00", "-"),
     "suals-rg": ("#E69F00", "-"),
+    "subo": ("#882255", "-"),
+    "suade-gp": ("#44AA99", "-"),
+    "suals-gp": ("#DDCC77", "-"),
+    "gp": ("#882255", "-"),
+    "wa": ("#0072B2", "-"),
+    "rg": ("#E69F00", "-"),
+    "NN-Former": ("#000000", _DASHED),
+    "PINAT": ("#555555", _DASH_DOT),
+    "arch2vec": ("#999999", _DOTTED),
     "rs": ("#808080", _DOTTED),
     "ls": ("#009E73", _DASHED),
     "de": ("#CC79A7", _DASH_DOT),

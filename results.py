@@ -14,8 +14,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from configurations import Configuration
 from errors import InputError
-from experiments import Configuration, Experiment, configurations_for
+from experiments import Experiment, configurations_for
 from files import replacing
 from runner import Run
 
@@ -111,7 +112,9 @@ class Store:
         if configuration is None:
             return folder
         changes = (f"{name}={value}".replace("/", "") for name, value in configuration.changes)
-        return folder / ",".join([configuration.algorithm, *changes])
+        return folder / ",".join(
+            [configuration.algorithm, *changes, *["repeats"] * configuration.pays_repeats]
+        )
 
     def _files(
         self, experiment: Experiment, configuration: Configuration

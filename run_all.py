@@ -85,8 +85,10 @@ def make_parser() -> Parser:
         "--algorithms",
         type=names,
         metavar="A,B",
-        help="compare only these: suade-wa, suade-rg, suals-wa, suals-rg, rs, ls, de, re",
+        help="compare only these: suade-wa, suade-rg, suals-wa, suals-rg, subo, suade-gp, "
+        "suals-gp, rs, ls, de, re",
     )
+    add("--study", choices=["few-shot", "ablation"], help="run this study instead of the figures")
     add("--redraw", action="store_true", help="draw again from the runs stored in DIR")
     return parser
 

@@ -8,10 +8,11 @@ import msgspec
 import numpy as np
 
 from algorithm import Algorithm, Exhausted
-from benchmarks.base import TEST, VALID, Benchmark
-from catalogue import make_algorithm
+from benchmarks.base import SECONDS, TEST, VALID, Benchmark
+from catalogue import for_budget, make_algorithm
+from configurations import Configuration, has_predictor
 from correlations import correlations
-from experiments import Budget, Configuration
+from experiments import Budget
 from spaces.base import Cell
 
 CHECKPOINTS = 40  # evenly spread over the budget
@@ -89,18 +90,26 @@ def run_search(
     """Default configurations are examined along the way, and the others only at the end."""
     space, examiner = benchmark.space, Examiner(benchmark, seed)
     benchmark = benchmark.seeded(seed)
-    settings = configuration.settings(space.name)
-    checkpoints = 0 if configuration.changes else CHECKPOINTS
+    settings = for_budget(configuration.settings(space.name), bool(budget.seconds))
+    checkpoints = CHECKPOINTS * (
+        configuration.is_default and has_predictor(configuration.algorithm)
+    )
     best: list[tuple[Cell, int, float, float]] = []
     queries, seconds, examined, unfinished = 0, 0.0, 0, None
 
     cpu_seconds = -thread_time()
     algorithm = make_algorithm(configuration.algorithm, space, seed, settings)
+    if configuration.pays_repeats:
+        algorithm.recalled = []
     while True:
         try:
             cell = algorithm.propose()  # brings the predictions up to date, too
         except Exhausted:
             break
+        if algorithm.recalled:
+            queries += len(algorithm.recalled)
+            seconds += float(np.nansum(benchmark.means(algorithm.recalled)[:, SECONDS]))
+            algorithm.recalled.clear()
         if (spent := budget.share_spent(queries, seconds)) >= 1:
             break
 

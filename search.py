@@ -12,7 +12,7 @@ from time import perf_counter
 from typing import Any, Self
 
 from algorithm import Algorithm, Exhausted, Waiting
-from catalogue import DEFAULT_ALGORITHM, choose_settings, make_algorithm
+from catalogue import DEFAULT_ALGORITHM, choose_settings, for_budget, make_algorithm
 from errors import InputError, unknown
 from journal import FORMAT_VERSION, Add, Ask, Event, Header, Journal, Start, Tell
 from settings import Settings
@@ -162,6 +162,9 @@ class Search:
         most_queries, most_seconds = (
             inf if limit is None else limit for limit in (queries, seconds)
         )
+        if (settings := for_budget(self.settings, seconds is not None)) != self.settings:
+            self.settings, self._algorithm = settings, None
+            self._start = Start(self._start.algorithm, self._start.seed, asdict(settings))
         spent = sum(trial.seconds or 0 for trial in self.trials)
         while len(self._asked) - len(self._pending) < most_queries and spent < most_seconds:
             try:

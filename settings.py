@@ -68,12 +68,13 @@ class DESettings(Settings):
 
 @dataclass(frozen=True)
 class NetworkSettings(Settings):
-    predictor: str = _choice("wa", "rg")
+    predictor: str = _choice("wa", "rg", "gp")
     delta: float = _number(0.4, 0)  # δ
     k: float = _number(1.4, 1)  # K of Eq. 12, for WA
     start: float = _number(0.5, -inf)  # WA's first guess
     tolerance: float = _number(0.001, 0)  # of WA's solver
     n_min: int = _number(25, 1)  # for RG
+    encoding: str = _choice("extended", "paths")  # paths alone, for the ablation
     ranks: bool = _choice(False, True)  # work on the values' percentile ranks, from 0 to 1
 
 
@@ -95,3 +96,11 @@ class SuALSSettings(NetworkSettings):
     num_pred: int = _number(10, 1)
     max_true_from_pred: int = _number(5, 1)
     revisit: bool = _choice(False, True)  # NextBestTrue's second version
+
+
+@dataclass(frozen=True)
+class SuBOSettings(Settings):
+    initial: int = _number(4, 1)  # random cells before the first fit
+    exploration: float = _number(4.0, 0)  # deviations added; many, as ranks crowd at the top
+    parents: int = _number(4, 1)  # the best cells, whose neighbours are candidates
+    cost_weight: float = _number(0.0, 0)  # the price of a doubled training time

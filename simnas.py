@@ -6,6 +6,8 @@ Each is imported when it is first used, so optional extras are needed only by th
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from version import VERSION
+
 if TYPE_CHECKING:
     from algorithm import Exhausted, Waiting
     from benchmarks.base import Benchmark, Score
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from spaces.node_cells import NodeCellSpace
     from trials import Trial
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Without the names that need an extra, so that `from simnas import *` always works.
 __all__ = [

@@ -9,6 +9,7 @@ import numpy as np
 from algorithm import FAILED, Steps, Stepwise
 from arrays import Floats
 from encoding import JaccardIndex
+from gaussian_process import NetworkGaussianProcess
 from network import NO_BOUND, PREDICTED, TRUE, Network
 from predictors import NetworkPredictor, Regression, WeightedAverage
 from ranks import Ranks
@@ -76,8 +77,10 @@ class SurrogateAssisted(Stepwise):
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: NetworkSettings) -> None:
         super().__init__(space, rng)
-        self.solutions = Solutions(JaccardIndex(space))
+        self.solutions = Solutions(JaccardIndex(space, settings.encoding == "paths"))
         self.network, self.predictor = network_and_predictor(settings)
+        if settings.predictor == "gp":
+            self.predictor = NetworkGaussianProcess(space, self.solutions.cells)
         self._ranks = Ranks() if settings.ranks else None
 
     def take_in_warm_start(self) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from arrays import Floats
+from configurations import Configuration, grid
 from errors import InputError
-from experiments import PROTOCOLS, Configuration, Experiment, grid
+from experiments import PROTOCOLS, Experiment
 from results import Store
 from runner import Run
 

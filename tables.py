@@ -8,7 +8,7 @@ from pathlib import Path
 
 from catalogue import entry
 from charts import Chart, pretty_settings
-from experiments import Configuration, grid
+from configurations import Configuration, grid
 from files import replacing
 from results import Plan
 from summaries import Estimate, Outcome, estimate
@@ -44,6 +44,7 @@ class Table:
     columns: list[str]
     rows: list[list[str]]
     source: str
+    note: str = ""
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Value]]) -> None:

@@ -75,6 +75,10 @@ class Benchmark(ABC):
     @abstractmethod
     def _draw(self, cells: Sequence[Cell]) -> Floats: ...
 
+    def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        """Up to `count` distinct random cells that have a score."""
+        return list(dict.fromkeys(self.space.sample(rng) for _ in range(count)))
+
     def require_whole_space(self) -> None:  # noqa: B027 (a model answers for every cell)
         """Raise `InputError` if a search could ask for a cell that has no score."""
 

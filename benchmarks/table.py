@@ -9,6 +9,7 @@ from benchmarks.base import Benchmark, Score
 from benchmarks.cache import Arrays, Converted
 from errors import InputError
 from spaces.base import Cell, Space
+from spaces.keyed import KeyedSpace
 
 
 def tabulate(keys: Ints, scores: Floats) -> Arrays:
@@ -53,6 +54,15 @@ class Table(Benchmark):
         repeats = starts[places + 1] - starts[places]
         drawn = (self._rng.random(len(places)) * repeats).astype(np.int64)
         return self._converted.arrays["rows"][starts[places] + drawn]
+
+    def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        keys = rng.choice(
+            self._converted.arrays["keys"], min(count, len(self)), replace=False
+        ).tolist()
+        if isinstance(self.space, KeyedSpace):
+            return list(map(self.space.cell_type, keys))
+        cells = {self.space.key(cell): cell for cell in self.space.cells() or ()}
+        return [cells[key] for key in keys]
 
     def require_whole_space(self) -> None:
         if self.space.size and len(self) < self.space.size:

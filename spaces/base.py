@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints
+from arrays import Floats, Ints, Levels
 from errors import InputError
 
 # Any hashable value whose `str` the space can parse. Equal cells are the same network.
 Cell = Any
 
 NO_FEATURE = -1
+UNIT = 8  # the level of a measure that counts one
+_MOST_FOLDED = 1024
 _MOST_INFEASIBLE_DRAWS = 100_000
 
 
@@ -35,6 +37,8 @@ class Space(ABC):
     """How many cells there are, if that is known."""
     feature_count = 4096
     """The length of the binary encoding."""
+    path_features: range | None = None
+    """The bits of the encoding that stand for paths, if any."""
 
     @abstractmethod
     def decode(self, vector: Floats) -> Cell | None:
@@ -102,6 +106,17 @@ class Space(ABC):
         for padded, row in zip(table, rows, strict=True):
             padded[: len(row)] = row
         return table
+
+    def measures(self, cells: Sequence[Cell]) -> Levels:
+        """For the Gaussian process: a row of levels from 0 to 255 for each cell.
+
+        By default they are its features. Counts that say more make a better predictor.
+        """
+        width, table = min(self.feature_count, _MOST_FOLDED), self.feature_table(cells)
+        levels = np.zeros((len(cells), width), np.uint8)
+        rows, columns = np.nonzero(table != NO_FEATURE)
+        levels[rows, table[rows, columns] % width] = UNIT
+        return levels
 
     def key(self, cell: Cell) -> int:
         """A 64-bit number by which tables find a cell."""

@@ -4,13 +4,14 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints
+from arrays import Floats, Ints, Levels
 from errors import InputError, excerpt, unknown
-from spaces.base import BatchedSpace
+from spaces.base import UNIT, BatchedSpace
 
 MAX_OPTIONS = 100_000  # of all choices together
 _MOST_LISTED = 1_000_000
@@ -124,6 +125,17 @@ class CategoricalSpace(BatchedSpace):
 
     def feature_table(self, cells: Sequence[Choices]) -> Ints:
         return self.picks(cells) + self._first_bits
+
+    def measures(self, cells: Sequence[Choices]) -> Levels:
+        """The options picked, and for numbers how high and how low they rank among theirs."""
+        picks, columns = self.picks(cells), [super().measures(cells)]
+        for at, options in enumerate(self.layout.options):
+            if len(options) > 2 and all(isinstance(option, Real) for option in options):
+                height = np.argsort(np.argsort(options))[picks[:, at]] / (len(options) - 1)
+                columns.append(
+                    np.rint(2 * UNIT * np.column_stack([height, 1 - height])).astype(np.uint8)
+                )
+        return np.hstack(columns)
 
     def cells(self) -> Iterator[Choices] | None:
         if self._combinations > _MOST_LISTED:

@@ -7,27 +7,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints
+from arrays import Floats, Ints, Levels
 from errors import InputError, excerpt, unknown
 from spaces.base import Diagram
+from spaces.darts_features import EXTENSION_START, FEATURE_COUNT, feature_table, measure_table
 from spaces.darts_graph import (
     EDGES,
-    FEATURE_COUNT,
     MOVES,
     dealt_neighbour_keys,
     decode_keys,
     encode_vector,
-    feature_table,
     neighbour_keys,
     pack,
     unpack,
 )
+from spaces.graph_measures import operation_sets
 from spaces.keyed import KeyedCell, KeyedSpace
 
 OPERATIONS = (
     *("max_pool_3x3", "avg_pool_3x3", "skip_connect"),
     *("sep_conv_3x3", "sep_conv_5x5", "dil_conv_3x3", "dil_conv_5x5"),
 )
+_SETS = operation_sets(len(OPERATIONS))
 _CONCAT = [2, 3, 4, 5]
 _LONGEST_TEXT = 5000
 _FORM = "write Genotype(normal=[('sep_conv_3x3', 0), ...], normal_concat=[2, 3, 4, 5], reduce=...)"
@@ -76,6 +77,7 @@ class DartsSpace(KeyedSpace):
     size = (1 * 3 * 6 * 10 * 7**8) ** 2
     dimensions = 2 * EDGES
     feature_count = FEATURE_COUNT
+    path_features = range(EXTENSION_START)
     cell_type = DartsCell
 
     def parse(self, text: str) -> DartsCell:
@@ -109,6 +111,9 @@ class DartsSpace(KeyedSpace):
 
     def feature_table(self, cells: Sequence[DartsCell]) -> Ints:
         return feature_table(self.keys(cells))
+
+    def measures(self, cells: Sequence[DartsCell]) -> Levels:
+        return measure_table(self.keys(cells), _SETS)
 
 
 def _edges(name: str, pairs: Any) -> list[tuple[int, int]]:

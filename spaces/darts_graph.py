@@ -9,18 +9,11 @@ import numpy as np
 
 from arrays import Floats, Ints
 from jit import kernel
-from spaces.base import NO_FEATURE
 
 OPERATION_COUNT = 7
 NODES, EDGES = 4, 16
 SOURCE, OPERATION = 0, 1  # the columns of an array of edges
 MOVES, OPERATION_MOVES = 120, 96
-
-# The encoding: paths from each input of each cell, then for each cell 56 + 98 bits (Section IV-B).
-_PATHS = 1 + 7 + 7**2 + 7**3 + 7**4
-_EXTENSION_START, _SLOT_BITS, _EXTENSION = 4 * _PATHS, 56, 56 + 98
-FEATURE_COUNT = _EXTENSION_START + 2 * _EXTENSION
-_MOST_PATHS = 2 + 3 + 5 + 8  # of one cell
 
 
 @kernel
@@ -118,32 +111,3 @@ def dealt_neighbour_keys(key: int, draws: Floats) -> Ints:
         drawn = top + int(draws[turn] * (end - top))
         dealt[turn], keys[drawn] = keys[drawn], keys[top]
     return dealt
-
-
-@kernel
-def feature_table(keys: Ints) -> Ints:
-    table = np.full((len(keys), 2 * (_MOST_PATHS + EDGES)), NO_FEATURE, np.int64)
-    # The paths to source s are those from ends[s] to ends[s + 1]. A path's bit is the sum of
-    # 7^position × (operation + 1), and `weights` holds the next power of 7.
-    bits, weights = np.empty(2 + _MOST_PATHS, np.int64), np.ones(2 + _MOST_PATHS, np.int64)
-    ends = np.arange(NODES + 3)
-    for row, key in enumerate(keys):
-        edges, column = unpack(key), 0
-        for cell in range(2):
-            bits[0], bits[1], paths = 2 * cell * _PATHS, (2 * cell + 1) * _PATHS, 2
-            extension = _EXTENSION_START + cell * _EXTENSION
-            for slot in range(EDGES // 2):
-                source, operation = (
-                    edges[8 * cell + slot, SOURCE],
-                    edges[8 * cell + slot, OPERATION],
-                )
-                for path in range(ends[source], ends[source + 1]):
-                    bits[paths] = table[row, column] = bits[path] + weights[path] * (operation + 1)
-                    weights[paths] = 7 * weights[path]
-                    paths, column = paths + 1, column + 1
-                ends[slot // 2 + 3] = paths
-                edge = edge_number(slot // 2, source)
-                table[row, column] = extension + 7 * slot + operation
-                table[row, column + 1] = extension + _SLOT_BITS + 7 * edge + operation
-                column += 2
-    return table

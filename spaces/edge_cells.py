@@ -6,13 +6,20 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from arrays import Ints
+from arrays import Ints, Levels
 from errors import InputError, excerpt
 from jit import kernel
-from spaces.base import NO_FEATURE, Diagram
+from spaces.base import NO_FEATURE, UNIT, Diagram
 from spaces.categorical import CategoricalSpace, Choices
+from spaces.graph_measures import (
+    ABSENT,
+    MAX_OPERATIONS,
+    measure_count,
+    measure_edge_graph,
+    operation_sets,
+)
 
-MAX_NODES = 12
+MAX_NODES = 11
 _MOST_PATH_BITS = 20_000
 ZERO = "none"
 
@@ -64,7 +71,9 @@ class EdgeCellSpace(CategoricalSpace):
         )
         self._routes = np.array([route + [-1] * (longest - len(route)) for route in routes])
         self._zero = self.operations.index(ZERO) if ZERO in self.operations else -1
+        self._ends, self._sets = np.array(self.edges), operation_sets(kinds - (ZERO in operations))
         self.feature_count += sum(kinds**length for length in range(1, longest + 1))
+        self.path_features = range(len(self.edges) * kinds, self.feature_count)
 
     def parse(self, text: str) -> Choices:
         groups = [re.findall(r"[^|]+", group) for group in "".join(text.split()).split("+")]
@@ -84,6 +93,11 @@ class EdgeCellSpace(CategoricalSpace):
 
     def feature_table(self, cells: Sequence[Choices]) -> Ints:
         return _feature_table(self.picks(cells), len(self.operations), self._zero, self._routes)
+
+    def measures(self, cells: Sequence[Choices]) -> Levels:
+        return _measures(
+            self.picks(cells), self._ends, len(self.operations), self._zero, self._sets
+        )
 
 
 class Space201(EdgeCellSpace):
@@ -110,6 +124,8 @@ def check_operation_names(operations: Sequence[str]) -> None:
         or len(set(operations)) < len(operations)
     ):
         raise InputError("give the operations as a list of distinct names")
+    if len(operations) > MAX_OPERATIONS:
+        raise InputError(f"a cell may choose from {MAX_OPERATIONS} operations; give fewer")
     for name in operations:
         if not (isinstance(name, str) and re.fullmatch(r"[^\s|~+]+", name)):
             raise InputError(f"an operation's name is text without spaces, |, ~ or +, not {name!r}")
@@ -131,3 +147,18 @@ def _feature_table(picks: Ints, kinds: int, zero: int, routes: Ints) -> Ints:
             if not broken:
                 table[row, edges + at] = edges * kinds + number - 1
     return table
+
+
+@kernel
+def _measures(picks: Ints, ends: Ints, kinds: int, zero: int, sets: Ints) -> Levels:
+    """Those of the graph, then the operation on each edge."""
+    operations = kinds - (zero >= 0)
+    start, edges = measure_count(sets, operations), np.empty((len(ends), 3), np.int64)
+    levels = np.zeros((len(picks), start + len(ends) * kinds), np.uint8)
+    for row in range(len(picks)):
+        for edge, pick in enumerate(picks[row]):
+            edges[edge, 0], edges[edge, 1] = ends[edge, 0], ends[edge, 1]
+            edges[edge, 2] = ABSENT if pick == zero else pick + 1 - (0 <= zero < pick)
+            levels[row, start + edge * kinds + pick] = UNIT
+        measure_edge_graph(edges, 1 << ends[-1, 1], sets, operations, levels[row])
+    return levels

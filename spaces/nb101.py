@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arrays import Floats, Ints
+from arrays import Floats, Ints, Levels
 from errors import InputError
 from spaces.base import Diagram
+from spaces.graph_measures import operation_sets
 from spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
 from spaces.keyed import KeyedCell, KeyedSpace
-from spaces.nb101_features import FEATURE_COUNT, feature_table
+from spaces.nb101_features import FEATURE_COUNT, IN_DEGREES, feature_table, measure_table
 from spaces.nb101_graph import (
     CONV1X1,
     CONV3X3,
@@ -34,6 +35,7 @@ from spaces.nb101_graph import (
 from spaces.nb101_hash import official_hash
 
 OPERATIONS = {"conv3x3-bn-relu": CONV3X3, "conv1x1-bn-relu": CONV1X1, "maxpool3x3": MAXPOOL}
+_SETS = operation_sets(len(OPERATIONS))
 _NAMES = {code: name for name, code in OPERATIONS.items()}
 
 
@@ -83,6 +85,7 @@ class Space101(KeyedSpace):
     size = 423_624
     dimensions = EDGE_GENES + 5
     feature_count = FEATURE_COUNT
+    path_features = range(IN_DEGREES)
     cell_type = Cell101
 
     def parse(self, text: str) -> Cell101:
@@ -122,6 +125,9 @@ class Space101(KeyedSpace):
 
     def feature_table(self, cells: Sequence[Cell101]) -> Ints:
         return feature_table(self.keys(cells))
+
+    def measures(self, cells: Sequence[Cell101]) -> Levels:
+        return measure_table(self.keys(cells), _SETS)
 
     def cells(self) -> Iterator[Cell101]:
         return map(Cell101, all_keys().tolist())

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from arrays import Ints
+from arrays import Ints, Levels
 from jit import kernel
-from spaces.base import NO_FEATURE
+from spaces.base import NO_FEATURE, UNIT
+from spaces.graph_measures import level, measure_count, measure_graph
 from spaces.nb101_graph import (
     INPUT,
     OUTPUT,
@@ -13,7 +14,9 @@ from spaces.nb101_graph import (
     interior_count,
     operation,
     out_degree,
+    predecessors,
 )
+from spaces.nb101_size import parameter_count
 
 # Where each group of bits starts. Paths come first: 3^0 + ... + 3^5 operation sequences.
 IN_DEGREES = 364
@@ -58,3 +61,22 @@ def feature_table(keys: Ints) -> Ints:
                 table[row, column] = path
                 column += 1
     return table
+
+
+@kernel
+def measure_table(keys: Ints, sets: Ints) -> Levels:
+    """For the Gaussian process: the graph's measures, its degrees, and the network's size."""
+    start, features = measure_count(sets, 3), feature_table(keys)
+    levels = np.zeros((len(keys), start + FEATURE_COUNT - IN_DEGREES + 1), np.uint8)
+    labels, sources = np.empty(OUTPUT + 1, np.int64), np.empty(OUTPUT + 1, np.int64)
+    for row, key in enumerate(keys):
+        size = interior_count(key) + 2
+        for node in range(size):
+            slot = node if node < size - 1 else OUTPUT
+            labels[node], sources[node] = operation(key, slot), predecessors(key, slot)
+        measure_graph(labels[:size], sources[:size], sets, 3, levels[row])
+        for feature in features[row]:
+            if feature >= IN_DEGREES:
+                levels[row, start + feature - IN_DEGREES] = UNIT
+        levels[row, -1] = level(2 * np.log2(parameter_count(key) / 2e5))
+    return levels

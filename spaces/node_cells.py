@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrays import Floats
+from arrays import Floats, Levels
 from errors import InputError
 from spaces.base import Diagram, Space
 from spaces.edge_cells import check_operation_names
+from spaces.graph_measures import measure_count, measure_graph, operation_sets
 from spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
 
 MAX_NODES = 12
@@ -41,6 +42,7 @@ class NodeCellSpace(Space):
         if max_edges is not None and not (isinstance(max_edges, int) and max_edges >= 2):
             raise InputError(f"max_edges must be a whole number from 2, not {max_edges!r}")
         self.operations, self.nodes = tuple(operations), nodes
+        self._sets = operation_sets(len(operations))
         self._pairs = list(combinations(range(nodes), 2))
         self.max_edges = min(max_edges or len(self._pairs), len(self._pairs))
         self.dimensions = len(self._pairs) + nodes - 2
@@ -99,6 +101,15 @@ class NodeCellSpace(Space):
             if node:
                 paths.append({(*path, name) for source in sources for path in paths[source]})
         return (features | paths[-1]) - {("in", "input", 0), ("out", "output", 0)}
+
+    def measures(self, cells: Sequence[NodeCell]) -> Levels:
+        kinds = len(self.operations)
+        levels = np.zeros((len(cells), measure_count(self._sets, kinds)), np.uint8)
+        for row, (names, edges) in zip(levels, cells, strict=True):
+            labels = [0, *(self.operations.index(name) + 1 for name in names[1:-1]), 0]
+            sources = [sum(1 << a for a, b in edges if b == node) for node in range(len(names))]
+            measure_graph(np.array(labels), np.array(sources), self._sets, kinds, row)
+        return levels
 
     def _moves(self, cell: NodeCell) -> Iterator[tuple[tuple[str, ...], Edges]]:
         names, edges = cell

@@ -7,8 +7,9 @@ import pytest
 from algorithm import Exhausted, Waiting
 from benchmarks.base import Benchmark
 from catalogue import ALGORITHMS, make_algorithm, paper_settings
+from configurations import Configuration, configure, grid
 from errors import InputError
-from experiments import Budget, Configuration, configure, grid
+from experiments import Budget
 from network import PREDICTED, REMOVED, TRUE
 from runner import run_search
 from simnas import load_benchmark

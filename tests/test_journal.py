@@ -109,7 +109,7 @@ def test_results_outlive_a_change_in_the_order_of_asks(path):
         later.run(bowl, total)
     assert set(cells_of(later)[:30]) == set(cells_of(first))
     assert len(set(cells_of(later))) == 60
-    assert path.read_text("utf-8").count('"start"') == 2
+    assert path.read_text("utf-8").count('"event":"start"') == 2
 
 
 def test_a_full_disk_leaves_the_trial_pending(path, monkeypatch):

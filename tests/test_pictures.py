@@ -24,7 +24,9 @@ def test_a_network_shows_true_and_predicted_cells(builtin, tmp_path, name, queri
     axes = draw_network(search, tmp_path / "network.png").axes[0]
     dots = {item.get_label(): item.get_offsets() for item in axes.collections}
     assert len(dots["True"]) == queries
-    assert len(dots.get("Predicted", [])) == len(search.algorithm.predictions())
+    assert len(dots.get("Predicted", [])) == len(
+        search.algorithm.predictions().keys() - search.algorithm.values
+    )
     assert (
         axes.lines[0].get_xydata()[-1].tolist()
         == dots[f"Best: {search.best.value:.5g}"][0].tolist()

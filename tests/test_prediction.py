@@ -37,7 +37,7 @@ def test_wrong_calls_are_refused():
         (lambda: Predictor(SPACE, "knn"), "unknown predictor"),
         (lambda: Predictor(SPACE).predict([cell("0000")]), "call `fit` first"),
         (lambda: Predictor(SPACE).fit([cell("0000")], [1, 2]), "one value for each"),
-        (lambda: Predictor(SPACE).fit([], []), "1 to 10,000"),
+        (lambda: Predictor(SPACE).fit([], []), "1 to 5,000"),
         (lambda: Predictor("101").fit([cell("0000")], [1]), "not a NAS-Bench-101 cell"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -30,7 +30,7 @@ def everything(tmp_path_factory, builtin):
 
 
 def test_every_output_is_there_and_names_its_source(everything, builtin):
-    for figure in (3, 4, 5, 11, 12, 13, 14, 15, 17):
+    for figure in (3, 4, 5, 11, 12, 13, 14, 15, 17, "ours"):
         assert (everything / f"figure_{figure}.png").read_bytes().startswith(b"\x89PNG")
         assert (everything / f"figure_{figure}.pdf").read_bytes().startswith(b"%PDF")
     for table in everything.glob("*.csv"):
@@ -40,7 +40,7 @@ def test_every_output_is_there_and_names_its_source(everything, builtin):
 
 def test_runs_and_figures_agree_with_the_benchmark(everything, builtin):
     runs = rows(everything / "runs.csv")
-    assert len(runs) == 87 * 4
+    assert len(runs) == 90 * 4
     for row in runs:
         cell = builtin.space.parse(row["architecture"])
         assert float(row["test"]) == pytest.approx(builtin.mean(cell).test)

@@ -7,7 +7,8 @@ import pytest
 from test_algorithms import Altered
 
 from catalogue import ALGORITHMS
-from experiments import Budget, Configuration
+from configurations import Configuration
+from experiments import Budget
 from runner import run_search
 from simnas import CategoricalSpace, Exhausted, InputError, Search, Waiting, load_benchmark
 
@@ -83,17 +84,25 @@ def test_a_tiny_space_ends_cleanly_even_with_failures(name, options, caplog):
 @pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"rs"}))
 @pytest.mark.parametrize("before", [0, 15])
 def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
-    earlier = sorted(GRID.cells(), key=bowl)[5:400:10]
-    means = []
-    for warm in ([], earlier):
-        search = Search(GRID, name, direction="minimize", seed=1)
-        search.run(bowl, before)
-        for cell in warm * 2:
-            search.add(dict(cell), bowl(cell))
-        search.run(bowl, before + 50)
-        assert set(warm).isdisjoint(cells_of(search)[before:])
-        means.append(np.mean([trial.value for trial in search.trials[before:]]))
-    assert means[1] < means[0]
+    space = CategoricalSpace({f"x{at}": "abcdef" for at in range(16)})
+    rng = np.random.default_rng(0)
+    earlier = [
+        space.cell(
+            {key: "abcdef"[(rng.random() < 0.3) * rng.integers(6)] for key in space.layout.names}
+        )
+        for _ in range(40)
+    ]
+
+    def matches(cell):
+        return cell.picks.count(0)
+
+    search = Search(space, name, seed=1)
+    search.run(matches, before)
+    for cell in earlier * 2:
+        search.add(dict(cell), matches(cell))
+    search.run(matches, before + 60)
+    assert set(earlier).isdisjoint(cells_of(search))
+    assert np.mean([trial.value for trial in search.trials[-20:]]) > 9.5  # random cells match 2.7
 
 
 def test_a_budget_of_seconds():

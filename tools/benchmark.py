@@ -21,7 +21,8 @@ from tabulate import tabulate
 from benchmarks.cache import Converted
 from benchmarks.loading import builtin_benchmark
 from benchmarks.nb301_official import Official301
-from experiments import PAPERS_ALGORITHMS, PROTOCOLS, Configuration
+from configurations import Configuration
+from experiments import PAPERS_ALGORITHMS, PROTOCOLS
 from runner import run_search
 from spaces import get_space
 from spaces.nb101 import Space101

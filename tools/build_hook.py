@@ -28,7 +28,6 @@ class NamespaceHook(BuildHookInterface):
             staged.write_text(own_import.sub(r"\1simnas.", path.read_text("utf-8")), "utf-8")
             name = "__init__.py" if path.name == "simnas.py" else path.relative_to(root).as_posix()
             files[str(staged)] = f"simnas/{name}"
-        files[str(root / "benchmarks" / "models")] = "simnas/benchmarks/models"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._staging.cleanup()

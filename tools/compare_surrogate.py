@@ -11,7 +11,8 @@ from tabulate import tabulate
 
 from benchmarks.base import Benchmark
 from benchmarks.loading import builtin_benchmark, load_benchmark
-from experiments import Budget, Configuration
+from configurations import Configuration
+from experiments import Budget
 from runner import run_search
 
 BUDGETS = (Budget(seconds=80_000.0), Budget(queries=150))

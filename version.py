@@ -1,0 +1,3 @@
+"""The version of simnas."""
+
+VERSION = "0.1.0"
