@@ -84,7 +84,7 @@ def test_a_tiny_space_ends_cleanly_even_with_failures(name, options, caplog):
 @pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"rs"}))
 @pytest.mark.parametrize("before", [0, 15])
 def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
-    space = CategoricalSpace({f"x{at}": "abcdef" for at in range(16)})
+    space = CategoricalSpace({f"x{at}": list("abcdef") for at in range(16)})
     rng = np.random.default_rng(0)
     earlier = [
         space.cell(

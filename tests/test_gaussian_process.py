@@ -1,0 +1,192 @@
+from itertools import combinations, pairwise
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import kendalltau
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, PairwiseKernel, WhiteKernel
+
+from configurations import Configuration
+from experiments import Budget
+from few_shot import study_few_shot
+from posterior import OFFSET, Posterior, covariance, likeliest_noise
+from runner import run_search
+from simnas import CategoricalSpace, Predictor, Search, get_space, load_benchmark
+from spaces.base import UNIT
+from spaces.darts import OPERATIONS as DARTS_OPERATIONS
+from spaces.nb101 import OPERATIONS as OPERATIONS_101
+
+RNG = np.random.default_rng(0)
+ROWS = RNG.integers(0, 20, (160, 12)).astype(np.float32)
+TARGETS = np.sin(ROWS[:, 0] / 5) + RNG.normal(0, 0.1, 160)
+
+
+def tanimoto(x, y, **_):
+    return (x @ y + 1) / (x @ x + y @ y + 1 - x @ y) + OFFSET
+
+
+def scikit_learns(points, noise):
+    kernel = PairwiseKernel(metric=tanimoto, gamma_bounds="fixed")
+    model = GaussianProcessRegressor(kernel, alpha=noise).fit(
+        ROWS[points].astype(float), TARGETS[points]
+    )
+    return model.predict(ROWS.astype(float), return_std=True)
+
+
+def test_on_bits_the_kernel_is_the_jaccard_similarity():
+    bits = np.column_stack([ROWS > 9, np.ones(160, bool)])  # the kernel adds one shared bit
+    rows = bits[:, :-1].astype(np.float32)
+    np.testing.assert_allclose(covariance(rows, rows) - OFFSET, 1 - cdist(bits, bits, "jaccard"))
+
+
+def test_incremental_updates_equal_scikit_learn():
+    posterior = Posterior(ROWS[:5], 0.05)
+    for first in range(5, 160, 31):
+        posterior.extend(ROWS[first : first + 31])
+        for point in range(first, first + 15):
+            posterior.observe(point)
+    observed = list(posterior.observed)
+    means, deviations = scikit_learns(observed, 0.05)
+    whitened = posterior.whitened(TARGETS[observed])
+    np.testing.assert_allclose(
+        [posterior.means(whitened), posterior.deviations()], [means, deviations], atol=1e-8
+    )
+    np.testing.assert_allclose(posterior.at(ROWS, whitened), [means, deviations], atol=1e-8)
+    with_pending = scikit_learns([*observed, 25, 159], 0.05)[1]
+    np.testing.assert_allclose(posterior.deviations([25, 159]), with_pending, atol=1e-8)
+
+    kept = np.union1d(observed, [25, 159])
+    posterior.keep(kept)
+    np.testing.assert_allclose(posterior.means(whitened), means[kept], atol=1e-8)
+
+
+@pytest.mark.parametrize("added", [0.3, 0.8])
+def test_the_noise_is_the_likeliest(added):
+    targets = TARGETS[:80] + np.random.default_rng(1).normal(0, added, 80)
+    kernel = (
+        ConstantKernel() * PairwiseKernel(metric=tanimoto, gamma_bounds="fixed") + WhiteKernel()
+    )
+    fitted = GaussianProcessRegressor(kernel).fit(ROWS[:80].astype(float), targets).kernel_
+    ratio = np.clip(fitted.k2.noise_level / fitted.k1.k1.constant_value, 0.02, 1.28)
+    assert 0.6 < likeliest_noise(ROWS[:80], targets) / ratio < 1.6  # ours are a factor of 2 apart
+
+
+def plain_measures(graph, operations):
+    """From the list of paths, for a graph whose nodes have a `label`, from "in" to "out"."""
+    label = dict(graph.nodes(data="label"))
+    paths = list(nx.all_simple_paths(graph, "in", "out"))
+    graph = graph.subgraph({node for path in paths for node in path})
+    flows = [np.prod([1 / graph.in_degree(node) for node in path[1:]]) for path in paths]
+    spreads = [np.prod([1 / graph.out_degree(node) for node in path[:-1]]) for path in paths]
+    sizes = range(1, operations + 1) if operations <= 4 else (1, operations)
+    measures = []
+    for labels in (c for size in sizes for c in combinations(range(1, operations + 1), size)):
+        own = {node for node in graph if label[node] in labels}
+        within = [len(path) - 1 for path in paths if own >= set(path[1:-1])]
+        depth = min([nx.shortest_path_length(graph, "in", node) for node in own] + [6])
+        measures += [
+            8 * sum(flow * len(own & set(path)) for flow, path in zip(flows, paths, strict=True)),
+            1.5 * len(own),
+            1.25 * (6 - depth),
+            len(own & set(graph["in"])),
+            4 * np.mean([node in own for node in graph.predecessors("out")]),
+            1.5 * len(within),
+            (7 - min(within, default=7)) / 2,
+            max(within, default=0) / 2,
+            6 * sum(spread for spread, path in zip(spreads, paths, strict=True) if path[-2] in own),
+        ]
+    pairs = np.zeros((operations + 1, operations + 1, 2))
+    for a, b in graph.edges:
+        through = sum(f for f, path in zip(flows, paths, strict=True) if (a, b) in pairwise(path))
+        pairs[label[a] or 0, label[b] or 0] += 1.5, 6 * through
+    return np.minimum(UNIT * np.append(measures, pairs), 255)
+
+
+def line_graph(edges, outputs):
+    graph = nx.DiGraph()
+    graph.add_nodes_from(["in", "out"])
+    for at, (source, target, label) in enumerate(edges):
+        graph.add_node(at, label=label)
+        graph.add_edges_from((before, at) for before, edge in enumerate(edges) if edge[1] == source)
+        graph.add_edges_from([("in", at)] * (source == 0) + [(at, "out")] * (target in outputs))
+    return graph
+
+
+@pytest.mark.parametrize("name", ["101", "201", "301"])
+def test_measures_agree_with_their_twin(name):
+    space, rng = get_space(name), np.random.default_rng(0)
+    for cell in (space.sample(rng) for _ in range(60)):
+        if name == "101":
+            graph, operations = nx.DiGraph(list(cell.edges)), 3
+            nx.set_node_attributes(
+                graph, dict(enumerate(map(OPERATIONS_101.get, cell.operations))), "label"
+            )
+            graph = nx.relabel_nodes(graph, {0: "in", len(graph) - 1: "out"})
+        elif name == "201":
+            edges = [(a, b, space.operations.index(op)) for a, b, op in cell.edges if op != "none"]
+            graph, operations = line_graph(edges, {3}), 4
+        else:
+            normal = enumerate(cell.to_genotype().normal)
+            edges = [
+                (max(a - 1, 0), at // 2 + 1, DARTS_OPERATIONS.index(op) + 1)
+                for at, (op, a) in normal
+            ]
+            graph, operations = line_graph(edges, {1, 2, 3, 4}), 7
+        measured = space.measures([cell])[0]
+        if nx.has_path(graph, "in", "out"):
+            expected = plain_measures(graph, operations)
+            np.testing.assert_allclose(measured[: len(expected)], expected, atol=2.5)  # rounding
+        else:
+            assert np.count_nonzero(measured) == 6  # only its edges' operations
+
+
+def test_few_shot_beats_the_best_published_at_100_and_172(real_data):
+    benchmark = load_benchmark("101", real_data / "nb101/validation_sample.csv.gz")
+    taus = np.mean(study_few_shot(benchmark, range(4), jobs=1).kendalls["gp"], axis=0)
+    assert (taus > [0.72, 0.77, 0.80]).all()
+
+
+def test_uncertainty_is_about_calibrated_and_updates_learn(real_table):
+    cells = real_table.sample_cells(2000, np.random.default_rng(0))
+    values = real_table.means(cells)[:, 0]
+    predictor = Predictor("101", "gp").fit(cells[:20], values[:20])
+    before = kendalltau(predictor.predict(cells[300:]), values[300:])[0]
+    for first in range(20, 300, 7):
+        predictor.update(cells[first : first + 7], values[first : first + 7]).predict(cells[:1])
+    predicted, deviations = predictor.predict_with_uncertainty(cells[300:])
+    assert kendalltau(predicted, values[300:])[0] > max(before, 0.78)
+    assert 0.55 < np.mean(abs(predicted - values[300:]) < deviations) < 0.85
+    assert predictor.neighbours(cells[3])[0].distance == pytest.approx(0)
+
+
+def test_subo_beats_local_search_on_real_data(real_table):
+    def mean(name):
+        runs = (
+            run_search(real_table, Configuration(name), Budget(8e4), seed) for seed in range(30)
+        )
+        return 100 * np.mean([run.test for run in runs])
+
+    assert mean("subo") > max(94.02, mean("ls") + 0.1)
+
+
+def test_subo_prefers_cheap_cells_when_the_budget_is_time():
+    space = CategoricalSpace({"cost": [1, 10, 100, 1000], **dict.fromkeys("abcde", "uvwxyz")})
+
+    def mean_log_cost(**budget):
+        searches = [Search(space, "subo", seed=seed) for seed in range(5)]
+        for search in searches:
+            search.run(lambda cell: (cell.picks[1:].count(0), cell["cost"]), queries=60, **budget)
+        return np.mean([np.log10(trial.seconds) for search in searches for trial in search.trials])
+
+    assert mean_log_cost(seconds=1e9) < mean_log_cost() - 0.3
+
+
+def test_subo_never_waits_and_outlasts_its_memory():
+    search = Search(CategoricalSpace({name: range(5) for name in "abcd"}), "subo")
+    search.run(lambda cell: sum(cell.values()), 10)
+    for trial in [search.ask() for _ in range(80)]:
+        search.tell(trial, sum(trial.cell.values()))
+    search.run(lambda cell: sum(cell.values()) if cell["a"] else np.nan, 1000)
+    assert len({trial.cell for trial in search.trials}) == len(search.trials) == 625

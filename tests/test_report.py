@@ -1,0 +1,92 @@
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from test_run_all import rows, run
+
+from configurations import Configuration
+from experiments import Budget
+from runner import run_search
+from significance import compare
+from simnas import get_space
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_report_is_self_contained_and_keeps_a_file_name_as_text(tmp_path):
+    name = "<script>$x_{{7*7}}$.csv"
+    lines = (f"{cell},{sum(cell.picks) / 24}" for cell in get_space("201").cells())
+    (tmp_path / name).write_text("\n".join(["architecture,valid", *lines]))
+    options = (
+        "--bench",
+        201,
+        "--seeds",
+        4,
+        "--jobs",
+        1,
+        "--queries",
+        30,
+        "--out",
+        tmp_path / "out",
+    )
+    assert run(*options, "--data", tmp_path / name) == 0
+    page = Page(tmp_path / "out/report.html")
+    assert "script" not in page.tags
+    assert len(page.links) == 2
+    assert all(link.startswith("data:image/png") for link in page.links)
+    for text in (name, "Cohen's d", "Corrected p", "exploration = ", "numba"):
+        assert text in page.text
+
+
+def test_our_algorithms_stay_out_of_the_papers_figures(tmp_path, builtin):
+    assert run("--algorithms", "subo,ls", "--seeds", 2, "--jobs", 1, "--out", tmp_path) == 0
+    assert [path.name for path in tmp_path.glob("*.png")] == ["figure_ours.png"]
+
+
+@pytest.mark.parametrize(
+    ("study", "table", "count"), [("few-shot", "few_shot", 3), ("ablation", "ablation", 16)]
+)
+def test_a_study_runs_and_redraws(tmp_path, study, table, count):
+    assert run("--bench", 301, "--study", study, "--seeds", 2, "--jobs", 1, "--out", tmp_path) == 0
+    first = rows(tmp_path / f"{table}.csv")
+    (tmp_path / f"{table}.csv").unlink()
+    assert run("--redraw", "--out", tmp_path) == 0
+    assert rows(tmp_path / f"{table}.csv") == first
+    assert len(first) == count
+    assert "simulated" in Page(tmp_path / "report.html").text
+
+
+def test_paying_for_repeats_finds_the_same_cells_later(builtin):
+    free, paid = (
+        run_search(
+            builtin, Configuration("re", pays_repeats=pays), Budget(queries=150), 0
+        ).incumbents
+        for pays in (False, True)
+    )
+    assert [best.valid for best in paid] == [best.valid for best in free[: len(paid)]]
+    assert paid[-1].queries > free[len(paid) - 1].queries
+
+
+def test_comparisons_match_a_worked_example():
+    """Student's sleep data: Welch's test gives p = 0.0794, and the interval 1.58 ± 1.785."""
+    first = np.array([1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])
+    second = np.array([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0])
+    (alone,) = compare([(first, second)])
+    assert (*alone.difference, alone.effect, alone.p) == pytest.approx(
+        (1.58, 1.7855, 0.8322, 0.0794), abs=1e-4
+    )
+    corrected, _, constant = compare([(first, second), (first, first), (np.ones(3), np.ones(3))])
+    assert corrected.p == pytest.approx(alone.p * 2 * (1 + 1 / 2))
+    assert np.isnan(constant.p)
