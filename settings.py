@@ -101,6 +101,6 @@ class SuALSSettings(NetworkSettings):
 @dataclass(frozen=True)
 class SuBOSettings(Settings):
     initial: int = _number(4, 1)  # random cells before the first fit
-    exploration: float = _number(4.0, 0)  # deviations added; many, as ranks crowd at the top
+    exploration: float = _number(5.0, 0)  # deviations added; many, as ranks crowd at the top
     parents: int = _number(4, 1)  # the best cells, whose neighbours are candidates
     cost_weight: float = _number(0.0, 0)  # the price of a doubled training time

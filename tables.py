@@ -92,10 +92,12 @@ def _share(outcome: Outcome, configuration: Configuration) -> str:
 
 
 def summary(outcome: Outcome, configurations: Sequence[Configuration]) -> Table:
+    has_both = outcome.experiment.source.has_valid and outcome.experiment.source.has_test
     rows = [
         [
             entry(item.algorithm).label,
             with_margin(outcome.accuracy(item)),
+            *[with_margin(estimate(100 * outcome.finals(item)["valid"]))] * has_both,
             with_margin(estimate(outcome.finals(item)["kendall"])),
             _share(outcome, item),
             f"{outcome.finals(item)['queries'].mean():.1f}",
@@ -104,7 +106,8 @@ def summary(outcome: Outcome, configurations: Sequence[Configuration]) -> Table:
         for item in sorted(configurations, key=lambda item: -outcome.accuracy(item).mean)
     ]
     accuracy = f"{outcome.measure_name.capitalize()} (%)"
-    columns = ["Algorithm", accuracy, "Final Kendall", "RG fall-back", "Queries", "CPU (ms)"]
+    columns = ["Algorithm", accuracy, *["Validation accuracy (%)"] * has_both]
+    columns += ["Final Kendall", "RG fall-back", "Queries", "CPU (ms)"]
     title = "Means at the end of the budget, with 95% confidence intervals"
     return Table("summary", title, columns, rows, str(outcome.experiment.source))
 

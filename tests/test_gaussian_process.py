@@ -172,7 +172,7 @@ def test_subo_beats_local_search_on_real_data(real_table):
 
 
 def test_subo_prefers_cheap_cells_when_the_budget_is_time():
-    space = CategoricalSpace({"cost": [1, 10, 100, 1000], **dict.fromkeys("abcde", "uvwxyz")})
+    space = CategoricalSpace({"cost": [1, 10, 100, 1000], **dict.fromkeys("abcde", list("uvwxyz"))})
 
     def mean_log_cost(**budget):
         searches = [Search(space, "subo", seed=seed) for seed in range(5)]

@@ -1,6 +1,6 @@
 """SuBO against Optuna's TPE and GP samplers, by the same rules and on the same budget.
 
-python -m tools.compare_optuna [--tpe-seeds N] [--gp-seeds N] [--data-201 PATH]
+python -m tools.compare_optuna [--spaces 101 ...] [--tpe-seeds N] [--gp-seeds N] [--data-201 PATH]
 
 Optuna picks each gene's bin as a categorical parameter. Infeasible and known cells cost it nothing.
 Its GP sampler needs PyTorch, and a minute or more for a run.
@@ -9,7 +9,7 @@ Its GP sampler needs PyTorch, and a minute or more for a run.
 import argparse
 from collections.abc import Callable
 from functools import partial
-from typing import Never
+from typing import Any, Never
 
 import numpy as np
 import optuna
@@ -36,7 +36,7 @@ BINS = {
     "301": [bins for node in range(4) for bins in (node + 2, 7, node + 1, 7)] * 2,
 }
 SAMPLERS = {"tpe": optuna.samplers.TPESampler, "gp": optuna.samplers.GPSampler}
-_PATIENCE = 10  # trials with no new cell, after which it gets a random one
+_PATIENCE = 2  # trials with no new cell, after which it is given a new neighbour of its best
 
 
 class OptunaSearch(Stepwise):
@@ -56,9 +56,13 @@ class OptunaSearch(Stepwise):
         bins, idle = BINS[self.space.name], 0
         while True:
             if idle >= _PATIENCE:
-                self.study.enqueue_trial(
-                    {str(at): int(self.rng.integers(n)) for at, n in enumerate(bins)}
+                best = max(self.values or self.random_cells(1), key=lambda c: self.values.get(c, 0))
+                near = filter(self.is_new, self.space.shuffled_neighbours(best, self.rng))
+                vector: Any = self.space.vector(
+                    next(near, None) or self.random_cells(1)[0], self.rng
                 )
+                genes = np.minimum(np.multiply(vector, bins), np.subtract(bins, 1)).astype(int)
+                self.study.enqueue_trial({str(at): pick for at, pick in enumerate(genes.tolist())})
             trial = self.study.ask()
             picks = [
                 trial.suggest_categorical(str(at), list(range(n))) for at, n in enumerate(bins)
@@ -85,11 +89,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tpe-seeds", type=int, default=30)
     parser.add_argument("--gp-seeds", type=int, default=6)
+    parser.add_argument("--spaces", nargs="+", choices=list(BINS), default=list(BINS))
     parser.add_argument("--data-201")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     counts = {"subo": options.tpe_seeds, "tpe": options.tpe_seeds, "gp": options.gp_seeds}
-    for space in BINS:
+    for space in options.spaces:
         benchmark = (
             load_benchmark(space, options.data_201)
             if space == "201"
