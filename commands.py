@@ -144,7 +144,9 @@ def _budget(benchmark: Benchmark, options: Namespace) -> Budget:
     if not benchmark.source.has_seconds:
         if options.seconds:
             raise InputError(f"{benchmark.source} has no training times; use --queries")
-        return Budget(queries=_QUERIES_WITHOUT_TIMES)
+        return Budget(
+            queries=PROTOCOLS[benchmark.space.name].budget.queries or _QUERIES_WITHOUT_TIMES
+        )
     budget = Budget(options.seconds) if options.seconds else PROTOCOLS[benchmark.space.name].budget
     if budget.seconds:
         rng = np.random.default_rng(0)

@@ -92,14 +92,17 @@ class GaussianProcess:
         means, deviations = self.posterior.at(self._rows(cells), whitened)
         spread = np.sqrt(np.mean(whitened**2) * (deviations**2 + self.posterior.noise))
         low, middle, high = self._unscored(means + spread * np.array([[-1], [0], [1]]))
-        return middle, (high - low) / 2
+        return middle, high / 2 - low / 2
 
     def _unscored(self, scores: Floats) -> Floats:
         """Strictly increasing, so that cells predicted beyond the known ones keep their order."""
         known, at = np.unique(self.observed_values, return_index=True)
         shares = np.concatenate([[0], ndtr(normal_scores(self.observed_values)[at]), [1]])
+        _, power = np.frexp(np.abs(known).max())  # scaled, the slopes between them cannot overflow
+        known = np.ldexp(known, -power)
         step = (known[-1] - known[0]) / 1e6
-        return np.interp(ndtr(scores), shares, [known[0] - step, *known, known[-1] + step])
+        ends = [known[0] - step, *known, known[-1] + step]
+        return np.ldexp(np.interp(ndtr(scores), shares, ends), power)
 
     def _rows(self, cells: Sequence[Cell]) -> Singles:
         return self.space.measures(cells).astype(np.float32)

@@ -13,7 +13,6 @@ range(2, 3)
 """
 
 from collections.abc import Sequence
-from copy import copy
 from math import inf, isfinite, nan
 from typing import NamedTuple
 
@@ -112,13 +111,16 @@ class Network:
         record = self.graph.nodes[: self.size][node]
         return dict(self.graph.links[record.start : record.start + record.degree].tolist())
 
-    def copy(self) -> "Network":
-        twin, (nodes, links, links_used) = copy(self), self.graph
-        nodes, links = (
-            with_room(a[:n], n + 1, n) for a, n in ((nodes, self.size), (links, links_used[0]))
-        )
-        twin._view(nodes, links, links_used.copy())
-        return twin
+    def __getstate__(self) -> tuple[float, float, int, Graph]:
+        """Only what is in use, and not the views, which a copy or a pickle would cut loose."""
+        nodes, links, links_used = self.graph
+        used = Graph(nodes[: self.size], links[: links_used[0]], links_used)
+        return self.delta, self.k, self.size, used
+
+    def __setstate__(self, state: tuple[float, float, int, Graph]) -> None:
+        self.delta, self.k, self.size, (nodes, links, links_used) = state
+        nodes, links = (with_room(part, len(part) + 1, len(part)) for part in (nodes, links))
+        self._view(nodes, links, links_used.copy())
 
     def _number(self, count: int) -> range:
         first, self.size = self.size, self.size + count

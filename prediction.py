@@ -1,6 +1,7 @@
 """A predictor on its own: fit it to trained cells, and predict others."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -109,7 +110,7 @@ class Predictor:
         return self
 
     def _checked(self, cells: Iterable[Cell | str]) -> list[Cell]:
-        if isinstance(cells, str) or not isinstance(cells, Iterable):
+        if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
             raise InputError("give a list of cells, even for one")
         return list(map(self.space.cell, cells))
 
@@ -123,7 +124,7 @@ class Predictor:
         """Copies of the network, with those cells linked to fitted ones, not to each other."""
         for batch in self._batches(cells):
             distances = jaccard(encode(self.space, batch), self._codes)
-            network = self._network.copy()
+            network = copy(self._network)
             apart = np.pad(distances, ((0, 0), (0, len(batch))), constant_values=np.inf)
             yield network, network.add_typed(apart, PREDICTED)
 

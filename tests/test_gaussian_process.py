@@ -161,6 +161,13 @@ def test_uncertainty_is_about_calibrated_and_updates_learn(real_table):
     assert predictor.neighbours(cells[3])[0].distance == pytest.approx(0)
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_largest_finite_values_do_not_overflow():
+    space = CategoricalSpace({"a": range(3)})
+    predictor = Predictor(space).fit(["a=0", "a=1", "a=2"], [-1e308, 0, 1e308])
+    assert np.isfinite(predictor.predict_with_uncertainty(["a=1"])).all()
+
+
 def test_subo_beats_local_search_on_real_data(real_table):
     def mean(name):
         runs = (
@@ -172,7 +179,9 @@ def test_subo_beats_local_search_on_real_data(real_table):
 
 
 def test_subo_prefers_cheap_cells_when_the_budget_is_time():
-    space = CategoricalSpace({"cost": [1, 10, 100, 1000], **dict.fromkeys("abcde", list("uvwxyz"))})
+    space = CategoricalSpace(
+        {"cost": [1, 10, 100, 1000], **dict.fromkeys("abcde", tuple("uvwxyz"))}
+    )
 
     def mean_log_cost(**budget):
         searches = [Search(space, "subo", seed=seed) for seed in range(5)]

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy.stats import kendalltau
@@ -32,11 +34,22 @@ def test_it_ranks_real_cells_whatever_the_batch(kind, space, real_table):
     assert predictor.predict(cells[-3:]) == pytest.approx(predicted[-3:])
 
 
+@pytest.mark.parametrize("kind", ["wa", "rg"])
+def test_an_update_equals_one_fit_even_after_a_pickle(kind):
+    cells, values = list(SPACE.cells()), np.arange(81.0)
+    predictor = pickle.loads(pickle.dumps(Predictor(SPACE, kind).fit(cells[:30], values[:30])))
+    updated = predictor.update(cells[30:60], values[30:60]).predict(cells[60:])
+    assert updated == pytest.approx(
+        Predictor(SPACE, kind).fit(cells[:60], values[:60]).predict(cells[60:])
+    )
+
+
 def test_wrong_calls_are_refused():
     for call, cause in [
         (lambda: Predictor(SPACE, "knn"), "unknown predictor"),
         (lambda: Predictor(SPACE).predict([cell("0000")]), "call `fit` first"),
         (lambda: Predictor(SPACE).fit([cell("0000")], [1, 2]), "one value for each"),
+        (lambda: Predictor(SPACE).fit(cell("0000"), [1]), "a list of cells"),
         (lambda: Predictor(SPACE).fit([], []), "1 to 5,000"),
         (lambda: Predictor("101").fit([cell("0000")], [1]), "not a NAS-Bench-101 cell"),
     ]:
