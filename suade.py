@@ -84,7 +84,7 @@ class SuADE(SurrogateAssisted):
         tau = self.settings.tau
         set_true, set_pred, stale = self.update_network_and_node_types(distances, tau)  # line 9
         yield from self.query_accuracy(set_true)  # line 10
-        if self.settings.ranks:  # a rank loses worth as the search goes on
+        if self.settings.ranks and len(stale):  # ranks shift as the search finds new cells
             stale = np.union1d(stale, set_pop.nodes[set_pop.nodes != NO_NODE])
         self.predictor.predict(self.network, stale)  # line 11
         if self.settings.query_best_predicted:

@@ -17,12 +17,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from tabulate import tabulate
+from threadpoolctl import threadpool_limits
 
 from benchmarks.cache import Converted
 from benchmarks.loading import builtin_benchmark
 from benchmarks.nb301_official import Official301
 from configurations import Configuration
-from experiments import PAPERS_ALGORITHMS, PROTOCOLS
+from experiments import PAPERS_ALGORITHMS, PROTOCOLS, Budget
 from runner import run_search
 from spaces import get_space
 from spaces.nb101 import Space101
@@ -79,6 +80,11 @@ def cost_of(scratch: Path, *arguments: object) -> Cost:
 def searches(scratch: Path) -> Iterator[Row]:
     for name, peer in AUTHORS_SECONDS.items():
         benchmark, budget = builtin_benchmark(get_space(name)), PROTOCOLS[name].budget
+        runs = [
+            run_search(benchmark, Configuration("subo"), Budget(queries=150), s) for s in range(31)
+        ]
+        mean = 1000 * np.mean([run.cpu_seconds for run in runs[1:]])
+        yield Row(f"Search time of a {name} run of 150 queries, subo", f"{mean:.0f} ms")
         for algorithm in PAPERS_ALGORITHMS:
             runs = [run_search(benchmark, Configuration(algorithm), budget, s) for s in range(201)]
             mean = 1000 * np.mean([run.cpu_seconds for run in runs[1:]])  # the first loads kernels
@@ -96,7 +102,11 @@ def commands(scratch: Path) -> Iterator[Row]:
     yield Row("`--bench 101`, first run ever", run_all("first", "--bench", 101))
     yield Row("`--bench 101`, compiled", run_all("second", "--bench", 101))
     yield Row("`--redraw`", run_all("second", "--redraw"))
-    yield Row("`--bench 301`", run_all("third", "--bench", 301))
+
+
+def command_301(scratch: Path) -> Iterator[Row]:
+    cost = cost_of(scratch, "run_all.py", "--out", scratch / "out", "--bench", 301)
+    yield Row("`--bench 301`, first run ever", str(cost))
 
 
 def official_files(scratch: Path) -> Iterator[Row]:
@@ -163,22 +173,22 @@ for _ in range(trials):
     search.tell(trial, value)
     spent += time.perf_counter()
 open(sys.argv[4], "w").write(str(1000 * spent / trials))"""
-    cost_of(scratch, "-c", script, 101, "suade-wa", 60, scratch / "ms")  # compiles
     for name, algorithm in product(AUTHORS_SECONDS, PAPERS_ALGORITHMS):
+        cost_of(scratch, "-c", script, name, algorithm, 300, scratch / "ms")  # compiles
         figures = []
-        for trials in (150, 150, 1000, 1500, 15_000):
-            memory = cost_of(
-                scratch, "-c", script, name, algorithm, trials, scratch / "ms"
-            ).megabytes
-            figures.append(f"{float((scratch / 'ms').read_text()):.2f} ms, {memory:,.0f} MB")
-        yield Row(
-            f"{name} {algorithm}, a trial of 150; 1,000; 1,500; 15,000", "; ".join(figures[1:])
-        )
+        for trials in (150, 1000, 1500, 15_000) if name == "101" else (150, 1000, 1500):
+            cost = cost_of(scratch, "-c", script, name, algorithm, trials, scratch / "ms")
+            figures.append(
+                f"{float((scratch / 'ms').read_text()):.2f} ms, {cost.megabytes:,.0f} MB"
+            )
+        what = f"{name} {algorithm}, a trial of 150; 1,000; 1,500" + "; 15,000" * (name == "101")
+        yield Row(what, "; ".join(figures))
 
 
 SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "searches": searches,
     "commands": commands,
+    "command-301": command_301,
     "official-files": official_files,
     "official-trees": official_trees,
     "ask-and-tell": ask_and_tell,
@@ -188,6 +198,7 @@ SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)} (all)")
+    threadpool_limits(1)
     for name in parser.parse_args().sections or SECTIONS:
         with tempfile.TemporaryDirectory() as scratch:
             rows = list(SECTIONS[name](Path(scratch)))
