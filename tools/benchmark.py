@@ -86,8 +86,11 @@ def searches(scratch: Path) -> Iterator[Row]:
         mean = 1000 * np.mean([run.cpu_seconds for run in runs[1:]])
         yield Row(f"Search time of a {name} run of 150 queries, subo", f"{mean:.0f} ms")
         for algorithm in PAPERS_ALGORITHMS:
-            runs = [run_search(benchmark, Configuration(algorithm), budget, s) for s in range(201)]
-            mean = 1000 * np.mean([run.cpu_seconds for run in runs[1:]])  # the first loads kernels
+            for _ in range(2):  # the first pass loads the kernels, the rarely needed ones too
+                runs = [
+                    run_search(benchmark, Configuration(algorithm), budget, s) for s in range(200)
+                ]
+            mean = 1000 * np.mean([run.cpu_seconds for run in runs])
             yield Row(
                 f"Search time of a {name} run, {algorithm}",
                 f"{mean:.2f} ms",
