@@ -47,7 +47,7 @@ class OptunaSampler(BaseSampler):
         return {k: v for k, v in vars(self).items() if k not in ("_lock", "_search", "_asked")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         self._lock, self._subject = RLock(), ("", dict[str, Any]())
         self._search: Search | None = None
         self._asked: dict[int, Trial] = {}
