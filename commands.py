@@ -11,7 +11,6 @@ import numpy as np
 
 from benchmarks.base import SECONDS, Benchmark
 from benchmarks.loading import default_data, load_benchmark, official_space
-from catalogue import entry
 from encoding_study import study_encoding
 from errors import InputError
 from experiments import MAX_QUERIES, PAPERS_SPACES, PROTOCOLS, Budget, Experiment, choose_figures
@@ -27,8 +26,6 @@ _QUERIES_WITHOUT_TIMES = 150
 
 def run(options: Namespace) -> None:
     data = _data_by_space(options)
-    for name in options.algorithms or ():
-        entry(name)
     if options.study and (options.figures or options.algorithms):
         raise InputError("a --study chooses its own figures and algorithms; leave those out")
     figures = (
@@ -70,8 +67,6 @@ def redraw(options: Namespace) -> None:
     store = Store(options.out or _default_folder(options))
     plan = store.plan()
     if options.figures or options.algorithms:
-        for name in options.algorithms or ():
-            entry(name)
         spaces = [experiment.space for experiment in plan.experiments]
         algorithms = options.algorithms or plan.algorithms
         figures = choose_figures(spaces, options.figures, algorithms)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from benchmarks.base import Source
+from catalogue import entry
 from claims import ablation_configurations
 from configurations import Configuration, grid, has_predictor
 from errors import InputError, unknown
@@ -73,6 +74,8 @@ def choose_figures(
     spaces: Sequence[str], asked: Sequence[str] | None, algorithms: Sequence[str] | None
 ) -> list[str]:
     """The figures to draw: those asked for, once checked, or else all that apply."""
+    for name in algorithms or ():
+        entry(name)  # refuses an unknown one
     protocols = [PROTOCOLS[space] for space in spaces]
     known = _unique(figure for protocol in protocols for figure in protocol.figures)
     possible = known

@@ -21,7 +21,7 @@ from results import Store
 from runner import Run, run_search
 
 _SEEDS_A_TASK, _SECONDS_A_TASK = 50, 10  # at most
-_WARM_UP = Budget(queries=45)  # enough to reach every kernel
+_WARM_UP = Budget(queries=45)  # enough to reach all but the rarely needed kernels
 # Editing these cannot change a run, so stored runs outlive it.
 _PRESENTATION = {
     *("run_all", "commands", "outputs", "report", "charts", "plots", "picture_style"),
@@ -87,7 +87,7 @@ def fan_out(
 
 
 def _rehearse(benchmark: Benchmark, algorithm: str, budget: Budget) -> float:
-    """Compile an algorithm's kernels, so that no worker has to. Return the seconds of one run."""
+    """Compile an algorithm's kernels, so that workers need not. Return the seconds of one run."""
     run_search(benchmark, Configuration(algorithm), _WARM_UP, seed=0)
     start = perf_counter()
     run = run_search(benchmark, Configuration(algorithm), _WARM_UP, seed=0)

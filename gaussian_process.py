@@ -71,12 +71,11 @@ class GaussianProcess:
             self.points.update(zip(new, self.posterior.extend(self._rows(new)), strict=True))
             self.cells += new
 
-    def keep(self, points: Ints) -> Ints:
-        """Stop tracking all but those points and the observed ones. Return the old numbers kept."""
+    def keep(self, points: Ints) -> None:
+        """Stop tracking all but those points and the observed ones."""
         kept = np.union1d(points, self.posterior.observed)
         self.posterior.keep(kept)
         self._number([self.cells[point] for point in kept.tolist()])
-        return kept
 
     def predict(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
         """The median of each cell's next value, and half the width of its central 68%.
