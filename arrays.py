@@ -10,6 +10,7 @@ Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Words = NDArray[np.uint64]
 Levels = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
 Records = NDArray[Any]
 
 

@@ -1,49 +1,11 @@
 """Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network for Neural
 Architecture Search" (Kuş, Akkan and Gülcü)."""
 
-import argparse
 import sys
-from collections.abc import Callable, Sequence
-from math import inf
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
 
-from errors import InputError
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
-
-
-def whole_number(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.removeprefix("-").isdecimal() and least <= int(text) <= most):
-            raise argparse.ArgumentTypeError(
-                f"give a whole number from {least} to {most:,}, not {text!r}"
-            )
-        return int(text)
-
-    return parse
-
-
-def job_count(text: str) -> int:
-    return -1 if text == "-1" else whole_number(1, 512)(text)
-
-
-def positive_number(text: str) -> float:
-    try:
-        if 0 < float(text) < inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"give a number above 0, not {text!r}")
-
-
-def names(text: str) -> list[str]:
-    if not (words := text.lower().replace(",", " ").split()):
-        raise argparse.ArgumentTypeError("give one name or more, separated by commas")
-    return list(dict.fromkeys(words))
+from command_line import Parser, job_count, names, positive_number, whole_number
 
 
 def make_parser() -> Parser:
@@ -96,23 +58,13 @@ def make_parser() -> Parser:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
     options = parser.parse_args(arguments)
-    try:
+
+    def work() -> None:
         from commands import redraw, run  # here, so that --help and wrong calls answer at once
 
         (redraw if options.redraw else run)(options)
-    except InputError as error:
-        print(f"{parser.prog}: error: {error}", file=sys.stderr)
-        return 2
-    except OSError as error:
-        print(
-            f"{parser.prog}: error: {error}. Choose a writable --out with free space",
-            file=sys.stderr,
-        )
-        return 2
-    except KeyboardInterrupt:
-        print("\nInterrupted. The same command goes on from the finished runs.", file=sys.stderr)
-        return 130
-    return 0
+
+    return parser.status_of(work)
 
 
 if __name__ == "__main__":

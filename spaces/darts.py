@@ -14,6 +14,7 @@ from spaces.darts_features import EXTENSION_START, FEATURE_COUNT, feature_table,
 from spaces.darts_graph import (
     EDGES,
     MOVES,
+    SINGLE_CELLS,
     dealt_neighbour_keys,
     decode_keys,
     encode_vector,
@@ -74,7 +75,7 @@ class DartsCell(KeyedCell):
 class DartsSpace(KeyedSpace):
     name = "301"
     title = "NAS-Bench-301"
-    size = (1 * 3 * 6 * 10 * 7**8) ** 2
+    size = SINGLE_CELLS**2
     dimensions = 2 * EDGES
     feature_count = FEATURE_COUNT
     path_features = range(EXTENSION_START)

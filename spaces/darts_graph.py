@@ -14,6 +14,8 @@ OPERATION_COUNT = 7
 NODES, EDGES = 4, 16
 SOURCE, OPERATION = 0, 1  # the columns of an array of edges
 MOVES, OPERATION_MOVES = 120, 96
+# A key is the normal cell's number plus this times the reduction cell's.
+SINGLE_CELLS = 1 * 3 * 6 * 10 * 7**8
 
 
 @kernel

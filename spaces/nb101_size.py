@@ -16,9 +16,10 @@ from spaces.nb101_graph import (
     predecessors,
 )
 
-# Of the nine cells: how many there are with these input and output channels.
-_CELLS = ((3, 128, 128), (1, 128, 256), (2, 256, 256), (1, 256, 512), (2, 512, 512))
-_STEM_AND_CLASSIFIER = 8_842
+# Of the nine cells: how many there are with these input and output channels, and pixels.
+_CELLS = ((3, 128, 128, 1024), (1, 128, 256, 256), (2, 256, 256, 256), (1, 256, 512, 64),
+          (2, 512, 512, 64))  # fmt: skip
+_STEM_WEIGHTS, _CLASSIFIER_WEIGHTS = 27 * 128, 512 * 10
 
 
 @kernel
@@ -40,18 +41,35 @@ def widths(key: int, channels: int) -> Ints:
 
 
 @kernel
-def parameter_count(key: int) -> int:
-    """The trainable parameters of the benchmark's network. Batch norm adds two a channel."""
-    total = _STEM_AND_CLASSIFIER
-    for cells, incoming, outgoing in _CELLS:
+def network_size(key: int) -> tuple[int, int]:
+    """The parameters and multiply-adds of the benchmark's network.
+
+    Multiply-adds are those of the convolutions and the classifier. Batch norm has two parameters
+    a channel.
+    """
+    parameters = _STEM_WEIGHTS + 2 * 128 + _CLASSIFIER_WEIGHTS + 10
+    multiply_adds = _STEM_WEIGHTS * 1024 + _CLASSIFIER_WEIGHTS
+    for cells, incoming, outgoing, pixels in _CELLS:
         width = widths(key, outgoing)
-        count = (incoming + 2) * outgoing if key & edge_bit(INPUT, OUTPUT) else 0
+        normalised = outgoing if key & edge_bit(INPUT, OUTPUT) else 0
+        weights = incoming * normalised
         for slot in range(1, OUTPUT):
             if key & edge_bit(INPUT, slot):
-                count += (incoming + 2) * width[slot]
-            if operation(key, slot) == CONV3X3:
-                count += (9 * width[slot] + 2) * width[slot]
-            elif operation(key, slot) == CONV1X1:
-                count += (width[slot] + 2) * width[slot]
-        total += cells * count
-    return total
+                weights += incoming * width[slot]
+                normalised += width[slot]
+            if operation(key, slot) in (CONV3X3, CONV1X1):
+                weights += (9 if operation(key, slot) == CONV3X3 else 1) * width[slot] ** 2
+                normalised += width[slot]
+        parameters += cells * (weights + 2 * normalised)
+        multiply_adds += cells * weights * pixels
+    return parameters, multiply_adds
+
+
+@kernel
+def parameter_count(key: int) -> int:
+    return network_size(key)[0]
+
+
+@kernel
+def parameter_counts(keys: Ints) -> Ints:
+    return np.array([parameter_count(key) for key in keys])

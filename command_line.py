@@ -1,0 +1,66 @@
+"""What the commands share: the types of their options, and how they end."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from math import inf
+from typing import NoReturn
+
+from errors import InputError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+    def status_of(self, work: Callable[[], None]) -> int:
+        """Do the command's work. Bad input and Ctrl-C end in one message."""
+        try:
+            work()
+        except InputError as error:
+            print(f"{self.prog}: error: {error}", file=sys.stderr)
+            return 2
+        except OSError as error:
+            print(
+                f"{self.prog}: error: {error}. Choose a writable --out with free space; "
+                "the same command goes on from the finished work",
+                file=sys.stderr,
+            )
+            return 2
+        except KeyboardInterrupt:
+            print(
+                "\nInterrupted. The same command goes on from the finished work.", file=sys.stderr
+            )
+            return 130
+        return 0
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.removeprefix("-").isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(
+                f"give a whole number from {least} to {most:,}, not {text!r}"
+            )
+        return int(text)
+
+    return parse
+
+
+def job_count(text: str) -> int:
+    return -1 if text == "-1" else whole_number(1, 512)(text)
+
+
+def positive_number(text: str) -> float:
+    try:
+        if 0 < float(text) < inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"give a number above 0, not {text!r}")
+
+
+def names(text: str) -> list[str]:
+    if not (words := text.lower().replace(",", " ").split()):
+        raise argparse.ArgumentTypeError("give one name or more, separated by commas")
+    return list(dict.fromkeys(words))

@@ -1,0 +1,61 @@
+"""Pre-train a CATE encoder on the cells of a space. It needs no scores."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from cate_recipes import PRESETS, Recipe
+from command_line import Parser, whole_number
+from errors import InputError, require_extra
+
+
+def make_parser() -> Parser:
+    parser = Parser(description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("--space", choices=["101", "301"], default="101", help="301 is DARTS (101)")
+    add("--preset", choices=list(PRESETS), default="small", help="full is the paper's (small)")
+    add("--out", type=Path, required=True, metavar="FILE", help="the encoder, NAME.safetensors")
+    add("--steps", type=whole_number(0, 10**8), metavar="N", help="batches (the preset's)")
+    add("--mask", choices=["indirect", "direct"], default="indirect", help="(indirect)")
+    add("--pairs", choices=["similar", "random"], default="similar", help="(similar)")
+    add("--cells", choices=["all", "small"], default="all", help="small: 6 vertices, 7 edges (all)")
+    add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
+    add("--device", help="such as cpu or cuda:1 (a GPU, if there is one)")
+    return parser
+
+
+def pretrain(options: Namespace) -> None:
+    require_extra("torch", "torch", "pre-training")
+    out, checkpoint = options.out, options.out.parent / f"{options.out.name}.checkpoint"
+    if out.exists():
+        raise InputError(f"{out} exists already; remove it, or choose another --out")
+    from pretraining import Pretrainer
+    from torch_state import choose_device
+
+    steps = PRESETS[options.preset].steps[options.space] if options.steps is None else options.steps
+    recipe = Recipe(
+        options.space, options.preset, steps, options.mask, options.pairs, options.cells,
+        options.seed,
+    )  # fmt: skip
+    device = choose_device(options.device)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    print(f"Pre-training the {options.preset} model on {device}.", file=sys.stderr)
+    encoder = Pretrainer(recipe, device).run(checkpoint)
+    encoder.save(out)
+    checkpoint.unlink(missing_ok=True)
+    scores = encoder.pretraining
+    print(
+        f"Held-out masked operations: {scores.accuracy:.1%} of {scores.guesses:,} right, "
+        f"against {scores.majority:.1%} for the majority guess.\nWrote {out}"
+    )
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = make_parser()
+    options = parser.parse_args(arguments)
+    return parser.status_of(lambda: pretrain(options))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
