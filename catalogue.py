@@ -8,13 +8,21 @@ from typing import Any
 import numpy as np
 
 from algorithm import Algorithm
+from bananas import Bananas
 from baselines import DifferentialEvolution, LocalSearch, RandomSearch, RegularizedEvolution
+from dngo import DNGO
 from encoding import encode, jaccard
 from errors import InputError, unknown
+from pool_moves import in_encoding
 from settings import (
+    BananasSettings,
     DESettings,
+    DNGOSettings,
     LocalSearchSettings,
     NetworkSettings,
+    PoolEvolutionSettings,
+    PoolLocalSearchSettings,
+    PoolMoveSettings,
     RegularizedEvolutionSettings,
     Settings,
     SuADESettings,
@@ -47,6 +55,13 @@ ALGORITHMS = {
     "ls": Entry("Local search", LocalSearch, LocalSearchSettings()),
     "de": Entry("Differential evolution", DifferentialEvolution, DESettings()),
     "re": Entry("Regularized evolution", RegularizedEvolution, RegularizedEvolutionSettings()),
+    "bananas": Entry("BANANAS", Bananas, BananasSettings()),
+    "dngo": Entry("DNGO", DNGO, DNGOSettings(encoding="adjacency")),
+    "cate-dngo": Entry("CATE-DNGO", DNGO, DNGOSettings()),
+    "cate-dngo-ls": Entry("CATE-DNGO-LS", DNGO, DNGOSettings(local=5)),
+    "cate-ls": Entry("CATE-LS", in_encoding(LocalSearch), PoolLocalSearchSettings()),
+    "cate-re": Entry("CATE-RE", in_encoding(RegularizedEvolution), PoolEvolutionSettings()),
+    "cate-rs": Entry("CATE-RS", in_encoding(RandomSearch), PoolMoveSettings()),
 }
 
 

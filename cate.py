@@ -112,12 +112,16 @@ def load_encoder(space: Space | str, encoder: str | PathLike[str] = "small") -> 
             f"there is no encoder {str(encoder)!r}; name a file, or one of "
             + ", ".join(sorted(shipped))
         )
-    loaded = _read(path.resolve(), path.stat().st_mtime_ns)
+    loaded = read_encoder(path)
     if loaded.space.name != space.name:
         raise InputError(
             f"{path} encodes {loaded.space.title}, not {space.title}; pre-train one for that space"
         )
     return loaded
+
+
+def read_encoder(path: Path) -> Encoder:
+    return _read(path.resolve(), path.exists() and path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=16)

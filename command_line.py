@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Callable
-from importlib.util import find_spec
 from math import inf
 from typing import NoReturn
 

@@ -11,9 +11,20 @@ import numpy as np
 
 from benchmarks.base import SECONDS, Benchmark
 from benchmarks.loading import default_data, load_benchmark, official_space
+from cate import read_encoder
+from cate_study import CATE_QUERIES, CATE_SEEDS
+from encoder_study import study_encoders
 from encoding_study import study_encoding
 from errors import InputError
-from experiments import MAX_QUERIES, PAPERS_SPACES, PROTOCOLS, Budget, Experiment, choose_figures
+from experiments import (
+    MAX_QUERIES,
+    PAPERS_SPACES,
+    PROTOCOLS,
+    Budget,
+    Experiment,
+    choose_figures,
+    study_figures,
+)
 from fanout import code_digest, fan_out
 from few_shot import DEFAULT_DRAWS, study_few_shot
 from outputs import write_outputs
@@ -26,13 +37,14 @@ _QUERIES_WITHOUT_TIMES = 150
 
 def run(options: Namespace) -> None:
     data = _data_by_space(options)
-    if options.study and (options.figures or options.algorithms):
-        raise InputError("a --study chooses its own figures and algorithms; leave those out")
+    if options.study and options.algorithms:
+        raise InputError("a --study chooses its own algorithms; leave those out")
     figures = (
-        [options.study]
+        study_figures(options.study, list(data), options.figures)
         if options.study
         else choose_figures(list(data), options.figures, options.algorithms)
     )
+    encoders = _encoders_by_space(options.encoder or [], list(data))
     benchmarks = [
         _open_benchmark(space, path, options)
         for space, path in data.items()
@@ -40,7 +52,12 @@ def run(options: Namespace) -> None:
     ]
     experiments = [
         Experiment(
-            item.space.name, item.source, _budget(item, options), options.noise_free, code_digest()
+            item.space.name,
+            item.source,
+            _budget(item, options),
+            options.noise_free,
+            code_digest(encoders.get(item.space.name)),
+            encoders.get(item.space.name),
         )
         for item in benchmarks
     ]
@@ -60,14 +77,19 @@ def run(options: Namespace) -> None:
         fan_out(benchmark, experiment, configurations, seeds, store, options.jobs)
         if set(figures) & set(PROTOCOLS[experiment.space].encoding_figures):
             store.save_study(experiment, "encoding", study_encoding(benchmark))
+        if "cate-learning" in figures and experiment.space == "101":
+            study = study_encoders(benchmark, experiment.encoder, seeds)
+            store.save_study(experiment, "encoders", study)
     write_outputs(store, plan, seeds)
 
 
 def redraw(options: Namespace) -> None:
     store = Store(options.out or _default_folder(options))
     plan = store.plan()
-    if options.figures or options.algorithms:
-        spaces = [experiment.space for experiment in plan.experiments]
+    spaces = [experiment.space for experiment in plan.experiments]
+    if options.study and options.figures:
+        plan = replace(plan, figures=study_figures(options.study, spaces, options.figures))
+    elif options.figures or options.algorithms:
         algorithms = options.algorithms or plan.algorithms
         figures = choose_figures(spaces, options.figures, algorithms)
         plan = replace(plan, figures=figures, algorithms=algorithms)
@@ -80,11 +102,21 @@ def _say(message: str) -> None:
 
 
 def _seeds(options: Namespace) -> range:
-    first, default = (
-        options.first_seed or 0,
-        DEFAULT_DRAWS if options.study == "few-shot" else DEFAULT_SEEDS,
-    )
+    first = options.first_seed or 0
+    default = {"few-shot": DEFAULT_DRAWS, "cate": CATE_SEEDS}.get(options.study, DEFAULT_SEEDS)
     return range(first, first + (options.seeds or default))
+
+
+def _encoders_by_space(files: list[str], spaces: list[str]) -> dict[str, str]:
+    encoders: dict[str, str] = {}
+    for path in (Path(file).expanduser().resolve() for file in files):
+        space = read_encoder(path).space
+        if space.name not in spaces or space.name in encoders:
+            raise InputError(
+                f"{path} encodes {space.title}; give one --encoder for each space of --bench"
+            )
+        encoders[space.name] = str(path)
+    return encoders
 
 
 def _data_by_space(options: Namespace) -> dict[str, Path | None]:
@@ -136,6 +168,8 @@ def _budget(benchmark: Benchmark, options: Namespace) -> Budget:
         return Budget(queries=options.queries)
     if options.study == "few-shot":  # it has no budget, and its table may lack cells
         return PROTOCOLS[benchmark.space.name].budget
+    if options.study == "cate" and not options.seconds:
+        return Budget(queries=CATE_QUERIES[benchmark.space.name])
     if not benchmark.source.has_seconds:
         if options.seconds:
             raise InputError(f"{benchmark.source} has no training times; use --queries")

@@ -1,6 +1,6 @@
 """An algorithm with its settings, and the paper's grid of them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import product
 
 from catalogue import entry, paper_settings
@@ -21,6 +21,13 @@ class Configuration:
 
     def settings(self, space: str) -> Settings:
         return paper_settings(self.algorithm, space, dict(self.changes))
+
+    def with_encoder(self, encoder: str | None) -> "Configuration":
+        """With that encoder, if it would use the default one."""
+        settings = vars(self.settings(""))
+        if encoder and (settings.get("encoding"), settings.get("encoder")) == ("cate", "small"):
+            return replace(self, changes=(*self.changes, ("encoder", encoder)))
+        return self
 
     def describe(self, space: str) -> str:
         """The changed settings, and those of Table 4, like "delta=0.4 k=1.4"."""

@@ -6,6 +6,7 @@ from math import inf
 
 from benchmarks.base import Source
 from catalogue import entry
+from cate_study import TITLES, panels
 from claims import ablation_configurations
 from configurations import Configuration, grid, has_predictor
 from errors import InputError, unknown
@@ -67,7 +68,9 @@ class Experiment:
     budget: Budget
     noise_free: bool
     code: str
-    """A digest of the code that decides what a run does."""
+    """A digest of the code that decides what a run does, and of the encoders."""
+    encoder: str | None = None
+    """The file of a CATE encoder that takes the place of the shipped one."""
 
 
 def choose_figures(
@@ -99,6 +102,18 @@ def choose_figures(
     return sorted(_unique(asked or default), key=lambda name: name.zfill(2))
 
 
+def study_figures(study: str, spaces: Sequence[str], asked: Sequence[str] | None) -> list[str]:
+    known = [study]
+    if study == "cate":
+        if not set(spaces) <= set(PAPERS_SPACES):
+            raise InputError("CATE encodes the spaces 101 and 301; choose one of them with --bench")
+        known = [name for name in TITLES if any(panels(name, space) for space in spaces)]
+    for figure in asked or ():
+        if figure not in known:
+            raise unknown(f"figure for --study {study}:", figure, known)
+    return list(asked or known)
+
+
 def configurations_for(
     figure: str, space: str, algorithms: Sequence[str] | None
 ) -> list[Configuration]:
@@ -110,6 +125,8 @@ def configurations_for(
     )
     if figure == "ablation":
         return ablation_configurations(space)
+    if figure in TITLES:
+        return [arm.configuration for arms in panels(figure, space).values() for arm in arms]
     if figure == "ours":
         rivals = ("suade-wa", "suals-wa", "ls", "rs")
         return [Configuration(name) for name in algorithms or (*OUR_ALGORITHMS, *rivals)]

@@ -1,6 +1,5 @@
 """Fans the seeds of every configuration out over processes, and stores runs as they arrive."""
 
-import hashlib
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -19,13 +18,23 @@ from configurations import Configuration
 from experiments import Budget, Experiment
 from results import Store
 from runner import Run, run_search
+from sources import ROOT, digest_of, source_files
 
 _SEEDS_A_TASK, _SECONDS_A_TASK = 50, 10  # at most
 _WARM_UP = Budget(queries=45)  # enough to reach all but the rarely needed kernels
 # Editing these cannot change a run, so stored runs outlive it.
 _PRESENTATION = {
     *("run_all", "commands", "outputs", "report", "charts", "plots", "picture_style"),
-    *("tables", "study_tables", "significance", "summaries", "simnas", "version"),
+    *(
+        "chart_parts",
+        "study_charts",
+        "tables",
+        "study_tables",
+        "significance",
+        "summaries",
+        "simnas",
+        "version",
+    ),
 }
 _thread_pools = cache(ThreadpoolController)
 
@@ -35,14 +44,11 @@ class Task(NamedTuple):
     seeds: range
 
 
-def code_digest() -> str:
-    """Runs are reused only by the code that made them."""
-    root, digest = Path(__file__).parent, hashlib.sha256()
-    for pattern in ("*.py", "spaces/*.py", "benchmarks/*.py"):
-        for path in sorted(root.glob(pattern)):
-            if path.stem not in _PRESENTATION:
-                digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+def code_digest(encoder: str | None = None) -> str:
+    """Runs are reused only by the code and the encoders that made them."""
+    files = [path for path in source_files() if path.stem not in _PRESENTATION]
+    files += [*sorted(ROOT.glob("encoders/*.safetensors")), *([Path(encoder)] if encoder else [])]
+    return digest_of(path.read_bytes() for path in files)
 
 
 def fan_out(
@@ -59,13 +65,12 @@ def fan_out(
     if not unfinished:
         return
     workers = effective_n_jobs(jobs)
-    algorithms = dict.fromkeys(item.algorithm for item in unfinished)
-    costs = {name: _rehearse(benchmark, name, experiment.budget) for name in algorithms}
+    costs = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
     tasks = []
     for item in unfinished:
-        size = min(_SEEDS_A_TASK, _SECONDS_A_TASK / costs[item.algorithm], len(seeds) / workers)
+        size = min(_SEEDS_A_TASK, _SECONDS_A_TASK / costs[item], len(seeds) / workers)
         tasks += [Task(item, part) for part in _missing(seeds, stored[item], ceil(size))]
-    seconds = sum(costs[task.configuration.algorithm] * len(task.seeds) for task in tasks) / workers
+    seconds = sum(costs[task.configuration] * len(task.seeds) for task in tasks) / workers
     if seconds > 60:
         print(
             f"With {workers} processes this will take about {_duration(seconds)}. "
@@ -76,7 +81,7 @@ def fan_out(
 
     total = len(configurations) * len(seeds)
     done = total - sum(len(task.seeds) for task in tasks)
-    calls = (delayed(_run_task)(benchmark, experiment.budget, task) for task in tasks)
+    calls = (delayed(_run_task)(benchmark, experiment, task) for task in tasks)
     with (
         tqdm(total=total, initial=done, unit=" runs", smoothing=0.02, mininterval=1) as bar,
         Parallel(jobs, return_as="generator_unordered", batch_size=1) as parallel,
@@ -86,12 +91,14 @@ def fan_out(
             bar.update(len(runs))
 
 
-def _rehearse(benchmark: Benchmark, algorithm: str, budget: Budget) -> float:
-    """Compile an algorithm's kernels, so that workers need not. Return the seconds of one run."""
-    run_search(benchmark, Configuration(algorithm), _WARM_UP, seed=0)
+def _rehearse(benchmark: Benchmark, experiment: Experiment, configuration: Configuration) -> float:
+    """Compile its kernels and fill its caches, so that workers need not. Return a run's seconds."""
+    configuration = configuration.with_encoder(experiment.encoder)
+    run_search(benchmark, configuration, _WARM_UP, seed=0)
     start = perf_counter()
-    run = run_search(benchmark, Configuration(algorithm), _WARM_UP, seed=0)
-    return (perf_counter() - start) / max(budget.share_spent(run.queries, run.seconds), 1e-6)
+    run = run_search(benchmark, configuration, _WARM_UP, seed=0)
+    share = experiment.budget.share_spent(run.queries, run.seconds)
+    return (perf_counter() - start) / max(share, 1e-6)
 
 
 def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
@@ -103,10 +110,13 @@ def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
                 yield range(first, min(first + size, stretch[-1] + 1))
 
 
-def _run_task(benchmark: Benchmark, budget: Budget, task: Task) -> tuple[Configuration, list[Run]]:
-    configuration, seeds = task
+def _run_task(
+    benchmark: Benchmark, experiment: Experiment, task: Task
+) -> tuple[Configuration, list[Run]]:
+    configuration = task.configuration.with_encoder(experiment.encoder)
     with _thread_pools().limit(limits=1):  # the matrices are small, and the cores are taken
-        return configuration, [run_search(benchmark, configuration, budget, seed) for seed in seeds]
+        runs = [run_search(benchmark, configuration, experiment.budget, s) for s in task.seeds]
+    return task.configuration, runs
 
 
 def _duration(seconds: float) -> str:

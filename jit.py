@@ -1,11 +1,12 @@
 """The one kernel decorator: `numba.njit`, with a disk cache that cannot go stale."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
+
+from sources import ROOT, digest_of, source_files
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -13,13 +14,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 def _cache_folder() -> Path:
     # Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
     # Nor may one file imported under two names, or with and without bounds checks, share a cache.
-    root = Path(__file__).parent
-    digest = hashlib.sha256(f"{__name__} {vars(numba.config)['BOUNDSCHECK']}".encode())
-    for pattern in ("*.py", "spaces/*.py", "benchmarks/*.py"):
-        for path in sorted(root.glob(pattern)):
-            if b"@kernel" in (source := path.read_bytes()):
-                digest.update(source)
-    return root / "__pycache__" / f"kernels-{digest.hexdigest()[:16]}"
+    setting = f"{__name__} {vars(numba.config)['BOUNDSCHECK']}".encode()
+    sources = [source for path in source_files() if b"@kernel" in (source := path.read_bytes())]
+    return ROOT / "__pycache__" / f"kernels-{digest_of([setting, *sources])}"
 
 
 _CACHE_FOLDER = _cache_folder()

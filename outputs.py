@@ -7,13 +7,16 @@ from pathlib import Path
 from filelock import FileLock
 from tabulate import tabulate
 
-from charts import chart, provenance
+from cate_study import TITLES
+from chart_parts import Chart, provenance
+from charts import papers_chart
 from errors import InputError
 from experiments import ROBUSTNESS_FIGURES, Experiment
 from plots import draw
 from report import write_report
 from results import Plan, Store
-from study_tables import ablation_table, few_shot_table, leader_table
+from study_charts import cate_chart, few_shot_chart
+from study_tables import ablation_table, cate_tables, few_shot_table, leader_table
 from summaries import Outcome
 from tables import RUN_COLUMNS, Table, run_rows, summary, table_4, write_chart_data, write_csv
 
@@ -24,9 +27,7 @@ def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None) -> None
         Outcome(store, experiment, seeds or _stored_seeds(store, plan, experiment))
         for experiment in plan.experiments
     ]
-    charts = [
-        chart(figure, outcomes, plan.algorithms) for figure in plan.figures if figure != "ablation"
-    ]
+    charts = [_chart(figure, plan, outcomes) for figure in plan.figures if figure != "ablation"]
     tables = [(outcome, _tables(plan, outcome)) for outcome in outcomes]
 
     with FileLock(store.out / "runs" / "outputs.lock"):
@@ -65,7 +66,17 @@ def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]
     return sorted(set.intersection(*stored)) if stored else []
 
 
+def _chart(figure: str, plan: Plan, outcomes: list[Outcome]) -> Chart:
+    if figure == "few-shot":
+        return few_shot_chart(outcomes)
+    if figure in TITLES:
+        return cate_chart(figure, outcomes)
+    return papers_chart(figure, outcomes, plan.algorithms)
+
+
 def _tables(plan: Plan, outcome: Outcome) -> list[Table]:
+    if TITLES.keys() & plan.figures:
+        return cate_tables(outcome, plan.figures)
     if "few-shot" in plan.figures:
         return [few_shot_table(outcome)]
     if "ablation" in plan.figures:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from charts import Chart, Panel, Series
+from chart_parts import Chart, Panel, Series
 from files import replacing
 from picture_style import LOOK
 
@@ -24,6 +24,22 @@ _LINES: dict[str, tuple[str, Any]] = {
     "subo": ("#882255", "-"),
     "suade-gp": ("#44AA99", "-"),
     "suals-gp": ("#DDCC77", "-"),
+    "cate-dngo-ls": ("#CC3311", "-"),
+    "cate-dngo": ("#EE7733", "-"),
+    "cate-ls": ("#AA4499", "-"),
+    "cate-re": ("#661100", "-"),
+    "cate-rs": ("#AA7744", _DOTTED),
+    "dngo": ("#332288", _DASH_DOT),
+    "bananas": ("#999933", _DASHED),
+    "cate": ("#CC3311", "-"),
+    "adjacency": ("#332288", _DASH_DOT),
+    "paths": ("#009E73", _DASHED),
+    "truncated": ("#E69F00", (0, (3, 2))),
+    "extended": ("#56B4E9", "-"),
+    "small": ("#CC3311", "-"),
+    "untrained": ("#808080", _DOTTED),
+    "direct": ("#0072B2", _DASHED),
+    "random-pairs": ("#009E73", _DASH_DOT),
     "gp": ("#882255", "-"),
     "wa": ("#0072B2", "-"),
     "rg": ("#E69F00", "-"),
@@ -60,7 +76,7 @@ def draw(chart: Chart, stem: Path) -> None:
 
 
 def _figure(chart: Chart) -> Figure:
-    columns = min(len(chart.panels), _PANEL_COLUMNS)
+    columns = 2 if len(chart.panels) == 4 else min(len(chart.panels), _PANEL_COLUMNS)
     rows = -(-len(chart.panels) // columns)
     width = {1: 7.0, 2: 11.5, 3: 11.0}[columns] + 1.8 * chart.shared_legend
     lines = [line for note in chart.notes for line in textwrap.wrap(note, int(width * 17.5))]
@@ -77,7 +93,8 @@ def _figure(chart: Chart) -> Figure:
         axes = figure.add_subplot(rows, columns, number)
         _draw_panel(axes, panel)
         if not chart.shared_legend:
-            axes.legend(loc="lower right" if panel.zoom else "best")
+            place = "lower right" if panel.zoom else "best"
+            axes.legend(loc=place, ncols=1 + (len(panel.series) > 8))
         elif number == 1:
             figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     return figure

@@ -51,11 +51,11 @@ def pretrain(options: Namespace) -> None:
     )
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def pretrain_main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
     options = parser.parse_args(arguments)
     return parser.status_of(lambda: pretrain(options))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(pretrain_main())

@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment
 
 from catalogue import entry, for_budget
-from charts import Chart, provenance
+from chart_parts import Chart, provenance
 from files import replacing
 from results import Plan
 from summaries import Outcome

@@ -1,5 +1,5 @@
 """Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network for Neural
-Architecture Search" (Kuş, Akkan and Gülcü)."""
+Architecture Search" (Kuş, Akkan and Gülcü), and those of CATE (Yan et al.)."""
 
 import sys
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ def make_parser() -> Parser:
     scores = parser.add_argument_group("scores (by default, those downloaded, or else built-in)")
     benches = ["101", "201", "301", "all"]
     scores.add_argument(
-        "--bench", choices=benches, default="101", help="all is the paper's two (101)"
+        "--bench", choices=benches, help="all is 101 and 301 (101; for --study cate, all)"
     )
     source = scores.add_mutually_exclusive_group()
     source.add_argument(
@@ -36,6 +36,7 @@ def make_parser() -> Parser:
     )
     add("--first-seed", type=whole_number(0, 2**32), metavar="N", help="the first seed (0)")
     add("--jobs", type=job_count, default=-1, metavar="N", help="processes (one for each core)")
+    add("--encoder", action="append", metavar="FILE", help="a CATE encoder of your own")
     add = runs.add_mutually_exclusive_group().add_argument
     add("--queries", type=whole_number(1, 10**9), metavar="N", help="a run's budget, in trainings")
     add("--seconds", type=positive_number, metavar="S", help="or in training time")
@@ -48,9 +49,14 @@ def make_parser() -> Parser:
         type=names,
         metavar="A,B",
         help="compare only these: suade-wa, suade-rg, suals-wa, suals-rg, subo, suade-gp, "
-        "suals-gp, rs, ls, de, re",
+        "suals-gp, cate-dngo-ls, cate-dngo, cate-ls, cate-re, cate-rs, dngo, bananas, rs, ls, "
+        "de, re",
     )
-    add("--study", choices=["few-shot", "ablation"], help="run this study instead of the figures")
+    add(
+        "--study",
+        choices=["few-shot", "ablation", "cate"],
+        help="run this study instead of the figures",
+    )
     add("--redraw", action="store_true", help="draw again from the runs stored in DIR")
     return parser
 
@@ -58,6 +64,9 @@ def make_parser() -> Parser:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
     options = parser.parse_args(arguments)
+    if options.bench is None:
+        named = all(text.startswith(("101=", "301=")) for text in options.data or ())
+        options.bench = "all" if options.study == "cate" and named else "101"
 
     def work() -> None:
         from commands import redraw, run  # here, so that --help and wrong calls answer at once

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from math import inf
 from numbers import Integral, Real
+from os import PathLike, fspath
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,10 @@ def _choice(default: object, *others: object) -> Any:
     return field(default=default, metadata={"choices": (default, *others)})
 
 
+def _text(default: str) -> Any:
+    return field(default=default, metadata={"text": True})
+
+
 @dataclass(frozen=True)
 class Settings:
     def __post_init__(self) -> None:
@@ -27,6 +32,10 @@ class Settings:
             if choices := setting.metadata.get("choices"):
                 if value not in choices:
                     raise unknown(setting.name, value, map(str, choices))
+                continue
+            if setting.metadata.get("text"):
+                if not isinstance(value, str):
+                    raise InputError(f"{setting.name} must be a name or a path, not {value!r}")
                 continue
             least, most = setting.metadata["range"]
             kind, word = (Integral, "a whole number") if setting.type is int else (Real, "a number")
@@ -40,8 +49,14 @@ class Settings:
         for name in changes:
             if name not in names:
                 raise unknown("setting", name, names)
-        plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in changes.items()}
-        return replace(self, **plain)
+        return replace(self, **{name: _plain(value) for name, value in changes.items()})
+
+
+def _plain(value: Any) -> Any:
+    """As a journal can store it."""
+    if isinstance(value, PathLike):
+        return fspath(value)
+    return value.item() if isinstance(value, np.generic) else value
 
 
 @dataclass(frozen=True)
@@ -74,7 +89,8 @@ class NetworkSettings(Settings):
     start: float = _number(0.5, -inf)  # WA's first guess
     tolerance: float = _number(0.001, 0)  # of WA's solver
     n_min: int = _number(25, 1)  # for RG
-    encoding: str = _choice("extended", "paths")  # paths alone, for the ablation
+    encoding: str = _choice("extended", "paths", "cate")  # what distances are measured on
+    encoder: str = _text("small")  # for the encoding "cate": a shipped encoder's name, or a file
     ranks: bool = _choice(False, True)  # work on the values' percentile ranks, from 0 to 1
 
 
@@ -104,3 +120,44 @@ class SuBOSettings(Settings):
     exploration: float = _number(5.0, 0)  # deviations added; many, as ranks crowd at the top
     parents: int = _number(4, 1)  # the best cells, whose neighbours are candidates
     cost_weight: float = _number(0.0, 0)  # the price of a doubled training time
+
+
+@dataclass(frozen=True)
+class BananasSettings(Settings):
+    initial: int = _number(10, 1)
+    batch: int = _number(10, 1)  # cells trained in a round
+    networks: int = _number(5, 2)
+    candidates: int = _number(100, 1)
+
+
+@dataclass(frozen=True)
+class PoolSettings(Settings):
+    encoding: str = _choice("cate", "adjacency", "paths", "truncated", "extended")
+    encoder: str = _text("small")  # a shipped encoder's name, or a file
+    subset: str = _choice("all", "six-vertices")  # of 101
+    darts_cells: int = _number(1_000_000, 1, 10_000_000)
+
+
+@dataclass(frozen=True)
+class PoolMoveSettings(PoolSettings):
+    neighbours: int = _number(30, 2)  # the nearest vectors that a move may lead to
+
+
+@dataclass(frozen=True)
+class PoolLocalSearchSettings(LocalSearchSettings, PoolMoveSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class PoolEvolutionSettings(RegularizedEvolutionSettings, PoolMoveSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class DNGOSettings(PoolSettings):
+    predictor: str = _choice("dngo", "neural", "gp", "linear")
+    initial: int = _number(16, 2)
+    batch: int = _number(5, 1)  # the most promising cells, trained in a round
+    local: int = _number(0, 0)  # the best cells, whose nearest neighbours are trained too
+    patience: int = _number(20, 1)  # rounds without a better cell, then a restart
+    scored: int = _number(20_000, 1)  # vectors that a round scores, beside the last round's best

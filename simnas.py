@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from algorithm import Exhausted, Waiting
     from benchmarks.base import Benchmark, Score
     from benchmarks.loading import load_benchmark
+    from cate import load_encoder
     from cell_picture import draw_cell
     from errors import InputError
     from network_picture import draw_network
@@ -32,18 +33,20 @@ __version__ = VERSION
 __all__ = [
     "Benchmark", "CategoricalSpace", "EdgeCellSpace", "Exhausted", "InputError", "NodeCellSpace",
     "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "draw_cell", "draw_network",
-    "get_space", "load_benchmark", "main",
+    "get_space", "load_benchmark", "load_encoder", "main",
 ]  # fmt: skip
 
 _HOMES = {
     "algorithm": ("Exhausted", "Waiting"),
     "benchmarks.base": ("Benchmark", "Score"),
     "benchmarks.loading": ("load_benchmark",),
+    "cate": ("load_encoder",),
     "cell_picture": ("draw_cell",),
     "errors": ("InputError",),
     "network_picture": ("draw_network",),
     "optuna_sampler": ("OptunaSampler",),
     "prediction": ("Predictor",),
+    "pretrain": ("pretrain_main",),
     "run_all": ("main",),
     "search": ("Search",),
     "spaces": ("get_space",),

@@ -8,6 +8,8 @@ import numpy as np
 
 from algorithm import FAILED, Steps, Stepwise
 from arrays import Floats
+from cate import load_encoder
+from cate_index import CateIndex
 from encoding import JaccardIndex
 from gaussian_process import NetworkGaussianProcess
 from network import NO_BOUND, PREDICTED, TRUE, Network
@@ -24,7 +26,7 @@ _BATCH = 256
 class Solutions:
     """Numbers cells as nodes. A cell at distance 0 from a node's cell counts as that node."""
 
-    def __init__(self, index: JaccardIndex) -> None:
+    def __init__(self, index: JaccardIndex | CateIndex) -> None:
         self.cells: list[Cell] = []
         self._index = index
         self._node_of: dict[Cell | None, int] = {None: NO_NODE}
@@ -77,7 +79,11 @@ class SurrogateAssisted(Stepwise):
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: NetworkSettings) -> None:
         super().__init__(space, rng)
-        self.solutions = Solutions(JaccardIndex(space, settings.encoding == "paths"))
+        self.solutions = Solutions(
+            CateIndex(load_encoder(space, settings.encoder))
+            if settings.encoding == "cate"
+            else JaccardIndex(space, settings.encoding == "paths")
+        )
         self.network, self.predictor = network_and_predictor(settings)
         if settings.predictor == "gp":
             self.predictor = NetworkGaussianProcess(space, self.solutions.cells)

@@ -5,13 +5,16 @@ from math import isnan
 
 import numpy as np
 
+from arrays import Floats
 from catalogue import entry
-from claims import claims
+from cate_study import ENCODERS, TITLES, cate_claims, panels
+from claims import Claim, claims
 from configurations import Configuration
+from encoder_study import RANKED, TRAINED, EncoderStudy
 from few_shot import PUBLISHED, SIZES, FewShotStudy
 from significance import LEVEL, METHOD, Comparison, compare
 from summaries import Outcome, estimate
-from tables import Table, with_margin
+from tables import Table, summary, with_margin
 
 _TEST_COLUMNS = ["Difference", "Cohen's d", "Corrected p"]
 
@@ -39,32 +42,78 @@ def leader_table(outcome: Outcome, configurations: Sequence[Configuration]) -> T
     return Table("tests", title, columns, rows, str(outcome.experiment.source), METHOD)
 
 
-def ablation_table(outcome: Outcome) -> Table:
-    listed = claims(outcome.experiment.space)
-    pairs = [
-        (
+def _claim_rows(outcome: Outcome, listed: Sequence[Claim]) -> list[list[str]]:
+    pairs = {
+        claim.text: (
             scale * outcome.finals(claim.better)[claim.measure],
             scale * outcome.finals(claim.worse)[claim.measure],
         )
         for claim in listed
         for scale in [100 if claim.measure == "accuracy" else 1]
-    ]
+    }
+    return _verdict_rows(pairs)
+
+
+def _verdict_rows(pairs: dict[str, tuple[Floats, Floats]]) -> list[list[str]]:
     rows = []
-    for claim, pair, test in zip(listed, pairs, compare(pairs), strict=True):
+    for (text, pair), test in zip(pairs.items(), compare(list(pairs.values())), strict=True):
         means = " against ".join(f"{estimate(values).mean:.2f}" for values in pair)
         verdict = (
             "not shown" if not test.p < LEVEL else "yes" if test.effect > 0 else "no, reversed"
         )
-        rows.append([claim.text, means, *_test_cells(test), verdict])
+        rows.append([text, means, *_test_cells(test), verdict])
+    return rows
+
+
+def _claims_table(name: str, title: str, rows: list[list[str]], outcome: Outcome) -> Table:
+    note = f"Figures are final {outcome.measure_name} (%), or Kendall's τ for predictions. {METHOD}"
+    columns = ["Claim", "Our figure", *_TEST_COLUMNS, "Holds?"]
+    return Table(name, title, columns, rows, str(outcome.experiment.source), note)
+
+
+def ablation_table(outcome: Outcome) -> Table:
+    rows = _claim_rows(outcome, claims(outcome.experiment.space))
     for name in ("suade-rg", "suals-rg"):
         fitted = 1 - estimate(outcome.finals(Configuration(name))["fallback_share"]).mean
         text = f"Most of {entry(name).label}'s predictions come from a regression"
         rows.append([text, f"{fitted:.1%}", "", "", "", "yes" if fitted > 0.5 else "no"])
-    note = f"Figures are final {outcome.measure_name} (%), or Kendall's τ for predictions. {METHOD}"
-    columns = ["Claim", "Our figure", *_TEST_COLUMNS, "Holds?"]
-    return Table(
-        "ablation", "Which claims hold", columns, rows, str(outcome.experiment.source), note
+    return _claims_table("ablation", "Which claims hold", rows, outcome)
+
+
+def cate_tables(outcome: Outcome, figures: Sequence[str]) -> list[Table]:
+    space, tables = outcome.experiment.space, []
+    for figure in figures:
+        if not (shown := panels(figure, space)):
+            continue
+        if figure == "cate-search":
+            tables.append(summary(outcome, [arm.configuration for arm in shown[""]]))
+        if figure == "cate-learning":
+            tables += _encoder_tables(outcome)
+        rows = _claim_rows(outcome, cate_claims(figure, space))
+        tables.append(_claims_table("claims", TITLES[figure], rows, outcome))
+    return tables
+
+
+def _encoder_tables(outcome: Outcome) -> list[Table]:
+    study = outcome.store.study(outcome.experiment, "encoders", EncoderStudy)
+    kendalls = {ENCODERS[name]: np.array(draws) for name, draws in study.kendalls.items()}
+    rows = [
+        [label, f"{made.accuracy:.1%}", f"{made.majority:.1%}", with_margin(estimate(draws), 3)]
+        for (label, draws), made in zip(kendalls.items(), study.pretraining.values(), strict=True)
+    ]
+    columns = ["Encoder", "Masked operations guessed", "Majority guess", "Kendall's τ of DNGO"]
+    note = (
+        f"Guesses are on held-out cells. DNGO learns {TRAINED} random cells and ranks {RANKED:,}."
     )
+    first, *others = kendalls
+    pairs = {
+        f"{first} predicts better than {other}": (kendalls[first], kendalls[other])
+        for other in others
+    }
+    return [
+        Table("encoders", "The encoders", columns, rows, str(outcome.experiment.source), note),
+        _claims_table("claims", "The encoders as DNGO's input", _verdict_rows(pairs), outcome),
+    ]
 
 
 def few_shot_table(outcome: Outcome) -> Table:

@@ -15,9 +15,10 @@ from typing import IO, Any, NamedTuple
 import charset_normalizer
 import numpy as np
 
+from array_cache import Arrays
 from arrays import Floats, Ints
 from benchmarks.base import SECONDS, TEST, VALID, Source
-from benchmarks.cache import Arrays, file_digest
+from benchmarks.cache import file_digest
 from benchmarks.table import tabulate
 from errors import InputError, excerpt
 from spaces.base import Space

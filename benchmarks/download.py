@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.cache import cache_folder
+from array_cache import cache_folder
 from errors import InputError
 
 

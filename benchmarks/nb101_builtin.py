@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from array_cache import Arrays
 from arrays import Floats, Ints
 from benchmarks.base import SECONDS, TEST, VALID, Source
-from benchmarks.cache import Arrays, file_digest
+from benchmarks.cache import file_digest
 from benchmarks.fixed_draws import fixed_draws
 from benchmarks.nb101_inputs import model_inputs
 from benchmarks.perceptron import forward

@@ -14,8 +14,9 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
+from array_cache import Arrays
 from benchmarks.base import SECONDS, Source
-from benchmarks.cache import Arrays, file_digest
+from benchmarks.cache import file_digest
 from benchmarks.download import RemoteFile
 from benchmarks.table import tabulate
 from benchmarks.tfrecord import payloads

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from array_cache import Arrays
 from benchmarks.base import Source
-from benchmarks.cache import Arrays, file_digest
+from benchmarks.cache import file_digest
 from benchmarks.inert_pickle import read_inert
 from benchmarks.table import tabulate
 from errors import InputError

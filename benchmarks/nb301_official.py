@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from array_cache import Arrays
 from arrays import Floats, Ints
 from benchmarks.base import Source
 from benchmarks.boosters import read_booster
-from benchmarks.cache import Arrays, Converted, file_digest
+from benchmarks.cache import Converted, file_digest
 from benchmarks.download import RemoteFile
 from benchmarks.forest import Forest, compile_member, join, predict_members
 from benchmarks.modelled import Modelled

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from array_cache import Arrays
 from arrays import Floats, Ints
 from benchmarks.base import Benchmark, Score
-from benchmarks.cache import Arrays, Converted
+from benchmarks.cache import Converted
 from errors import InputError
 from spaces.base import Cell, Space
 from spaces.keyed import KeyedSpace

@@ -1,0 +1,87 @@
+"""The encodings that the poster compares. Each turns cells into vectors of one length."""
+
+from abc import ABC, abstractmethod
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arrays import Ints, Levels, Words
+from cate import Encoder, load_encoder
+from cate_graphs import LANGUAGES, fingerprints
+from errors import InputError
+from spaces.base import Space
+from spaces.nb101_features import FEATURE_COUNT, IN_DEGREES, feature_table
+
+Vectors = NDArray[Any]  # a row for each cell
+
+_SHORT_PATHS = 1 + 3 + 9 + 27  # of up to three operations
+
+
+class Encoding(ABC):
+    identity: str
+
+    @abstractmethod
+    def vectors(self, keys: Ints) -> Vectors: ...
+
+    @abstractmethod
+    def fingerprints(self, keys: Ints) -> Words:
+        """Equal for cells with one vector."""
+
+
+class Cate(Encoding):
+    def __init__(self, encoder: Encoder) -> None:
+        self.identity, self._encoder = f"cate {encoder.digest}", encoder
+        self._graph_numbers = LANGUAGES[encoder.space.name].graph_numbers
+
+    def vectors(self, keys: Ints) -> Vectors:
+        # A warm start may bring a DARTS genotype with two different cells. It gets their mean.
+        numbers = self._graph_numbers(keys)
+        distinct, places = np.unique(numbers, return_inverse=True)
+        return self._encoder.encode_graphs(distinct)[places].mean(axis=1)
+
+    def fingerprints(self, keys: Ints) -> Words:
+        return fingerprints(*self._encoder.graphs(self._graph_numbers(keys)[:, 0].copy()))
+
+
+class Binary(Encoding):
+    def __init__(self, name: str, space: str) -> None:
+        self.identity = name
+        if name == "adjacency":
+            self._bits = partial(_adjacency_bits, space)
+        elif space == "101":
+            count = {"truncated": _SHORT_PATHS, "paths": IN_DEGREES, "extended": FEATURE_COUNT}
+            self._bits = partial(_path_bits, count[name])
+        else:
+            raise InputError(f"a pool of DARTS cells has no {name} encoding; use cate or adjacency")
+
+    def vectors(self, keys: Ints) -> Vectors:
+        return self._bits(keys)
+
+    def fingerprints(self, keys: Ints) -> Words:
+        octets = np.packbits(self._bits(keys), axis=1)
+        return octets @ np.random.default_rng(0).integers(2**64, size=octets.shape[1], dtype="u8")
+
+
+def encoding_of(space: Space, name: str, encoder: str) -> Encoding:
+    if name == "cate":
+        return Cate(load_encoder(space, encoder))
+    if space.name not in LANGUAGES:
+        raise InputError(f"only the spaces 101 and 301 have a pool, not {space.title}; use subo")
+    return Binary(name, space.name)
+
+
+def _adjacency_bits(space: str, keys: Ints) -> Levels:
+    """The upper triangle of the adjacency matrix, and a bit for each node and operation."""
+    language = LANGUAGES[space]
+    tokens, adjacency = language.nodes(language.graph_numbers(keys)[:, 0].copy())
+    edges = adjacency[:, *np.triu_indices(tokens.shape[1], 1)]
+    operations = tokens[:, 1:-1, None] == np.array(language.operations)
+    return np.hstack([edges, operations.reshape(len(keys), -1)]).astype(np.uint8)
+
+
+def _path_bits(count: int, keys: Ints) -> Levels:
+    bits = np.zeros((len(keys), FEATURE_COUNT + 1), np.uint8)  # the last is NO_FEATURE's
+    np.put_along_axis(bits, feature_table(keys), 1, axis=1)
+    return bits[:, :count]

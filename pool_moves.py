@@ -1,0 +1,56 @@
+"""Sampling and perturbing in an encoding, so that the plain baselines can search with it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from algorithm import Algorithm
+from arrays import Floats
+from pools import Pool
+from settings import PoolMoveSettings
+from spaces.base import Cell, Space
+
+
+class EncodedSpace(Space):
+    """A space whose random cells have random codes, and whose moves lead to the nearest codes."""
+
+    def __init__(self, space: Space, settings: PoolMoveSettings, rng: np.random.Generator) -> None:
+        self._space, self._settings, self._rng = space, settings, rng
+        self._pool = Pool(space, settings)
+        self._nearest: dict[Cell, list[int]] = {}
+
+    @property
+    def title(self) -> str:
+        return f"the pool of {self._space.title}"
+
+    def sample(self, rng: np.random.Generator) -> Cell:
+        return next(self._pool.members(int(rng.integers(len(self._pool.vectors))), rng))
+
+    def shuffled_neighbours(self, cell: Cell, rng: np.random.Generator) -> Iterator[Cell]:
+        """One other cell for each of the nearest codes."""
+        if cell not in self._nearest:
+            (vector,) = self._pool.encode([cell])
+            self._nearest[cell] = self._pool.nearest(vector, self._settings.neighbours).tolist()
+        for code in rng.permutation(self._nearest[cell]).tolist():
+            if other := self._pool.first_member(code, cell.__ne__, rng):
+                yield other
+
+    def neighbours(self, cell: Cell) -> list[Cell]:
+        return list(self.shuffled_neighbours(cell, self._rng))
+
+    def decode(self, vector: Floats) -> Cell | None:
+        return self._space.decode(vector)
+
+    def features(self, cell: Cell) -> Any:
+        return self._space.features(cell)
+
+    def parse(self, text: str) -> Cell:
+        return self._space.parse(text)
+
+
+def in_encoding(baseline: Callable[..., Algorithm]) -> Callable[..., Algorithm]:
+    def build(space: Space, rng: np.random.Generator, settings: PoolMoveSettings) -> Algorithm:
+        return baseline(EncodedSpace(space, settings, rng), rng, settings)
+
+    return build

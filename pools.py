@@ -1,0 +1,94 @@
+"""A pool: the cells that a search chooses from, with their vectors, computed once and cached."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from array_cache import Arrays, cached
+from arrays import Floats, Ints
+from cate_cells import pool_keys
+from pool_encodings import Encoding, Vectors, encoding_of
+from settings import PoolSettings
+from spaces.base import Cell, Space
+from spaces.keyed import KeyedSpace
+
+_CHUNK = 8192
+_OPEN: dict[str, Arrays] = {}
+
+
+class Pool:
+    """Cells with the same vector share a *code*. Codes are numbered in no meaningful order."""
+
+    def __init__(self, space: Space, settings: PoolSettings) -> None:
+        self.encoding = encoding_of(space, settings.encoding, settings.encoder)
+        assert isinstance(space, KeyedSpace)
+        self.space = space
+        cells = (space.name, settings.subset, settings.darts_cells)
+        identity = f"pool {cells} {self.encoding.identity}"
+        if identity not in _OPEN:
+            _OPEN[identity] = cached(identity, partial(_encoded, self.encoding, *cells)).arrays
+        arrays = _OPEN[identity]
+        self.vectors, self._squares = arrays["vectors"], arrays["squares"]
+        """Of each code."""
+        self._keys, self._starts = arrays["keys"], arrays["starts"]
+        self.nearest_codes = lru_cache(maxsize=4096)(partial(_nearest, self.vectors, self._squares))
+
+    def encode(self, cells: Sequence[Cell]) -> Vectors:
+        """Also cells from outside the pool."""
+        return self.encoding.vectors(self.space.keys(cells))
+
+    def random_cell(self, rng: np.random.Generator) -> Cell:
+        return self.space.cell_type(self._keys.item(rng.integers(len(self._keys))))
+
+    def members(self, code: int, rng: np.random.Generator) -> Iterator[Cell]:
+        """The cells with that code, in random order."""
+        keys = self._keys[self._starts[code] : self._starts[code + 1]]
+        return map(self.space.cell_type, rng.permutation(keys).tolist())
+
+    def first_member(
+        self, code: int, is_wanted: Callable[[Cell], bool], rng: np.random.Generator
+    ) -> Cell | None:
+        return next(filter(is_wanted, self.members(code, rng)), None)
+
+    def nearest(self, vector: Vectors, count: int) -> Ints:
+        """Codes by increasing Euclidean distance."""
+        return self.nearest_codes(vector.astype(np.float32).tobytes(), count)
+
+
+def highest(scores: Floats, count: int) -> Ints:
+    """The places of the `count` highest scores, from the highest."""
+    count = min(count, len(scores))
+    places = np.sort(np.argpartition(scores, -count)[-count:])
+    return places[np.argsort(-scores[places], kind="stable")]
+
+
+def _nearest(vectors: Vectors, squares: Floats, vector_bytes: bytes, count: int) -> Ints:
+    vector = np.frombuffer(vector_bytes, np.float32)
+    if vectors.dtype == np.uint8:  # bits, stored by column, of which a cell sets few
+        products = sum(vectors[:, bit] for bit in np.flatnonzero(vector))
+    else:
+        products = vectors @ vector
+    return highest(products - squares / 2, count)
+
+
+def _encoded(
+    encoding: Encoding, space: str, subset: str, darts_cells: int
+) -> tuple[dict[str, Any], Arrays]:
+    def in_chunks(function: Callable[[Ints], Vectors], keys: Ints, task: str) -> Vectors:
+        starts = tqdm(range(0, len(keys), _CHUNK), f"{task}, once", delay=2, leave=False)
+        return np.concatenate([function(keys[first : first + _CHUNK]) for first in starts])
+
+    keys = pool_keys(space, subset, darts_cells)
+    prints = in_chunks(encoding.fingerprints, keys, "Sorting the pool")
+    order = np.argsort(prints, kind="stable")
+    keys, starts = keys[order], np.unique(prints[order], return_index=True)[1]
+    vectors = in_chunks(encoding.vectors, keys[starts], "Encoding the pool")
+    return {}, {
+        "keys": keys,
+        "starts": np.append(starts, len(keys)),
+        "vectors": np.asfortranarray(vectors),
+        "squares": np.einsum("ij,ij->i", vectors, vectors).astype(np.float32),
+    }

@@ -1,0 +1,71 @@
+"""What the studies' figures show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cate_study import TITLES, Arm, panels
+from chart_parts import (
+    Chart,
+    Panel,
+    Series,
+    accuracy_panel,
+    heading,
+    plain_line,
+    provenance,
+    title_of,
+)
+from few_shot import PUBLISHED, SIZES, FewShotStudy
+from summaries import Curve, Outcome, estimate
+
+
+def few_shot_chart(outcomes: Sequence[Outcome]) -> Chart:
+    panels, notes, sizes = [], [], np.array(SIZES, float)
+    for outcome in outcomes:
+        study, series = outcome.store.study(outcome.experiment, "few-shot", FewShotStudy), []
+        for kind, draws in study.kendalls.items():
+            mean, margin = np.array([estimate(column) for column in np.transpose(draws)]).T
+            series.append(
+                Series(
+                    kind.upper(), Curve(sizes, mean, mean - margin, mean + margin), kind, "points"
+                )
+            )
+        for name, taus in PUBLISHED.items() if outcome.experiment.space == "101" else ():
+            series.append(
+                Series(f"{name} (published)", plain_line(sizes, np.array(taus)), name, "points")
+            )
+        source, y_label = (
+            str(outcome.experiment.source),
+            f"Kendall's τ against mean {outcome.measure_name}",
+        )
+        panels.append(Panel(heading(outcome), "Training cells", y_label, series, source))
+        notes.append(
+            f"Source: {source}. {len(study.seeds)} seeds; bands are 95% confidence intervals."
+        )
+    return Chart("few-shot", "Few-shot prediction", panels, notes, shared_legend=len(panels) == 1)
+
+
+def cate_chart(figure: str, outcomes: Sequence[Outcome]) -> Chart:
+    shown = [item for item in outcomes if panels(figure, item.experiment.space)]
+    drawn = [
+        accuracy_panel(
+            outcome,
+            _best_first(outcome, arms),
+            "\n".join(filter(None, [heading(outcome) * (len(shown) > 1), title])),
+        )
+        for outcome in shown
+        for title, arms in panels(figure, outcome.experiment.space).items()
+    ]
+    notes = [*map(provenance, shown), "Bands are 95% confidence intervals of the mean."]
+    title = TITLES[figure] + f": {title_of(shown[0])}" * (len(shown) == 1)
+    return Chart(figure, title, drawn, notes)
+
+
+def _best_first(outcome: Outcome, arms: list[Arm]) -> list[Series]:
+    means = {arm: outcome.accuracy(arm.configuration).mean for arm in arms}
+    return [
+        Series(
+            f"{arm.label}: {means[arm]:.2f}", outcome.accuracy_curve(arm.configuration), arm.colour
+        )
+        for arm in sorted(arms, key=means.__getitem__, reverse=True)
+    ]
