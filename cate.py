@@ -9,25 +9,29 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from arrays import Flags, Ints, Singles
 from cate_graphs import LANGUAGES, Graphs
 from cate_recipes import WIDTH, Recipe
-from errors import InputError
+from errors import InputError, unknown
+from jit import kernel
 from spaces import get_space
 from spaces.base import Cell, Space
 from tensor_files import Tensors, load_tensors, save_tensors
 
 SHIPPED = Path(__file__).parent / "encoders"
 _KIND = "CATE encoder"
-_BATCH = 128  # graphs whose nodes fit the processor's cache
+_READOUTS = ("default", "mean", "last")
+_AVERAGING = np.full((WIDTH, 1), 1 / WIDTH, np.float32)  # quicker than `mean`
+_WHITENED_CELLS = 2000
+_BATCH = 32  # graphs whose nodes fit the processor's cache
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,13 @@ class Pretraining:
     majority: float
     """The accuracy of always guessing the commonest operation."""
     guesses: int
+
+
+class Whitening(NamedTuple):
+    """(vector - centre) @ matrix varies equally in all directions, over random cells."""
+
+    centre: Singles
+    matrix: Singles
 
 
 class Encoder:
@@ -66,28 +77,34 @@ class Encoder:
             tokens, visible = self.graphs(numbers[first : first + _BATCH])
             nodes = self._weights["embedding.weight"][tokens] * WIDTH**0.5
             for block in range(self._blocks):
-                # The vector is the last node's, so the last block need not compute the others.
-                wanted = slice(-1 if block == self._blocks - 1 else 0, None)
-                nodes = self._block(f"blocks.{block}.", nodes, visible[:, None, wanted], wanted)
-            vectors[first : first + _BATCH] = self._norm("norm", nodes[:, -1])
+                nodes = self._block(f"blocks.{block}.", nodes, visible)
+            read = nodes[:, -1:] if self.pretraining.recipe.readout == "last" else nodes
+            vectors[first : first + _BATCH] = self._norm("norm", read).mean(axis=1)
         return vectors
+
+    @cached_property
+    def whitening(self) -> Whitening:
+        """Distances are taken after it. Two raw directions outweigh the other 62."""
+        rng = np.random.default_rng(0)
+        keys = self.space.keys([self.space.sample(rng) for _ in range(_WHITENED_CELLS)])
+        vectors = self.encode_graphs(self._language.graph_numbers(keys)[:, 0].copy())
+        variances, axes = np.linalg.eigh(np.cov(vectors.T))
+        matrix = axes / (variances + 1e-5 * variances.max()) ** 0.5
+        return Whitening(vectors.mean(axis=0), matrix.astype(np.float32))
 
     def save(self, path: Path) -> None:
         save_tensors(path, _KIND, self._weights, self.pretraining)
 
-    def _block(self, name: str, nodes: Singles, visible: Flags, wanted: slice) -> Singles:
+    def _block(self, name: str, nodes: Singles, visible: Flags) -> Singles:
         """The twin of `cate_model.Block`."""
-        projected = self._linear(
-            name + "queries_keys_values", self._norm(name + "attention_norm", nodes)
+        normalised = self._norm(name + "attention_norm", nodes)
+        projected = self._linear(name + "queries_keys_values", normalised)
+        nodes += self._linear(
+            name + "attended", _attend(projected, visible, self.pretraining.heads)
         )
-        by_head = projected.reshape(*nodes.shape[:2], 3, self.pretraining.heads, -1)
-        queries, keys, values = by_head.transpose(2, 0, 3, 1, 4)
-        scores = queries[:, :, wanted] @ keys.mT / keys.shape[-1] ** 0.5
-        mixed = softmax(np.where(visible, scores, np.float32(-1e9)), axis=-1) @ values
-        mixed = mixed.swapaxes(1, 2).reshape(len(nodes), -1, WIDTH)
-        nodes = nodes[:, wanted] + self._linear(name + "attended", mixed)
         hidden = self._linear(name + "widen", self._norm(name + "feed_norm", nodes))
-        return nodes + self._linear(name + "narrow", np.maximum(hidden, 0))
+        nodes += self._linear(name + "narrow", np.maximum(hidden, 0, out=hidden))
+        return nodes
 
     def _linear(self, name: str, inputs: Singles) -> Singles:
         outputs = inputs.reshape(-1, inputs.shape[-1]) @ self._weights[name + ".weight"].T
@@ -95,13 +112,47 @@ class Encoder:
         return outputs.reshape(*inputs.shape[:-1], -1)
 
     def _norm(self, name: str, inputs: Singles) -> Singles:
-        centred = inputs - inputs.mean(-1, keepdims=True)
-        centred /= np.sqrt(np.vecdot(centred, centred) / WIDTH + 1e-5)[..., None]
-        return centred * self._weights[name + ".weight"] + self._weights[name + ".bias"]
+        centred = inputs - inputs @ _AVERAGING
+        centred *= (np.vecdot(centred, centred)[..., None] / WIDTH + 1e-5) ** -0.5
+        centred *= self._weights[name + ".weight"]
+        centred += self._weights[name + ".bias"]
+        return centred
 
 
-def load_encoder(space: Space | str, encoder: str | PathLike[str] = "small") -> Encoder:
-    """One of the encoders that come with simnas, by name, or a file that pre-training wrote."""
+@kernel
+def _attend(projected: Singles, visible: Flags, heads: int) -> Singles:
+    """Each node's softmax-weighted mean of the values that it sees; of all, if it sees none."""
+    graphs, nodes, size = len(visible), visible.shape[1], WIDTH // heads
+    parts = projected.reshape(graphs, nodes, 3, heads, size)  # queries, keys and values
+    mixed, scores = np.zeros((graphs, nodes, heads, size), np.float32), np.empty(nodes, np.float32)
+    for graph, node, head in np.ndindex(graphs, nodes, heads):
+        sees, total = visible[graph, node], np.float32(0)
+        for other in range(nodes):
+            score = np.float32(0 if sees[other] else -1e9)
+            for at in range(size * sees[other]):
+                score += parts[graph, node, 0, head, at] * parts[graph, other, 1, head, at]
+            scores[other] = score
+        highest = scores.max()
+        for other in range(nodes):
+            if scores[other] - highest > -1e6:
+                weight = np.exp((scores[other] - highest) / np.float32(np.sqrt(size)))
+                total += weight
+                for at in range(size):
+                    mixed[graph, node, head, at] += weight * parts[graph, other, 2, head, at]
+        for at in range(size):
+            mixed[graph, node, head, at] /= total
+    return mixed.reshape(graphs, nodes, WIDTH)
+
+
+def load_encoder(
+    space: Space | str, encoder: str | PathLike[str] = "small", readout: str = "default"
+) -> Encoder:
+    """One of the encoders that come with simnas, by name, or a file that pre-training wrote.
+
+    A cell's vector is the "mean" of its nodes', or the "last" node's; by default as in its recipe.
+    """
+    if readout not in _READOUTS:
+        raise unknown("readout", readout, _READOUTS)
     space = get_space(space)
     if space.name not in LANGUAGES:
         raise InputError(f"CATE encodes the spaces 101 and 301, not {space.title}; use subo")
@@ -112,7 +163,7 @@ def load_encoder(space: Space | str, encoder: str | PathLike[str] = "small") -> 
             f"there is no encoder {str(encoder)!r}; name a file, or one of "
             + ", ".join(sorted(shipped))
         )
-    loaded = read_encoder(path)
+    loaded = read_encoder(path, readout)
     if loaded.space.name != space.name:
         raise InputError(
             f"{path} encodes {loaded.space.title}, not {space.title}; pre-train one for that space"
@@ -120,10 +171,13 @@ def load_encoder(space: Space | str, encoder: str | PathLike[str] = "small") -> 
     return loaded
 
 
-def read_encoder(path: Path) -> Encoder:
-    return _read(path.resolve(), path.exists() and path.stat().st_mtime_ns)
+def read_encoder(path: Path, readout: str = "default") -> Encoder:
+    return _read(path.resolve(), readout, path.exists() and path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=16)
-def _read(path: Path, changed_at: int) -> Encoder:
-    return Encoder(*load_tensors(path, _KIND, Pretraining))
+def _read(path: Path, readout: str, changed_at: int) -> Encoder:
+    weights, pretraining = load_tensors(path, _KIND, Pretraining)
+    if readout != "default":
+        pretraining = replace(pretraining, recipe=replace(pretraining.recipe, readout=readout))
+    return Encoder(weights, pretraining)

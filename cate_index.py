@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
-from arrays import Floats
+from arrays import Floats, Singles
 from cate import Encoder
 from encoding import encode, jaccard
 from spaces.base import Cell
@@ -16,12 +16,12 @@ _WALKS, _WALK_LENGTH, _QUANTILES = 40, 25, 201
 
 
 class CateIndex:
-    """Like `JaccardIndex`. Euclidean distances are put on Jaccard's scale, rank for rank, so
+    """Like `JaccardIndex`. Whitened distances are put on Jaccard's scale, rank for rank, so
     that a δ admits the same share of edges and the weights e^-d spread as widely."""
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder, self._scale = encoder, _quantiles(encoder)
-        self._vectors = encoder.encode([])
+        self._vectors = _whitened(encoder, [])
         self._cells: list[Cell] = []
         self._numbers: dict[Cell, int] = {}
         self._forgotten: list[int] = []
@@ -33,7 +33,7 @@ class CateIndex:
             if cell not in self._numbers:
                 self._numbers[cell] = len(self._cells)
                 self._cells.append(cell)
-        self._vectors = np.vstack([self._vectors, self._encoder.encode(self._cells[first:])])
+        self._vectors = np.vstack([self._vectors, _whitened(self._encoder, self._cells[first:])])
         distances = np.interp(_rounded(cdist(self._vectors[first:], self._vectors)), *self._scale)
         distances[:, self._forgotten] = np.inf
         return [self._numbers[cell] for cell in cells], distances
@@ -44,8 +44,13 @@ class CateIndex:
             del self._numbers[self._cells[number]]
 
 
+def _whitened(encoder: Encoder, cells: Sequence[Cell]) -> Singles:
+    (centre, matrix), vectors = encoder.whitening, encoder.encode(cells)
+    return ((vectors.reshape(-1, len(centre)) - centre) @ matrix).reshape(vectors.shape)
+
+
 def _rounded(distances: Floats) -> Floats:
-    return distances.round(3)  # so that equal vectors tie, however their sums were ordered
+    return distances.round(2)  # so that equal vectors tie, however their sums were ordered
 
 
 @lru_cache(maxsize=8)
@@ -61,7 +66,7 @@ def _quantiles(encoder: Encoder) -> tuple[Floats, Floats]:
         )
         walk = list(dict.fromkeys(steps))
         codes = encode(space, walk)
-        euclidean += _rounded(pdist(encoder.encode(walk))).tolist()
+        euclidean += _rounded(pdist(_whitened(encoder, walk))).tolist()
         jaccards += jaccard(codes, codes)[np.triu_indices(len(walk), 1)].tolist()
     shares = np.linspace(0, 1, _QUANTILES)
     levels, tied, counts = np.unique(

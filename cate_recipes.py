@@ -14,16 +14,25 @@ class Preset:
     cross_feed_forward: int
     dropout: float
     batch: int
-    steps: dict[str, int]
-    """By space."""
-    checked_every: int
+    checked_every: int  # steps
+    readout: str
+    steps: dict[str, int]  # by space
+    masks: dict[str, str]
 
 
 PRESETS = {
-    # Ten epochs.
-    "full": Preset(12, 24, 8, 128, 256, 0.1, 1024, {"101": 7860, "301": 9280}, 100),
-    "small": Preset(3, 2, 4, 128, 128, 0.0, 128, {"101": 7000, "301": 3500}, 500),
-}
+    "full": Preset(
+        12, 24, 8, 128, 256, dropout=0.1, batch=1024, checked_every=100, readout="last",
+        steps={"101": 7860, "301": 9280},  # ten epochs
+        masks={"101": "indirect", "301": "indirect"},
+    ),
+    # Indirect masks hide the shortcuts of 101: its 423,624 cells would have 10,175 vectors.
+    "small": Preset(
+        3, 2, 4, 128, 128, dropout=0.0, batch=128, checked_every=500, readout="mean",
+        steps={"101": 7000, "301": 3500},
+        masks={"101": "direct", "301": "indirect"},
+    ),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -37,3 +46,4 @@ class Recipe:
     pairs: str = "similar"
     cells: str = "all"
     seed: int = 0
+    readout: str = "mean"

@@ -6,7 +6,7 @@ from catalogue import entry
 from claims import Claim
 from configurations import Configuration, configure
 
-CATE_SEEDS = 60  # about 20 minutes on two cores
+CATE_SEEDS = 50  # about 20 minutes on two cores
 CATE_QUERIES = {"101": 150, "301": 100}
 TITLES = {
     "cate-encodings": "Encodings under the three subroutines",
@@ -22,11 +22,14 @@ ENCODINGS = {
     "extended": "Extended path",
     "cate": "CATE",
 }
+# The encoder and its readout. Each differs from the first in one way, but for the last.
 ENCODERS = {
-    "small": "Pre-trained",
-    "untrained": "Untrained",
-    "direct": "Direct masks",
-    "random-pairs": "Random pairs",
+    "Pre-trained": ("small", "default"),
+    "Untrained": ("untrained", "default"),
+    "Random pairs": ("random-pairs", "default"),
+    "Indirect masks": ("indirect", "default"),
+    "Last node": ("small", "last"),
+    "Indirect masks, last node": ("indirect", "last"),
 }
 
 
@@ -89,7 +92,7 @@ def _outside() -> Panels:
     return {
         "Cells of 6 vertices and 7 to 9 edges": [
             Arm("CATE, pre-trained on up to 7 edges", unseen, "cate"),
-            Arm("CATE, untrained", untrained, "untrained"),
+            Arm("CATE, untrained", untrained, "Untrained"),
             Arm("Adjacency", configure("dngo", **settings), "adjacency"),
         ]
     }
@@ -98,10 +101,10 @@ def _outside() -> Panels:
 def _learning() -> Panels:
     return {
         entry(name).label: [
-            Arm(label, configure(name, encoder=encoder), encoder)
-            for encoder, label in ENCODERS.items()
+            Arm(label, configure(name, encoder=encoder, readout=readout), label)
+            for label, (encoder, readout) in ENCODERS.items()
         ]
-        for name in ("cate-dngo-ls", "cate-dngo", "cate-ls")
+        for name in ("cate-dngo-ls", "cate-ls")
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.base import TEST, VALID, Benchmark
-from cate import Pretraining, load_encoder
+from cate import Encoder, Pretraining, load_encoder
 from cate_study import ENCODERS
 from correlations import correlations
 from gaussian_process import normal_scores
@@ -24,21 +24,24 @@ class EncoderStudy:
 
 def study_encoders(benchmark: Benchmark, own: str | None, seeds: Sequence[int]) -> EncoderStudy:
     """`own` is an encoder that takes the place of the shipped one."""
-    encoders = {name: name for name in ENCODERS} | ({"small": own} if own else {})
+    encoders = {
+        label: load_encoder(benchmark.space, own if own and name == "small" else name, readout)
+        for label, (name, readout) in ENCODERS.items()
+    }
     draws = [_draw(benchmark, encoders, seed) for seed in seeds]
     return EncoderStudy(
-        {name: load_encoder(benchmark.space, file).pretraining for name, file in encoders.items()},
-        {name: [draw[name] for draw in draws] for name in encoders},
+        {label: encoder.pretraining for label, encoder in encoders.items()},
+        {label: [draw[label] for draw in draws] for label in encoders},
     )
 
 
-def _draw(benchmark: Benchmark, encoders: dict[str, str], seed: int) -> dict[str, float]:
+def _draw(benchmark: Benchmark, encoders: dict[str, Encoder], seed: int) -> dict[str, float]:
     cells = benchmark.sample_cells(TRAINED + RANKED, np.random.default_rng(seed))
     merits = normal_scores(benchmark.seeded(seed).query_many(cells[:TRAINED])[:, VALID])
     truth = benchmark.means(cells[TRAINED:])[:, TEST if benchmark.source.has_test else VALID]
     kendalls = {}
-    for name, file in encoders.items():
-        known, others = np.split(load_encoder(benchmark.space, file).encode(cells), [TRAINED])
+    for label, encoder in encoders.items():
+        known, others = np.split(encoder.encode(cells), [TRAINED])
         predictor = VectorPredictor("dngo", known, merits, np.random.default_rng(seed))
-        kendalls[name] = correlations(predictor.forecast(others).mean, truth)[2]
+        kendalls[label] = correlations(predictor.forecast(others).mean, truth)[2]
     return kendalls

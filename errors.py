@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+_EXTRAS = {"torch": ("torch", "PIL", "psutil"), "dask": ("distributed",)}
+
 
 class InputError(ValueError):
     """A file, name or number that simnas cannot use. The message gives the cause and the mend."""
@@ -17,9 +19,9 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {excerpt(name)}; choose from {', '.join(names)}.{hint}")
 
 
-def require_extra(extra: str, module: str, purpose: str) -> None:
-    if find_spec(module) is None:
-        raise InputError(f"{purpose} needs {module}; in the clone, run pip install '.[{extra}]'")
+def require_extra(extra: str, purpose: str) -> None:
+    if missing := [module for module in _EXTRAS[extra] if find_spec(module) is None]:
+        raise InputError(f"{purpose} needs {missing[0]}; in the clone, pip install '.[{extra}]'")
 
 
 def excerpt(text: object, length: int = 140) -> str:

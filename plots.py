@@ -36,10 +36,12 @@ _LINES: dict[str, tuple[str, Any]] = {
     "paths": ("#009E73", _DASHED),
     "truncated": ("#E69F00", (0, (3, 2))),
     "extended": ("#56B4E9", "-"),
-    "small": ("#CC3311", "-"),
-    "untrained": ("#808080", _DOTTED),
-    "direct": ("#0072B2", _DASHED),
-    "random-pairs": ("#009E73", _DASH_DOT),
+    "Pre-trained": ("#CC3311", "-"),
+    "Untrained": ("#808080", _DOTTED),
+    "Random pairs": ("#009E73", _DASH_DOT),
+    "Indirect masks": ("#0072B2", _DASHED),
+    "Last node": ("#E69F00", "-"),
+    "Indirect masks, last node": ("#000000", (0, (3, 2))),
     "gp": ("#882255", "-"),
     "wa": ("#0072B2", "-"),
     "rg": ("#E69F00", "-"),
@@ -93,8 +95,8 @@ def _figure(chart: Chart) -> Figure:
         axes = figure.add_subplot(rows, columns, number)
         _draw_panel(axes, panel)
         if not chart.shared_legend:
-            place = "lower right" if panel.zoom else "best"
-            axes.legend(loc=place, ncols=1 + (len(panel.series) > 8))
+            long = len(panel.series) > 8
+            axes.legend(loc="lower right" if panel.zoom else "best", ncols=1 + long)
         elif number == 1:
             figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     return figure

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arrays import Ints, Levels, Words
+from arrays import Ints, Levels, Singles, Words
 from cate import Encoder, load_encoder
 from cate_graphs import LANGUAGES, fingerprints
 from errors import InputError
+from settings import PoolSettings
 from spaces.base import Space
 from spaces.nb101_features import FEATURE_COUNT, IN_DEGREES, feature_table
 
@@ -21,6 +22,8 @@ _SHORT_PATHS = 1 + 3 + 9 + 27  # of up to three operations
 
 class Encoding(ABC):
     identity: str
+    whitening: Singles | None = None
+    """The matrix after which distances are Euclidean, if they are not as they stand."""
 
     @abstractmethod
     def vectors(self, keys: Ints) -> Vectors: ...
@@ -33,13 +36,14 @@ class Encoding(ABC):
 class Cate(Encoding):
     def __init__(self, encoder: Encoder) -> None:
         self.identity, self._encoder = f"cate {encoder.digest}", encoder
+        self._centre, self.whitening = encoder.whitening
         self._graph_numbers = LANGUAGES[encoder.space.name].graph_numbers
 
     def vectors(self, keys: Ints) -> Vectors:
         # A warm start may bring a DARTS genotype with two different cells. It gets their mean.
         numbers = self._graph_numbers(keys)
         distinct, places = np.unique(numbers, return_inverse=True)
-        return self._encoder.encode_graphs(distinct)[places].mean(axis=1)
+        return self._encoder.encode_graphs(distinct)[places].mean(axis=1) - self._centre
 
     def fingerprints(self, keys: Ints) -> Words:
         return fingerprints(*self._encoder.graphs(self._graph_numbers(keys)[:, 0].copy()))
@@ -64,12 +68,12 @@ class Binary(Encoding):
         return octets @ np.random.default_rng(0).integers(2**64, size=octets.shape[1], dtype="u8")
 
 
-def encoding_of(space: Space, name: str, encoder: str) -> Encoding:
-    if name == "cate":
-        return Cate(load_encoder(space, encoder))
+def encoding_of(space: Space, settings: PoolSettings) -> Encoding:
+    if settings.encoding == "cate":
+        return Cate(load_encoder(space, settings.encoder, settings.readout))
     if space.name not in LANGUAGES:
         raise InputError(f"only the spaces 101 and 301 have a pool, not {space.title}; use subo")
-    return Binary(name, space.name)
+    return Binary(settings.encoding, space.name)
 
 
 def _adjacency_bits(space: str, keys: Ints) -> Levels:

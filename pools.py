@@ -1,7 +1,7 @@
 """A pool: the cells that a search chooses from, with their vectors, computed once and cached."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class Pool:
     """Cells with the same vector share a *code*. Codes are numbered in no meaningful order."""
 
     def __init__(self, space: Space, settings: PoolSettings) -> None:
-        self.encoding = encoding_of(space, settings.encoding, settings.encoder)
+        self.encoding = encoding_of(space, settings)
         assert isinstance(space, KeyedSpace)
         self.space = space
         cells = (space.name, settings.subset, settings.darts_cells)
@@ -34,7 +34,7 @@ class Pool:
         self.vectors, self._squares = arrays["vectors"], arrays["squares"]
         """Of each code."""
         self._keys, self._starts = arrays["keys"], arrays["starts"]
-        self.nearest_codes = lru_cache(maxsize=4096)(partial(_nearest, self.vectors, self._squares))
+        self._nearest: dict[tuple[bytes, int], Ints] = {}
 
     def encode(self, cells: Sequence[Cell]) -> Vectors:
         """Also cells from outside the pool."""
@@ -54,8 +54,14 @@ class Pool:
         return next(filter(is_wanted, self.members(code, rng)), None)
 
     def nearest(self, vector: Vectors, count: int) -> Ints:
-        """Codes by increasing Euclidean distance."""
-        return self.nearest_codes(vector.astype(np.float32).tobytes(), count)
+        """Codes by increasing distance."""
+        if (asked := (vector.tobytes(), count)) not in self._nearest:
+            if (whitening := self.encoding.whitening) is None:  # bits, of which a cell sets few
+                products = sum(self.vectors[:, bit] for bit in np.flatnonzero(vector))
+            else:
+                products = self.vectors @ (whitening @ (vector @ whitening))
+            self._nearest[asked] = highest(products - self._squares / 2, count)
+        return self._nearest[asked]
 
 
 def highest(scores: Floats, count: int) -> Ints:
@@ -63,15 +69,6 @@ def highest(scores: Floats, count: int) -> Ints:
     count = min(count, len(scores))
     places = np.sort(np.argpartition(scores, -count)[-count:])
     return places[np.argsort(-scores[places], kind="stable")]
-
-
-def _nearest(vectors: Vectors, squares: Floats, vector_bytes: bytes, count: int) -> Ints:
-    vector = np.frombuffer(vector_bytes, np.float32)
-    if vectors.dtype == np.uint8:  # bits, stored by column, of which a cell sets few
-        products = sum(vectors[:, bit] for bit in np.flatnonzero(vector))
-    else:
-        products = vectors @ vector
-    return highest(products - squares / 2, count)
 
 
 def _encoded(
@@ -86,9 +83,10 @@ def _encoded(
     order = np.argsort(prints, kind="stable")
     keys, starts = keys[order], np.unique(prints[order], return_index=True)[1]
     vectors = in_chunks(encoding.vectors, keys[starts], "Encoding the pool")
+    whitened = vectors if encoding.whitening is None else vectors @ encoding.whitening
     return {}, {
         "keys": keys,
         "starts": np.append(starts, len(keys)),
-        "vectors": np.asfortranarray(vectors),
-        "squares": np.einsum("ij,ij->i", vectors, vectors).astype(np.float32),
+        "vectors": np.asfortranarray(vectors),  # by coordinate, so that a few are quick to read
+        "squares": np.einsum("ij,ij->i", whitened, whitened).astype(np.float32),
     }

@@ -17,7 +17,8 @@ def make_parser() -> Parser:
     add("--preset", choices=list(PRESETS), default="small", help="full is the paper's (small)")
     add("--out", type=Path, required=True, metavar="FILE", help="the encoder, NAME.safetensors")
     add("--steps", type=whole_number(0, 10**8), metavar="N", help="batches (the preset's)")
-    add("--mask", choices=["indirect", "direct"], default="indirect", help="(indirect)")
+    add("--mask", choices=["indirect", "direct"], help="what a node attends to (the preset's)")
+    add("--readout", choices=["mean", "last"], help="the nodes that make the vector (the preset's)")
     add("--pairs", choices=["similar", "random"], default="similar", help="(similar)")
     add("--cells", choices=["all", "small"], default="all", help="small: 6 vertices, 7 edges (all)")
     add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
@@ -26,18 +27,24 @@ def make_parser() -> Parser:
 
 
 def pretrain(options: Namespace) -> None:
-    require_extra("torch", "torch", "pre-training")
+    require_extra("torch", "pre-training")
     out, checkpoint = options.out, options.out.parent / f"{options.out.name}.checkpoint"
     if out.exists():
         raise InputError(f"{out} exists already; remove it, or choose another --out")
     from pretraining import Pretrainer
     from torch_state import choose_device
 
-    steps = PRESETS[options.preset].steps[options.space] if options.steps is None else options.steps
+    preset, space = PRESETS[options.preset], options.space
     recipe = Recipe(
-        options.space, options.preset, steps, options.mask, options.pairs, options.cells,
+        space,
+        options.preset,
+        preset.steps[space] if options.steps is None else options.steps,
+        options.mask or preset.masks[space],
+        options.pairs,
+        options.cells,
         options.seed,
-    )  # fmt: skip
+        options.readout or preset.readout,
+    )
     device = choose_device(options.device)
     out.parent.mkdir(parents=True, exist_ok=True)
     print(f"Pre-training the {options.preset} model on {device}.", file=sys.stderr)

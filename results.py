@@ -10,19 +10,14 @@ import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
 
 import msgspec
 
 from configurations import Configuration
 from errors import InputError
 from experiments import Experiment, configurations_for
-from files import replacing
 from runner import Run
-
-FORMAT_VERSION = 1
-
-Content = TypeVar("Content")
+from stored import Content, load, save
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,7 @@ class Store:
         self.out, self._root = out, out / "runs"
 
     def save_plan(self, plan: Plan) -> None:
-        _save(self._root / "plan.json", plan)
+        save(self._root / "plan.json", plan)
 
     def has_plan(self) -> bool:
         return (self._root / "plan.json").exists()
@@ -53,27 +48,27 @@ class Store:
     def plan(self) -> Plan:
         if not self.has_plan():
             raise InputError(f"{self.out} holds no stored runs; run the command without --redraw")
-        return _load(self._root / "plan.json", Plan)
+        return load(self._root / "plan.json", Plan)
 
     def add_outputs(self, names: Collection[str]) -> None:
         """Note the files that were drawn, so that only those are ever removed."""
-        _save(self._root / "outputs.json", sorted({*self._outputs(), *names}))
+        save(self._root / "outputs.json", sorted({*self._outputs(), *names}))
 
     def remove_outputs(self) -> None:
         for name in self._outputs():
             (self.out / Path(name).name).unlink(missing_ok=True)
-        _save(self._root / "outputs.json", [])
+        save(self._root / "outputs.json", [])
 
     def _outputs(self) -> list[str]:
         path = self._root / "outputs.json"
-        return _load(path, list[str]) if path.exists() else []
+        return load(path, list[str]) if path.exists() else []
 
     def save_runs(
         self, experiment: Experiment, configuration: Configuration, runs: list[Run]
     ) -> None:
         """Their seeds must be consecutive."""
         name = f"{runs[0].seed}-{runs[-1].seed}.runs"
-        _save(self._folder(experiment, configuration) / name, runs)
+        save(self._folder(experiment, configuration) / name, runs)
 
     def seeds(self, experiment: Experiment, configuration: Configuration) -> set[int]:
         return {seed for seeds, _ in self._files(experiment, configuration) for seed in seeds}
@@ -85,7 +80,7 @@ class Store:
         wanted, found = set(seeds), {}
         for stored, path in self._files(experiment, configuration):
             if not wanted.isdisjoint(stored):
-                found.update({run.seed: run for run in _load(path, list[Run])})
+                found.update({run.seed: run for run in load(path, list[Run])})
         if missing := wanted - found.keys():
             raise InputError(
                 f"{self.out} has no run of {configuration.algorithm} with seed {min(missing)}; "
@@ -94,7 +89,7 @@ class Store:
         return [found[seed] for seed in sorted(wanted)]
 
     def save_study(self, experiment: Experiment, name: str, study: object) -> None:
-        _save(self._folder(experiment) / f"{name}.study", study)
+        save(self._folder(experiment) / f"{name}.study", study)
 
     def has_study(self, experiment: Experiment, name: str) -> bool:
         return (self._folder(experiment) / f"{name}.study").exists()
@@ -102,7 +97,7 @@ class Store:
     def study(self, experiment: Experiment, name: str, kind: type[Content]) -> Content:
         if not self.has_study(experiment, name):
             raise InputError(f"{self.out} has no {name} study; run the command without --redraw")
-        return _load(self._folder(experiment) / f"{name}.study", kind)
+        return load(self._folder(experiment) / f"{name}.study", kind)
 
     def _folder(self, experiment: Experiment, configuration: Configuration | None = None) -> Path:
         # By content, so that neither a data file's name nor a later field changes the folder.
@@ -123,29 +118,3 @@ class Store:
             first, _, last = path.stem.partition("-")
             if first.isdigit() and last.isdigit():
                 yield range(int(first), int(last) + 1), path
-
-
-class _Envelope(msgspec.Struct):
-    version: int
-    content: msgspec.Raw
-
-
-def _codec(path: Path) -> Any:
-    return msgspec.json if path.suffix == ".json" else msgspec.msgpack
-
-
-def _save(path: Path, content: object) -> None:
-    with replacing(path) as temporary:
-        temporary.write_bytes(_codec(path).encode({"version": FORMAT_VERSION, "content": content}))
-
-
-def _load(path: Path, kind: type[Content]) -> Content:
-    try:
-        envelope = _codec(path).decode(path.read_bytes(), type=_Envelope)
-        if envelope.version > FORMAT_VERSION:
-            raise InputError(f"{path} was written by a later simnas; upgrade to open it")
-        return _codec(path).decode(envelope.content, type=kind)
-    except msgspec.DecodeError as error:
-        raise InputError(
-            f"{path} is damaged ({error}); delete it, and run the command without --redraw"
-        ) from None

@@ -12,15 +12,15 @@ import numpy as np
 from errors import InputError, unknown
 
 
-def _number(default: float, least: float, most: float = inf) -> Any:
+def number(default: float, least: float, most: float = inf) -> Any:
     return field(default=default, metadata={"range": (least, most)})
 
 
-def _choice(default: object, *others: object) -> Any:
+def choice(default: object, *others: object) -> Any:
     return field(default=default, metadata={"choices": (default, *others)})
 
 
-def _text(default: str) -> Any:
+def text(default: str) -> Any:
     return field(default=default, metadata={"text": True})
 
 
@@ -61,86 +61,87 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class LocalSearchSettings(Settings):
-    initial: int = _number(10, 1)
+    initial: int = number(10, 1)
 
 
 @dataclass(frozen=True)
 class RegularizedEvolutionSettings(Settings):
-    initial: int = _number(10, 1)
-    population: int = _number(30, 1)
-    tournament: int = _number(10, 1)
-    patience: int = _number(10, 1)  # turnovers of the population with no new cell, then a restart
+    initial: int = number(10, 1)
+    population: int = number(30, 1)
+    tournament: int = number(10, 1)
+    patience: int = number(10, 1)  # turnovers of the population with no new cell, then a restart
 
 
 @dataclass(frozen=True)
 class DESettings(Settings):
-    population: int = _number(20, 4)  # NP
-    scale: float = _number(0.5, 0, 2)  # F
-    crossover: float = _number(0.5, 0, 1)  # CR
-    strategy: str = _choice("rand/1", "current-to-best/1")
-    patience: int = _number(10, 1)  # generations with no new cell, then a restart
+    population: int = number(20, 4)  # NP
+    scale: float = number(0.5, 0, 2)  # F
+    crossover: float = number(0.5, 0, 1)  # CR
+    strategy: str = choice("rand/1", "current-to-best/1")
+    patience: int = number(10, 1)  # generations with no new cell, then a restart
 
 
 @dataclass(frozen=True)
 class NetworkSettings(Settings):
-    predictor: str = _choice("wa", "rg", "gp")
-    delta: float = _number(0.4, 0)  # δ
-    k: float = _number(1.4, 1)  # K of Eq. 12, for WA
-    start: float = _number(0.5, -inf)  # WA's first guess
-    tolerance: float = _number(0.001, 0)  # of WA's solver
-    n_min: int = _number(25, 1)  # for RG
-    encoding: str = _choice("extended", "paths", "cate")  # what distances are measured on
-    encoder: str = _text("small")  # for the encoding "cate": a shipped encoder's name, or a file
-    ranks: bool = _choice(False, True)  # work on the values' percentile ranks, from 0 to 1
+    predictor: str = choice("wa", "rg", "gp")
+    delta: float = number(0.4, 0)  # δ
+    k: float = number(1.4, 1)  # K of Eq. 12, for WA
+    start: float = number(0.5, -inf)  # WA's first guess
+    tolerance: float = number(0.001, 0)  # of WA's solver
+    n_min: int = number(25, 1)  # for RG
+    encoding: str = choice("extended", "paths", "cate")  # what distances are measured on
+    encoder: str = text("small")  # for the encoding "cate": a shipped encoder's name, or a file
+    ranks: bool = choice(False, True)  # work on the values' percentile ranks, from 0 to 1
 
 
 @dataclass(frozen=True)
 class SuADESettings(DESettings, NetworkSettings):
-    population: int = _number(30, 4)
-    strategy: str = _choice("current-to-best/1", "rand/1")
-    initialisation: str = _choice("random", "neighbours")  # InitType
-    tau: int = _number(3, 0)  # τ
-    alpha_margin: float = _number(0.1, 0)  # α = max(A* − margin, floor)
-    alpha_floor: float = _number(0.6, -inf)
-    query_best_predicted: bool = _choice(True, False)  # Algorithm 2, lines 12-15
+    population: int = number(30, 4)
+    strategy: str = choice("current-to-best/1", "rand/1")
+    initialisation: str = choice("random", "neighbours")  # InitType
+    tau: int = number(3, 0)  # τ
+    alpha_margin: float = number(0.1, 0)  # α = max(A* − margin, floor)
+    alpha_floor: float = number(0.6, -inf)
+    query_best_predicted: bool = choice(True, False)  # Algorithm 2, lines 12-15
 
 
 @dataclass(frozen=True)
 class SuALSSettings(NetworkSettings):
-    initial: int = _number(10, 1)  # NI
-    max_true: int = _number(3, 1)
-    num_pred: int = _number(10, 1)
-    max_true_from_pred: int = _number(5, 1)
-    revisit: bool = _choice(False, True)  # NextBestTrue's second version
+    initial: int = number(10, 1)  # NI
+    max_true: int = number(3, 1)
+    num_pred: int = number(10, 1)
+    max_true_from_pred: int = number(5, 1)
+    revisit: bool = choice(False, True)  # NextBestTrue's second version
 
 
 @dataclass(frozen=True)
 class SuBOSettings(Settings):
-    initial: int = _number(4, 1)  # random cells before the first fit
-    exploration: float = _number(5.0, 0)  # deviations added; many, as ranks crowd at the top
-    parents: int = _number(4, 1)  # the best cells, whose neighbours are candidates
-    cost_weight: float = _number(0.0, 0)  # the price of a doubled training time
+    initial: int = number(4, 1)  # random cells before the first fit
+    exploration: float = number(5.0, 0)  # deviations added; many, as ranks crowd at the top
+    parents: int = number(4, 1)  # the best cells, whose neighbours are candidates
+    cost_weight: float = number(0.0, 0)  # the price of a doubled training time
 
 
 @dataclass(frozen=True)
 class BananasSettings(Settings):
-    initial: int = _number(10, 1)
-    batch: int = _number(10, 1)  # cells trained in a round
-    networks: int = _number(5, 2)
-    candidates: int = _number(100, 1)
+    initial: int = number(10, 1)
+    batch: int = number(10, 1)  # cells trained in a round
+    networks: int = number(5, 2)
+    candidates: int = number(100, 1)
 
 
 @dataclass(frozen=True)
 class PoolSettings(Settings):
-    encoding: str = _choice("cate", "adjacency", "paths", "truncated", "extended")
-    encoder: str = _text("small")  # a shipped encoder's name, or a file
-    subset: str = _choice("all", "six-vertices")  # of 101
-    darts_cells: int = _number(1_000_000, 1, 10_000_000)
+    encoding: str = choice("cate", "adjacency", "paths", "truncated", "extended")
+    encoder: str = text("small")  # a shipped encoder's name, or a file
+    readout: str = choice("default", "mean", "last")  # by default, the encoder's own
+    subset: str = choice("all", "six-vertices")  # of 101
+    darts_cells: int = number(1_000_000, 1, 10_000_000)
 
 
 @dataclass(frozen=True)
 class PoolMoveSettings(PoolSettings):
-    neighbours: int = _number(30, 2)  # the nearest vectors that a move may lead to
+    neighbours: int = number(100, 2)  # the nearest vectors that a move may lead to
 
 
 @dataclass(frozen=True)
@@ -155,9 +156,9 @@ class PoolEvolutionSettings(RegularizedEvolutionSettings, PoolMoveSettings):
 
 @dataclass(frozen=True)
 class DNGOSettings(PoolSettings):
-    predictor: str = _choice("dngo", "neural", "gp", "linear")
-    initial: int = _number(16, 2)
-    batch: int = _number(5, 1)  # the most promising cells, trained in a round
-    local: int = _number(0, 0)  # the best cells, whose nearest neighbours are trained too
-    patience: int = _number(20, 1)  # rounds without a better cell, then a restart
-    scored: int = _number(20_000, 1)  # vectors that a round scores, beside the last round's best
+    predictor: str = choice("dngo", "neural", "gp", "linear")
+    initial: int = number(16, 2)
+    batch: int = number(5, 1)  # the most promising cells, trained in a round
+    local: int = number(0, 0)  # the best cells, whose nearest neighbours are trained too
+    patience: int = number(20, 1)  # rounds without a better cell, then a restart
+    scored: int = number(50_000, 1)  # vectors that a round scores, beside the last round's best

@@ -6,6 +6,7 @@ Each is imported when it is first used, so optional extras are needed only by th
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from errors import require_extra
 from version import VERSION
 
 if TYPE_CHECKING:
@@ -14,7 +15,10 @@ if TYPE_CHECKING:
     from benchmarks.loading import load_benchmark
     from cate import load_encoder
     from cell_picture import draw_cell
+    from classifier import Classifier as Classifier
     from errors import InputError
+    from image_data import ImageData as ImageData
+    from nets.building import build_network
     from network_picture import draw_network
     from optuna_sampler import OptunaSampler as OptunaSampler
     from prediction import Predictor
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
     from spaces.categorical import CategoricalSpace
     from spaces.edge_cells import EdgeCellSpace
     from spaces.node_cells import NodeCellSpace
+    from training import Trainer as Trainer
     from trials import Trial
 
 __version__ = VERSION
@@ -32,8 +37,8 @@ __version__ = VERSION
 # Without the names that need an extra, so that `from simnas import *` always works.
 __all__ = [
     "Benchmark", "CategoricalSpace", "EdgeCellSpace", "Exhausted", "InputError", "NodeCellSpace",
-    "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "draw_cell", "draw_network",
-    "get_space", "load_benchmark", "load_encoder", "main",
+    "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "build_network",
+    "draw_cell", "draw_network", "get_space", "load_benchmark", "load_encoder", "main",
 ]  # fmt: skip
 
 _HOMES = {
@@ -42,6 +47,11 @@ _HOMES = {
     "benchmarks.loading": ("load_benchmark",),
     "cate": ("load_encoder",),
     "cell_picture": ("draw_cell",),
+    "classifier": ("Classifier",),
+    "image_data": ("ImageData",),
+    "nets.building": ("build_network",),
+    "search_images": ("images_main",),
+    "training": ("Trainer",),
     "errors": ("InputError",),
     "network_picture": ("draw_network",),
     "optuna_sampler": ("OptunaSampler",),
@@ -58,9 +68,15 @@ _HOMES = {
 }
 
 
+_NEED_TORCH = ("classifier", "image_data", "training")
+
+
 def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
-        if name in names:  # installed, the modules are inside this package; in a clone, beside it
+        if name in names:
+            if home in _NEED_TORCH:
+                require_extra("torch", name)
+            # Installed, the modules are inside this package; in a clone, beside it.
             return getattr(import_module(f"{__package__}.{home}" if __package__ else home), name)
     raise AttributeError(f"module 'simnas' has no attribute {name!r}")
 

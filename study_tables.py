@@ -7,7 +7,7 @@ import numpy as np
 
 from arrays import Floats
 from catalogue import entry
-from cate_study import ENCODERS, TITLES, cate_claims, panels
+from cate_study import TITLES, cate_claims, panels
 from claims import Claim, claims
 from configurations import Configuration
 from encoder_study import RANKED, TRAINED, EncoderStudy
@@ -96,7 +96,7 @@ def cate_tables(outcome: Outcome, figures: Sequence[str]) -> list[Table]:
 
 def _encoder_tables(outcome: Outcome) -> list[Table]:
     study = outcome.store.study(outcome.experiment, "encoders", EncoderStudy)
-    kendalls = {ENCODERS[name]: np.array(draws) for name, draws in study.kendalls.items()}
+    kendalls = {label: np.array(draws) for label, draws in study.kendalls.items()}
     rows = [
         [label, f"{made.accuracy:.1%}", f"{made.majority:.1%}", with_margin(estimate(draws), 3)]
         for (label, draws), made in zip(kendalls.items(), study.pretraining.values(), strict=True)

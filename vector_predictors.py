@@ -11,7 +11,8 @@ from arrays import Floats, Singles
 from mlp import Design, Mlp
 from pool_encodings import Vectors
 
-_DNGO = Design(hidden=(128,), tanh=True, absolute_error=False, epochs=30, batch=10, rate=0.01)
+# The authors train DNGO for 30 epochs at 0.01. That searched worse here.
+_DNGO = Design(hidden=(128,), tanh=True, absolute_error=False, epochs=10, batch=10, rate=0.001)
 _NEURAL = Design((64, 64), tanh=False, absolute_error=False, epochs=30, batch=10, rate=0.01)
 _LENGTHS = (0.5, 1, 2, 4)  # of the GP's kernel, in mean squared distances
 _CHUNK = 1024  # vectors whose hidden layers fit the processor's cache
@@ -117,12 +118,12 @@ def _gaussian_process(inputs: Singles, targets: Floats, rng: np.random.Generator
         distances += np.vecdot(others, others)[:, None]
         return np.exp(distances / (-2 * length * max(inputs.shape[1], 1)))
 
-    fits = []
-    for length in _LENGTHS:
+    def fitted(length: float) -> tuple[float, float, float, float, Floats, Floats]:
         eigenvalues, directions = np.linalg.eigh(similarities(inputs, length).astype(np.float64))
-        *variances, surprise = likeliest_variances(eigenvalues.clip(0), targets @ directions)
-        fits.append((surprise, length, *variances, eigenvalues.clip(0), directions))
-    _, length, signal, noise, eigenvalues, directions = min(fits, key=lambda fit: fit[0])
+        signal, noise, surprise = likeliest_variances(eigenvalues.clip(0), targets @ directions)
+        return surprise, length, signal, noise, eigenvalues.clip(0), directions
+
+    _, length, signal, noise, eigenvalues, directions = min(map(fitted, _LENGTHS))
     whitening = (directions / (eigenvalues + noise / signal) ** 0.5).astype(np.float32)
     whitened_targets = (targets @ whitening).astype(np.float32)
 

@@ -16,7 +16,7 @@ class Converted(NamedTuple):
     arrays: Arrays
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopened, (self.folder,)  # workers map the same files, and copy nothing
+        return reopened, (self.folder,)  # workers map the same files, and copy nothing
 
 
 def file_identity(path: Path) -> str:
@@ -39,6 +39,6 @@ def converted(identity: str, convert: Callable[[], tuple[Source, Arrays]]) -> Co
     return Converted(folder, Source(**facts), arrays)
 
 
-def _reopened(folder: Path) -> Converted:
+def reopened(folder: Path) -> Converted:
     _, facts, arrays = open_cached(folder)
     return Converted(folder, Source(**facts), arrays)

@@ -6,12 +6,19 @@ import pytest
 # Before Numba is imported: an index out of bounds fails a test instead of passing unseen.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
+import bananas
 from simnas import get_space, load_benchmark
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["SIMNAS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def quick_bananas(monkeypatch):
+    """The tests that every algorithm must pass would spend minutes in its training."""
+    monkeypatch.setattr(bananas, "_NETWORK", bananas._NETWORK._replace(hidden=(20, 20), epochs=20))
 
 
 @pytest.fixture(scope="session")

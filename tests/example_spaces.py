@@ -2,9 +2,16 @@ import math
 import runpy
 from pathlib import Path
 
+from catalogue import ALGORITHMS
+from settings import PoolSettings
 from simnas import CategoricalSpace, EdgeCellSpace, NodeCellSpace, get_space
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "own_space.py"))
+
+# The searches of a pool need the space 101 or 301. test_cate_searches.py has their tests.
+ANY_SPACE = [
+    name for name, item in ALGORITHMS.items() if not isinstance(item.settings, PoolSettings)
+]
 
 SPACES = {name: get_space(name) for name in ("101", "201", "301")} | {
     "categorical": CategoricalSpace(

@@ -3,10 +3,11 @@ from copy import copy
 
 import numpy as np
 import pytest
+from example_spaces import ANY_SPACE
 
 from algorithm import Exhausted, Waiting
 from benchmarks.base import Benchmark
-from catalogue import ALGORITHMS, make_algorithm, paper_settings
+from catalogue import make_algorithm, paper_settings
 from configurations import Configuration, configure, grid
 from errors import InputError
 from experiments import Budget
@@ -16,7 +17,7 @@ from simnas import load_benchmark
 from spaces.nb101 import Space101
 
 VARIANTS = [
-    *map(Configuration, ALGORITHMS),
+    *map(Configuration, ANY_SPACE),
     configure("suade-wa", strategy="rand/1", query_best_predicted=False),
     configure("suade-rg", initialisation="neighbours", n_min=3),
     configure("suals-wa", revisit=True),

@@ -17,7 +17,7 @@ PAGES = [
 ]
 
 
-@pytest.mark.parametrize("name", ["encoding", "network", "predictors"])
+@pytest.mark.parametrize("name", ["encoding", "network", "predictors", "cate"])
 def test_a_module_is_useful_alone(name, tmp_path):
     failed, attempted = doctest.testmod(importlib.import_module(name))
     assert attempted > 2
@@ -45,6 +45,12 @@ def test_the_snippets_run(page, tmp_path, monkeypatch, builtin):
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    shorter = ["--trials", "3", "--epochs", "2", "--final-epochs", "8"] * (script.stem == "digits")
+    result = subprocess.run(
+        [sys.executable, script, *shorter], cwd=tmp_path, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
     assert "Best" in result.stdout
+    if shorter:
+        assert float(re.search(r"Test error: ([\d.]+)%", result.stdout)[1]) < 5
+        assert "show 0 1 2 3 4" in result.stdout

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from example_spaces import ANY_SPACE
 from test_search import GRID, bowl, cells_of
 
-from catalogue import ALGORITHMS
 from simnas import CategoricalSpace, InputError, Search, Waiting
 
 ROOT = Path(__file__).parent.parent
@@ -38,7 +38,7 @@ def test_version_1_opens_whole(path):
     assert (search.ask().number, search.ask().number) == (1, 3)
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", ANY_SPACE)
 def test_reopening_at_every_step_changes_nothing(name, path):
     asked = []
     for journal in (None, path):

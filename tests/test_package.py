@@ -54,7 +54,11 @@ def test_an_installed_copy(clone, tmp_path, way, builtin):
 
     work = tmp_path / "work"
     work.mkdir()
-    for name in {path.stem for path in ROOT.glob("*.py")} - {"simnas"} | {"spaces", "benchmarks"}:
+    for name in {path.stem for path in ROOT.glob("*.py")} - {"simnas"} | {
+        "spaces",
+        "nets",
+        "benchmarks",
+    }:
         (work / f"{name}.py").write_text("raise RuntimeError('the user\\'s own module')")
     script = (
         "import sys, simnas; from simnas import Search, Predictor, load_benchmark;"
@@ -64,6 +68,9 @@ def test_an_installed_copy(clone, tmp_path, way, builtin):
     assert Path(call(python, "-c", script, cwd=work).strip()).is_relative_to(packages)
     command = tmp_path / "env/bin/simnas"
     assert "--bench" in call(command, "--help", cwd=work)
+    for other in ("simnas-pretrain", "simnas-images"):
+        assert "--device" in call(command.with_name(other), "--help", cwd=work)
+    assert call(python, "-c", "import simnas; simnas.load_encoder('301')", cwd=work) == ""
     if way == "wheel":  # the three give the same files, and each would compile the kernels anew
         call(
             command,

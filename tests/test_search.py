@@ -4,15 +4,15 @@ import random
 
 import numpy as np
 import pytest
+from example_spaces import ANY_SPACE
 from test_algorithms import Altered
 
-from catalogue import ALGORITHMS
 from configurations import Configuration
 from experiments import Budget
 from runner import run_search
 from simnas import CategoricalSpace, Exhausted, InputError, Search, Waiting, load_benchmark
 
-each_algorithm = pytest.mark.parametrize("name", ALGORITHMS)
+each_algorithm = pytest.mark.parametrize("name", ANY_SPACE)
 GRID = CategoricalSpace({name: range(6) for name in "abcde"})
 
 
@@ -81,7 +81,7 @@ def test_a_tiny_space_ends_cleanly_even_with_failures(name, options, caplog):
         search.ask()
 
 
-@pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"rs"}))
+@pytest.mark.parametrize("name", sorted(set(ANY_SPACE) - {"rs"}))
 @pytest.mark.parametrize("before", [0, 15])
 def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
     space = CategoricalSpace({f"x{at}": list("abcdef") for at in range(16)})

@@ -5,9 +5,8 @@ import zlib
 
 import numpy as np
 import pytest
-from example_spaces import SPACES
+from example_spaces import ANY_SPACE, SPACES
 
-from catalogue import ALGORITHMS
 from simnas import Search
 
 
@@ -71,7 +70,7 @@ def test_features_are_in_range_and_tell_cells_apart(space, cells):
     assert len(space.feature_table([])) == 0
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ANY_SPACE)
 def test_every_algorithm_runs_and_resumes(space, algorithm, tmp_path):
     def objective(cell):
         return zlib.crc32(str(cell).encode())

@@ -19,7 +19,7 @@ import numpy as np
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks.cache import Converted
+from benchmarks.cache import reopened
 from benchmarks.loading import builtin_benchmark
 from benchmarks.nb301_official import Official301
 from configurations import Configuration
@@ -135,8 +135,8 @@ def official_trees(scratch: Path) -> Iterator[Row]:
     script = f"import simnas; simnas.load_benchmark('301', {str(path)!r})"
     conversion = cost_of(scratch, "-c", script)
     (folder,) = (scratch / "data").glob("*/")
-    arrays = Converted.open(folder).arrays
-    ours = Official301(get_space("301"), Converted.open(folder))
+    arrays = reopened(folder).arrays
+    ours = Official301(get_space("301"), reopened(folder))
     nodes = len(arrays["xgb_v1.0-splits"])
     yield Row(
         f"Converting 10 synthetic models of 2,000 trees, {nodes / 1e6:.0f} million nodes",
