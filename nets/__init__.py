@@ -1,0 +1,1 @@
+"""A cell as a PyTorch network: one module for each space."""

@@ -1,0 +1,51 @@
+"""Search for a cell on your own images, then retrain the best one and test it."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from command_line import Parser, positive_number, whole_number
+from errors import require_extra
+
+
+def make_parser() -> Parser:
+    parser = Parser(description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("data", type=Path, help="an .npz, a folder for each class, or CIFAR-10's binary files")
+    add("--out", type=Path, metavar="DIR", help="where everything goes (DATA-search)")
+    add("--size", type=whole_number(4, 512), metavar="N", help="crop and scale to N by N pixels")
+    add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
+    add("--device", help="such as cpu or cuda:1 (a GPU, if there is one)")
+
+    add = parser.add_argument_group("search (with no budget, 20 trials)").add_argument
+    add("--trials", type=whole_number(1, 10**6), metavar="N", help="a budget in trainings")
+    add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
+    add("--space", choices=["101", "201", "301"], default="201", help="301 is DARTS (201)")
+    add("--algorithm", default="subo", metavar="NAME", help="(subo)")
+
+    add = parser.add_argument_group("training (by default, as in the preset)").add_argument
+    add("--preset", choices=["quick", "darts"], default="quick", help="(quick)")
+    add("--batch", type=whole_number(2, 10**5), metavar="N")
+    add("--rate", type=positive_number, metavar="R", help="the first learning rate")
+    for prefix, stage in (("", "a trial"), ("final-", "the final network")):
+        add(f"--{prefix}epochs", type=whole_number(1, 10**5), metavar="N", help=f"of {stage}")
+        add(f"--{prefix}width", type=whole_number(5, 10**4), metavar="N", help="its channels")
+        add(f"--{prefix}depth", type=whole_number(1, 100), metavar="N", help="its cells")
+    return parser
+
+
+def images_main(arguments: Sequence[str] | None = None) -> int:
+    parser = make_parser()
+    options = parser.parse_args(arguments)
+
+    def work() -> None:
+        require_extra("torch", "training")
+        from image_search import search_and_retrain
+
+        search_and_retrain(options)
+
+    return parser.status_of(work)
+
+
+if __name__ == "__main__":
+    sys.exit(images_main())
