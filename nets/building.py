@@ -7,7 +7,7 @@ from errors import InputError, excerpt, require_extra
 from spaces import get_space
 from spaces.base import Cell
 from spaces.darts import DartsCell, DartsSpace
-from spaces.edge_cells import EdgeCell
+from spaces.edge_cells import EdgeCell, EdgeCellSpace, Space201
 from spaces.nb101 import Cell101
 
 if TYPE_CHECKING:
@@ -55,8 +55,10 @@ def build_network(
 
 
 def known_cell(cell: Any) -> Cell:
+    if isinstance(cell, str) and "~" in cell:  # 201's operations, on any number of nodes
+        return EdgeCellSpace(Space201().operations, cell.count("+") + 2).parse(cell)
     if isinstance(cell, str):
-        return get_space("301" if "(" in cell else "201" if "~" in cell else "101").parse(cell)
+        return get_space("301" if "(" in cell else "101").parse(cell)
     if hasattr(cell, "normal_concat"):
         return DartsSpace().from_genotype(cell)
     if type(cell) not in _STANDARD_SIZES:
