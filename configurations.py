@@ -1,9 +1,10 @@
 """An algorithm with its settings, and the paper's grid of them."""
 
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from itertools import product
 
-from catalogue import entry, paper_settings
+from catalogue import Entry, entry, paper_settings
 from settings import NetworkSettings, Settings
 
 
@@ -20,7 +21,7 @@ class Configuration:
         return not (self.changes or self.pays_repeats)
 
     def settings(self, space: str) -> Settings:
-        return paper_settings(self.algorithm, space, dict(self.changes))
+        return _settings(self, space, entry(self.algorithm))
 
     def with_encoder(self, encoder: str | None) -> "Configuration":
         """With that encoder, if it would use the default one."""
@@ -37,6 +38,12 @@ class Configuration:
         names = [setting.name for setting in fields(settings) if setting.name in shown]
         words = [f"{name}={getattr(settings, name)}" for name in names]
         return " ".join(words + ["pays_repeats"] * self.pays_repeats)
+
+
+@lru_cache(maxsize=1024)
+def _settings(configuration: Configuration, space: str, defaults: Entry) -> Settings:
+    """Checked once, and not for each seed. `defaults` is there to key the cache."""
+    return paper_settings(configuration.algorithm, space, dict(configuration.changes))
 
 
 def configure(algorithm: str, **settings: bool | int | float | str) -> Configuration:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
+from itertools import filterfalse
 from math import nan
 
 import numpy as np
@@ -129,24 +130,17 @@ class NetworkGaussianProcess:
 
     def __init__(self, space: Space, cells: list[Cell]) -> None:
         self._process, self._cells = GaussianProcess(space, SEARCH_MEMORY), cells
-        self._nodes: dict[Cell, int] = {}
-        self._taken = np.zeros(0, np.int64)
+        self._taken: dict[int, Cell] = {}  # by node
 
     def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
         process, true = self._process, np.flatnonzero(network.kinds[: network.size] == TRUE)
-        if len(true) > len(self._nodes):
-            for node in np.setdiff1d(true, self._taken, assume_unique=True).tolist():
-                self._nodes[self._cells[node]] = node
+        if len(true) > len(self._taken):
+            for node in filterfalse(self._taken.__contains__, true.tolist()):
+                self._taken[node] = self._cells[node]
                 process.add(self._cells[node], nan)
-            self._taken = true
             # All of them again, since a network of ranks changes its values with each result.
-            process.revalue(
-                zip(
-                    self._nodes,
-                    network.values.take(list(self._nodes.values())).tolist(),
-                    strict=True,
-                )
-            )
+            values = network.values.take(list(self._taken)).tolist()
+            process.revalue(zip(self._taken.values(), values, strict=True))
         targets = [node for node in nodes if network.kinds[node] == PREDICTED]
         if targets and process.values:
             network.values[targets] = process.predict([self._cells[node] for node in targets])[0]

@@ -1,7 +1,7 @@
 """One seeded search on a benchmark. Only this side of the protocol sees unpaid scores."""
 
 from math import nan
-from time import thread_time
+from time import perf_counter, thread_time
 from typing import NamedTuple
 
 import msgspec
@@ -97,7 +97,8 @@ def run_search(
     best: list[tuple[Cell, int, float, float]] = []
     queries, seconds, examined, unfinished = 0, 0.0, 0, None
 
-    cpu_seconds = -thread_time()
+    # The CPU's clock is slow to read. So the search's share of its time is taken by the wall's.
+    cpu_start, start, outside = thread_time(), perf_counter(), 0.0
     algorithm = make_algorithm(configuration.algorithm, space, seed, settings)
     if configuration.pays_repeats:
         algorithm.recalled = []
@@ -113,12 +114,12 @@ def run_search(
         if (spent := budget.share_spent(queries, seconds)) >= 1:
             break
 
-        cpu_seconds += thread_time()
+        outside -= perf_counter()
         if int(spent * checkpoints) > examined:
             examined = int(spent * checkpoints)
             examiner.examine(algorithm, queries, seconds)
         valid, _, cost = benchmark.query(cell)
-        cpu_seconds -= thread_time()
+        outside += perf_counter()
 
         if budget.share_spent(queries, seconds + (cost or 0)) > 1:
             unfinished = cost  # paid for, but its result comes too late
@@ -127,7 +128,7 @@ def run_search(
         if not best or valid > best[-1][3]:
             best.append((cell, queries, seconds, valid))
         algorithm.observe(cell, valid, cost)
-    cpu_seconds += thread_time()
+    cpu_seconds = (thread_time() - cpu_start) * (1 - outside / (perf_counter() - start))
 
     examiner.examine(algorithm, queries, seconds)
     tests = benchmark.means([cell for cell, *_ in best])[:, TEST].tolist()

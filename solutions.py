@@ -30,6 +30,7 @@ class Solutions:
         self.cells: list[Cell] = []
         self._index = index
         self._node_of: dict[Cell | None, int] = {None: NO_NODE}
+        self.is_known = self._node_of.__contains__
 
     def admit(
         self, cells: Sequence[Cell | None], merge_twins: bool = True
@@ -37,26 +38,21 @@ class Solutions:
         """The node of each cell, and the distances from each new node to the nodes before it."""
         nodes = [self._node_of.get(cell, _UNSEEN) for cell in cells]
         unseen = [at for at, node in enumerate(nodes) if node == _UNSEEN]
-        numbers, distances = self._index.add([cells[at] for at in unseen], merge_twins)
+        numbers, distances = self.admit_unknown([cells[at] for at in unseen], merge_twins)
         for at, node in zip(unseen, numbers, strict=True):
             nodes[at] = node
-            self._remember(cells[at], node)
         return nodes, distances
 
-    def admit_unknown(self, cells: Sequence[Cell]) -> Floats:
-        """`admit`, quicker for cells that are no node's own, and without their nodes."""
-        numbers, distances = self._index.add(cells, True)
-        for cell, node in zip(cells, numbers, strict=True):
-            self._remember(cell, node)
-        return distances
-
-    def _remember(self, cell: Cell, node: int) -> None:
-        if node == len(self.cells):
-            self.cells.append(cell)
-            self._node_of[cell] = node
-
-    def is_known(self, cell: Cell) -> bool:
-        return cell in self._node_of
+    def admit_unknown(
+        self, cells: Sequence[Cell], merge_twins: bool = True
+    ) -> tuple[list[int], Floats]:
+        """`admit`, for cells that are no node's own."""
+        nodes, distances = self._index.add(cells, merge_twins)
+        for at, node in enumerate(nodes):
+            if node == len(self.cells):
+                self.cells.append(cells[at])
+                self._node_of[cells[at]] = node
+        return nodes, distances
 
     def forget(self, nodes: Sequence[int]) -> None:
         """Let those nodes' cells be admitted again, as new nodes."""

@@ -81,7 +81,8 @@ class SuALS(SurrogateAssisted):
         """randNewNeigh and updateNetw, for up to `count` cells that the network does not hold."""
         nodes: list[int] = []
         while len(nodes) < count and (batch := list(islice(moves, count - len(nodes)))):
-            nodes += self.network.add_typed(self.solutions.admit_unknown(batch), kind)
+            _, distances = self.solutions.admit_unknown(batch)
+            nodes += self.network.add_typed(distances, kind)
         return nodes
 
     def without_isolated(self, nodes: list[int]) -> list[int]:

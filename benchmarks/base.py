@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass
 from math import isnan
 from typing import NamedTuple, Self
@@ -24,7 +23,8 @@ class Score(NamedTuple):
 
     @classmethod
     def of(cls, valid: float, test: float, seconds: float) -> "Score":
-        return cls(valid, None if isnan(test) else test, None if isnan(seconds) else seconds)
+        known = (valid, None if isnan(test) else test, None if isnan(seconds) else seconds)
+        return tuple.__new__(cls, known)  # a third of the time of `cls(...)`
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ class Benchmark(ABC):
 
     def seeded(self, seed: int | None, stream: int = 1) -> Self:
         """The same scores with noise of their own. Stream 0 of a seed is the search's."""
-        twin = copy(self)
+        twin = object.__new__(type(self))  # `copy` takes as long as ten queries
+        vars(twin).update(vars(self))
         twin._rng = np.random.default_rng(None if seed is None else (seed, stream))
         return twin
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from array_cache import Arrays
 from arrays import Floats, Ints
-from benchmarks.base import Benchmark, Score
+from benchmarks.base import SECONDS, TEST, VALID, Benchmark, Score
 from benchmarks.cache import Converted
 from errors import InputError
+from jit import kernel
 from spaces.base import Cell, Space
 from spaces.keyed import KeyedSpace
 
@@ -37,24 +38,20 @@ class Table(Benchmark):
         return len(self._converted.arrays["keys"])
 
     def query(self, cell: Cell) -> Score:
-        # `query_many` for one cell, without the cost of NumPy's calls on arrays.
-        arrays, key = self._converted.arrays, self.space.key(cell)
-        place = int(arrays["keys"].searchsorted(key))
-        if place == len(self) or arrays["keys"].item(place) != key:
+        arrays = self._converted.arrays
+        place = _place_of(arrays["keys"], self.space.key(cell))
+        if place < 0:
             raise self._no_row(cell)
         if self.noise_free:
             return Score.of(*arrays["means"][place].tolist())
-        start, stop = arrays["starts"][place : place + 2].tolist()
-        return Score.of(*arrays["rows"][start + int(self._rng.random() * (stop - start))].tolist())
+        return Score.of(*_repeat(arrays["starts"], arrays["rows"], place, self._rng.random()))
 
     def means(self, cells: Sequence[Cell]) -> Floats:
-        return self._converted.arrays["means"][self._places(cells)]
+        return self._converted.arrays["means"].take(self._places(cells), axis=0)
 
     def _draw(self, cells: Sequence[Cell]) -> Floats:
-        places, starts = self._places(cells), self._converted.arrays["starts"]
-        repeats = starts[places + 1] - starts[places]
-        drawn = (self._rng.random(len(places)) * repeats).astype(np.int64)
-        return self._converted.arrays["rows"][starts[places] + drawn]
+        arrays, places = self._converted.arrays, self._places(cells)
+        return _repeats(arrays["starts"], arrays["rows"], places, self._rng.random(len(places)))
 
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
         keys = rng.choice(
@@ -73,12 +70,46 @@ class Table(Benchmark):
             )
 
     def _places(self, cells: Sequence[Cell]) -> Ints:
-        stored = self._converted.arrays["keys"]
-        keys = self.space.keys(cells)
-        places = np.minimum(stored.searchsorted(keys), len(stored) - 1)
-        if (missing := stored[places] != keys).any():
-            raise self._no_row(cells[int(missing.argmax())])
+        places = np.empty(len(cells), np.int64)
+        found = _find_places(self._converted.arrays["keys"], self.space.keys(cells), places)
+        if found < len(cells):
+            raise self._no_row(cells[found])
         return places
 
     def _no_row(self, cell: Cell) -> InputError:
         return InputError(f"{self.source} has no row for the cell {cell}; add one")
+
+
+@kernel
+def _place_of(stored: Ints, key: int) -> int:
+    """By bisection; -1 if it is not there."""
+    low, count = 0, len(stored)
+    while count > 1:
+        low += count // 2 * (stored[low + count // 2] <= key)
+        count -= count // 2
+    return low if stored[low] == key else -1
+
+
+@kernel
+def _find_places(stored: Ints, keys: Ints, places: Ints) -> int:
+    """Return how many keys come before the first missing one."""
+    for at in range(len(keys)):
+        places[at] = _place_of(stored, keys[at])
+        if places[at] < 0:
+            return at
+    return len(keys)
+
+
+@kernel
+def _repeat(starts: Ints, rows: Floats, place: int, draw: float) -> tuple[float, float, float]:
+    row = starts[place] + int(draw * (starts[place + 1] - starts[place]))
+    return rows[row, VALID], rows[row, TEST], rows[row, SECONDS]
+
+
+@kernel
+def _repeats(starts: Ints, rows: Floats, places: Ints, draws: Floats) -> Floats:
+    scores = np.empty((len(places), 3))
+    for at in range(len(places)):
+        valid, test, seconds = _repeat(starts, rows, places[at], draws[at])
+        scores[at, VALID], scores[at, TEST], scores[at, SECONDS] = valid, test, seconds
+    return scores

@@ -1,7 +1,11 @@
 """Spaces in which one number describes a whole cell, so that kernels can work on it."""
 
+from collections.abc import Sequence
 from typing import Final
 
+import numpy as np
+
+from arrays import Ints
 from errors import InputError, excerpt
 from spaces.base import BatchedSpace, Cell
 
@@ -29,6 +33,10 @@ class KeyedSpace(BatchedSpace):
         if type(cell) is not self.cell_type:
             raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
         return cell.key
+
+    def keys(self, cells: Sequence[KeyedCell]) -> Ints:
+        own = self.cell_type
+        return np.array([c.key if type(c) is own else self.key(c) for c in cells], np.int64)
 
     def cell(self, spelled: Cell | str) -> Cell:
         return spelled if type(spelled) is self.cell_type else super().cell(spelled)
