@@ -5,18 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from catalogue import entry
-from chart_parts import (
-    AXES,
-    Chart,
-    Panel,
-    Series,
-    accuracy_panel,
-    heading,
-    plain_line,
-    pretty_settings,
-    provenance,
-    title_of,
-)
+from chart_labels import AXES, accuracy_panel, heading, pretty_settings, provenance, title_of
+from chart_parts import Chart, Panel, Series, plain_line
 from configurations import Configuration
 from encoding_study import Distribution, EncodingStudy, Profile
 from experiments import ROBUSTNESS_FIGURES, configurations_for

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel
 
 from benchmarks.base import SECONDS, Benchmark
 from benchmarks.loading import default_data, load_benchmark, official_space
@@ -30,6 +31,7 @@ from few_shot import DEFAULT_DRAWS, study_few_shot
 from outputs import write_outputs
 from results import Plan, Store
 from spaces import get_space
+from workers import workers
 
 DEFAULT_SEEDS = 500
 _QUERIES_WITHOUT_TIMES = 150
@@ -65,22 +67,35 @@ def run(options: Namespace) -> None:
     store = Store(options.out or _default_folder(options))
     (store.out / "runs").mkdir(parents=True, exist_ok=True)
 
-    for benchmark, experiment in zip(benchmarks, experiments, strict=True):
-        if options.study == "few-shot":
-            store.save_study(experiment, "few-shot", study_few_shot(benchmark, seeds, options.jobs))
-            continue
-        configurations = plan.configurations(experiment)
+    with workers(options.jobs, options.scheduler) as parallel:
+        for benchmark, experiment in zip(benchmarks, experiments, strict=True):
+            _measure(benchmark, experiment, plan, seeds, store, parallel)
+    write_outputs(store, plan, seeds, options.jobs)
+
+
+def _measure(
+    benchmark: Benchmark,
+    experiment: Experiment,
+    plan: Plan,
+    seeds: range,
+    store: Store,
+    parallel: Parallel,
+) -> None:
+    """Store all that the plan draws from one benchmark."""
+    if configurations := plan.configurations(experiment):
         _say(
             f"{benchmark.space.title}: {len(configurations)} configurations × {len(seeds):,} "
             f"seeds, {experiment.budget} each. A first run compiles its kernels."
         )
-        fan_out(benchmark, experiment, configurations, seeds, store, options.jobs)
-        if set(figures) & set(PROTOCOLS[experiment.space].encoding_figures):
-            store.save_study(experiment, "encoding", study_encoding(benchmark))
-        if "cate-learning" in figures and experiment.space == "101":
-            study = study_encoders(benchmark, experiment.encoder, seeds)
-            store.save_study(experiment, "encoders", study)
-    write_outputs(store, plan, seeds)
+        fan_out(benchmark, experiment, configurations, seeds, store, parallel)
+    if "few-shot" in plan.figures:
+        store.save_study(experiment, "few-shot", study_few_shot(benchmark, seeds, parallel))
+    if "cate-learning" in plan.figures and experiment.space == "101":
+        study = study_encoders(benchmark, experiment.encoder, seeds, parallel)
+        store.save_study(experiment, "encoders", study)
+    wanted = set(plan.figures) & set(PROTOCOLS[experiment.space].encoding_figures)
+    if wanted and not store.has_study(experiment, "encoding"):
+        store.save_study(experiment, "encoding", study_encoding(benchmark))
 
 
 def redraw(options: Namespace) -> None:
@@ -94,7 +109,7 @@ def redraw(options: Namespace) -> None:
         figures = choose_figures(spaces, options.figures, algorithms)
         plan = replace(plan, figures=figures, algorithms=algorithms)
     chosen = options.seeds is not None or options.first_seed is not None
-    write_outputs(store, plan, _seeds(options) if chosen else None)
+    write_outputs(store, plan, _seeds(options) if chosen else None, options.jobs)
 
 
 def _say(message: str) -> None:

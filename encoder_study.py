@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from joblib import Parallel
 
 from benchmarks.base import TEST, VALID, Benchmark
 from cate import Encoder, Pretraining, load_encoder
@@ -11,6 +13,7 @@ from cate_study import ENCODERS
 from correlations import correlations
 from gaussian_process import normal_scores
 from vector_predictors import VectorPredictor
+from workers import by_seed
 
 TRAINED, RANKED = 150, 1000
 
@@ -22,16 +25,17 @@ class EncoderStudy:
     """Of DNGO on each encoder's vectors, by seed."""
 
 
-def study_encoders(benchmark: Benchmark, own: str | None, seeds: Sequence[int]) -> EncoderStudy:
+def study_encoders(
+    benchmark: Benchmark, own: str | None, seeds: Sequence[int], parallel: Parallel
+) -> EncoderStudy:
     """`own` is an encoder that takes the place of the shipped one."""
     encoders = {
         label: load_encoder(benchmark.space, own if own and name == "small" else name, readout)
         for label, (name, readout) in ENCODERS.items()
     }
-    draws = [_draw(benchmark, encoders, seed) for seed in seeds]
     return EncoderStudy(
         {label: encoder.pretraining for label, encoder in encoders.items()},
-        {label: [draw[label] for draw in draws] for label in encoders},
+        by_seed(parallel, partial(_draw, benchmark, encoders), seeds),
     )
 
 

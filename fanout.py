@@ -1,4 +1,4 @@
-"""Fans the seeds of every configuration out over processes, and stores runs as they arrive."""
+"""Fans the seeds of every configuration out over workers, and stores runs as they arrive."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,26 +15,19 @@ from tqdm import tqdm
 
 from benchmarks.base import Benchmark
 from configurations import Configuration
+from errors import InputError
 from experiments import Budget, Experiment
 from results import Store
 from runner import Run, run_search
 from sources import ROOT, digest_of, source_files
 
-_SEEDS_A_TASK, _SECONDS_A_TASK = 50, 10  # at most
+_SEEDS_A_TASK, _SECONDS_A_TASK = 100, 5  # at most
 _WARM_UP = Budget(queries=45)  # enough to reach all but the rarely needed kernels
 # Editing these cannot change a run, so stored runs outlive it.
 _PRESENTATION = {
     *("run_all", "commands", "outputs", "report", "charts", "plots", "picture_style"),
-    *(
-        "chart_parts",
-        "study_charts",
-        "tables",
-        "study_tables",
-        "significance",
-        "summaries",
-        "simnas",
-        "version",
-    ),
+    *("chart_parts", "chart_labels", "study_charts", "tables", "study_tables", "significance"),
+    *("summaries", "simnas", "__init__", "version"),
 }
 _thread_pools = cache(ThreadpoolController)
 
@@ -46,9 +39,15 @@ class Task(NamedTuple):
 
 def code_digest(encoder: str | None = None) -> str:
     """Runs are reused only by the code and the encoders that made them."""
-    files = [path for path in source_files() if path.stem not in _PRESENTATION]
-    files += [*sorted(ROOT.glob("encoders/*.safetensors")), *([Path(encoder)] if encoder else [])]
-    return digest_of(path.read_bytes() for path in files)
+    return digest_of([_OWN_DIGEST.encode(), Path(encoder).read_bytes() if encoder else b""])
+
+
+# On import, so that it is the digest of the code that runs, whatever is edited later.
+_OWN_DIGEST = digest_of(
+    path.read_bytes()
+    for path in (*source_files(), *sorted(ROOT.glob("encoders/*.safetensors")))
+    if path.stem not in _PRESENTATION or path.parent != ROOT
+)
 
 
 def fan_out(
@@ -57,15 +56,20 @@ def fan_out(
     configurations: Sequence[Configuration],
     seeds: range,
     store: Store,
-    jobs: int,
+    parallel: Parallel,
 ) -> None:
     """Run and store every seed of every configuration that the store does not yet have."""
     stored = {item: store.seeds(experiment, item) for item in configurations}
     unfinished = [item for item in configurations if not stored[item].issuperset(seeds)]
     if not unfinished:
         return
-    workers = effective_n_jobs(jobs)
-    costs = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
+    workers = effective_n_jobs(parallel.n_jobs)
+    starting = parallel(delayed(_check_code)(experiment) for _ in range(workers))
+    try:
+        with _thread_pools().limit(limits=1):
+            costs = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
+    finally:
+        list(starting)  # the workers have loaded their modules meanwhile
     tasks = []
     for item in unfinished:
         size = min(_SEEDS_A_TASK, _SECONDS_A_TASK / costs[item], len(seeds) / workers)
@@ -77,18 +81,24 @@ def fan_out(
             "Fewer --seeds or --figures take less, and finished runs are kept if you stop it.",
             file=sys.stderr,
         )
-    tasks.sort(key=lambda task: task.seeds.start)  # mixed, so the bar's estimate is right early
+    # Mixed, so that the bar's estimate is right early; and the slow ones first, so none ends late.
+    tasks.sort(key=lambda task: (task.seeds.start // _SEEDS_A_TASK, -costs[task.configuration]))
 
     total = len(configurations) * len(seeds)
     done = total - sum(len(task.seeds) for task in tasks)
     calls = (delayed(_run_task)(benchmark, experiment, task) for task in tasks)
-    with (
-        tqdm(total=total, initial=done, unit=" runs", smoothing=0.02, mininterval=1) as bar,
-        Parallel(jobs, return_as="generator_unordered", batch_size=1) as parallel,
-    ):
+    with tqdm(total=total, initial=done, unit=" runs", smoothing=0, mininterval=1) as bar:
         for configuration, runs in parallel(calls):
             store.save_runs(experiment, configuration, runs)
             bar.update(len(runs))
+
+
+def _check_code(experiment: Experiment) -> None:
+    if code_digest(experiment.encoder) != experiment.code:
+        raise InputError(
+            "a worker has another simnas or encoder than this command; "
+            "install the same one everywhere, and start the workers again"
+        )
 
 
 def _rehearse(benchmark: Benchmark, experiment: Experiment, configuration: Configuration) -> float:
@@ -113,6 +123,7 @@ def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
 def _run_task(
     benchmark: Benchmark, experiment: Experiment, task: Task
 ) -> tuple[Configuration, list[Run]]:
+    _check_code(experiment)  # a worker may have joined since the start
     configuration = task.configuration.with_encoder(experiment.encoder)
     with _thread_pools().limit(limits=1):  # the matrices are small, and the cores are taken
         runs = [run_search(benchmark, configuration, experiment.budget, s) for s in task.seeds]

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
-from tqdm import tqdm
+from joblib import Parallel
 
 from benchmarks.base import TEST, VALID, Benchmark
 from correlations import correlations
 from errors import InputError
 from prediction import KINDS, Predictor
+from workers import by_seed
 
 SIZES = (100, 172, 424)
 DEFAULT_DRAWS = 50
@@ -31,11 +32,9 @@ class FewShotStudy:
     """By predictor, draw and size."""
 
 
-def study_few_shot(benchmark: Benchmark, seeds: Sequence[int], jobs: int) -> FewShotStudy:
+def study_few_shot(benchmark: Benchmark, seeds: Sequence[int], parallel: Parallel) -> FewShotStudy:
     _draw(benchmark, seeds[0], ranked=10)  # compiles the kernels, and checks the source
-    draws = Parallel(jobs, return_as="generator")(delayed(_draw)(benchmark, seed) for seed in seeds)
-    results = list(tqdm(draws, total=len(seeds), unit=" draws"))
-    return FewShotStudy(list(seeds), {kind: [draw[kind] for draw in results] for kind in KINDS})
+    return FewShotStudy(list(seeds), by_seed(parallel, partial(_draw, benchmark), seeds))
 
 
 def _draw(benchmark: Benchmark, seed: int, ranked: int = _RANKED) -> dict[str, list[float]]:

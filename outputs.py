@@ -5,10 +5,12 @@ from itertools import groupby
 from pathlib import Path
 
 from filelock import FileLock
+from joblib import delayed
 from tabulate import tabulate
 
 from cate_study import TITLES
-from chart_parts import Chart, provenance
+from chart_labels import provenance
+from chart_parts import Chart
 from charts import papers_chart
 from errors import InputError
 from experiments import ROBUSTNESS_FIGURES, Experiment
@@ -19,9 +21,12 @@ from study_charts import cate_chart, few_shot_chart
 from study_tables import ablation_table, cate_tables, few_shot_table, leader_table
 from summaries import Outcome
 from tables import RUN_COLUMNS, Table, run_rows, summary, table_4, write_chart_data, write_csv
+from workers import workers
+
+_FEW_CHARTS = 2  # are drawn before a worker could start
 
 
-def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None) -> None:
+def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None, jobs: int) -> None:
     """Draw `plan` from the runs of `seeds`; by default, of all seeds that it has in full."""
     outcomes = [
         Outcome(store, experiment, seeds or _stored_seeds(store, plan, experiment))
@@ -30,16 +35,20 @@ def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None) -> None
     charts = [_chart(figure, plan, outcomes) for figure in plan.figures if figure != "ablation"]
     tables = [(outcome, _tables(plan, outcome)) for outcome in outcomes]
 
-    with FileLock(store.out / "runs" / "outputs.lock"):
+    with (
+        FileLock(store.out / "runs" / "outputs.lock"),
+        workers(jobs if len(charts) > _FEW_CHARTS else 1) as parallel,
+    ):
         _remove_outputs_of_other_experiments(store, plan)
         store.save_plan(plan)
+        drawing = parallel(delayed(draw)(c, store.out / f"figure_{c.name}") for c in charts)
         if any(map(plan.configurations, plan.experiments)):
             rows = (row for outcome in outcomes for row in run_rows(plan, outcome))
             write_csv(store.out / "runs.csv", RUN_COLUMNS, rows)
         _write_tables(store.out, [table for _, own in tables for table in own])
         for item in charts:
-            draw(item, store.out / f"figure_{item.name}")
             write_chart_data(store.out / f"figure_{item.name}.csv", item)
+        list(drawing)
         write_report(store.out, plan, tables, charts)
         store.add_outputs(
             [

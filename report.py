@@ -10,7 +10,8 @@ from pathlib import Path
 from jinja2 import Environment
 
 from catalogue import entry, for_budget
-from chart_parts import Chart, provenance
+from chart_labels import provenance
+from chart_parts import Chart
 from files import replacing
 from results import Plan
 from summaries import Outcome

@@ -36,6 +36,7 @@ def make_parser() -> Parser:
     )
     add("--first-seed", type=whole_number(0, 2**32), metavar="N", help="the first seed (0)")
     add("--jobs", type=job_count, default=-1, metavar="N", help="processes (one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, like tcp://HOST:8786")
     add("--encoder", action="append", metavar="FILE", help="a CATE encoder of your own")
     add = runs.add_mutually_exclusive_group().add_argument
     add("--queries", type=whole_number(1, 10**9), metavar="N", help="a run's budget, in trainings")

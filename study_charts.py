@@ -5,18 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from cate_study import TITLES, Arm, panels
-from chart_parts import (
-    Chart,
-    Panel,
-    Series,
-    accuracy_panel,
-    heading,
-    plain_line,
-    provenance,
-    title_of,
-)
+from chart_labels import accuracy_panel, heading, provenance, title_of
+from chart_parts import Chart, Curve, Panel, Series, plain_line
 from few_shot import PUBLISHED, SIZES, FewShotStudy
-from summaries import Curve, Outcome, estimate
+from summaries import Outcome, estimate
 
 
 def few_shot_chart(outcomes: Sequence[Outcome]) -> Chart:

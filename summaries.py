@@ -1,7 +1,7 @@
 """Stored runs, summed up over their seeds."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import nan
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from arrays import Floats
+from chart_parts import Curve
 from configurations import Configuration, grid
 from errors import InputError
 from experiments import PROTOCOLS, Experiment
@@ -24,20 +25,17 @@ class Estimate(NamedTuple):
     """Half the width of the 95% confidence interval."""
 
 
-class Curve(NamedTuple):
-    x: Floats
-    y: Floats
-    low: Floats
-    high: Floats
-
-
 def estimate(values: Sequence[float] | Floats) -> Estimate:
     """Of the values that are not missing."""
     known = np.asarray(values)[~np.isnan(values)]
-    if len(known) < 2:
-        return Estimate(float(known[0]) if len(known) else nan, nan)
-    margin = stdtrit(len(known) - 1, 0.975) * known.std(ddof=1) / len(known) ** 0.5
-    return Estimate(float(known.mean()), float(margin))
+    return Estimate(float(known.mean()) if len(known) else nan, float(_margins(known)))
+
+
+def _margins(values: Floats) -> Floats:
+    """Of the mean of each column."""
+    if len(values) < 2:
+        return np.full(values.shape[1:], nan)
+    return stdtrit(len(values) - 1, 0.975) * values.std(axis=0, ddof=1) / len(values) ** 0.5
 
 
 class Outcome:
@@ -53,8 +51,9 @@ class Outcome:
         as_in_paper &= experiment.source.has_seconds
         self.axis = "seconds" if experiment.budget.seconds or as_in_paper else "queries"
         self.finals = cache(self._finals)
+        self.runs = lru_cache(maxsize=1)(self._runs)
 
-    def runs(self, configuration: Configuration) -> list[Run]:
+    def _runs(self, configuration: Configuration) -> list[Run]:
         runs = self.store.runs(self.experiment, configuration, self.seeds)
         if late := sum(not run.incumbents for run in runs):
             raise InputError(
@@ -83,7 +82,7 @@ class Outcome:
         runs = self.runs(configuration)
         x, values = self._sample(runs, [run.incumbents for run in runs], self.measure)
         complete = ~np.isnan(values).any(axis=0)
-        mean, margin = np.array([estimate(100 * column) for column in values.T[complete]]).T
+        mean, margin = 100 * values[:, complete].mean(axis=0), _margins(100 * values[:, complete])
         return Curve(x[complete], mean, mean - margin, mean + margin)
 
     def correlation_curve(self, configuration: Configuration, name: str) -> Curve:

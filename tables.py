@@ -7,7 +7,8 @@ from math import isnan
 from pathlib import Path
 
 from catalogue import entry
-from chart_parts import Chart, pretty_settings
+from chart_labels import pretty_settings
+from chart_parts import Chart
 from configurations import Configuration, grid
 from files import replacing
 from results import Plan

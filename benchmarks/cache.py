@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from array_cache import Arrays, cached, open_cached
 from benchmarks.base import Source
+from errors import InputError
 
 
 class Converted(NamedTuple):
@@ -40,5 +41,10 @@ def converted(identity: str, convert: Callable[[], tuple[Source, Arrays]]) -> Co
 
 
 def reopened(folder: Path) -> Converted:
-    _, facts, arrays = open_cached(folder)
+    try:
+        _, facts, arrays = open_cached(folder)
+    except OSError:
+        raise InputError(
+            f"a worker cannot read {folder}; set SIMNAS_CACHE to a folder that all machines share"
+        ) from None
     return Converted(folder, Source(**facts), arrays)

@@ -7,7 +7,7 @@ edges, give it many local optima, and it levels off where the official one does.
 
 from math import exp
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,7 +52,12 @@ class Builtin301(Modelled):
             self._model = Model._make([*arrays, float(file["roughness"]), float(file["noise"])])
 
     def predict(self, keys: Ints) -> Floats:
-        return simulate(self._model, keys)
+        return _simulate_apart(keys, *self._model)
+
+
+@kernel
+def _simulate_apart(keys: Ints, *parts: Any) -> Floats:
+    return simulate(Model(*parts), keys)  # apart, the arrays cross into a kernel faster
 
 
 @kernel

@@ -3,6 +3,7 @@ from itertools import combinations, pairwise
 import networkx as nx
 import numpy as np
 import pytest
+from joblib import Parallel
 from scipy.spatial.distance import cdist
 from scipy.stats import kendalltau
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -144,7 +145,7 @@ def test_measures_agree_with_their_twin(name):
 
 def test_few_shot_beats_the_best_published_at_100_and_172(real_data):
     benchmark = load_benchmark("101", real_data / "nb101/validation_sample.csv.gz")
-    taus = np.mean(study_few_shot(benchmark, range(4), jobs=1).kendalls["gp"], axis=0)
+    taus = np.mean(study_few_shot(benchmark, range(4), Parallel()).kendalls["gp"], axis=0)
     assert (taus > [0.72, 0.77, 0.80]).all()
 
 

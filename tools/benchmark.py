@@ -4,77 +4,76 @@ python -m tools.benchmark [SECTION ...]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import timeit
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+import simsimd
+from scipy.sparse import csr_array
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks.cache import reopened
 from benchmarks.loading import builtin_benchmark
-from benchmarks.nb301_official import Official301
+from catalogue import make_algorithm, paper_settings
 from configurations import Configuration
+from encoding import encode, jaccard
 from experiments import PAPERS_ALGORITHMS, PROTOCOLS, Budget
 from runner import run_search
+from solutions import SurrogateAssisted
 from spaces import get_space
-from spaces.nb101 import Space101
-from tools.synthetic_nb101 import records, write_tfrecord
-from tools.synthetic_nb301 import (
-    as_old_pickle,
-    official_columns,
-    random_keys,
-    repeated,
-    train,
-    write_zip,
-)
+from tools.benchmark_formats import official_files, official_trees
+from tools.measuring import Cost, Row, best_time, cost_of
 
-ROOT = Path(__file__).parent.parent
+_TARGET_MS = {"101": {"suade": 1.5, "suals": 1.5}, "301": {"suade": 10, "suals": 4}}
+_SEARCHED_CELLS = 1000
 AUTHORS_SECONDS = {  # their released code, measured apart on this kind of machine
     "101": {"suade": "4-7 s", "suals": "4-7 s"},
     "301": {"suade": "90 s", "suals": "7-16 s"},
 }
-# A child's peak memory counts its parent's, so a small process starts each command.
-_LAUNCHER = """import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
-class Row(NamedTuple):
-    what: str
-    simnas: str
-    peer: str = ""
+def distances(scratch: Path) -> Iterator[Row]:
+    for name, target in (("101", 2), ("301", 5)):
+        space = get_space(name)
+        codes = encode(space, _cells_of_a_search(name))
+        octets = codes.view(np.uint8)
+        ways: dict[str, Callable[[], Any]] = {
+            "simnas": partial(jaccard, codes, codes),
+            "simsimd": partial(simsimd.cdist, octets, octets, "jaccard", dtype="bin8", threads=1),
+            "scipy sparse": partial(
+                _sparse_jaccard, csr_array(np.unpackbits(octets, axis=1), dtype=np.float32)
+            ),
+        }
+        for way in ways.values():
+            np.testing.assert_allclose(np.asarray(way()), ways["simnas"](), atol=1e-6)
+        rates = {label: len(codes) ** 2 / best_time(way, 15) / 1e6 for label, way in ways.items()}
+        own = rates.pop("simnas")
+        yield Row(
+            f"Jaccard at {space.feature_count:,} bits, million pairs a second",
+            f"{own:.0f} ({own / max(rates.values()):.1f}× the faster peer)",
+            "; ".join(f"{label}: {rate:.0f}" for label, rate in rates.items()),
+            f"{target}×",
+        )
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-    """The peak of the largest process."""
+def _cells_of_a_search(name: str) -> list[Any]:
+    """Those in SuADE's network. They are more alike than random ones."""
+    benchmark = builtin_benchmark(get_space(name)).seeded(0)
+    search = make_algorithm("suade-wa", benchmark.space, 0, paper_settings("suade-wa", name))
+    assert isinstance(search, SurrogateAssisted)
+    while len(search.solutions.cells) < _SEARCHED_CELLS:
+        cell = search.propose()
+        search.observe(cell, benchmark.query(cell).valid)
+    return search.solutions.cells[:_SEARCHED_CELLS]
 
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
-
-def cost_of(scratch: Path, *arguments: object) -> Cost:
-    """Of a Python command whose converted data and compiled kernels are those in `scratch`."""
-    caches = {"SIMNAS_CACHE": str(scratch / "data"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    result = subprocess.run(
-        command, cwd=ROOT, env=os.environ | caches, capture_output=True, text=True
-    )
-    if result.returncode:
-        raise RuntimeError(result.stderr)
-    seconds, kilobytes = map(float, result.stdout.split()[-2:])
-    return Cost(seconds, kilobytes / 1024)
+def _sparse_jaccard(bits: Any) -> Any:
+    shared, counts = (bits @ bits.T).toarray(), bits.sum(axis=1)
+    return 1 - shared / (counts[:, None] + counts - shared)
 
 
 def searches(scratch: Path) -> Iterator[Row]:
@@ -95,70 +94,31 @@ def searches(scratch: Path) -> Iterator[Row]:
                 f"Search time of a {name} run, {algorithm}",
                 f"{mean:.2f} ms",
                 f"Authors' code: {peer[algorithm[:5]]}",
+                f"{_TARGET_MS[name][algorithm[:5]]} ms",
             )
 
 
 def commands(scratch: Path) -> Iterator[Row]:
-    def run_all(out: str, *options: object) -> str:
-        return str(cost_of(scratch, "run_all.py", "--out", scratch / out, *options))
+    def run_all(out: str, options: str) -> Cost:
+        return cost_of(scratch, "run_all.py", "--out", scratch / out, *options.split())
 
-    yield Row("`--bench 101`, first run ever", run_all("first", "--bench", 101))
-    yield Row("`--bench 101`, compiled", run_all("second", "--bench", 101))
-    yield Row("`--redraw`", run_all("second", "--redraw"))
+    first = "--seeds 20 --figures 17"
+    yield Row("`--help`", f"{run_all('', '--help').seconds:.2f} s", target="0.5 s")
+    yield Row(f"`{first}`, first run ever", str(run_all("first", first)), target="45 s")
+    run_all("first", "--seeds 20")  # compiles the rest
+    cost, alone = run_all("all", "--bench 101"), run_all("alone", "--bench 101 --jobs 1")
+    yield Row("`--bench 101`, compiled", str(cost), target="60 s")
+    ratio = alone.seconds / cost.seconds
+    yield Row("The same with `--jobs 1`", f"{alone} ({ratio:.2f}× as long)", target="1.8×")
+    yield Row("`--redraw`", str(run_all("all", "--redraw")), target="10 s")
+    for number, more in enumerate(("", " --seeds 5000", " --seconds 800000")):
+        options = f"--figures 17{more}"
+        yield Row(f"`{options}`", str(run_all(f"scale-{number}", options)))
 
 
 def command_301(scratch: Path) -> Iterator[Row]:
     cost = cost_of(scratch, "run_all.py", "--out", scratch / "out", "--bench", 301)
     yield Row("`--bench 301`, first run ever", str(cost))
-
-
-def official_files(scratch: Path) -> Iterator[Row]:
-    for name, budgets in (("only108", [108]), ("full", [4, 12, 36, 108])):
-        path = write_tfrecord(scratch / f"{name}.tfrecord", records(Space101().cells(), budgets))
-        script = f"import simnas; simnas.load_benchmark('101', {str(path)!r})"
-        size = f"a synthetic `{name}` file of {path.stat().st_size / 1e6:,.0f} MB"
-        yield Row(f"Converting {size}", str(cost_of(scratch, "-c", script)))
-        yield Row(
-            "Opening it afterwards, Python's start included", str(cost_of(scratch, "-c", script))
-        )
-        path.unlink()
-
-
-def best_time(function: Callable[[], object], repeats: int = 7) -> float:
-    return min(timeit.repeat(function, number=1, repeat=repeats))
-
-
-def official_trees(scratch: Path) -> Iterator[Row]:
-    booster = repeated(train(50_000, 200, seed=0), 10)
-    runtime = as_old_pickle(train(1000, 1, seed=0, seconds=True))
-    path = write_zip(scratch / "models.zip", [as_old_pickle(booster)] * 10, [runtime])
-    script = f"import simnas; simnas.load_benchmark('301', {str(path)!r})"
-    conversion = cost_of(scratch, "-c", script)
-    (folder,) = (scratch / "data").glob("*/")
-    arrays = reopened(folder).arrays
-    ours = Official301(get_space("301"), reopened(folder))
-    nodes = len(arrays["xgb_v1.0-splits"])
-    yield Row(
-        f"Converting 10 synthetic models of 2,000 trees, {nodes / 1e6:.0f} million nodes",
-        str(conversion),
-    )
-
-    theirs = [booster.copy() for _ in range(10)]
-    for member in theirs:
-        member.set_param({"nthread": 1})
-    for size in (1, 30):
-        batches = np.split(random_keys(20 * size, seed=1), 20)
-        columns = [official_columns(keys) for keys in batches]
-        own = best_time(partial(_each, [ours.predict], batches), 3) / 20
-        peer = best_time(partial(_each, [m.inplace_predict for m in theirs], columns), 3) / 20
-        what = f"Their prediction for {size} genotype{'s' * (size > 1)}, one thread"
-        yield Row(what, f"{1000 * own:.2f} ms", f"xgboost: {1000 * peer:.2f} ms")
-
-
-def _each(functions: Sequence[Callable[[Any], object]], arguments: Sequence[Any]) -> None:
-    for argument in arguments:
-        for function in functions:
-            function(argument)
 
 
 def ask_and_tell(scratch: Path) -> Iterator[Row]:
@@ -189,6 +149,7 @@ open(sys.argv[4], "w").write(str(1000 * spent / trials))"""
 
 
 SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
+    "distances": distances,
     "searches": searches,
     "commands": commands,
     "command-301": command_301,
@@ -200,13 +161,15 @@ SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)} (all)")
+    parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)} (the first three)")
     threadpool_limits(1)
-    for name in parser.parse_args().sections or SECTIONS:
+    for name in parser.parse_args().sections or list(SECTIONS)[:3]:
         with tempfile.TemporaryDirectory() as scratch:
             rows = list(SECTIONS[name](Path(scratch)))
         print(
-            tabulate(rows, [name.capitalize(), "simnas", "Peer"], "github"), end="\n\n", flush=True
+            tabulate(rows, [name.capitalize(), "simnas", "Peer", "Target"], "github"),
+            end="\n\n",
+            flush=True,
         )
 
 

@@ -1,0 +1,50 @@
+"""How the benchmark times a function or a whole command."""
+
+import os
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from sources import ROOT
+
+# A child's peak memory counts its parent's, so a small process starts each command.
+_LAUNCHER = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+class Row(NamedTuple):
+    what: str
+    simnas: str
+    peer: str = ""
+    target: str = ""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak of the largest process."""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
+
+
+def cost_of(scratch: Path, *arguments: object) -> Cost:
+    """Of a Python command whose converted data and compiled kernels are those in `scratch`."""
+    caches = {"SIMNAS_CACHE": str(scratch / "data"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    result = subprocess.run(
+        command, cwd=ROOT, env=os.environ | caches, capture_output=True, text=True
+    )
+    if result.returncode:
+        raise RuntimeError(result.stderr)
+    seconds, kilobytes = map(float, result.stdout.split()[-2:])
+    return Cost(seconds, kilobytes / 1024)
+
+
+def best_time(function: Callable[[], object], repeats: int = 7) -> float:
+    return min(timeit.repeat(function, number=1, repeat=repeats))
