@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from errors import InputError
-from image_files import Labelled, Pixels, as_pixels, read_pictures
+from image_sets.folders import read_pictures
+from image_sets.labelled import Labelled, Pixels, as_pixels
 from nets.building import build_network
 from tensor_files import load_tensors, save_tensors
 from torch_state import load_weights, seeded, weights_of

@@ -13,7 +13,7 @@ from catalogue import entry
 from cell_picture import draw_cell
 from errors import InputError
 from files import replacing
-from image_data import ImageData
+from image_sets.data import ImageData
 from search import Search
 from spaces.base import Cell
 from stored import load, save
@@ -45,6 +45,8 @@ class Result:
 def search_and_retrain(options: Namespace) -> None:
     entry(options.algorithm)  # refuses an unknown one before the images are read
     out = options.out or Path(f"{options.data.resolve().stem}-search")
+    if out.resolve().is_relative_to(options.data.resolve()):
+        raise InputError(f"{out} would be taken for a class of {options.data}; give another --out")
     data = ImageData.load(options.data, size=options.size, seed=options.seed)
     trainer = Trainer(
         data,

@@ -17,13 +17,15 @@ if TYPE_CHECKING:
     from cell_picture import draw_cell
     from classifier import Classifier as Classifier
     from errors import InputError
-    from image_data import ImageData as ImageData
+    from image_sets.data import ImageData as ImageData
     from nets.building import build_network
     from network_picture import draw_network
     from optuna_sampler import OptunaSampler as OptunaSampler
     from prediction import Predictor
+    from pretrain import pretrain_main
     from run_all import main
     from search import Search
+    from search_images import images_main
     from spaces import get_space
     from spaces.base import Space
     from spaces.categorical import CategoricalSpace
@@ -37,8 +39,9 @@ __version__ = VERSION
 # Without the names that need an extra, so that `from simnas import *` always works.
 __all__ = [
     "Benchmark", "CategoricalSpace", "EdgeCellSpace", "Exhausted", "InputError", "NodeCellSpace",
-    "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "build_network",
-    "draw_cell", "draw_network", "get_space", "load_benchmark", "load_encoder", "main",
+    "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "build_network", "draw_cell",
+    "draw_network", "get_space", "images_main", "load_benchmark", "load_encoder", "main",
+    "pretrain_main",
 ]  # fmt: skip
 
 _HOMES = {
@@ -48,27 +51,25 @@ _HOMES = {
     "cate": ("load_encoder",),
     "cell_picture": ("draw_cell",),
     "classifier": ("Classifier",),
-    "image_data": ("ImageData",),
-    "nets.building": ("build_network",),
-    "search_images": ("images_main",),
-    "training": ("Trainer",),
     "errors": ("InputError",),
+    "image_sets.data": ("ImageData",),
+    "nets.building": ("build_network",),
     "network_picture": ("draw_network",),
     "optuna_sampler": ("OptunaSampler",),
     "prediction": ("Predictor",),
     "pretrain": ("pretrain_main",),
     "run_all": ("main",),
     "search": ("Search",),
+    "search_images": ("images_main",),
     "spaces": ("get_space",),
     "spaces.base": ("Space",),
     "spaces.categorical": ("CategoricalSpace",),
     "spaces.edge_cells": ("EdgeCellSpace",),
     "spaces.node_cells": ("NodeCellSpace",),
+    "training": ("Trainer",),
     "trials": ("Trial",),
 }
-
-
-_NEED_TORCH = ("classifier", "image_data", "training")
+_NEED_TORCH = ("classifier", "image_sets.data", "training")
 
 
 def __getattr__(name: str) -> Any:

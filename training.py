@@ -19,8 +19,8 @@ from augmentation import cropped_and_flipped, cut_out
 from benchmarks.base import Score
 from classifier import Blueprint, Classifier
 from errors import InputError, unknown
-from image_data import ImageData
-from image_files import Labelled
+from image_sets.data import ImageData
+from image_sets.labelled import Labelled
 from nets.building import LEAST_WIDTH, known_cell
 from spaces.base import Cell
 from spaces.darts import DartsCell

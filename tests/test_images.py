@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from image_files import read_images
+from image_sets.data import read_images
 from simnas import ImageData, InputError
 
 IMAGES = np.random.default_rng(0).integers(256, size=(60, 8, 6, 3), dtype=np.uint8)

@@ -57,6 +57,7 @@ def test_an_installed_copy(clone, tmp_path, way, builtin):
     for name in {path.stem for path in ROOT.glob("*.py")} - {"simnas"} | {
         "spaces",
         "nets",
+        "image_sets",
         "benchmarks",
     }:
         (work / f"{name}.py").write_text("raise RuntimeError('the user\\'s own module')")

@@ -10,7 +10,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-PACKAGES = ("spaces", "benchmarks", "nets")
+PACKAGES = ("spaces", "benchmarks", "nets", "image_sets")
 
 
 class NamespaceHook(BuildHookInterface):

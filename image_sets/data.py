@@ -10,7 +10,10 @@ from typing import Any, Self
 import numpy as np
 
 from errors import InputError, excerpt
-from image_files import Labelled, as_labels, as_pixels, read_images
+from image_sets.cifar import cifar_folder, read_cifar
+from image_sets.folders import read_folders
+from image_sets.labelled import Labelled, as_labels, as_pixels, resized
+from image_sets.npz import read_npz
 
 LEAST_SIDE, MOST_SIDE = 4, 512
 _LEAST_OF_A_CLASS = 5
@@ -88,6 +91,19 @@ class ImageData:
             + f" ({self.repeats:,} repeated ones are left out)"
             * bool(self.repeats)
         )
+
+
+def read_images(path: Path, size: int | None) -> dict[str, Labelled]:
+    """By part: "train", and "valid" and "test" if the source sets them apart."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist; name an .npz file or a folder of images")
+    if path.is_file():
+        parts = read_npz(path)
+    elif batches := cifar_folder(path):
+        parts = read_cifar(batches)
+    else:
+        return read_folders(path, size)
+    return {name: Labelled(resized(part.pixels, size), part.labels) for name, part in parts.items()}
 
 
 def _checked_classes(parts: dict[str, Labelled]) -> list[str]:
