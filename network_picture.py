@@ -134,7 +134,6 @@ def _placed(distances: Floats) -> Floats:
     for _ in range(150 if len(points) > 1 else 0):
         apart = np.hypot(*(points.T[:, :, None] - points.T[:, None, :]))
         push = weights * distances / np.maximum(apart, 1e-9)
-        points = ((weights - push) @ points + push.sum(1)[:, None] * points) / weights.sum(1)[
-            :, None
-        ]
+        moved = (weights - push) @ points + push.sum(1, keepdims=True) * points
+        points = moved / weights.sum(1, keepdims=True)
     return points

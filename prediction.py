@@ -21,6 +21,7 @@ from trials import checked_value
 
 MAX_CELLS = 5000
 KINDS = ("gp", "wa", "rg")
+_SETTINGS = ("delta", "k", "n_min", "start", "tolerance")
 _BATCH = 512
 
 
@@ -42,6 +43,8 @@ class Predictor:
             raise unknown("predictor", kind, KINDS)
         if kind == "gp" and changes:
             raise InputError(f'"gp" has no settings; leave out {", ".join(changes)}')
+        for name in changes.keys() - set(_SETTINGS):
+            raise unknown("setting", name, _SETTINGS)
         self.space, self.kind = get_space(space), kind
         settings = choose_settings(f"suals-{kind}", self.space, None, changes)
         assert isinstance(settings, NetworkSettings)

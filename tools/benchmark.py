@@ -28,7 +28,10 @@ from spaces import get_space
 from tools.benchmark_formats import official_files, official_trees
 from tools.measuring import Cost, Row, best_time, cost_of
 
-_TARGET_MS = {"101": {"suade": 1.5, "suals": 1.5}, "301": {"suade": 10, "suals": 4}}
+_TARGET_MS: dict[str, dict[str, float]] = {
+    "101": {"suade": 1.5, "suals": 1.5},
+    "301": {"suade": 10, "suals": 4},
+}
 _SEARCHED_CELLS = 1000
 AUTHORS_SECONDS = {  # their released code, measured apart on this kind of machine
     "101": {"suade": "4-7 s", "suals": "4-7 s"},
