@@ -1,12 +1,16 @@
 """What the commands share: the types of their options, and how they end."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable
 from math import inf
 from typing import NoReturn
 
 from errors import InputError
+
+# Importing, compiling and drawing make many objects and little garbage.
+RARE_COLLECTIONS = 100_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -15,7 +19,9 @@ class Parser(argparse.ArgumentParser):
 
     def status_of(self, work: Callable[[], None]) -> int:
         """Do the command's work. Bad input and Ctrl-C end in one message."""
+        thresholds = gc.get_threshold()
         try:
+            gc.set_threshold(RARE_COLLECTIONS)
             work()
         except InputError as error:
             print(f"{self.prog}: error: {error}", file=sys.stderr)
@@ -32,6 +38,8 @@ class Parser(argparse.ArgumentParser):
                 "\nInterrupted. The same command goes on from the finished work.", file=sys.stderr
             )
             return 130
+        finally:
+            gc.set_threshold(*thresholds)
         return 0
 
 

@@ -31,6 +31,8 @@ def kernel(function: Function) -> Function:
         Path(users_folder, _CACHE_FOLDER.name) if users_folder else _CACHE_FOLDER
     )
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+        # No kernel is passed as a C function, and compiling is quicker without that wrapper.
+        compiler = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
+        return cast(Function, compiler(function))
     finally:
         config["CACHE_DIR"] = users_folder

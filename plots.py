@@ -63,6 +63,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "hollow": {"marker": "o", "markersize": 4, "linestyle": "", "markerfacecolor": "none"},
 }
 _PANEL_COLUMNS = 3
+_MOST_INSIDE = 8  # entries of a legend within its panel
 _ZOOM_FROM = 0.12  # of the horizontal axis
 
 
@@ -78,12 +79,13 @@ def draw(chart: Chart, stem: Path) -> None:
 
 
 def _figure(chart: Chart) -> Figure:
-    columns = 2 if len(chart.panels) == 4 else min(len(chart.panels), _PANEL_COLUMNS)
+    columns = min(len(chart.panels), _PANEL_COLUMNS)
     rows = -(-len(chart.panels) // columns)
     width = {1: 7.0, 2: 11.5, 3: 11.0}[columns] + 1.8 * chart.shared_legend
     lines = [line for note in chart.notes for line in textwrap.wrap(note, int(width * 17.5))]
     footer = 0.1 + 0.14 * len(lines)
-    height = 4.3 * rows + footer
+    below = not chart.shared_legend and any(len(p.series) > _MOST_INSIDE for p in chart.panels)
+    height = (4.3 + 1.3 * below) * rows + footer
     figure = Figure(figsize=(width, height))
     figure.set_layout_engine("constrained", rect=(0, footer / height, 1, 1 - footer / height))
     prefix = f"Figure {chart.name}. " if chart.name.isdigit() else ""
@@ -95,11 +97,17 @@ def _figure(chart: Chart) -> Figure:
         axes = figure.add_subplot(rows, columns, number)
         _draw_panel(axes, panel)
         if not chart.shared_legend:
-            long = len(panel.series) > 8
-            axes.legend(loc="lower right" if panel.zoom else "best", ncols=1 + long)
+            _draw_legend(axes, panel)
         elif number == 1:
             figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     return figure
+
+
+def _draw_legend(axes: Axes, panel: Panel) -> None:
+    if len(panel.series) > _MOST_INSIDE:
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
+    else:
+        axes.legend(loc="lower right" if panel.zoom else "best")
 
 
 def _draw_panel(axes: Axes, panel: Panel) -> None:

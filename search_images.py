@@ -20,7 +20,7 @@ def make_parser() -> Parser:
     add = parser.add_argument_group("search (with no budget, 20 trials)").add_argument
     add("--trials", type=whole_number(1, 10**6), metavar="N", help="a budget in trainings")
     add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
-    add("--space", choices=["101", "201", "301"], default="201", help="301 is DARTS (201)")
+    add("--space", choices=["101", "201", "301"], default="101", help="301 is DARTS (101)")
     add("--algorithm", default="subo", metavar="NAME", help="(subo)")
 
     add = parser.add_argument_group("training (by default, as in the preset)").add_argument

@@ -1,7 +1,9 @@
 """The processes that work is spread over: this machine's, or those of a Dask cluster."""
 
+import gc
 import os
 import signal
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import Thread
@@ -11,6 +13,7 @@ from typing import TypeVar
 from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
+from command_line import RARE_COLLECTIONS
 from errors import InputError, require_extra
 
 Figure = TypeVar("Figure")
@@ -23,6 +26,8 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
     """A `Parallel` that yields results as they arrive."""
     options = {"return_as": "generator_unordered", "batch_size": 1}
     if scheduler is None:
+        # joblib takes mapped arrays for a leak, and replaces the worker. No work is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         with Parallel(jobs, initializer=_serve, initargs=(os.getpid(),), **options) as parallel:
             yield parallel
         return
@@ -63,6 +68,7 @@ def _serve(parent: int) -> None:
             sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(RARE_COLLECTIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:  # not on Windows, where a launcher stands between them
         Thread(target=watch, daemon=True).start()

@@ -17,4 +17,4 @@ if status := images_main(["digits.npz", "--out", "digits-search", "--trials", "3
     sys.exit(status)
 
 classifier = Classifier.load("digits-search/weights.safetensors")
-print("The first ten images show", *classifier.predict(digits.images[:10]))
+print("The first five images show", *classifier.predict(digits.images[:5]))

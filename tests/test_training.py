@@ -132,9 +132,9 @@ def test_a_budget_of_time_ends_the_search(command, capsys):
     [
         ("--epochs 3", "a search with epochs = 2"),
         ("--size 12", "other images"),
-        ("--space 101", "space = 201"),
+        ("--space 301", "space = 101"),
         ("--algorithm sub", "unknown algorithm"),
-        ("--algorithm cate-ls", "101 and 301"),
+        ("--algorithm cate-ls --space 201 --out other", "101 and 301"),
         ("--device tpu", "no device"),
         ("--rate 1e30 --out other", "all 3 trials failed"),
     ],
