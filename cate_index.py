@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+import scipy  # which loads `spatial` only when it is used
 
 from arrays import Floats, Singles
 from cate import Encoder
@@ -34,7 +34,7 @@ class CateIndex:
                 self._numbers[cell] = len(self._cells)
                 self._cells.append(cell)
         self._vectors = np.vstack([self._vectors, _whitened(self._encoder, self._cells[first:])])
-        distances = np.interp(_rounded(cdist(self._vectors[first:], self._vectors)), *self._scale)
+        distances = np.interp(_distances(self._vectors[first:], self._vectors), *self._scale)
         distances[:, self._forgotten] = np.inf
         return [self._numbers[cell] for cell in cells], distances
 
@@ -49,8 +49,9 @@ def _whitened(encoder: Encoder, cells: Sequence[Cell]) -> Singles:
     return ((vectors.reshape(-1, len(centre)) - centre) @ matrix).reshape(vectors.shape)
 
 
-def _rounded(distances: Floats) -> Floats:
-    return distances.round(2)  # so that equal vectors tie, however their sums were ordered
+def _distances(left: Singles, right: Singles) -> Floats:
+    """Rounded, so that equal vectors tie however their sums were ordered."""
+    return scipy.spatial.distance.cdist(left, right).round(2)
 
 
 @lru_cache(maxsize=8)
@@ -65,9 +66,10 @@ def _quantiles(encoder: Encoder) -> tuple[Floats, Floats]:
             initial=space.sample(rng),
         )
         walk = list(dict.fromkeys(steps))
-        codes = encode(space, walk)
-        euclidean += _rounded(pdist(_whitened(encoder, walk))).tolist()
-        jaccards += jaccard(codes, codes)[np.triu_indices(len(walk), 1)].tolist()
+        codes, vectors = encode(space, walk), _whitened(encoder, walk)
+        pairs = np.triu_indices(len(walk), 1)
+        euclidean += _distances(vectors, vectors)[pairs].tolist()
+        jaccards += jaccard(codes, codes)[pairs].tolist()
     shares = np.linspace(0, 1, _QUANTILES)
     levels, tied, counts = np.unique(
         np.quantile(euclidean, shares), return_inverse=True, return_counts=True

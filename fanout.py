@@ -20,6 +20,7 @@ from experiments import Budget, Experiment
 from results import Store
 from runner import Run, run_search
 from sources import ROOT, digest_of, source_files
+from workers import importing
 
 _SEEDS_A_TASK, _SECONDS_A_TASK = 100, 5  # at most
 _WARM_UP = Budget(queries=45)  # enough to reach all but the rarely needed kernels
@@ -64,12 +65,8 @@ def fan_out(
     if not unfinished:
         return
     workers = effective_n_jobs(parallel.n_jobs)
-    starting = parallel(delayed(_check_code)(experiment) for _ in range(workers))
-    try:
-        with _thread_pools().limit(limits=1):
-            costs = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
-    finally:
-        list(starting)  # the workers have loaded their modules meanwhile
+    with importing(parallel, _run_task), _thread_pools().limit(limits=1):
+        costs = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
     tasks = []
     for item in unfinished:
         size = min(_SEEDS_A_TASK, _SECONDS_A_TASK / costs[item], len(seeds) / workers)
@@ -91,14 +88,6 @@ def fan_out(
         for configuration, runs in parallel(calls):
             store.save_runs(experiment, configuration, runs)
             bar.update(len(runs))
-
-
-def _check_code(experiment: Experiment) -> None:
-    if code_digest(experiment.encoder) != experiment.code:
-        raise InputError(
-            "a worker has another simnas or encoder than this command; "
-            "install the same one everywhere, and start the workers again"
-        )
 
 
 def _rehearse(benchmark: Benchmark, experiment: Experiment, configuration: Configuration) -> float:
@@ -123,7 +112,11 @@ def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
 def _run_task(
     benchmark: Benchmark, experiment: Experiment, task: Task
 ) -> tuple[Configuration, list[Run]]:
-    _check_code(experiment)  # a worker may have joined since the start
+    if code_digest(experiment.encoder) != experiment.code:
+        raise InputError(
+            "a worker has another simnas or encoder than this command; "
+            "install the same one everywhere, and start the workers again"
+        )
     configuration = task.configuration.with_encoder(experiment.encoder)
     with _thread_pools().limit(limits=1):  # the matrices are small, and the cores are taken
         runs = [run_search(benchmark, configuration, experiment.budget, s) for s in task.seeds]

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from filelock import FileLock
-from joblib import delayed
+from joblib import Parallel, delayed
 from tabulate import tabulate
 
 from cate_study import TITLES
@@ -21,43 +21,23 @@ from study_charts import cate_chart, few_shot_chart
 from study_tables import ablation_table, cate_tables, few_shot_table, leader_table
 from summaries import Outcome
 from tables import RUN_COLUMNS, Table, run_rows, summary, table_4, write_chart_data, write_csv
-from workers import workers
+from workers import importing, meanwhile, workers
 
-_FEW_CHARTS = 2  # are drawn before a worker could start
+_FEW_FIGURES = 2  # are drawn before a worker could start
 
 
 def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None, jobs: int) -> None:
     """Draw `plan` from the runs of `seeds`; by default, of all seeds that it has in full."""
-    outcomes = [
-        Outcome(store, experiment, seeds or _stored_seeds(store, plan, experiment))
-        for experiment in plan.experiments
-    ]
-    charts = [_chart(figure, plan, outcomes) for figure in plan.figures if figure != "ablation"]
-    tables = [(outcome, _tables(plan, outcome)) for outcome in outcomes]
-
-    with (
-        FileLock(store.out / "runs" / "outputs.lock"),
-        workers(jobs if len(charts) > _FEW_CHARTS else 1) as parallel,
-    ):
-        _remove_outputs_of_other_experiments(store, plan)
-        store.save_plan(plan)
-        drawing = parallel(delayed(draw)(c, store.out / f"figure_{c.name}") for c in charts)
-        if any(map(plan.configurations, plan.experiments)):
-            rows = (row for outcome in outcomes for row in run_rows(plan, outcome))
-            write_csv(store.out / "runs.csv", RUN_COLUMNS, rows)
-        _write_tables(store.out, [table for _, own in tables for table in own])
-        for item in charts:
-            write_chart_data(store.out / f"figure_{item.name}.csv", item)
-        list(drawing)
-        write_report(store.out, plan, tables, charts)
-        store.add_outputs(
-            [
-                "report.html",
-                "runs.csv",
-                *(f"{table.name}.csv" for _, own in tables for table in own),
+    with workers(jobs if len(plan.figures) > _FEW_FIGURES else 1) as parallel:
+        with importing(parallel, draw):
+            outcomes = [
+                Outcome(store, experiment, seeds or _stored_seeds(store, plan, experiment))
+                for experiment in plan.experiments
             ]
-            + [f"figure_{item.name}.{kind}" for item in charts for kind in ("png", "pdf", "csv")]
-        )
+            charts = [_chart(name, plan, outcomes) for name in plan.figures if name != "ablation"]
+            tables = [(outcome, _tables(plan, outcome)) for outcome in outcomes]
+        with FileLock(store.out / "runs" / "outputs.lock"):
+            _write_files(store, plan, charts, tables, parallel)
 
     for outcome, own in tables:
         for table in own:
@@ -66,6 +46,32 @@ def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None, jobs: i
             print(f"\n{provenance(outcome)}")
     drawn = ", ".join(["report.html", *(f"figure_{item.name}" for item in charts)])
     print(f"Wrote {drawn} to {store.out}")
+
+
+def _write_files(
+    store: Store,
+    plan: Plan,
+    charts: list[Chart],
+    tables: list[tuple[Outcome, list[Table]]],
+    parallel: Parallel,
+) -> None:
+    out, all_tables = store.out, [table for _, own in tables for table in own]
+    _remove_outputs_of_other_experiments(store, plan)
+    store.save_plan(plan)
+    # Noted first, so that an interruption leaves no file that a later command would not know.
+    store.add_outputs(
+        ["report.html", "runs.csv", *(f"{table.name}.csv" for table in all_tables)]
+        + [f"figure_{item.name}.{kind}" for item in charts for kind in ("png", "pdf", "csv")]
+    )
+    largest_first = sorted(charts, key=lambda item: -len(item.panels))
+    with meanwhile(parallel, (delayed(draw)(c, out / f"figure_{c.name}") for c in largest_first)):
+        if any(map(plan.configurations, plan.experiments)):
+            rows = (row for outcome, _ in tables for row in run_rows(plan, outcome))
+            write_csv(out / "runs.csv", RUN_COLUMNS, rows)
+        _write_tables(out, all_tables)
+        for item in charts:
+            write_chart_data(out / f"figure_{item.name}.csv", item)
+    write_report(out, plan, tables, charts)
 
 
 def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]:

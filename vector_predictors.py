@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # which loads `optimize` only when it is used
 from scipy.special import ndtr
 
 from arrays import Floats, Singles
@@ -72,7 +72,9 @@ def likeliest_variances(eigenvalues: Floats, projections: Floats) -> tuple[float
 
     start = [-np.log(max(eigenvalues.mean(), 1e-3)), -2]
     options = {"xatol": 0.02, "fatol": 0.01}
-    found = minimize(surprise, start, method="Nelder-Mead", bounds=[(-10, 10)] * 2, options=options)
+    found = scipy.optimize.minimize(
+        surprise, start, method="Nelder-Mead", bounds=[(-10, 10)] * 2, options=options
+    )
     return float(np.exp(found.x[0])), float(np.exp(found.x[1])), found.fun
 
 

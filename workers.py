@@ -4,13 +4,13 @@ import gc
 import os
 import signal
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from threading import Thread
 from time import sleep
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
 from command_line import RARE_COLLECTIONS
@@ -25,9 +25,12 @@ _PATIENCE = 15  # seconds, for a scheduler to answer
 def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
     """A `Parallel` that yields results as they arrive."""
     options = {"return_as": "generator_unordered", "batch_size": 1}
+    # joblib takes mapped arrays for a leak and replaces the worker, which loses no work. It also
+    # counts the tasks that an error or Ctrl-C cancelled.
+    warnings.filterwarnings(
+        "ignore", "A worker stopped while some jobs|[0-9]+ tasks", module="joblib"
+    )
     if scheduler is None:
-        # joblib takes mapped arrays for a leak, and replaces the worker. No work is lost.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         with Parallel(jobs, initializer=_serve, initargs=(os.getpid(),), **options) as parallel:
             yield parallel
         return
@@ -45,6 +48,20 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
         # All at once, so that workers who join later find work.
         with Parallel(-1, pre_dispatch="all", **options) as parallel:
             yield parallel
+
+
+@contextmanager
+def meanwhile(parallel: Parallel, calls: Iterable[Any]) -> Iterator[None]:
+    """The workers make those calls while the block runs."""
+    results = parallel(list(calls))
+    yield
+    list(results)
+
+
+def importing(parallel: Parallel, function: object) -> AbstractContextManager[None]:
+    """The workers start and import that function while the block runs."""
+    calls = [delayed(callable)(function)] * effective_n_jobs(parallel.n_jobs)
+    return meanwhile(parallel, calls)
 
 
 def by_seed(

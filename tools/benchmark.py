@@ -26,7 +26,7 @@ from runner import run_search
 from solutions import SurrogateAssisted
 from spaces import get_space
 from tools.benchmark_formats import official_files, official_trees
-from tools.measuring import Cost, Row, best_time, cost_of
+from tools.measuring import Cost, Row, best_time, cost_of, gain_of_two_cores
 
 _TARGET_MS: dict[str, dict[str, float]] = {
     "101": {"suade": 1.5, "suals": 1.5},
@@ -112,7 +112,8 @@ def commands(scratch: Path) -> Iterator[Row]:
     cost, alone = run_all("all", "--bench 101"), run_all("alone", "--bench 101 --jobs 1")
     yield Row("`--bench 101`, compiled", str(cost), target="60 s")
     ratio = alone.seconds / cost.seconds
-    yield Row("The same with `--jobs 1`", f"{alone} ({ratio:.2f}× as long)", target="1.8×")
+    peer = f"A plain Python loop gains {gain_of_two_cores():.2f}× from the second core"
+    yield Row("The same with `--jobs 1`", f"{alone} ({ratio:.2f}× as long)", peer, "1.8×")
     yield Row("`--redraw`", str(run_all("all", "--redraw")), target="10 s")
     for number, more in enumerate(("", " --seeds 5000", " --seconds 800000")):
         options = f"--figures 17{more}"

@@ -5,7 +5,9 @@ import subprocess
 import sys
 import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from sources import ROOT
@@ -48,3 +50,15 @@ def cost_of(scratch: Path, *arguments: object) -> Cost:
 
 def best_time(function: Callable[[], object], repeats: int = 7) -> float:
     return min(timeit.repeat(function, number=1, repeat=repeats))
+
+
+def gain_of_two_cores() -> float:
+    """What the machine allows. Two virtual cores may be one real one."""
+    loop = "counts = {}\nfor number in range(10**7): counts[number & 1023] = number"
+
+    def run(copies: int) -> None:
+        for process in [subprocess.Popen([sys.executable, "-c", loop]) for _ in range(copies)]:
+            process.wait()
+
+    times = [[best_time(partial(run, copies), 1) for copies in (1, 2)] for _ in range(5)]
+    return median(2 * alone / together for alone, together in times)
