@@ -145,7 +145,11 @@ def _candidate_edges(
     """The candidate edges (distance ≤ δ), and how many links there must be room for."""
     nodes = graph.nodes
     count, size = len(distances), first + len(distances)
-    edges, found = np.empty(count * size, EDGE), 0
+    near = 0
+    for row in range(count):
+        for w in range(first + row):
+            near += distances[row, w] <= delta
+    edges, found = np.empty(near, EDGE), 0
     gained = np.zeros(size, np.int64)
     for row in range(count):
         v = first + row
@@ -160,10 +164,8 @@ def _candidate_edges(
                 gained[w] += 1
     room = graph.links_used[0]
     for v in range(size):
-        if nodes[v].degree + gained[v] > nodes[v].capacity:
-            room += (
-                4 * (nodes[v].degree + gained[v]) + _FIRST_CAPACITY
-            )  # covers any number of doublings
+        if gained[v] and nodes[v].degree + gained[v] > nodes[v].capacity:
+            room += 4 * (nodes[v].degree + gained[v]) + _FIRST_CAPACITY  # covers any doublings
     return edges[:found], room
 
 

@@ -56,7 +56,10 @@ class Posterior:
         self._observed_rows, self._observed_squares = observed.copy(), np.vecdot(observed, observed)
         factor = np.linalg.cholesky(covariance(observed, observed) + noise * identity)
         # L⁻¹, where L Lᵀ is the covariance of the observations.
-        self._inverse = np.pad(solve_triangular(factor, identity, lower=True), (0, _SPARE))
+        self._inverse = np.zeros((count + _SPARE, count + _SPARE))
+        self._inverse[:count, :count] = solve_triangular(
+            factor, identity, lower=True, check_finite=False
+        )
         self._rows, self._squares = observed[:0], np.empty(0, np.float32)
         self._variances = np.empty(0)
         self._loadings = np.empty((0, count + _SPARE))  # row p is L⁻¹ k(observed, p)

@@ -99,10 +99,9 @@ class SuBO(Algorithm):
             times = np.array(
                 [self._log_seconds.get(process.cells[p], np.nan) for p in posterior.observed]
             )
-            if not np.isnan(times).all():
-                whitened -= self.settings.cost_weight * posterior.whitened(
-                    np.nan_to_num(times - np.nanmean(times))
-                )
+            if (timed := ~np.isnan(times)).any():
+                centred = np.where(timed, times - times[timed].mean(), 0)
+                whitened -= self.settings.cost_weight * posterior.whitened(centred)
         return whitened, signal
 
     def _most_promising(self, targets: tuple[Floats, float]) -> int:

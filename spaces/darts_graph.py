@@ -16,6 +16,7 @@ SOURCE, OPERATION = 0, 1  # the columns of an array of edges
 MOVES, OPERATION_MOVES = 120, 96
 # A key is the normal cell's number plus this times the reduction cell's.
 SINGLE_CELLS = 1 * 3 * 6 * 10 * 7**8
+_PAIR_WEIGHTS = np.cumprod([1, *(49 * ways for ways in (1, 3, 6, 10, 1, 3, 6))])
 
 
 @kernel
@@ -28,13 +29,18 @@ def edge_number(node: int, source: int) -> int:
 def pack(edges: Ints) -> int:
     """The key of 16 edges. A node's two may come in either order."""
     key = 0
-    for pair in range(EDGES // 2 - 1, -1, -1):
-        swap = int(edges[2 * pair, SOURCE] > edges[2 * pair + 1, SOURCE])
-        low, high, sources = 2 * pair + swap, 2 * pair + 1 - swap, pair % NODES + 2
-        rank = edges[high, SOURCE] * (edges[high, SOURCE] - 1) // 2 + edges[low, SOURCE]
-        key = key * (sources * (sources - 1) // 2) + rank
-        key = (key * 7 + edges[high, OPERATION]) * 7 + edges[low, OPERATION]
+    for pair in range(EDGES // 2):
+        key += _PAIR_WEIGHTS[pair] * _pair_number(edges, pair)
     return key
+
+
+@kernel
+def _pair_number(edges: Ints, pair: int) -> int:
+    """Among the ways to choose one node's two edges."""
+    swap = int(edges[2 * pair, SOURCE] > edges[2 * pair + 1, SOURCE])
+    low, high = 2 * pair + swap, 2 * pair + 1 - swap
+    rank = edges[high, SOURCE] * (edges[high, SOURCE] - 1) // 2 + edges[low, SOURCE]
+    return (rank * 7 + edges[high, OPERATION]) * 7 + edges[low, OPERATION]
 
 
 @kernel
@@ -91,11 +97,12 @@ def neighbour_keys(key: int) -> Ints:
     edges, keys, count = unpack(key), np.empty(MOVES, np.int64), 0
     for column in (OPERATION, SOURCE):
         for edge in range(EDGES):
-            own = edges[edge, column]
+            own, weight = edges[edge, column], _PAIR_WEIGHTS[edge // 2]
+            others = key - weight * _pair_number(edges, edge // 2)
             for value in range(OPERATION_COUNT if column == OPERATION else edge // 2 % NODES + 2):
                 if value != own and (column == OPERATION or value != edges[edge ^ 1, SOURCE]):
                     edges[edge, column] = value
-                    keys[count], count = pack(edges), count + 1
+                    keys[count], count = others + weight * _pair_number(edges, edge // 2), count + 1
             edges[edge, column] = own
     return keys
 
