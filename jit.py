@@ -1,10 +1,12 @@
 """The one kernel decorator: `numba.njit`, with a disk cache that cannot go stale."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
+from filelock import FileLock
 
 from sources import ROOT, digest_of, source_files
 
@@ -33,6 +35,15 @@ def kernel(function: Function) -> Function:
     try:
         # No kernel is passed as a C function, and compiling is quicker without that wrapper.
         compiler = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
-        return cast(Function, compiler(function))
+        compiled = compiler(function)
     finally:
         config["CACHE_DIR"] = users_folder
+    # Two processes that saved two signatures at once could give both the same file.
+    if cache := getattr(compiled, "_cache", None):
+        cache.save_overload = partial(_alone, cache.cache_path, cache.save_overload)
+    return cast(Function, compiled)
+
+
+def _alone(folder: str, save: Callable[..., None], *arguments: object) -> None:
+    with FileLock(Path(folder, "saving.lock")):
+        save(*arguments)

@@ -5,6 +5,7 @@ import pytest
 
 # Before Numba is imported: an index out of bounds fails a test instead of passing unseen.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run in two processes
 
 import bananas
 from simnas import get_space, load_benchmark

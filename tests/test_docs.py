@@ -45,7 +45,7 @@ def test_the_snippets_run(page, tmp_path, monkeypatch, builtin):
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    shorter = ["--trials", "3", "--epochs", "2", "--final-epochs", "8"] * (script.stem == "digits")
+    shorter = ["--trials", "3", "--epochs", "2", "--final-epochs", "20"] * (script.stem == "digits")
     result = subprocess.run(
         [sys.executable, script, *shorter], cwd=tmp_path, capture_output=True, text=True
     )

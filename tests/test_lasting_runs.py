@@ -36,12 +36,16 @@ def stored(out):
     return {path: path.stat().st_mtime_ns for path in out.glob("runs/*/*/*.runs")}
 
 
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+
+
 @contextmanager
 def started(out, *options):
     arguments = (sys.executable, ROOT / "run_all.py", *STUDY, "--seeds", SEEDS, "--out", out)
     command = list(map(str, (*arguments, "--jobs", 2, *options)))
     with psutil.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=hear_ctrl_c
     ) as process:
         try:
             yield process
