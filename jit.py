@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from filelock import FileLock
@@ -22,6 +22,8 @@ def _cache_folder() -> Path:
 
 
 _CACHE_FOLDER = _cache_folder()
+# No kernel is passed as a C function, and compiling is quicker without that wrapper.
+_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -33,9 +35,7 @@ def kernel(function: Function) -> Function:
         Path(users_folder, _CACHE_FOLDER.name) if users_folder else _CACHE_FOLDER
     )
     try:
-        # No kernel is passed as a C function, and compiling is quicker without that wrapper.
-        compiler = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
-        compiled = compiler(function)
+        compiled = numba.njit(**_OPTIONS)(function)
     finally:
         config["CACHE_DIR"] = users_folder
     # Two processes that saved two signatures at once could give both the same file.
