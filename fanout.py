@@ -28,7 +28,7 @@ _WARM_UP = Budget(queries=45)  # enough to reach all but the rarely needed kerne
 _PRESENTATION = {
     *("run_all", "commands", "outputs", "report", "charts", "plots", "picture_style"),
     *("chart_parts", "chart_labels", "study_charts", "tables", "study_tables", "significance"),
-    *("summaries", "simnas", "__init__", "version"),
+    *("run_options", "summaries", "simnas", "__init__", "version"),
 }
 _thread_pools = cache(ThreadpoolController)
 

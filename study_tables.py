@@ -101,11 +101,12 @@ def _encoder_tables(outcome: Outcome) -> list[Table]:
         [label, f"{made.accuracy:.1%}", f"{made.majority:.1%}", with_margin(estimate(draws), 3)]
         for (label, draws), made in zip(kendalls.items(), study.pretraining.values(), strict=True)
     ]
+    first, *others = kendalls
     columns = ["Encoder", "Masked operations guessed", "Majority guess", "Kendall's τ of DNGO"]
     note = (
-        f"Guesses are on held-out cells. DNGO learns {TRAINED} random cells and ranks {RANKED:,}."
+        f"Guesses are on held-out cells. In each of {len(kendalls[first])} draws, DNGO learns "
+        f"{TRAINED} random cells and ranks {RANKED:,}."
     )
-    first, *others = kendalls
     pairs = {
         f"{first} predicts better than {other}": (kendalls[first], kendalls[other])
         for other in others

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -44,7 +45,9 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
             f"no Dask scheduler answers at {scheduler} ({error}); start it, or check the address"
         ) from None
     with client, parallel_config("dask"):
-        client.wait_for_workers(1)
+        if not client.nthreads():
+            print(f"Waiting for a worker to join {scheduler}.", file=sys.stderr)
+            client.wait_for_workers(1)
         # All at once, so that workers who join later find work.
         with Parallel(-1, pre_dispatch="all", **options) as parallel:
             yield parallel
