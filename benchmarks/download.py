@@ -1,4 +1,4 @@
-"""Downloads of the official files. Nothing else in simnas touches the network."""
+"""Downloads of the official files. Only these and --scheduler touch the network."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -16,7 +16,8 @@ _DEFAULT_SIDE, _MOST_KEPT_SIDE = 32, 64
 def read_folders(path: Path, size: int | None) -> dict[str, Labelled]:
     inside = _folders(path)
     roots = {PART_NAMES.get(folder.name.lower(), ""): folder for folder in inside}
-    if "train" not in roots or not _folders(roots["train"]):  # a class may be called "train"
+    # "train" is a part if it holds folders or has only parts beside it. Otherwise it is a class.
+    if "train" not in roots or ("" in roots and not _folders(roots["train"])):
         roots = {"train": path}
     roots.pop("", None)
     files = {part: _files_by_class(root) for part, root in roots.items()}

@@ -33,13 +33,18 @@ def as_pixels(images: Any, name: str = "the images") -> Pixels:
         )
     if array.ndim == 3:
         array = array[:, None]
-    elif array.shape[3] <= array.shape[1]:
+    elif _has_channels_last(*array.shape[1:]):
         array = array.transpose(0, 3, 1, 2)
     if array.dtype != np.uint8:
         array = array.astype(np.float32, copy=False)
         if not (finite := np.isfinite(array).all(axis=(1, 2, 3))).all():
             raise InputError(f"image {finite.argmin()} of {name} has NaN or infinity; remove it")
     return array
+
+
+def _has_channels_last(first: int, middle: int, last: int) -> bool:
+    """Two equal sides are the image's. Otherwise its channels are the fewer."""
+    return first == middle or (middle != last and last <= first)
 
 
 def as_labels(labels: Any, count: int, name: str = "the labels") -> NDArray[Any]:

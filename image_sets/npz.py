@@ -40,6 +40,8 @@ def read_npz(path: Path) -> dict[str, Labelled]:
                 # scikit-learn's sets have `data`, which is flat, beside `images`.
                 if kind and (kind not in found.get(part, {}) or kind in words):
                     found.setdefault(part, {})[kind] = file[key]
+    except InputError:
+        raise
     except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"cannot read {path} ({error}); save arrays of numbers or text, not Python objects"

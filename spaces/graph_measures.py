@@ -44,15 +44,8 @@ def measure_graph(labels: Ints, sources: Ints, sets: Ints, operations: int, row:
     size, kinds = len(labels), min(operations, _MOST_PAIRED) + 1
     output = size - 1
     work = np.zeros((8, size))
-    outputs, spread = work[6], work[7]
-    inputs, flow, depth, paths, shortest, longest = (
-        work[0],
-        work[1],
-        work[2],
-        work[3],
-        work[4],
-        work[5],
-    )
+    inputs, outputs, flow, spread = work[0], work[1], work[2], work[3]
+    depth, paths, shortest, longest = work[4], work[5], work[6], work[7]
     ends, edges = np.empty((size * size // 2 + 1, 2), np.int64), 0
     for node in range(1, size):
         depth[node] = _FAR
@@ -63,9 +56,8 @@ def measure_graph(labels: Ints, sources: Ints, sets: Ints, operations: int, row:
                 outputs[source] += 1
                 depth[node] = min(depth[node], depth[source] + 1)
 
-    spread[0] = (
-        1 / outputs[0]
-    )  # what each edge out of a node carries, if nodes split the input evenly
+    # What each edge out of a node carries, if nodes split the input evenly.
+    spread[0] = 1 / outputs[0]
     for edge in range(edges):
         spread[ends[edge, 1]] += spread[ends[edge, 0]] / max(outputs[ends[edge, 1]], 1)
 

@@ -138,3 +138,23 @@ def test_an_unreadable_picture_is_named(tmp_path, length):
     file.write_bytes(file.read_bytes()[:length])
     with pytest.raises(InputError, match=r"cannot read the image .*021\.PNG"):
         ImageData.load(tmp_path)
+
+
+@pytest.mark.parametrize("shape", [(13, 8, 8), (8, 8, 13), (13, 20, 30), (20, 30, 13)])
+def test_many_channels_are_found_at_either_end(shape):
+    images = np.random.default_rng(0).random((60, *shape))
+    assert ImageData.from_arrays(images, LABELS).shape[0] == 13
+
+
+def test_parts_without_class_folders_are_not_taken_for_classes(tmp_path):
+    write_folders(tmp_path / "parts", labels=["train", "test"] * 30)
+    with pytest.raises(InputError, match="classes in its own"):
+        ImageData.load(tmp_path / "parts")
+    write_folders(tmp_path / "vehicles", labels=["train", "bus"] * 30)
+    assert ImageData.load(tmp_path / "vehicles").classes == ["bus", "train"]
+
+
+def test_too_many_pixels_are_refused_with_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("image_sets.labelled._MOST_BYTES", 1000)
+    with pytest.raises(InputError, match=r"fewer or smaller ones$"):
+        from_npz(tmp_path, images=IMAGES, labels=LABELS)
