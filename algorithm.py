@@ -82,10 +82,12 @@ class Algorithm(ABC):
 
     def warm_cells(self, count: int) -> list[Cell]:
         """After a warm start, up to `count` of the best cells known; otherwise none."""
-        known = (
-            [cell for cell, value in self.values.items() if value != FAILED] if self.unused else []
-        )
-        self.unused = []
+        is_warm, self.unused = bool(self.unused), []
+        return self.best_cells(count) if is_warm else []
+
+    def best_cells(self, count: int) -> list[Cell]:
+        """Up to `count` of those that did not fail, from the best."""
+        known = [cell for cell, value in self.values.items() if value != FAILED]
         return nlargest(count, known, key=self.values.__getitem__)
 
     def starting_cells(self, count: int) -> list[Cell]:

@@ -1,12 +1,11 @@
 """BANANAS (White et al., 2021): an ensemble of small networks on the path encoding."""
 
-from heapq import nlargest
 from itertools import islice
 from typing import Never
 
 import numpy as np
 
-from algorithm import FAILED, Steps, Stepwise
+from algorithm import Steps, Stepwise
 from arrays import Singles
 from gaussian_process import normal_scores
 from mlp import Design, Mlp
@@ -26,8 +25,7 @@ class Bananas(Stepwise):
         yield self.starting_cells(self.settings.initial)
         while True:
             self.unused = []  # every round reads all known values
-            known = (cell for cell, value in self.values.items() if value != FAILED)
-            best_first = nlargest(_MOST_TRAINING_CELLS, known, key=self.values.__getitem__)
+            best_first = self.best_cells(_MOST_TRAINING_CELLS)
             if candidates := self.mutations(best_first):
                 yield self.most_promising(best_first, candidates)
             else:

@@ -7,7 +7,6 @@
 (1, 64)
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -22,6 +21,7 @@ from cate_graphs import LANGUAGES, Graphs
 from cate_recipes import WIDTH, Recipe
 from errors import InputError, unknown
 from jit import kernel
+from sources import digest_of
 from spaces import get_space
 from spaces.base import Cell, Space
 from tensor_files import Tensors, load_tensors, save_tensors
@@ -59,8 +59,8 @@ class Encoder:
         self.space = get_space(pretraining.recipe.space)
         self._language = LANGUAGES[self.space.name]
         self._blocks = sum(name.endswith("widen.bias") for name in weights)
-        content = b"".join(weights[name].tobytes() for name in sorted(weights))
-        self.digest = hashlib.sha256(content + repr(pretraining).encode()).hexdigest()[:16]
+        contents = [weights[name].tobytes() for name in sorted(weights)]
+        self.digest = digest_of([*contents, repr(pretraining).encode()])
 
     def encode(self, cells: Sequence[Cell | str]) -> Singles:
         """A row for each cell. A DARTS row has 128 numbers: the normal cell's, then the other's."""
@@ -87,7 +87,7 @@ class Encoder:
         """Distances are taken after it. Two raw directions outweigh the other 62."""
         rng = np.random.default_rng(0)
         keys = self.space.keys([self.space.sample(rng) for _ in range(_WHITENED_CELLS)])
-        vectors = self.encode_graphs(self._language.graph_numbers(keys)[:, 0].copy())
+        vectors = self.encode_graphs(self._language.first_graphs(keys))
         variances, axes = np.linalg.eigh(np.cov(vectors.T))
         matrix = axes / (variances + 1e-5 * variances.max()) ** 0.5
         return Whitening(vectors.mean(axis=0), matrix.astype(np.float32))

@@ -34,6 +34,10 @@ class Language(NamedTuple):
     graph_numbers: Callable[[Ints], Ints]
     """From keys: a row for each cell, with the number of each graph that it has."""
 
+    def first_graphs(self, keys: Ints) -> Ints:
+        """The number of each cell's first graph. In a pool, any other is the same."""
+        return self.graph_numbers(keys)[:, 0].copy()
+
     def graphs(self, numbers: Ints, mask: str) -> Graphs:
         tokens, adjacency = self.nodes(numbers)
         return Graphs(tokens, adjacency if mask == "direct" else reachable(adjacency))

@@ -1,5 +1,6 @@
 """The words that label an experiment in its figures and tables."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from chart_parts import Panel, Series
@@ -40,3 +41,11 @@ def accuracy_panel(outcome: Outcome, series: list[Series], title: str = "") -> P
     if outcome.measure == "valid" and not outcome.experiment.noise_free:
         y_label = "Mean of the best validation accuracy seen (%)"  # luck included
     return Panel(title, AXES[outcome.axis], y_label, series, source, zoom=True)
+
+
+def best_first(outcome: Outcome, lines: Iterable[tuple[str, Configuration, str]]) -> list[Series]:
+    """An accuracy curve for each label, configuration and colour, labelled with its final mean."""
+    return [
+        Series(f"{label}: {outcome.accuracy(item).mean:.2f}", outcome.accuracy_curve(item), colour)
+        for label, item, colour in sorted(lines, key=lambda line: -outcome.accuracy(line[1]).mean)
+    ]

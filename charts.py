@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from catalogue import entry
-from chart_labels import AXES, accuracy_panel, heading, pretty_settings, provenance, title_of
+from chart_labels import (
+    AXES,
+    accuracy_panel,
+    best_first,
+    heading,
+    pretty_settings,
+    provenance,
+    title_of,
+)
 from chart_parts import Chart, Panel, Series, plain_line
 from configurations import Configuration
 from encoding_study import Distribution, EncodingStudy, Profile
@@ -39,15 +47,8 @@ def _comparison(
     panels, alone = [], len(outcomes) == 1
     for outcome in outcomes:
         compared = configurations_for(figure, outcome.experiment.space, algorithms)
-        means = {item: outcome.accuracy(item).mean for item in compared}
-        series = [
-            Series(
-                f"{entry(item.algorithm).label}: {means[item]:.2f}",
-                outcome.accuracy_curve(item),
-                item.algorithm,
-            )
-            for item in sorted(means, key=means.__getitem__, reverse=True)
-        ]
+        lines = ((entry(item.algorithm).label, item, item.algorithm) for item in compared)
+        series = best_first(outcome, lines)
         panels.append(accuracy_panel(outcome, series, "" if alone else heading(outcome)))
     notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
     title = "Search performance" + f": {title_of(outcomes[0])}" * alone

@@ -55,7 +55,7 @@ class Mlp:
 
 
 def _spread(inputs: int, tanh: bool) -> float:
-    """PyTorch's, or for ReLU Glorot's, without which a deep network's signal dies."""
+    """PyTorch's, or for ReLU LeCun's, without which a deep network's signal dies."""
     return ((1 if tanh else 3) / max(inputs, 1)) ** 0.5
 
 

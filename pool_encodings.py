@@ -37,16 +37,16 @@ class Cate(Encoding):
     def __init__(self, encoder: Encoder) -> None:
         self.identity, self._encoder = f"cate {encoder.digest}", encoder
         self._centre, self.whitening = encoder.whitening
-        self._graph_numbers = LANGUAGES[encoder.space.name].graph_numbers
+        self._language = LANGUAGES[encoder.space.name]
 
     def vectors(self, keys: Ints) -> Vectors:
         # A warm start may bring a DARTS genotype with two different cells. It gets their mean.
-        numbers = self._graph_numbers(keys)
+        numbers = self._language.graph_numbers(keys)
         distinct, places = np.unique(numbers, return_inverse=True)
         return self._encoder.encode_graphs(distinct)[places].mean(axis=1) - self._centre
 
     def fingerprints(self, keys: Ints) -> Words:
-        return fingerprints(*self._encoder.graphs(self._graph_numbers(keys)[:, 0].copy()))
+        return fingerprints(*self._encoder.graphs(self._language.first_graphs(keys)))
 
 
 class Binary(Encoding):
@@ -79,7 +79,7 @@ def encoding_of(space: Space, settings: PoolSettings) -> Encoding:
 def _adjacency_bits(space: str, keys: Ints) -> Levels:
     """The upper triangle of the adjacency matrix, and a bit for each node and operation."""
     language = LANGUAGES[space]
-    tokens, adjacency = language.nodes(language.graph_numbers(keys)[:, 0].copy())
+    tokens, adjacency = language.nodes(language.first_graphs(keys))
     edges = adjacency[:, *np.triu_indices(tokens.shape[1], 1)]
     operations = tokens[:, 1:-1, None] == np.array(language.operations)
     return np.hstack([edges, operations.reshape(len(keys), -1)]).astype(np.uint8)

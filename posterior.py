@@ -108,9 +108,9 @@ class Posterior:
         """L⁻¹ y. Its root mean square is the likeliest size of the signal."""
         return self._inverse[: len(targets), : len(targets)] @ targets
 
-    def means(self, whitened: Floats, first: int = 0) -> Floats:
-        """Of the points from `first` on."""
-        return self._loadings[first : self.size, : len(whitened)] @ whitened
+    def means(self, whitened: Floats) -> Floats:
+        """Of every point."""
+        return self._loadings[: self.size, : len(whitened)] @ whitened
 
     def deviations(self, pending: Sequence[int] = ()) -> Floats:
         """Of every point, as if `pending` had been observed too."""

@@ -131,7 +131,7 @@ class Pretrainer:
 
     def _guess(self, pairs: Ints, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """For each selected node: the model's logits, the true token and the one it was shown."""
-        numbers = self.language.graph_numbers(pairs.ravel())[:, 0].copy()
+        numbers = self.language.first_graphs(pairs.ravel())
         graphs = self.language.graphs(numbers, self.recipe.mask)
         arrays = (*graphs, *corrupted(graphs.tokens, self.language.operations.stop, rng))
         truth, visible, shown, selected = (torch.from_numpy(a).to(self.device) for a in arrays)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cate_study import TITLES, Arm, panels
-from chart_labels import accuracy_panel, heading, provenance, title_of
+from cate_study import TITLES, panels
+from chart_labels import accuracy_panel, best_first, heading, provenance, title_of
 from chart_parts import Chart, Curve, Panel, Series, plain_line
 from few_shot import PUBLISHED, SIZES, FewShotStudy
 from summaries import Outcome, estimate
@@ -42,7 +42,7 @@ def cate_chart(figure: str, outcomes: Sequence[Outcome]) -> Chart:
     drawn = [
         accuracy_panel(
             outcome,
-            _best_first(outcome, arms),
+            best_first(outcome, arms),
             "\n".join(filter(None, [heading(outcome) * (len(shown) > 1), title])),
         )
         for outcome in shown
@@ -51,13 +51,3 @@ def cate_chart(figure: str, outcomes: Sequence[Outcome]) -> Chart:
     notes = [*map(provenance, shown), "Bands are 95% confidence intervals of the mean."]
     title = TITLES[figure] + f": {title_of(shown[0])}" * (len(shown) == 1)
     return Chart(figure, title, drawn, notes)
-
-
-def _best_first(outcome: Outcome, arms: list[Arm]) -> list[Series]:
-    means = {arm: outcome.accuracy(arm.configuration).mean for arm in arms}
-    return [
-        Series(
-            f"{arm.label}: {means[arm]:.2f}", outcome.accuracy_curve(arm.configuration), arm.colour
-        )
-        for arm in sorted(arms, key=means.__getitem__, reverse=True)
-    ]

@@ -52,12 +52,12 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Value]
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows(
-            [
-                (f"{x:.9g}" if x == x else "") if isinstance(x, float) else x for x in row
-            ]  # NaN ≠ NaN
-            for row in rows
-        )
+        for row in rows:
+            writer.writerow([_number(item) if isinstance(item, float) else item for item in row])
+
+
+def _number(value: float) -> str:
+    return "" if isnan(value) else f"{value:.9g}"
 
 
 def run_rows(plan: Plan, outcome: Outcome) -> Iterator[Sequence[Value]]:

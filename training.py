@@ -1,6 +1,5 @@
 """Trains a cell's network on a user's images. A `Trainer` is an objective for `Search`."""
 
-import hashlib
 from dataclasses import dataclass
 from math import cos, pi
 from os import PathLike
@@ -22,6 +21,7 @@ from errors import InputError, unknown
 from image_sets.data import ImageData
 from image_sets.labelled import Labelled
 from nets.building import LEAST_WIDTH, known_cell
+from sources import digest_of
 from spaces.base import Cell
 from spaces.darts import DartsCell
 from tensor_files import load_tensors, save_tensors
@@ -124,7 +124,7 @@ class Trainer:
     def _checkpoint(self, identity: str) -> Path | None:
         if self._checkpoints is None:
             return None
-        name = hashlib.sha256(f"{self.data.digest} {identity}".encode()).hexdigest()[:16]
+        name = digest_of([f"{self.data.digest} {identity}".encode()])
         return self._checkpoints / f"{name}.checkpoint"
 
 
