@@ -1,6 +1,6 @@
 """Bit-packed encodings of cells, and the distances between them (the paper's Eqs. 1-2).
 
->>> from spaces import get_space
+>>> from simnas.spaces import get_space
 >>> space = get_space("101")
 >>> chain = space.parse("input conv3x3-bn-relu output | 0-1 1-2")
 >>> skip = space.parse("input conv3x3-bn-relu output | 0-1 0-2 1-2")
@@ -20,10 +20,10 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 
-from arrays import Floats, Ints, Words
-from errors import InputError
-from jit import kernel
-from spaces.base import NO_FEATURE, Cell, Space
+from simnas.spaces.base import NO_FEATURE, Cell, Space
+from simnas.support.arrays import Floats, Ints, Words
+from simnas.support.errors import InputError
+from simnas.support.jit import kernel
 
 _FORGOTTEN = 1 << 30  # as a bit count, it marks a free place
 

@@ -19,9 +19,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arrays import Floats, Records, with_room
-from errors import InputError
-from jit import kernel
+from simnas.support.arrays import Floats, Records, with_room
+from simnas.support.errors import InputError
+from simnas.support.jit import kernel
 
 # A node's kind. TRUE and PREDICTED are the paper's sets T and E.
 UNTYPED, TRUE, PREDICTED, REMOVED = range(4)

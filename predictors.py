@@ -1,6 +1,6 @@
 """The predictors on the similarity network: WA (Section IV-C) and RG (Section IV-D).
 
->>> from network import Network
+>>> from simnas.network import Network
 >>> network = Network(delta=0.5)
 >>> true = network.add([[0.0, 0.6], [0.6, 0.0]], values=[0.90, 0.94])
 >>> new = network.add([[0.1, 0.5, 0.0]])
@@ -17,10 +17,10 @@ from typing import Protocol
 
 import numpy as np
 
-from arrays import Floats, Ints, Records
-from errors import InputError
-from jit import kernel
-from network import PREDICTED, TRUE, Graph, Network
+from simnas.network import PREDICTED, TRUE, Graph, Network
+from simnas.support.arrays import Floats, Ints, Records
+from simnas.support.errors import InputError
+from simnas.support.jit import kernel
 
 _MOST_SWEEPS = 100_000  # ends a solve whose tolerance is below the rounding error
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from command_line import Parser, job_count, names, positive_number, whole_number
+from simnas.commands.parser import Parser, job_count, names, positive_number, whole_number
 
 
 def make_parser() -> Parser:
@@ -70,7 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.bench = "all" if options.study == "cate" and named else "101"
 
     def work() -> None:
-        from commands import redraw, run  # here, so that --help and wrong calls answer at once
+        from simnas.commands.planning import redraw, run
 
         (redraw if options.redraw else run)(options)
 

@@ -6,11 +6,11 @@ from typing import NamedTuple, Never
 
 import numpy as np
 
-from algorithm import FAILED, Steps
-from arrays import Floats, Ints, Records, with_room
-from evolution import population_from, trial_vectors
-from jit import kernel
-from network import (
+from simnas.algorithms.base import FAILED, Steps
+from simnas.algorithms.settings import SuADESettings
+from simnas.algorithms.surrogate_assisted import NO_NODE, SurrogateAssisted
+from simnas.algorithms.variation import population_from, trial_vectors
+from simnas.network import (
     NO_BOUND,
     PREDICTED,
     REMOVED,
@@ -20,10 +20,10 @@ from network import (
     add_edge,
     allows_edge,
 )
-from predictors import weighted_mean
-from settings import SuADESettings
-from solutions import NO_NODE, SurrogateAssisted
-from spaces.base import Space
+from simnas.predictors import weighted_mean
+from simnas.spaces.base import Space
+from simnas.support.arrays import Floats, Ints, Records, with_room
+from simnas.support.jit import kernel
 
 _RANDOM_BEFORE_NEIGHBOURS = 10
 

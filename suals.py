@@ -7,11 +7,11 @@ from typing import Never
 
 import numpy as np
 
-from algorithm import Steps
-from network import PREDICTED, TRUE, remove_node
-from settings import SuALSSettings
-from solutions import SurrogateAssisted
-from spaces.base import Cell, Space
+from simnas.algorithms.base import Steps
+from simnas.algorithms.settings import SuALSSettings
+from simnas.algorithms.surrogate_assisted import SurrogateAssisted
+from simnas.network import PREDICTED, TRUE, remove_node
+from simnas.spaces.base import Cell, Space
 
 
 class SuALS(SurrogateAssisted):

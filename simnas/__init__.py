@@ -6,33 +6,33 @@ Each is imported when it is first used, so optional extras are needed only by th
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from errors import require_extra
-from version import VERSION
+from simnas.support.errors import require_extra
+from simnas.version import VERSION
 
 if TYPE_CHECKING:
-    from algorithm import Exhausted, Waiting
-    from benchmarks.base import Benchmark, Score
-    from benchmarks.loading import load_benchmark
-    from cate import load_encoder
-    from cell_picture import draw_cell
-    from classifier import Classifier as Classifier
-    from errors import InputError
-    from image_sets.data import ImageData as ImageData
-    from nets.building import build_network
-    from network_picture import draw_network
-    from optuna_sampler import OptunaSampler as OptunaSampler
-    from prediction import Predictor
-    from pretrain import pretrain_main
-    from run_all import main
-    from search import Search
-    from search_images import images_main
-    from spaces import get_space
-    from spaces.base import Space
-    from spaces.categorical import CategoricalSpace
-    from spaces.edge_cells import EdgeCellSpace
-    from spaces.node_cells import NodeCellSpace
-    from training import Trainer as Trainer
-    from trials import Trial
+    from simnas.algorithms.base import Exhausted, Waiting
+    from simnas.benchmarks.base import Benchmark, Score
+    from simnas.benchmarks.loading import load_benchmark
+    from simnas.cate.encoder import load_encoder
+    from simnas.commands.images import images_main
+    from simnas.commands.pretrain import pretrain_main
+    from simnas.pictures.cell_diagram import draw_cell
+    from simnas.pictures.similarity_map import draw_network
+    from simnas.run_all import main
+    from simnas.search.ask_tell import Search
+    from simnas.search.optuna_sampler import OptunaSampler as OptunaSampler
+    from simnas.search.standalone_predictor import Predictor
+    from simnas.search.trials import Trial
+    from simnas.spaces import get_space
+    from simnas.spaces.base import Space
+    from simnas.spaces.categorical import CategoricalSpace
+    from simnas.spaces.edge_cells import EdgeCellSpace
+    from simnas.spaces.node_cells import NodeCellSpace
+    from simnas.support.errors import InputError
+    from simnas.training.classifier import Classifier as Classifier
+    from simnas.training.images.data import ImageData as ImageData
+    from simnas.training.nets.building import build_network
+    from simnas.training.trainer import Trainer as Trainer
 
 __version__ = VERSION
 
@@ -45,31 +45,35 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "algorithm": ("Exhausted", "Waiting"),
-    "benchmarks.base": ("Benchmark", "Score"),
-    "benchmarks.loading": ("load_benchmark",),
-    "cate": ("load_encoder",),
-    "cell_picture": ("draw_cell",),
-    "classifier": ("Classifier",),
-    "errors": ("InputError",),
-    "image_sets.data": ("ImageData",),
-    "nets.building": ("build_network",),
-    "network_picture": ("draw_network",),
-    "optuna_sampler": ("OptunaSampler",),
-    "prediction": ("Predictor",),
-    "pretrain": ("pretrain_main",),
-    "run_all": ("main",),
-    "search": ("Search",),
-    "search_images": ("images_main",),
-    "spaces": ("get_space",),
-    "spaces.base": ("Space",),
-    "spaces.categorical": ("CategoricalSpace",),
-    "spaces.edge_cells": ("EdgeCellSpace",),
-    "spaces.node_cells": ("NodeCellSpace",),
-    "training": ("Trainer",),
-    "trials": ("Trial",),
+    "simnas.algorithms.base": ("Exhausted", "Waiting"),
+    "simnas.benchmarks.base": ("Benchmark", "Score"),
+    "simnas.benchmarks.loading": ("load_benchmark",),
+    "simnas.cate.encoder": ("load_encoder",),
+    "simnas.pictures.cell_diagram": ("draw_cell",),
+    "simnas.training.classifier": ("Classifier",),
+    "simnas.support.errors": ("InputError",),
+    "simnas.training.images.data": ("ImageData",),
+    "simnas.training.nets.building": ("build_network",),
+    "simnas.pictures.similarity_map": ("draw_network",),
+    "simnas.search.optuna_sampler": ("OptunaSampler",),
+    "simnas.search.standalone_predictor": ("Predictor",),
+    "simnas.commands.pretrain": ("pretrain_main",),
+    "simnas.run_all": ("main",),
+    "simnas.search.ask_tell": ("Search",),
+    "simnas.commands.images": ("images_main",),
+    "simnas.spaces": ("get_space",),
+    "simnas.spaces.base": ("Space",),
+    "simnas.spaces.categorical": ("CategoricalSpace",),
+    "simnas.spaces.edge_cells": ("EdgeCellSpace",),
+    "simnas.spaces.node_cells": ("NodeCellSpace",),
+    "simnas.training.trainer": ("Trainer",),
+    "simnas.search.trials": ("Trial",),
 }
-_NEED_TORCH = ("classifier", "image_sets.data", "training")
+_NEED_TORCH = (
+    "simnas.training.classifier",
+    "simnas.training.images.data",
+    "simnas.training.trainer",
+)
 
 
 def __getattr__(name: str) -> Any:
@@ -77,8 +81,7 @@ def __getattr__(name: str) -> Any:
         if name in names:
             if home in _NEED_TORCH:
                 require_extra("torch", name)
-            # Installed, the modules are inside this package; in a clone, beside it.
-            return getattr(import_module(f"{__package__}.{home}" if __package__ else home), name)
+            return getattr(import_module(home), name)
     raise AttributeError(f"module 'simnas' has no attribute {name!r}")
 
 

@@ -7,8 +7,8 @@ import pytest
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run in two processes
 
-import bananas
 from simnas import get_space, load_benchmark
+from simnas.algorithms import bananas
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,9 +2,9 @@ import math
 import runpy
 from pathlib import Path
 
-from catalogue import ALGORITHMS
-from settings import PoolSettings
 from simnas import CategoricalSpace, EdgeCellSpace, NodeCellSpace, get_space
+from simnas.algorithms.catalogue import ALGORITHMS
+from simnas.algorithms.settings import PoolSettings
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "own_space.py"))
 

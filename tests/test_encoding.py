@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from encoding import JaccardIndex, encode, hamming, jaccard, popcount
-from errors import InputError
+from simnas.encoding import JaccardIndex, encode, hamming, jaccard, popcount
+from simnas.support.errors import InputError
 
 
 def random_codes(count, words, seed):

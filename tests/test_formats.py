@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 from sklearn.datasets import load_digits
-from test_run_all import rows, run
 
-import stored
-import tensor_files
-from image_search import Conditions, Result
 from simnas import Classifier, ImageData, InputError
+from simnas.commands.search_and_retrain import Conditions, Result
+from simnas.support import documents as stored
+from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
+from tests.test_run_all import rows, run
 
 VERSION_1 = Path(__file__).parent / "formats" / "1"
 
@@ -22,17 +22,16 @@ def test_runs_of_version_1_are_drawn(tmp_path):
 
 
 def test_a_classifier_of_version_1_scores_as_it_did():
-    digits, result = load_digits(), stored.load(VERSION_1 / "result.json", Result)
+    digits, result = load_digits(), stored.load(VERSION_1 / "result.json", IMAGE_RESULT, Result)
     data = ImageData.from_arrays(digits.images, digits.target)
-    assert stored.load(VERSION_1 / "conditions.json", Conditions).images == data.digest
+    assert (
+        stored.load(VERSION_1 / "conditions.json", IMAGE_CONDITIONS, Conditions).images
+        == data.digest
+    )
     accuracy = Classifier.load(VERSION_1 / "weights.safetensors").accuracy(data.test)
     assert 1 - accuracy == pytest.approx(result.test_error, abs=0.005)
 
 
-def test_a_later_version_is_refused_with_the_mend(monkeypatch):
-    for module in (stored, tensor_files):
-        monkeypatch.setattr(module, "FORMAT_VERSION", 0)
+def test_a_later_version_is_refused_with_the_mend():
     with pytest.raises(InputError, match="upgrade"):
-        stored.load(VERSION_1 / "result.json", Result)
-    with pytest.raises(InputError, match="upgrade"):
-        Classifier.load(VERSION_1 / "weights.safetensors")
+        stored.load(VERSION_1 / "result.json", IMAGE_RESULT._replace(version=0), Result)

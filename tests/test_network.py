@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-import twins
 from scipy.spatial.distance import pdist, squareform
 
-from errors import InputError
-from network import NO_BOUND, PREDICTED, REMOVED, TRUE, UNTYPED, Network, upper_bound
-from predictors import Regression, WeightedAverage, solve_weighted_average
-from suade import add_edges_and_types, type_isolated
+from simnas.network import NO_BOUND, PREDICTED, REMOVED, TRUE, UNTYPED, Network, upper_bound
+from simnas.predictors import Regression, WeightedAverage, solve_weighted_average
+from simnas.suade import add_edges_and_types, type_isolated
+from simnas.support.errors import InputError
+from tests import twins
 
 
 def distance_matrix(size, edges):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from run_all import main
+from simnas.run_all import main
 
 ROOT = Path(__file__).parent.parent
 

@@ -6,7 +6,7 @@ from math import exp, inf, nan
 import networkx as nx
 import numpy as np
 
-from network import PREDICTED, TRUE
+from simnas.network import PREDICTED, TRUE
 
 OPERATIONS = ["conv3x3-bn-relu", "conv1x1-bn-relu", "maxpool3x3"]
 

@@ -17,14 +17,14 @@ from scipy.sparse import csr_array
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from benchmarks.loading import builtin_benchmark
-from catalogue import make_algorithm, paper_settings
-from configurations import Configuration
-from encoding import encode, jaccard
-from experiments import PAPERS_ALGORITHMS, PROTOCOLS, Budget
-from runner import run_search
-from solutions import SurrogateAssisted
-from spaces import get_space
+from simnas.algorithms.catalogue import make_algorithm, paper_settings
+from simnas.algorithms.surrogate_assisted import SurrogateAssisted
+from simnas.benchmarks.loading import builtin_benchmark
+from simnas.encoding import encode, jaccard
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies.paper import PAPERS_ALGORITHMS, PROTOCOLS, Budget
+from simnas.spaces import get_space
 from tools.benchmark_formats import official_files, official_trees
 from tools.measuring import Cost, Row, best_time, cost_of, gain_of_two_cores
 

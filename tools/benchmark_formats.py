@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.cache import reopened
-from benchmarks.nb301_official import Official301
-from spaces import get_space
-from spaces.nb101 import Space101
+from simnas.benchmarks.conversion import reopened
+from simnas.benchmarks.nb301.official import Official301
+from simnas.spaces import get_space
+from simnas.spaces.nb101.space import Space101
 from tools.measuring import Row, best_time, cost_of
 from tools.synthetic_nb101 import records, write_tfrecord
 from tools.synthetic_nb301 import (

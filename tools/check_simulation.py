@@ -1,6 +1,6 @@
 """Is the built-in NAS-Bench-101 surrogate as hard to search as the real table?
 
-python -m tools.compare_surrogate mean_test.csv.gz
+python -m tools.check_simulation mean_test.csv.gz
 """
 
 import argparse
@@ -9,11 +9,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from tabulate import tabulate
 
-from benchmarks.base import Benchmark
-from benchmarks.loading import builtin_benchmark, load_benchmark
-from configurations import Configuration
-from experiments import Budget
-from runner import run_search
+from simnas.benchmarks.base import Benchmark
+from simnas.benchmarks.loading import builtin_benchmark, load_benchmark
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies.paper import Budget
 
 BUDGETS = (Budget(seconds=80_000.0), Budget(queries=150))
 

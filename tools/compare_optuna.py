@@ -16,19 +16,19 @@ import optuna
 from joblib import Parallel, delayed
 from tabulate import tabulate
 
-from algorithm import Steps, Stepwise
-from benchmarks.base import Benchmark
-from benchmarks.loading import builtin_benchmark, load_benchmark
-from catalogue import ALGORITHMS, Entry
-from configurations import Configuration
-from experiments import PROTOCOLS
-from runner import run_search
-from settings import Settings
-from significance import compare
-from spaces import get_space
-from spaces.base import Space
-from summaries import estimate
-from tables import with_margin
+from simnas.algorithms.base import Steps, Stepwise
+from simnas.algorithms.catalogue import ALGORITHMS, Entry
+from simnas.algorithms.settings import Settings
+from simnas.benchmarks.base import Benchmark
+from simnas.benchmarks.loading import builtin_benchmark, load_benchmark
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies.paper import PROTOCOLS
+from simnas.reports.outcomes import estimate
+from simnas.reports.significance import compare
+from simnas.reports.summaries import with_margin
+from simnas.spaces import get_space
+from simnas.spaces.base import Space
 
 BINS = {
     "101": [2] * 21 + [3] * 5,

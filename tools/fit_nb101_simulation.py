@@ -1,6 +1,6 @@
 """Fit the built-in NAS-Bench-101 surrogate, and measure it on cells that it never saw.
 
-python -m tools.fit_nb101_surrogate FOLDER
+python -m tools.fit_nb101_simulation FOLDER
 
 FOLDER holds mean_test.csv.gz, validation_sample.csv.gz and repeats_sample.csv.gz (docs/data.md).
 """
@@ -12,12 +12,18 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import kendalltau, rankdata
 
-from arrays import Floats, Ints
-from benchmarks.base import SECONDS, TEST, VALID
-from benchmarks.csv_table import Rows, read_rows
-from benchmarks.nb101_builtin import MODEL_PATH, Model, gap_origin, network_outputs, simulate
-from benchmarks.nb101_inputs import model_inputs
-from spaces import get_space
+from simnas.benchmarks.base import SECONDS, TEST, VALID
+from simnas.benchmarks.formats.score_csv import Rows, read_rows
+from simnas.benchmarks.nb101.inputs import model_inputs
+from simnas.benchmarks.nb101.simulated import (
+    MODEL_PATH,
+    Model,
+    gap_origin,
+    network_outputs,
+    simulate,
+)
+from simnas.spaces import get_space
+from simnas.support.arrays import Floats, Ints
 from tools.fitting import fit_perceptron
 
 # Bins narrow towards the best cells, where searches spend their time.

@@ -1,6 +1,6 @@
 """Fit the built-in NAS-Bench-301 surrogate, and measure it against the official values.
 
-python -m tools.fit_nb301_surrogate FOLDER
+python -m tools.fit_nb301_simulation FOLDER
 
 FOLDER holds yahpo_outputs.csv.gz, official_noisy.csv.gz and official_noise_free.csv (docs/data.md).
 The last is only measured against.
@@ -16,10 +16,9 @@ from scipy.stats import spearmanr
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
 
-from arrays import Floats, Ints
-from benchmarks.base import VALID
-from benchmarks.csv_table import read_rows
-from benchmarks.nb301_builtin import (
+from simnas.benchmarks.base import VALID
+from simnas.benchmarks.formats.score_csv import read_rows
+from simnas.benchmarks.nb301.simulated import (
     EDGE_KINDS,
     LINEAR_INPUTS,
     MODEL_PATH,
@@ -29,10 +28,11 @@ from benchmarks.nb301_builtin import (
     edge_kinds,
     simulate,
 )
-from benchmarks.table import tabulate
-from spaces import get_space
-from spaces.base import Cell
-from spaces.darts_graph import unpack
+from simnas.benchmarks.table import tabulate
+from simnas.spaces import get_space
+from simnas.spaces.base import Cell
+from simnas.spaces.darts.graph import unpack
+from simnas.support.arrays import Floats, Ints
 from tools.fitting import fit_perceptron
 
 RUGGEDNESS = 0.07  # points, of each of the two effects. The fit leaves 0.17 unexplained.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.neural_network import MLPRegressor
 from tqdm import tqdm
 
-from arrays import Floats
+from simnas.support.arrays import Floats
 
 
 def fit_perceptron(

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from sources import ROOT
+from simnas.support.sources import PACKAGE
 
 # A child's peak memory counts its parent's, so a small process starts each command.
 _LAUNCHER = """import resource, subprocess, sys, time
@@ -40,7 +40,7 @@ def cost_of(scratch: Path, *arguments: object) -> Cost:
     caches = {"SIMNAS_CACHE": str(scratch / "data"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     result = subprocess.run(
-        command, cwd=ROOT, env=os.environ | caches, capture_output=True, text=True
+        command, cwd=PACKAGE.parent, env=os.environ | caches, capture_output=True, text=True
     )
     if result.returncode:
         raise RuntimeError(result.stderr)

@@ -14,7 +14,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from tfrecord.writer import TFRecordWriter
 
-from spaces.nb101 import Cell101
+from simnas.spaces.nb101.space import Cell101
 
 _EVALUATION_FIELDS = ("epoch", "training_time", "train_accuracy", "valid_accuracy", "test_accuracy")
 

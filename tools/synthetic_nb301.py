@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import xgboost
 
-from arrays import Floats, Ints
-from benchmarks.nb301_builtin import Builtin301
-from benchmarks.nb301_features import CONSTANTS, variable_columns
-from spaces import get_space
-from spaces.darts_graph import decode_keys
+from simnas.benchmarks.nb301.columns import CONSTANTS, variable_columns
+from simnas.benchmarks.nb301.simulated import Builtin301
+from simnas.spaces import get_space
+from simnas.spaces.darts.graph import decode_keys
+from simnas.support.arrays import Floats, Ints
 
 # The tree settings of the official accuracy models.
 _SETTINGS = {"max_depth": 13, "min_child_weight": 39, "colsample_bytree": 0.25, "eta": 0.1}

@@ -5,12 +5,12 @@ from typing import Never
 
 import numpy as np
 
-from algorithm import Steps, Stepwise
-from arrays import Singles
-from gaussian_process import normal_scores
-from mlp import Design, Mlp
-from settings import BananasSettings
-from spaces.base import NO_FEATURE, Cell, Space
+from simnas.algorithms.base import Steps, Stepwise
+from simnas.algorithms.settings import BananasSettings
+from simnas.spaces.base import NO_FEATURE, Cell, Space
+from simnas.support.arrays import Singles
+from simnas.surrogates.gaussian_process import normal_scores
+from simnas.surrogates.mlp import Design, Mlp
 
 _NETWORK = Design((20,) * 10, tanh=False, absolute_error=True, epochs=150, batch=32, rate=0.01)
 _MOST_TRAINING_CELLS = 500

@@ -8,14 +8,13 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from functools import cached_property
 from heapq import nlargest
-from math import inf, isfinite
+from math import isfinite
 from typing import Never, TypeVar
 
 import numpy as np
 
-from spaces.base import Cell, Space
-
-FAILED = -inf  # the value of a failed trial: it ranks last
+from simnas.algorithms.result import FAILED
+from simnas.spaces.base import Cell, Space
 
 Result = TypeVar("Result")
 # A part of an algorithm: it yields cells, is sent their values, and may return something.

@@ -9,11 +9,16 @@ from typing import Never
 
 import numpy as np
 
-from algorithm import FAILED, Algorithm, Steps, Stepwise
-from arrays import Floats
-from evolution import population_from, trial_vectors
-from settings import DESettings, LocalSearchSettings, RegularizedEvolutionSettings, Settings
-from spaces.base import Cell, Space
+from simnas.algorithms.base import FAILED, Algorithm, Steps, Stepwise
+from simnas.algorithms.settings import (
+    DESettings,
+    LocalSearchSettings,
+    RegularizedEvolutionSettings,
+    Settings,
+)
+from simnas.algorithms.variation import population_from, trial_vectors
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
 
 
 class RandomSearch(Algorithm):

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from algorithm import Algorithm
-from bananas import Bananas
-from baselines import DifferentialEvolution, LocalSearch, RandomSearch, RegularizedEvolution
-from dngo import DNGO
-from encoding import encode, jaccard
-from errors import InputError, unknown
-from pool_moves import in_encoding
-from settings import (
+from simnas.algorithms.bananas import Bananas
+from simnas.algorithms.base import Algorithm
+from simnas.algorithms.baselines import (
+    DifferentialEvolution,
+    LocalSearch,
+    RandomSearch,
+    RegularizedEvolution,
+)
+from simnas.algorithms.pooled.dngo import DNGO
+from simnas.algorithms.pooled.moves import in_encoding
+from simnas.algorithms.settings import (
     BananasSettings,
     DESettings,
     DNGOSettings,
@@ -29,10 +32,12 @@ from settings import (
     SuALSSettings,
     SuBOSettings,
 )
-from spaces.base import Space
-from suade import SuADE
-from suals import SuALS
-from subo import SuBO
+from simnas.algorithms.subo import SuBO
+from simnas.encoding import encode, jaccard
+from simnas.spaces.base import Space
+from simnas.suade import SuADE
+from simnas.suals import SuALS
+from simnas.support.errors import InputError, unknown
 
 
 @dataclass(frozen=True)

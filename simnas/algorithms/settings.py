@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from errors import InputError, unknown
+from simnas.support.errors import InputError, unknown
 
 
 def number(default: float, least: float, most: float = inf) -> Any:

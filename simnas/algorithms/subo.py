@@ -10,11 +10,11 @@ from math import log2
 
 import numpy as np
 
-from algorithm import FAILED, Algorithm
-from arrays import Floats
-from gaussian_process import SEARCH_MEMORY, GaussianProcess, normal_scores
-from settings import SuBOSettings
-from spaces.base import Cell, Space
+from simnas.algorithms.base import FAILED, Algorithm
+from simnas.algorithms.settings import SuBOSettings
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
+from simnas.surrogates.gaussian_process import SEARCH_MEMORY, GaussianProcess, normal_scores
 
 _NEIGHBOURS_AT_ONCE = 18
 _RANDOM_AT_ONCE = 64

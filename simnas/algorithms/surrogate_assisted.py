@@ -6,17 +6,17 @@ from math import inf, isnan
 
 import numpy as np
 
-from algorithm import FAILED, Steps, Stepwise
-from arrays import Floats
-from cate import load_encoder
-from cate_index import CateIndex
-from encoding import JaccardIndex
-from gaussian_process import NetworkGaussianProcess
-from network import NO_BOUND, PREDICTED, TRUE, Network
-from predictors import NetworkPredictor, Regression, WeightedAverage
-from ranks import Ranks
-from settings import NetworkSettings
-from spaces.base import Cell, Space
+from simnas.algorithms.base import FAILED, Steps, Stepwise
+from simnas.algorithms.settings import NetworkSettings
+from simnas.cate.encoder import load_encoder
+from simnas.cate.index import CateIndex
+from simnas.encoding import JaccardIndex
+from simnas.network import NO_BOUND, PREDICTED, TRUE, Network
+from simnas.predictors import NetworkPredictor, Regression, WeightedAverage
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
+from simnas.surrogates.gaussian_process import NetworkGaussianProcess
+from simnas.surrogates.ranks import Ranks
 
 NO_NODE = -1  # of an infeasible cell
 _UNSEEN = -2

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arrays import Floats
-from jit import kernel
-from settings import DESettings
-from spaces.base import Cell, Space
+from simnas.algorithms.settings import DESettings
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
+from simnas.support.jit import kernel
 
 
 def population_from(

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from arrays import Floats
-from spaces.base import Cell, Space
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
 
 VALID, TEST, SECONDS = range(3)  # the columns of a table of scores
 

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from array_cache import Arrays, cached, open_cached
-from benchmarks.base import Source
-from errors import InputError
+from simnas.benchmarks.base import Source
+from simnas.support.disk_cache import Arrays, cached, open_cached
+from simnas.support.errors import InputError
 
 
 class Converted(NamedTuple):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from array_cache import cache_folder
-from errors import InputError
+from simnas.support.disk_cache import cache_folder
+from simnas.support.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from arrays import Floats, Ints
-from jit import kernel
+from simnas.support.arrays import Floats, Ints
+from simnas.support.jit import kernel
 
 
 @kernel

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from arrays import Floats
-from benchmarks.base import Benchmark, Source
-from benchmarks.cache import converted
-from benchmarks.nb101_official import EPOCHS
-from benchmarks.table import Table, tabulate
-from errors import InputError
-from spaces.base import Cell, Space
-from spaces.nb101 import Space101
+from simnas.benchmarks.base import Benchmark, Source
+from simnas.benchmarks.conversion import converted
+from simnas.benchmarks.nb101.official import EPOCHS
+from simnas.benchmarks.table import Table, tabulate
+from simnas.spaces.base import Cell, Space
+from simnas.spaces.nb101.space import Space101
+from simnas.support.arrays import Floats
+from simnas.support.errors import InputError
 
 _FINAL = ("final_validation_accuracy", "final_test_accuracy", "final_training_time")
 

@@ -6,20 +6,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from benchmarks.base import Benchmark
-from benchmarks.cache import converted, file_digest, file_identity
-from benchmarks.csv_table import convert_csv
-from benchmarks.loaded_objects import from_object
-from benchmarks.nb101_builtin import MODEL_PATH, convert_builtin
-from benchmarks.nb101_official import FULL, ONLY_108, convert_official
-from benchmarks.nb201_package import DATASETS, convert_package, package_file
-from benchmarks.nb301_builtin import Builtin301
-from benchmarks.nb301_official import MODELS_ZIP, Official301, convert_models, member_files
-from benchmarks.table import Table
-from benchmarks.tfrecord import is_tfrecord
-from errors import InputError, unknown
-from spaces import get_space
-from spaces.base import Space
+from simnas.benchmarks.base import Benchmark
+from simnas.benchmarks.conversion import converted, file_digest, file_identity
+from simnas.benchmarks.formats.score_csv import convert_csv
+from simnas.benchmarks.formats.tfrecord import is_tfrecord
+from simnas.benchmarks.loaded_objects import from_object
+from simnas.benchmarks.nb101.official import FULL, ONLY_108, convert_official
+from simnas.benchmarks.nb101.simulated import MODEL_PATH, convert_builtin
+from simnas.benchmarks.nb201 import DATASETS, convert_package, package_file
+from simnas.benchmarks.nb301.official import MODELS_ZIP, Official301, convert_models, member_files
+from simnas.benchmarks.nb301.simulated import Builtin301
+from simnas.benchmarks.table import Table
+from simnas.spaces import get_space
+from simnas.spaces.base import Space
+from simnas.support.errors import InputError, unknown
 
 DOWNLOADS = {"101": ONLY_108, "301": MODELS_ZIP}
 

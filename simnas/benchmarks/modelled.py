@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arrays import Floats, Ints
-from benchmarks.base import Benchmark, Score
-from spaces.base import Cell
+from simnas.benchmarks.base import Benchmark, Score
+from simnas.spaces.base import Cell
+from simnas.support.arrays import Floats, Ints
 
 
 class Modelled(Benchmark):

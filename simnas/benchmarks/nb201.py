@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from array_cache import Arrays
-from benchmarks.base import Source
-from benchmarks.cache import file_digest
-from benchmarks.inert_pickle import read_inert
-from benchmarks.table import tabulate
-from errors import InputError
+from simnas.benchmarks.base import Source
+from simnas.benchmarks.conversion import file_digest
+from simnas.benchmarks.formats.inert_pickle import read_inert
+from simnas.benchmarks.table import tabulate
+from simnas.support.disk_cache import Arrays
+from simnas.support.errors import InputError
 
 # Our name for each data set, and the package's.
 DATASETS = {"cifar100": "cifar100", "cifar10": "cifar10", "imagenet16_120": "imagenet"}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arrays import Floats
+from simnas.support.arrays import Floats
 
 
 def forward(model: Mapping[str, NDArray[Any]], inputs: NDArray[np.float32]) -> Floats:

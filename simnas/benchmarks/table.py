@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from array_cache import Arrays
-from arrays import Floats, Ints
-from benchmarks.base import SECONDS, TEST, VALID, Benchmark, Score
-from benchmarks.cache import Converted
-from errors import InputError
-from jit import kernel
-from spaces.base import Cell, Space
-from spaces.keyed import KeyedSpace
+from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark, Score
+from simnas.benchmarks.conversion import Converted
+from simnas.spaces.base import Cell, Space
+from simnas.spaces.keyed import KeyedSpace
+from simnas.support.arrays import Floats, Ints
+from simnas.support.disk_cache import Arrays
+from simnas.support.errors import InputError
+from simnas.support.jit import kernel
 
 
 def tabulate(keys: Ints, scores: Floats) -> Arrays:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from arrays import Ints
-from cate_graphs import LANGUAGES, PADDING
-from errors import InputError
-from spaces.darts_graph import SINGLE_CELLS
-from spaces.nb101 import all_keys
+from simnas.cate.tokens import LANGUAGES, PADDING
+from simnas.spaces.darts.graph import SINGLE_CELLS
+from simnas.spaces.nb101.space import all_keys
+from simnas.support.arrays import Ints
+from simnas.support.errors import InputError
 
 DARTS_CELLS = 1_000_000
 # Of NAS-Bench-101, for the experiment outside the training space: vertices and edges.

@@ -1,6 +1,6 @@
 """The CATE encoder (Yan et al., 2021): a cell as 64 numbers. It runs on NumPy alone.
 
->>> from spaces import get_space
+>>> from simnas.spaces import get_space
 >>> space = get_space("101")
 >>> cell = space.parse("input conv3x3-bn-relu output | 0-1 1-2")
 >>> load_encoder(space).encode([cell]).shape
@@ -16,18 +16,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrays import Flags, Ints, Singles
-from cate_graphs import LANGUAGES, Graphs
-from cate_recipes import WIDTH, Recipe
-from errors import InputError, unknown
-from jit import kernel
-from sources import digest_of
-from spaces import get_space
-from spaces.base import Cell, Space
-from tensor_files import Tensors, load_tensors, save_tensors
+from simnas.cate.presets import WIDTH, Recipe
+from simnas.cate.tokens import LANGUAGES, Graphs
+from simnas.spaces import get_space
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Flags, Ints, Singles
+from simnas.support.compatibility import ENCODER
+from simnas.support.errors import InputError, unknown
+from simnas.support.jit import kernel
+from simnas.support.sources import digest_of
+from simnas.support.tensors import Tensors, load_tensors, save_tensors
 
-SHIPPED = Path(__file__).parent / "encoders"
-_KIND = "CATE encoder"
+SHIPPED = Path(__file__).parent / "shipped"
 _READOUTS = ("default", "mean", "last")
 _AVERAGING = np.full((WIDTH, 1), 1 / WIDTH, np.float32)  # quicker than `mean`
 _WHITENED_CELLS = 2000
@@ -93,7 +93,7 @@ class Encoder:
         return Whitening(vectors.mean(axis=0), matrix.astype(np.float32))
 
     def save(self, path: Path) -> None:
-        save_tensors(path, _KIND, self._weights, self.pretraining)
+        save_tensors(path, ENCODER, self._weights, self.pretraining)
 
     def _block(self, name: str, nodes: Singles, visible: Flags) -> Singles:
         """The twin of `cate_model.Block`."""
@@ -177,7 +177,7 @@ def read_encoder(path: Path, readout: str = "default") -> Encoder:
 
 @lru_cache(maxsize=16)
 def _read(path: Path, readout: str, changed_at: int) -> Encoder:
-    weights, pretraining = load_tensors(path, _KIND, Pretraining)
+    weights, pretraining = load_tensors(path, ENCODER, Pretraining)
     if readout != "default":
         pretraining = replace(pretraining, recipe=replace(pretraining.recipe, readout=readout))
     return Encoder(weights, pretraining)

@@ -7,10 +7,10 @@ from itertools import accumulate
 import numpy as np
 import scipy  # which loads `spatial` only when it is used
 
-from arrays import Floats, Singles
-from cate import Encoder
-from encoding import encode, jaccard
-from spaces.base import Cell
+from simnas.cate.encoder import Encoder
+from simnas.encoding import encode, jaccard
+from simnas.spaces.base import Cell
+from simnas.support.arrays import Floats, Singles
 
 _WALKS, _WALK_LENGTH, _QUANTILES = 40, 25, 201
 

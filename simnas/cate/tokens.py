@@ -5,10 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrays import Flags, Ints, Words
-from jit import kernel
-from spaces.darts_graph import NODES, OPERATION, OPERATION_COUNT, SINGLE_CELLS, SOURCE, unpack
-from spaces.nb101_graph import OUTPUT, SLOTS, interior_count, operation, predecessors
+from simnas.spaces.darts.graph import (
+    NODES,
+    OPERATION,
+    OPERATION_COUNT,
+    SINGLE_CELLS,
+    SOURCE,
+    unpack,
+)
+from simnas.spaces.nb101.graph import OUTPUT, SLOTS, interior_count, operation, predecessors
+from simnas.support.arrays import Flags, Ints, Words
+from simnas.support.jit import kernel
 
 # Padding and MASK have tokens of their own. The authors' code reuses two others for them.
 PADDING, MASK, INPUT_TOKEN, OUTPUT_TOKEN = range(4)

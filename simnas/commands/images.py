@@ -1,11 +1,10 @@
 """Search for a cell on your own images, then retrain the best one and test it."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from command_line import Parser, positive_number, whole_number
-from errors import require_extra
+from simnas.commands.parser import Parser, positive_number, whole_number
+from simnas.support.errors import require_extra
 
 
 def make_parser() -> Parser:
@@ -40,12 +39,8 @@ def images_main(arguments: Sequence[str] | None = None) -> int:
 
     def work() -> None:
         require_extra("torch", "training")
-        from image_search import search_and_retrain
+        from simnas.commands.search_and_retrain import search_and_retrain
 
         search_and_retrain(options)
 
     return parser.status_of(work)
-
-
-if __name__ == "__main__":
-    sys.exit(images_main())

@@ -7,10 +7,8 @@ from collections.abc import Callable
 from math import inf
 from typing import NoReturn
 
-from errors import InputError
-
-# Importing, compiling and drawing make many objects and little garbage.
-RARE_COLLECTIONS = 100_000
+from simnas.support.errors import InputError
+from simnas.support.garbage import collect_rarely
 
 
 class Parser(argparse.ArgumentParser):
@@ -21,7 +19,7 @@ class Parser(argparse.ArgumentParser):
         """Do the command's work. Bad input and Ctrl-C end in one message."""
         thresholds = gc.get_threshold()
         try:
-            gc.set_threshold(RARE_COLLECTIONS)
+            collect_rarely()
             work()
         except InputError as error:
             print(f"{self.prog}: error: {error}", file=sys.stderr)

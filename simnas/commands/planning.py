@@ -8,24 +8,31 @@ from pathlib import Path
 
 from joblib import Parallel
 
-from benchmarks.base import Benchmark
-from benchmarks.loading import load_benchmark
-from cate_study import TITLES
-from encoder_study import study_encoders
-from encoding_study import study_encoding
-from errors import InputError
-from experiments import (
+from simnas.benchmarks.base import Benchmark
+from simnas.benchmarks.loading import load_benchmark
+from simnas.commands.run_options import (
+    budget_of,
+    data_by_space,
+    default_folder,
+    encoders_by_space,
+    seeds_of,
+)
+from simnas.experiments.code_identity import code_digest
+from simnas.experiments.distances import study_encoding
+from simnas.experiments.fanout import fan_out
+from simnas.experiments.store import Plan, Store
+from simnas.experiments.studies.encoders import study_encoders
+from simnas.experiments.studies.few_shot import study_few_shot
+from simnas.experiments.studies.paper import (
     PROTOCOLS,
     Experiment,
     choose_figures,
     study_figures,
 )
-from fanout import code_digest, fan_out
-from few_shot import study_few_shot
-from outputs import write_outputs
-from results import Plan, Store
-from run_options import budget_of, data_by_space, default_folder, encoders_by_space, seeds_of
-from workers import workers
+from simnas.experiments.studies.poster import TITLES
+from simnas.experiments.workers import workers
+from simnas.reports.folder import write_outputs
+from simnas.support.errors import InputError
 
 
 def run(options: Namespace) -> None:

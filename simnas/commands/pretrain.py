@@ -5,9 +5,9 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from cate_recipes import PRESETS, Recipe
-from command_line import Parser, whole_number
-from errors import InputError, require_extra
+from simnas.cate.presets import PRESETS, Recipe
+from simnas.commands.parser import Parser, whole_number
+from simnas.support.errors import InputError, require_extra
 
 
 def make_parser() -> Parser:
@@ -31,8 +31,8 @@ def pretrain(options: Namespace) -> None:
     out, checkpoint = options.out, options.out.parent / f"{options.out.name}.checkpoint"
     if out.exists():
         raise InputError(f"{out} exists already; remove it, or choose another --out")
-    from pretraining import Pretrainer
-    from torch_state import choose_device
+    from simnas.cate.pretraining.loop import Pretrainer
+    from simnas.support.torch_state import choose_device
 
     preset, space = PRESETS[options.preset], options.space
     recipe = Recipe(
@@ -62,7 +62,3 @@ def pretrain_main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
     options = parser.parse_args(arguments)
     return parser.status_of(lambda: pretrain(options))
-
-
-if __name__ == "__main__":
-    sys.exit(pretrain_main())

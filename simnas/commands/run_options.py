@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.base import SECONDS, Benchmark
-from benchmarks.loading import default_data, official_space
-from cate import read_encoder
-from cate_study import CATE_QUERIES, CATE_SEEDS
-from errors import InputError
-from experiments import (
+from simnas.benchmarks.base import SECONDS, Benchmark
+from simnas.benchmarks.loading import default_data, official_space
+from simnas.cate.encoder import read_encoder
+from simnas.experiments.studies.few_shot import DEFAULT_DRAWS
+from simnas.experiments.studies.paper import (
     MAX_QUERIES,
     PAPERS_SPACES,
     PROTOCOLS,
     Budget,
 )
-from few_shot import DEFAULT_DRAWS
-from spaces import get_space
+from simnas.experiments.studies.poster import CATE_QUERIES, CATE_SEEDS
+from simnas.spaces import get_space
+from simnas.support.errors import InputError
 
 DEFAULT_SEEDS = 500
 _QUERIES_WITHOUT_TIMES = 150

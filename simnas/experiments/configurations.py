@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import product
 
-from catalogue import Entry, entry, paper_settings
-from settings import NetworkSettings, Settings
+from simnas.algorithms.catalogue import Entry, entry, paper_settings
+from simnas.algorithms.settings import NetworkSettings, Settings
 
 
 @dataclass(frozen=True)

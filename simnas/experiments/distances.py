@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arrays import Floats, Ints
-from benchmarks.base import VALID, Benchmark
-from encoding import encode, hamming, jaccard
+from simnas.benchmarks.base import VALID, Benchmark
+from simnas.encoding import encode, hamming, jaccard
+from simnas.support.arrays import Floats, Ints
 
 CELLS = 1000
 _JACCARD_BINS = 50

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from math import ceil
-from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
@@ -13,42 +12,23 @@ from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from benchmarks.base import Benchmark
-from configurations import Configuration
-from errors import InputError
-from experiments import Budget, Experiment
-from results import Store
-from runner import Run, run_search
-from sources import ROOT, digest_of, source_files
-from workers import importing
+from simnas.benchmarks.base import Benchmark
+from simnas.experiments.code_identity import code_digest
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import Run, run_search
+from simnas.experiments.store import Store
+from simnas.experiments.studies.paper import Budget, Experiment
+from simnas.experiments.workers import importing
+from simnas.support.errors import InputError
 
 _SEEDS_A_TASK, _SECONDS_A_TASK = 100, 5  # at most
 _WARM_UP = Budget(queries=45)  # enough to reach all but the rarely needed kernels
-# Editing these cannot change a run, so stored runs outlive it.
-_PRESENTATION = {
-    *("run_all", "commands", "outputs", "report", "charts", "plots", "picture_style"),
-    *("chart_parts", "chart_labels", "study_charts", "tables", "study_tables", "significance"),
-    *("run_options", "summaries", "simnas", "__init__", "version"),
-}
 _thread_pools = cache(ThreadpoolController)
 
 
 class Task(NamedTuple):
     configuration: Configuration
     seeds: range
-
-
-def code_digest(encoder: str | None = None) -> str:
-    """Runs are reused only by the code and the encoders that made them."""
-    return digest_of([_OWN_DIGEST.encode(), Path(encoder).read_bytes() if encoder else b""])
-
-
-# On import, so that it is the digest of the code that runs, whatever is edited later.
-_OWN_DIGEST = digest_of(
-    path.read_bytes()
-    for path in (*source_files(), *sorted(ROOT.glob("encoders/*.safetensors")))
-    if path.stem not in _PRESENTATION or path.parent != ROOT
-)
 
 
 def fan_out(

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from algorithm import Algorithm, Exhausted
-from benchmarks.base import SECONDS, TEST, VALID, Benchmark
-from catalogue import for_budget, make_algorithm
-from configurations import Configuration, has_predictor
-from correlations import correlations
-from experiments import Budget
-from spaces.base import Cell
+from simnas.algorithms.base import Algorithm, Exhausted
+from simnas.algorithms.catalogue import for_budget, make_algorithm
+from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark
+from simnas.experiments.configurations import Configuration, has_predictor
+from simnas.experiments.studies.paper import Budget
+from simnas.spaces.base import Cell
+from simnas.support.correlations import correlations
 
 CHECKPOINTS = 40  # evenly spread over the budget
 

@@ -13,11 +13,12 @@ from pathlib import Path
 
 import msgspec
 
-from configurations import Configuration
-from errors import InputError
-from experiments import Experiment, configurations_for
-from runner import Run
-from stored import Content, load, save
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import Run
+from simnas.experiments.studies.paper import Experiment, configurations_for
+from simnas.support.compatibility import MEASUREMENT, OUTPUT_LIST, PLAN, RUNS
+from simnas.support.documents import Content, load, save
+from simnas.support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Store:
         self.out, self._root = out, out / "runs"
 
     def save_plan(self, plan: Plan) -> None:
-        save(self._root / "plan.json", plan)
+        save(self._root / "plan.json", PLAN, plan)
 
     def has_plan(self) -> bool:
         return (self._root / "plan.json").exists()
@@ -48,27 +49,27 @@ class Store:
     def plan(self) -> Plan:
         if not self.has_plan():
             raise InputError(f"{self.out} holds no stored runs; run the command without --redraw")
-        return load(self._root / "plan.json", Plan)
+        return load(self._root / "plan.json", PLAN, Plan)
 
     def add_outputs(self, names: Collection[str]) -> None:
         """Note the files that were drawn, so that only those are ever removed."""
-        save(self._root / "outputs.json", sorted({*self._outputs(), *names}))
+        save(self._root / "outputs.json", OUTPUT_LIST, sorted({*self._outputs(), *names}))
 
     def remove_outputs(self) -> None:
         for name in self._outputs():
             (self.out / Path(name).name).unlink(missing_ok=True)
-        save(self._root / "outputs.json", [])
+        save(self._root / "outputs.json", OUTPUT_LIST, [])
 
     def _outputs(self) -> list[str]:
         path = self._root / "outputs.json"
-        return load(path, list[str]) if path.exists() else []
+        return load(path, OUTPUT_LIST, list[str]) if path.exists() else []
 
     def save_runs(
         self, experiment: Experiment, configuration: Configuration, runs: list[Run]
     ) -> None:
         """Their seeds must be consecutive."""
         name = f"{runs[0].seed}-{runs[-1].seed}.runs"
-        save(self._folder(experiment, configuration) / name, runs)
+        save(self._folder(experiment, configuration) / name, RUNS, runs)
 
     def seeds(self, experiment: Experiment, configuration: Configuration) -> set[int]:
         return {seed for seeds, _ in self._files(experiment, configuration) for seed in seeds}
@@ -80,7 +81,7 @@ class Store:
         wanted, found = set(seeds), {}
         for stored, path in self._files(experiment, configuration):
             if not wanted.isdisjoint(stored):
-                found.update({run.seed: run for run in load(path, list[Run])})
+                found.update({run.seed: run for run in load(path, RUNS, list[Run])})
         if missing := wanted - found.keys():
             raise InputError(
                 f"{self.out} has no run of {configuration.algorithm} with seed {min(missing)}; "
@@ -89,7 +90,7 @@ class Store:
         return [found[seed] for seed in sorted(wanted)]
 
     def save_study(self, experiment: Experiment, name: str, study: object) -> None:
-        save(self._folder(experiment) / f"{name}.study", study)
+        save(self._folder(experiment) / f"{name}.study", MEASUREMENT, study)
 
     def has_study(self, experiment: Experiment, name: str) -> bool:
         return (self._folder(experiment) / f"{name}.study").exists()
@@ -97,7 +98,7 @@ class Store:
     def study(self, experiment: Experiment, name: str, kind: type[Content]) -> Content:
         if not self.has_study(experiment, name):
             raise InputError(f"{self.out} has no {name} study; run the command without --redraw")
-        return load(self._folder(experiment) / f"{name}.study", kind)
+        return load(self._folder(experiment) / f"{name}.study", MEASUREMENT, kind)
 
     def _folder(self, experiment: Experiment, configuration: Configuration | None = None) -> Path:
         # By content, so that neither a data file's name nor a later field changes the folder.

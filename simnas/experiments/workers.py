@@ -1,6 +1,5 @@
 """The processes that work is spread over: this machine's, or those of a Dask cluster."""
 
-import gc
 import os
 import signal
 import sys
@@ -14,8 +13,8 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
-from command_line import RARE_COLLECTIONS
-from errors import InputError, require_extra
+from simnas.support.errors import InputError, require_extra
+from simnas.support.garbage import collect_rarely
 
 Figure = TypeVar("Figure")
 
@@ -88,7 +87,7 @@ def _serve(parent: int) -> None:
             sleep(0.5)
         os._exit(1)
 
-    gc.set_threshold(RARE_COLLECTIONS)
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:  # not on Windows, where a launcher stands between them
         Thread(target=watch, daemon=True).start()

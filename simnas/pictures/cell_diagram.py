@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
-from errors import InputError
-from picture_style import LOOK, saved
-from spaces.base import Cell, Diagram
+from simnas.pictures.style import LOOK, saved
+from simnas.spaces.base import Cell, Diagram
+from simnas.support.errors import InputError
 
 _FILLS = ("#CFE8F7", "#FBE3B5", "#C6EBDD", "#F3D5E5", "#FAF5B8", "#F6CDB0", "#DAD5F0")
 _COLUMN_INCHES, _ROW_INCHES = 2.1, 0.62

@@ -8,14 +8,14 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
-from arrays import Floats
-from encoding import encode, jaccard
-from errors import InputError
-from picture_style import LOOK, saved
-from search import Search
-from solutions import SurrogateAssisted
-from spaces.base import Cell
-from trials import Trial
+from simnas.algorithms.surrogate_assisted import SurrogateAssisted
+from simnas.encoding import encode, jaccard
+from simnas.pictures.style import LOOK, saved
+from simnas.search.ask_tell import Search
+from simnas.search.trials import Trial
+from simnas.spaces.base import Cell
+from simnas.support.arrays import Floats
+from simnas.support.errors import InputError
 
 _MOST_NODES, _MOST_EDGES = 1000, 6000
 

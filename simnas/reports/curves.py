@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from catalogue import entry
-from chart_labels import (
+from simnas.algorithms.catalogue import entry
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.distances import Distribution, EncodingStudy, Profile
+from simnas.experiments.studies.paper import ROBUSTNESS_FIGURES, configurations_for
+from simnas.reports.labels import (
     AXES,
     accuracy_panel,
     best_first,
@@ -14,11 +17,8 @@ from chart_labels import (
     provenance,
     title_of,
 )
-from chart_parts import Chart, Panel, Series, plain_line
-from configurations import Configuration
-from encoding_study import Distribution, EncodingStudy, Profile
-from experiments import ROBUSTNESS_FIGURES, configurations_for
-from summaries import Outcome
+from simnas.reports.outcomes import Outcome
+from simnas.reports.parts import Chart, Panel, Series, plain_line
 
 _CORRELATIONS = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _FEW_PAIRS = 100

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from chart_parts import Chart, Panel, Series
-from files import replacing
-from picture_style import LOOK
+from simnas.pictures.style import LOOK
+from simnas.reports.parts import Chart, Panel, Series
+from simnas.support.files import replacing
 
 # Colour-blind-safe, from Okabe and Ito and from Tol. Baselines are also dashed, for print in grey.
 _DASHED, _DOTTED, _DASH_DOT = (0, (5, 2)), (0, (1, 1.4)), (0, (6, 1.5, 1, 1.5))

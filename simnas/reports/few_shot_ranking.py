@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cate_study import TITLES, panels
-from chart_labels import accuracy_panel, best_first, heading, provenance, title_of
-from chart_parts import Chart, Curve, Panel, Series, plain_line
-from few_shot import PUBLISHED, SIZES, FewShotStudy
-from summaries import Outcome, estimate
+from simnas.experiments.studies.few_shot import PUBLISHED, SIZES, FewShotStudy
+from simnas.experiments.studies.poster import TITLES, panels
+from simnas.reports.labels import accuracy_panel, best_first, heading, provenance, title_of
+from simnas.reports.outcomes import Outcome, estimate
+from simnas.reports.parts import Chart, Curve, Panel, Series, plain_line
 
 
 def few_shot_chart(outcomes: Sequence[Outcome]) -> Chart:

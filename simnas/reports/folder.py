@@ -8,20 +8,28 @@ from filelock import FileLock
 from joblib import Parallel, delayed
 from tabulate import tabulate
 
-from cate_study import TITLES
-from chart_labels import provenance
-from chart_parts import Chart
-from charts import papers_chart
-from errors import InputError
-from experiments import ROBUSTNESS_FIGURES, Experiment
-from plots import draw
-from report import write_report
-from results import Plan, Store
-from study_charts import cate_chart, few_shot_chart
-from study_tables import ablation_table, cate_tables, few_shot_table, leader_table
-from summaries import Outcome
-from tables import RUN_COLUMNS, Table, run_rows, summary, table_4, write_chart_data, write_csv
-from workers import importing, meanwhile, workers
+from simnas.experiments.store import Plan, Store
+from simnas.experiments.studies.paper import ROBUSTNESS_FIGURES, Experiment
+from simnas.experiments.studies.poster import TITLES
+from simnas.experiments.workers import importing, meanwhile, workers
+from simnas.reports.curves import papers_chart
+from simnas.reports.drawing import draw
+from simnas.reports.few_shot_ranking import cate_chart, few_shot_chart
+from simnas.reports.labels import provenance
+from simnas.reports.outcomes import Outcome
+from simnas.reports.page import write_report
+from simnas.reports.parts import Chart
+from simnas.reports.summaries import (
+    RUN_COLUMNS,
+    Table,
+    run_rows,
+    summary,
+    table_4,
+    write_chart_data,
+    write_csv,
+)
+from simnas.reports.verdicts import ablation_table, cate_tables, few_shot_table, leader_table
+from simnas.support.errors import InputError
 
 _FEW_FIGURES = 2  # are drawn before a worker could start
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from chart_parts import Panel, Series
-from configurations import Configuration
-from spaces import get_space
-from summaries import Outcome
+from simnas.experiments.configurations import Configuration
+from simnas.reports.outcomes import Outcome
+from simnas.reports.parts import Panel, Series
+from simnas.spaces import get_space
 
 AXES = {"seconds": "Cumulative training time (s)", "queries": "Queries (trained cells)"}
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from arrays import Floats
-from chart_parts import Curve
-from configurations import Configuration, grid
-from errors import InputError
-from experiments import PROTOCOLS, Experiment
-from results import Store
-from runner import Run
+from simnas.experiments.configurations import Configuration, grid
+from simnas.experiments.runner import Run
+from simnas.experiments.store import Store
+from simnas.experiments.studies.paper import PROTOCOLS, Experiment
+from simnas.reports.parts import Curve
+from simnas.support.arrays import Floats
+from simnas.support.errors import InputError
 
 _CURVE_POINTS = 200
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from jinja2 import Environment
 
-from catalogue import entry, for_budget
-from chart_labels import provenance
-from chart_parts import Chart
-from files import replacing
-from results import Plan
-from summaries import Outcome
-from tables import Table
-from version import VERSION
+from simnas.algorithms.catalogue import entry, for_budget
+from simnas.experiments.store import Plan
+from simnas.reports.labels import provenance
+from simnas.reports.outcomes import Outcome
+from simnas.reports.parts import Chart
+from simnas.reports.summaries import Table
+from simnas.support.files import replacing
+from simnas.version import VERSION
 
 _PAGE = """<!doctype html>
 <html lang="en">

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrays import Floats
+from simnas.support.arrays import Floats
 
 
 class Curve(NamedTuple):

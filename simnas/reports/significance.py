@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import false_discovery_control, ttest_ind
 
-from arrays import Floats
-from summaries import Estimate
+from simnas.reports.outcomes import Estimate
+from simnas.support.arrays import Floats
 
 LEVEL = 0.05
 METHOD = "Welch's t-tests, with p corrected for the table's rows (Benjamini-Yekutieli)."

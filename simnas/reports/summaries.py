@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from math import isnan
 from pathlib import Path
 
-from catalogue import entry
-from chart_labels import pretty_settings
-from chart_parts import Chart
-from configurations import Configuration, grid
-from files import replacing
-from results import Plan
-from summaries import Estimate, Outcome, estimate
+from simnas.algorithms.catalogue import entry
+from simnas.experiments.configurations import Configuration, grid
+from simnas.experiments.store import Plan
+from simnas.reports.labels import pretty_settings
+from simnas.reports.outcomes import Estimate, Outcome, estimate
+from simnas.reports.parts import Chart
+from simnas.support.files import replacing
 
 Value = str | int | float
 

@@ -5,16 +5,16 @@ from math import isnan
 
 import numpy as np
 
-from arrays import Floats
-from catalogue import entry
-from cate_study import TITLES, cate_claims, panels
-from claims import Claim, claims
-from configurations import Configuration
-from encoder_study import RANKED, TRAINED, EncoderStudy
-from few_shot import PUBLISHED, SIZES, FewShotStudy
-from significance import LEVEL, METHOD, Comparison, compare
-from summaries import Outcome, estimate
-from tables import Table, summary, with_margin
+from simnas.algorithms.catalogue import entry
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.studies.ablation import Claim, claims
+from simnas.experiments.studies.encoders import RANKED, TRAINED, EncoderStudy
+from simnas.experiments.studies.few_shot import PUBLISHED, SIZES, FewShotStudy
+from simnas.experiments.studies.poster import TITLES, cate_claims, panels
+from simnas.reports.outcomes import Outcome, estimate
+from simnas.reports.significance import LEVEL, METHOD, Comparison, compare
+from simnas.reports.summaries import Table, summary, with_margin
+from simnas.support.arrays import Floats
 
 _TEST_COLUMNS = ["Difference", "Cohen's d", "Corrected p"]
 

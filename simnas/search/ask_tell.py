@@ -11,14 +11,20 @@ from threading import RLock
 from time import perf_counter
 from typing import Any, Self
 
-from algorithm import Algorithm, Exhausted, Waiting
-from catalogue import DEFAULT_ALGORITHM, choose_settings, for_budget, make_algorithm
-from errors import InputError, unknown
-from journal import FORMAT_VERSION, Add, Ask, Event, Header, Journal, Start, Tell
-from settings import Settings
-from spaces import get_space
-from spaces.base import Cell, Space
-from trials import Trial, checked_seconds, checked_value
+from simnas.algorithms.base import Algorithm, Exhausted, Waiting
+from simnas.algorithms.catalogue import (
+    DEFAULT_ALGORITHM,
+    choose_settings,
+    for_budget,
+    make_algorithm,
+)
+from simnas.algorithms.settings import Settings
+from simnas.search.journal import Add, Ask, Event, Header, Journal, Start, Tell
+from simnas.search.trials import Trial, checked_seconds, checked_value
+from simnas.spaces import get_space
+from simnas.spaces.base import Cell, Space
+from simnas.support.compatibility import JOURNAL
+from simnas.support.errors import InputError, unknown
 
 _log = logging.getLogger("simnas")
 _SIGNS = {"maximize": 1, "minimize": -1}
@@ -271,7 +277,7 @@ class Search:
     def _resume(self) -> None:
         """Replay the journal. An algorithm that now asks otherwise starts anew from the results."""
         if not (self._journal and self._journal.events):
-            self._write(Header(FORMAT_VERSION, self._id, self.space.identity, self.direction))
+            self._write(Header(JOURNAL.version, self._id, self.space.identity, self.direction))
             return
         path, (header, *events) = self._journal.path, self._journal.events
         assert isinstance(header, Header)

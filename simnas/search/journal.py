@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 import msgspec
 from filelock import FileLock, Timeout
 
-from errors import InputError
+from simnas.support.compatibility import JOURNAL
+from simnas.support.errors import InputError
 
-FORMAT_VERSION = 1
 _FIRST_BYTES = b'{"event":"simnas journal"'
 
 
@@ -109,11 +109,8 @@ class Journal:
         for number, line in enumerate(content.splitlines(keepends=True), 1):
             if text := line.removeprefix(b"\xef\xbb\xbf").strip():
                 try:
-                    if (
-                        not events
-                        and msgspec.json.decode(text, type=_Version).version > FORMAT_VERSION
-                    ):
-                        raise InputError(f"{self.path} is from a later simnas; upgrade to open it")
+                    if not events:
+                        JOURNAL.check(msgspec.json.decode(text, type=_Version).version, self.path)
                     event = _decode(text)
                 except (msgspec.DecodeError, UnicodeDecodeError) as error:
                     cut_short = end + len(line) == len(content) and not line.endswith(b"\n")

@@ -12,12 +12,12 @@ from optuna.samplers import BaseSampler, RandomSampler
 from optuna.search_space import intersection_search_space
 from optuna.trial import FrozenTrial, TrialState
 
-from algorithm import Exhausted, Waiting
-from catalogue import DEFAULT_ALGORITHM, entry
-from errors import InputError
-from search import Search
-from spaces.categorical import CategoricalSpace
-from trials import Trial
+from simnas.algorithms.base import Exhausted, Waiting
+from simnas.algorithms.catalogue import DEFAULT_ALGORITHM, entry
+from simnas.search.ask_tell import Search
+from simnas.search.trials import Trial
+from simnas.spaces.categorical import CategoricalSpace
+from simnas.support.errors import InputError
 
 
 class OptunaSampler(BaseSampler):

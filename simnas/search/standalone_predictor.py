@@ -6,18 +6,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from arrays import Floats
-from catalogue import choose_settings
-from encoding import encode, jaccard
-from errors import InputError, unknown
-from gaussian_process import GaussianProcess
-from network import PREDICTED, TRUE, Network
-from posterior import OFFSET, covariance
-from settings import NetworkSettings
-from solutions import network_and_predictor
-from spaces import get_space
-from spaces.base import Cell, Space
-from trials import checked_value
+from simnas.algorithms.catalogue import choose_settings
+from simnas.algorithms.settings import NetworkSettings
+from simnas.algorithms.surrogate_assisted import network_and_predictor
+from simnas.encoding import encode, jaccard
+from simnas.network import PREDICTED, TRUE, Network
+from simnas.search.trials import checked_value
+from simnas.spaces import get_space
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
+from simnas.support.errors import InputError, unknown
+from simnas.surrogates.gaussian_process import GaussianProcess
+from simnas.surrogates.posterior import OFFSET, covariance
 
 MAX_CELLS = 5000
 KINDS = ("gp", "wa", "rg")

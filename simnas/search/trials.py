@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any
 
-from errors import InputError, excerpt
-from spaces.base import Cell
+from simnas.spaces.base import Cell
+from simnas.support.errors import InputError, excerpt
 
 
 @dataclass(eq=False)

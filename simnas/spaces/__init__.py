@@ -1,10 +1,10 @@
 """What a cell is: one module for each search space."""
 
-from errors import unknown
-from spaces.base import Space
-from spaces.darts import DartsSpace
-from spaces.edge_cells import Space201
-from spaces.nb101 import Space101
+from simnas.spaces.base import Space
+from simnas.spaces.darts.space import DartsSpace
+from simnas.spaces.edge_cells import Space201
+from simnas.spaces.nb101.space import Space101
+from simnas.support.errors import unknown
 
 _SPACES: dict[str, Space] = {space.name: space for space in (Space101(), Space201(), DartsSpace())}
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints, Levels
-from errors import InputError
+from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError
 
 # Any hashable value whose `str` the space can parse. Equal cells are the same network.
 Cell = Any

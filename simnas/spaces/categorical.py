@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints, Levels
-from errors import InputError, excerpt, unknown
-from spaces.base import UNIT, BatchedSpace
+from simnas.spaces.base import UNIT, BatchedSpace
+from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError, excerpt, unknown
 
 MAX_OPTIONS = 100_000  # of all choices together
 _MOST_LISTED = 1_000_000

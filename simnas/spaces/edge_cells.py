@@ -6,18 +6,18 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from arrays import Ints, Levels
-from errors import InputError, excerpt
-from jit import kernel
-from spaces.base import NO_FEATURE, UNIT, Diagram
-from spaces.categorical import CategoricalSpace, Choices
-from spaces.graph_measures import (
+from simnas.spaces.base import NO_FEATURE, UNIT, Diagram
+from simnas.spaces.categorical import CategoricalSpace, Choices
+from simnas.spaces.graph_measures import (
     ABSENT,
     MAX_OPERATIONS,
     measure_count,
     measure_edge_graph,
     operation_sets,
 )
+from simnas.support.arrays import Ints, Levels
+from simnas.support.errors import InputError, excerpt
+from simnas.support.jit import kernel
 
 MAX_NODES = 11
 _MOST_PATH_BITS = 20_000

@@ -10,9 +10,9 @@ from itertools import combinations
 
 import numpy as np
 
-from arrays import Ints, Levels
-from jit import kernel
-from spaces.base import UNIT
+from simnas.spaces.base import UNIT
+from simnas.support.arrays import Ints, Levels
+from simnas.support.jit import kernel
 
 ABSENT = -1  # the label of an edge that is not there
 MAX_OPERATIONS = 60  # sets of operations, and of nodes, are 64-bit masks

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from errors import InputError, excerpt, unknown
+from simnas.support.errors import InputError, excerpt, unknown
 
 Edges = tuple[tuple[int, int], ...]
 Built = TypeVar("Built")

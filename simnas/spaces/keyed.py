@@ -5,9 +5,9 @@ from typing import Final
 
 import numpy as np
 
-from arrays import Ints
-from errors import InputError, excerpt
-from spaces.base import BatchedSpace, Cell
+from simnas.spaces.base import BatchedSpace, Cell
+from simnas.support.arrays import Ints
+from simnas.support.errors import InputError, excerpt
 
 
 class KeyedCell:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Levels
-from errors import InputError
-from spaces.base import Diagram, Space
-from spaces.edge_cells import check_operation_names
-from spaces.graph_measures import measure_count, measure_graph, operation_sets
-from spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
+from simnas.spaces.base import Diagram, Space
+from simnas.spaces.edge_cells import check_operation_names
+from simnas.spaces.graph_measures import measure_count, measure_graph, operation_sets
+from simnas.spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
+from simnas.support.arrays import Floats, Levels
+from simnas.support.errors import InputError
 
 MAX_NODES = 12
 

@@ -4,8 +4,8 @@ from math import nan, sqrt
 
 import numpy as np
 
-from arrays import Floats, Ints
-from jit import kernel
+from simnas.support.arrays import Floats, Ints
+from simnas.support.jit import kernel
 
 FEWEST_POINTS = 3
 

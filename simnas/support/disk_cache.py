@@ -13,7 +13,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from errors import InputError
+from simnas.support.errors import InputError
 
 # Part of each folder's name. Raise it when a conversion, an encoding or a space's keys change.
 FORMAT_VERSION = 2

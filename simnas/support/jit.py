@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from filelock import FileLock
 
-from sources import ROOT, digest_of, source_files
+from simnas.support.sources import PACKAGE, digest_of, source_files, source_text
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -17,8 +17,8 @@ def _cache_folder() -> Path:
     # Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
     # Nor may one file imported under two names, or with and without bounds checks, share a cache.
     setting = f"{__name__} {vars(numba.config)['BOUNDSCHECK']}".encode()
-    sources = [source for path in source_files() if b"@kernel" in (source := path.read_bytes())]
-    return ROOT / "__pycache__" / f"kernels-{digest_of([setting, *sources])}"
+    sources = [text for text in map(source_text, source_files().values()) if b"@kernel" in text]
+    return PACKAGE / "__pycache__" / f"kernels-{digest_of([setting, *sources])}"
 
 
 _CACHE_FOLDER = _cache_folder()

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from errors import InputError
-from files import replacing
-
-FORMAT_VERSION = 1
+from simnas.support.compatibility import Format
+from simnas.support.errors import InputError
+from simnas.support.files import replacing
 
 Facts = TypeVar("Facts")
 Tensors = Mapping[str, NDArray[Any]]
@@ -24,20 +23,23 @@ class _Envelope(msgspec.Struct):
     facts: msgspec.Raw
 
 
-def save_tensors(path: Path, kind: str, tensors: Tensors, facts: object) -> None:
-    envelope = msgspec.json.encode({"kind": kind, "version": FORMAT_VERSION, "facts": facts})
+def save_tensors(path: Path, file_format: Format, tensors: Tensors, facts: object) -> None:
+    """Write the arrays, with `facts` as JSON in the file's header."""
+    kind, version = file_format
+    envelope = msgspec.json.encode({"kind": kind, "version": version, "facts": facts})
     with replacing(path) as temporary:
         temporary.write_bytes(save(dict(tensors), {"simnas": envelope.decode()}))
 
 
-def load_tensors(path: Path, kind: str, facts: type[Facts]) -> tuple[Tensors, Facts]:
+def load_tensors(path: Path, file_format: Format, facts: type[Facts]) -> tuple[Tensors, Facts]:
+    """Read what `save_tensors` wrote, with its facts as that type."""
+    kind = file_format.name
     try:
         with safe_open(path, "numpy") as file:
             envelope = msgspec.json.decode((file.metadata() or {})["simnas"], type=_Envelope)
-            if envelope.version > FORMAT_VERSION:
-                raise InputError(f"{path} was written by a later simnas; upgrade to open it")
             if envelope.kind != kind:
                 raise InputError(f"{path} is a {envelope.kind}, not a {kind}; name the right file")
+            file_format.check(envelope.version, path)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         return tensors, msgspec.json.decode(envelope.facts, type=facts)
     except OSError as error:

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from errors import InputError
-from tensor_files import Tensors
+from simnas.support.errors import InputError
+from simnas.support.tensors import Tensors
 
 
 def choose_device(name: str | None) -> torch.device:

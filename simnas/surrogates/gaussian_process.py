@@ -8,10 +8,10 @@ from math import nan
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from arrays import Floats, Ints, Singles
-from network import PREDICTED, TRUE, Network
-from posterior import Posterior, likeliest_noise
-from spaces.base import Cell, Space
+from simnas.network import PREDICTED, TRUE, Network
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats, Ints, Singles
+from simnas.surrogates.posterior import Posterior, likeliest_noise
 
 _TAIL = 0.05  # of the normal distribution, left out at each end
 _MOST_FOR_NOISE = 500

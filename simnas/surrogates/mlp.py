@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints, Singles
-from jit import kernel
+from simnas.support.arrays import Floats, Ints, Singles
+from simnas.support.jit import kernel
 
 _WEIGHT_DECAY, _BETA_1, _BETA_2, _EPSILON = 0.01, 0.9, 0.999, 1e-8
 

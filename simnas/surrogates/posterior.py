@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from arrays import Floats, Ints, Singles, with_room
-from jit import kernel
+from simnas.support.arrays import Floats, Ints, Singles, with_room
+from simnas.support.jit import kernel
 
 OFFSET = 1.0  # added to the kernel, for a mean that is not known
 _NOISES = 0.02 * 2.0 ** np.arange(7)  # variances, relative to the signal's

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arrays import Floats, with_room
+from simnas.support.arrays import Floats, with_room
 
 
 class Ranks:

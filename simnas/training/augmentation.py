@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from training_recipes import TrainingRecipe
+from simnas.training.recipes import TrainingRecipe
 
 
 def cropped_and_flipped(images: Tensor, recipe: TrainingRecipe) -> Tensor:

@@ -9,14 +9,14 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from errors import InputError
-from image_sets.folders import read_pictures
-from image_sets.labelled import Labelled, Pixels, as_pixels
-from nets.building import build_network
-from tensor_files import load_tensors, save_tensors
-from torch_state import load_weights, seeded, weights_of
+from simnas.support.compatibility import CLASSIFIER
+from simnas.support.errors import InputError
+from simnas.support.tensors import load_tensors, save_tensors
+from simnas.support.torch_state import load_weights, seeded, weights_of
+from simnas.training.images.folders import read_pictures
+from simnas.training.images.labelled import Labelled, Pixels, as_pixels
+from simnas.training.nets.building import build_network
 
-_KIND = "classifier"
 _PIXELS_AT_ONCE = 96 * 32 * 32
 
 
@@ -53,7 +53,7 @@ class Classifier(nn.Module):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        weights, blueprint = load_tensors(Path(path).expanduser(), _KIND, Blueprint)
+        weights, blueprint = load_tensors(Path(path).expanduser(), CLASSIFIER, Blueprint)
         with seeded(torch.device("cpu"), 0):
             classifier = cls(blueprint)
         load_weights(classifier.network, weights)
@@ -63,7 +63,7 @@ class Classifier(nn.Module):
         """The weights have the names of `build_network`'s, without an auxiliary head."""
         weights = weights_of(self.network).items()
         own = {name: value for name, value in weights if not name.startswith("auxiliary.")}
-        save_tensors(Path(path).expanduser(), _KIND, own, self.blueprint)
+        save_tensors(Path(path).expanduser(), CLASSIFIER, own, self.blueprint)
 
     @property
     def parameter_count(self) -> int:

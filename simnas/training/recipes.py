@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from settings import Settings, choice, number
+from simnas.algorithms.settings import Settings, choice, number
 
 
 @dataclass(frozen=True)

@@ -14,22 +14,22 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from augmentation import cropped_and_flipped, cut_out
-from benchmarks.base import Score
-from classifier import Blueprint, Classifier
-from errors import InputError, unknown
-from image_sets.data import ImageData
-from image_sets.labelled import Labelled
-from nets.building import LEAST_WIDTH, known_cell
-from sources import digest_of
-from spaces.base import Cell
-from spaces.darts import DartsCell
-from tensor_files import load_tensors, save_tensors
-from torch_state import choose_device, restore_training, seeded, training_state
-from training_recipes import PRESETS, TrainingRecipe
+from simnas.benchmarks.base import Score
+from simnas.spaces.base import Cell
+from simnas.spaces.darts.space import DartsCell
+from simnas.support.compatibility import TRAINING_CHECKPOINT
+from simnas.support.errors import InputError, unknown
+from simnas.support.sources import digest_of
+from simnas.support.tensors import load_tensors, save_tensors
+from simnas.support.torch_state import choose_device, restore_training, seeded, training_state
+from simnas.training.augmentation import cropped_and_flipped, cut_out
+from simnas.training.classifier import Blueprint, Classifier
+from simnas.training.images.data import ImageData
+from simnas.training.images.labelled import Labelled
+from simnas.training.nets.building import LEAST_WIDTH, known_cell
+from simnas.training.recipes import PRESETS, TrainingRecipe
 
 SECONDS_BETWEEN_CHECKPOINTS = 10  # at least
-_KIND = "training checkpoint"
 _LEAST_DARTS_DEPTH = 3  # a normal cell and the two reductions
 
 
@@ -93,7 +93,7 @@ class Trainer:
         identity = repr((classifier.blueprint, recipe, self.seed, len(part.labels)))
         checkpoint, done = self._checkpoint(identity), Progress()
         if checkpoint and checkpoint.exists():
-            state, done = load_tensors(checkpoint, _KIND, Progress)
+            state, done = load_tensors(checkpoint, TRAINING_CHECKPOINT, Progress)
             restore_training(classifier, optimiser, state)
         start, saved = start - done.seconds, perf_counter()
         pixels, labels = (torch.from_numpy(array).to(self.device) for array in part)
@@ -103,7 +103,9 @@ class Trainer:
                 _train_epoch(classifier, optimiser, pixels, labels, recipe, epoch)
             if checkpoint and perf_counter() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
                 saved, state = perf_counter(), training_state(classifier, optimiser)
-                save_tensors(checkpoint, _KIND, state, Progress(epoch + 1, saved - start))
+                save_tensors(
+                    checkpoint, TRAINING_CHECKPOINT, state, Progress(epoch + 1, saved - start)
+                )
         if checkpoint:
             checkpoint.unlink(missing_ok=True)
         return classifier.eval(), perf_counter() - start

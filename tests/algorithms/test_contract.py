@@ -3,18 +3,18 @@ from copy import copy
 
 import numpy as np
 import pytest
-from example_spaces import ANY_SPACE
 
-from algorithm import Exhausted, Waiting
-from benchmarks.base import Benchmark
-from catalogue import make_algorithm, paper_settings
-from configurations import Configuration, configure, grid
-from errors import InputError
-from experiments import Budget
-from network import PREDICTED, REMOVED, TRUE
-from runner import run_search
 from simnas import load_benchmark
-from spaces.nb101 import Space101
+from simnas.algorithms.base import Exhausted, Waiting
+from simnas.algorithms.catalogue import make_algorithm, paper_settings
+from simnas.benchmarks.base import Benchmark
+from simnas.experiments.configurations import Configuration, configure, grid
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies.paper import Budget
+from simnas.network import PREDICTED, REMOVED, TRUE
+from simnas.spaces.nb101.space import Space101
+from simnas.support.errors import InputError
+from tests.example_spaces import ANY_SPACE
 
 VARIANTS = [
     *map(Configuration, ANY_SPACE),

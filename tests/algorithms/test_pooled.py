@@ -6,26 +6,26 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from example_spaces import ANY_SPACE
 from scipy.spatial.distance import cdist
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct, WhiteKernel
-from test_algorithms import Altered, drive, start
-from test_run_all import run
 
-import cate_study
-from catalogue import ALGORITHMS
-from cate import SHIPPED
-from cate_index import CateIndex
-from configurations import configure
-from encoding import encode, jaccard
-from experiments import Budget
-from mlp import Design, Mlp, layer
-from pools import Pool
-from runner import run_search
-from settings import PoolSettings
 from simnas import InputError, Search, get_space, load_benchmark, load_encoder
-from vector_predictors import VectorPredictor, bayesian_regression
+from simnas.algorithms.catalogue import ALGORITHMS
+from simnas.algorithms.pooled.pool import Pool
+from simnas.algorithms.pooled.regressors import VectorPredictor, bayesian_regression
+from simnas.algorithms.settings import PoolSettings
+from simnas.cate.encoder import SHIPPED
+from simnas.cate.index import CateIndex
+from simnas.encoding import encode, jaccard
+from simnas.experiments.configurations import configure
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies import poster as cate_study
+from simnas.experiments.studies.paper import Budget
+from simnas.surrogates.mlp import Design, Mlp, layer
+from tests.algorithms.test_contract import Altered, drive, start
+from tests.example_spaces import ANY_SPACE
+from tests.test_run_all import run
 
 OF_A_POOL = sorted(set(ALGORITHMS) - set(ANY_SPACE))
 SMALL_POOL = {"101": {"subset": "six-vertices"}, "301": {"darts_cells": 3000}}
@@ -196,7 +196,7 @@ def test_the_study_draws_every_figure_and_keeps_an_own_encoders_runs_apart(
     for name in OF_A_POOL:
         settings = ALGORITHMS[name].settings.updated(SMALL_POOL["101"])
         monkeypatch.setitem(ALGORITHMS, name, replace(ALGORITHMS[name], settings=settings))
-    monkeypatch.setattr("fanout._WARM_UP", Budget(queries=2))
+    monkeypatch.setattr("simnas.experiments.fanout._WARM_UP", Budget(queries=2))
     common = ("--bench", 101, "--study", "cate", "--seeds", 2, "--queries", 18, "--jobs", 1)
 
     def best_cells():

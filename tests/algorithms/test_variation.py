@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import kstest
 
-from evolution import mutate_and_cross, partners, trial_vectors
-from settings import DESettings
+from simnas.algorithms.settings import DESettings
+from simnas.algorithms.variation import mutate_and_cross, partners, trial_vectors
 
 
 def test_partners_are_uniform_distinct_and_not_the_target():

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from tfrecord.reader import tfrecord_iterator
 
-from benchmarks import cache, loading
-from benchmarks.download import RemoteFile
-from benchmarks.nb101_official import read_trainings
-from benchmarks.tfrecord import payloads
-from errors import InputError
 from simnas import load_benchmark
+from simnas.benchmarks import conversion as cache
+from simnas.benchmarks import loading
+from simnas.benchmarks.download import RemoteFile
+from simnas.benchmarks.formats.tfrecord import payloads
+from simnas.benchmarks.nb101.official import read_trainings
+from simnas.support.errors import InputError
 from tools.synthetic_nb101 import made_up_score, records, write_tfrecord
 
 

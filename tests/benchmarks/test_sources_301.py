@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from test_space_301 import DARTS_V2, SPACE
 
-from benchmarks import nb301_official
-from benchmarks.boosters import read_booster
-from benchmarks.csv_table import read_rows
-from benchmarks.forest import compile_member, predict_members
-from benchmarks.nb301_features import variable_columns
-from benchmarks.nb301_official import KNOWN_ACCURACIES, spelled
-from errors import InputError
-from run_all import main
 from simnas import load_benchmark
-from spaces.darts import DartsCell
+from simnas.benchmarks.formats.boosters import read_booster
+from simnas.benchmarks.formats.score_csv import read_rows
+from simnas.benchmarks.nb301 import official as nb301_official
+from simnas.benchmarks.nb301.columns import variable_columns
+from simnas.benchmarks.nb301.forest import compile_member, predict_members
+from simnas.benchmarks.nb301.official import KNOWN_ACCURACIES, spelled
+from simnas.run_all import main
+from simnas.spaces.darts.space import DartsCell
+from simnas.support.errors import InputError
+from tests.spaces.test_darts import DARTS_V2, SPACE
 from tools.synthetic_nb301 import as_old_pickle, official_columns, random_keys, train, write_zip
 
 TOYS = ["xgb_1.0.2", "xgb_1.1.1", "xgb_1.2.1", "lgb_2.3.1"]
@@ -164,7 +164,7 @@ def test_the_surrogate_is_near_official_values_that_it_never_saw(real_data):
 
 
 def test_the_surrogate_has_many_optima_and_levels_off():
-    from tools.fit_nb301_surrogate import local_optimum
+    from tools.fit_nb301_simulation import local_optimum
 
     benchmark = load_benchmark("301")
     optima = {local_optimum(benchmark, DartsCell(key)) for key in random_keys(30, 0).tolist()}

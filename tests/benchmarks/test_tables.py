@@ -3,10 +3,10 @@ import gzip
 import numpy as np
 import pytest
 
-from benchmarks import csv_table
-from benchmarks.base import TEST, VALID
-from errors import InputError
 from simnas import load_benchmark
+from simnas.benchmarks.base import TEST, VALID
+from simnas.benchmarks.formats import score_csv as csv_table
+from simnas.support.errors import InputError
 
 A = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
 A_RELABELLED = "input maxpool3x3 conv3x3-bn-relu output | 0-2 0-1 2-3 1-3"
@@ -112,7 +112,7 @@ def test_the_real_table(space, real_table):
 def test_the_surrogate_ranks_held_out_cells_like_the_real_table(space, real_table, builtin):
     from scipy.stats import kendalltau
 
-    from tools.fit_nb101_surrogate import is_held_out
+    from tools.fit_nb101_simulation import is_held_out
 
     cells = [cell for cell in space.cells() if is_held_out(cell.key)]
     assert kendalltau(builtin.means(cells)[:, TEST], real_table.means(cells)[:, TEST])[0] >= 0.85

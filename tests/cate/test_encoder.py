@@ -9,19 +9,19 @@ import networkx as nx
 import numpy as np
 import pytest
 import torch
-from test_sizes import DARTS_V2
 
-import pretraining
-from cate import SHIPPED, Encoder, Pretraining, read_encoder
-from cate_cells import pool_keys
-from cate_graphs import LANGUAGES, MASK, PADDING, fingerprints, reachable
-from cate_model import PairModel
-from cate_pairs import SIMILARITIES, corrupted, similar_pairs, split_into_pairs
-from cate_recipes import PRESETS, Recipe
-from pretrain import pretrain_main
 from simnas import InputError, get_space, load_encoder
-from tensor_files import save_tensors
-from torch_state import weights_of
+from simnas.cate.cell_sets import pool_keys
+from simnas.cate.encoder import SHIPPED, Encoder, Pretraining, read_encoder
+from simnas.cate.presets import PRESETS, Recipe
+from simnas.cate.pretraining import loop as pretraining
+from simnas.cate.pretraining.pairs import SIMILARITIES, corrupted, similar_pairs, split_into_pairs
+from simnas.cate.pretraining.transformer import PairModel
+from simnas.cate.tokens import LANGUAGES, MASK, PADDING, fingerprints, reachable
+from simnas.commands.pretrain import pretrain_main
+from simnas.support.tensors import save_tensors
+from simnas.support.torch_state import weights_of
+from tests.spaces.test_sizes import DARTS_V2
 
 
 def graph_numbers(name, count):
@@ -156,7 +156,7 @@ def test_encoding_needs_no_pytorch():
         "print(simnas.load_encoder('101').encode(['input output | 0-1']).shape);"
         "sys.exit(simnas.pretrain_main(['--out', 'unused']))"
     )
-    root = Path(__file__).parent.parent
+    root = Path(__file__).parents[2]
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=root, capture_output=True, text=True
     )

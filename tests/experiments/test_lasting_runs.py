@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 from distributed import LocalCluster
-from test_run_all import ROOT, rows, run
 
-import fanout
+from simnas.experiments import fanout
+from tests.test_run_all import ROOT, rows, run
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 SEEDS = 400
@@ -151,6 +151,6 @@ def test_a_dask_cluster_gives_the_local_runs_though_a_worker_dies(
         monkeypatch.setattr(fanout, "_OWN_DIGEST", "edited")
         assert run(*STUDY, *address, "--out", tmp_path) == 2
         assert "a worker has another simnas" in capsys.readouterr().err
-    monkeypatch.setattr("workers._PATIENCE", 0.2)
+    monkeypatch.setattr("simnas.experiments.workers._PATIENCE", 0.2)
     assert run(*STUDY, *address, "--out", tmp_path) == 2
     assert "no Dask scheduler answers" in capsys.readouterr().err

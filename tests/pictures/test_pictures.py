@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from example_spaces import SPACES
 
 from simnas import InputError, Search, draw_cell, draw_network
+from tests.example_spaces import SPACES
 
 
 @pytest.mark.parametrize("name", ["101", "201", "301", "edges", "nodes"])

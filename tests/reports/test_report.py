@@ -2,13 +2,13 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from test_run_all import rows, run
 
-from configurations import Configuration
-from experiments import Budget
-from runner import run_search
-from significance import compare
 from simnas import get_space
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies.paper import Budget
+from simnas.reports.significance import compare
+from tests.test_run_all import rows, run
 
 
 class Page(HTMLParser):

@@ -4,13 +4,13 @@ import random
 
 import numpy as np
 import pytest
-from example_spaces import ANY_SPACE
-from test_algorithms import Altered
 
-from configurations import Configuration
-from experiments import Budget
-from runner import run_search
 from simnas import CategoricalSpace, Exhausted, InputError, Search, Waiting, load_benchmark
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies.paper import Budget
+from tests.algorithms.test_contract import Altered
+from tests.example_spaces import ANY_SPACE
 
 each_algorithm = pytest.mark.parametrize("name", ANY_SPACE)
 GRID = CategoricalSpace({name: range(6) for name in "abcde"})

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from example_spaces import ANY_SPACE
-from test_search import GRID, bowl, cells_of
 
 from simnas import CategoricalSpace, InputError, Search, Waiting
+from tests.example_spaces import ANY_SPACE
+from tests.search.test_ask_tell import GRID, bowl, cells_of
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 VERSION_1 = """\
 {"event":"simnas journal","version":1,"id":"0f","space":"101","direction":"maximize"}
 {"event":"start","algorithm":"an older one","seed":0,"settings":{}}

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import kendalltau
 
-from prediction import KINDS
 from simnas import CategoricalSpace, InputError, Predictor
+from simnas.search.standalone_predictor import KINDS
 
 SPACE = CategoricalSpace({name: range(3) for name in "abcd"})
 

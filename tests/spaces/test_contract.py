@@ -5,9 +5,9 @@ import zlib
 
 import numpy as np
 import pytest
-from example_spaces import ANY_SPACE, SPACES
 
 from simnas import Search
+from tests.example_spaces import ANY_SPACE, SPACES
 
 
 @pytest.fixture(params=SPACES)

@@ -4,9 +4,9 @@ from math import ceil
 import numpy as np
 import pytest
 
-from errors import InputError
 from simnas import get_space
-from spaces.darts import OPERATIONS
+from simnas.spaces.darts.space import OPERATIONS
+from simnas.support.errors import InputError
 
 SPACE = get_space("301")
 DARTS_V2 = """Genotype(normal=[('sep_conv_3x3', 0), ('sep_conv_3x3', 1), ('sep_conv_3x3', 0),

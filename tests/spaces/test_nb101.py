@@ -4,11 +4,11 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-import twins
 
-from encoding import encode
-from errors import InputError
-from spaces.nb101_size import parameter_count
+from simnas.encoding import encode
+from simnas.spaces.nb101.size import parameter_count
+from simnas.support.errors import InputError
+from tests import twins
 
 C3, C1, MP = twins.OPERATIONS
 INCEPTION = f"input {C1} {C3} {C3} {C3} {MP} output | 0-1 0-2 0-3 0-5 1-6 2-6 3-4 4-6 5-6"

@@ -2,7 +2,6 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-import twins
 
 from simnas import (
     CategoricalSpace,
@@ -12,6 +11,7 @@ from simnas import (
     get_space,
     load_benchmark,
 )
+from tests import twins
 
 TEXT_201 = "|nor_conv_3x3~0|+|none~0|nor_conv_1x1~1|+|skip_connect~0|none~1|avg_pool_3x3~2|"
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from simnas import get_space
-from spaces.darts_size import network_size
-from spaces.nb101_size import parameter_counts
+from simnas.spaces.darts.size import network_size
+from simnas.spaces.nb101.size import parameter_counts
 
 DARTS_V2 = (
     "Genotype(normal=[('sep_conv_3x3', 0), ('sep_conv_3x3', 1), ('sep_conv_3x3', 0), "

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from correlations import correlations
+from simnas.support.correlations import correlations
 
 
 @pytest.mark.parametrize("digits", [0, 1, 9])

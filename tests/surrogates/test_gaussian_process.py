@@ -9,15 +9,15 @@ from scipy.stats import kendalltau
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, PairwiseKernel, WhiteKernel
 
-from configurations import Configuration
-from experiments import Budget
-from few_shot import study_few_shot
-from posterior import OFFSET, Posterior, covariance, likeliest_noise
-from runner import run_search
 from simnas import CategoricalSpace, Predictor, Search, get_space, load_benchmark
-from spaces.base import UNIT
-from spaces.darts import OPERATIONS as DARTS_OPERATIONS
-from spaces.nb101 import OPERATIONS as OPERATIONS_101
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import run_search
+from simnas.experiments.studies.few_shot import study_few_shot
+from simnas.experiments.studies.paper import Budget
+from simnas.spaces.base import UNIT
+from simnas.spaces.darts.space import OPERATIONS as DARTS_OPERATIONS
+from simnas.spaces.nb101.space import OPERATIONS as OPERATIONS_101
+from simnas.surrogates.posterior import OFFSET, Posterior, covariance, likeliest_noise
 
 RNG = np.random.default_rng(0)
 ROWS = RNG.integers(0, 20, (160, 12)).astype(np.float32)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from image_sets.data import read_images
 from simnas import ImageData, InputError
+from simnas.training.images.data import read_images
 
 IMAGES = np.random.default_rng(0).integers(256, size=(60, 8, 6, 3), dtype=np.uint8)
 LABELS = np.repeat([0, 1, 2], 20)
@@ -155,6 +155,6 @@ def test_parts_without_class_folders_are_not_taken_for_classes(tmp_path):
 
 
 def test_too_many_pixels_are_refused_with_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("image_sets.labelled._MOST_BYTES", 1000)
+    monkeypatch.setattr("simnas.training.images.labelled._MOST_BYTES", 1000)
     with pytest.raises(InputError, match=r"fewer or smaller ones$"):
         from_npz(tmp_path, images=IMAGES, labels=LABELS)

@@ -6,12 +6,13 @@ import gzip
 import numpy as np
 import pytest
 import torch
-from test_sizes import DARTS_V2
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
 from simnas import CategoricalSpace, EdgeCellSpace, InputError, build_network, get_space
-from spaces import darts_size, nb101_size
+from simnas.spaces.darts import size as darts_size
+from simnas.spaces.nb101 import size as nb101_size
+from tests.spaces.test_sizes import DARTS_V2
 
 
 def parameters(network):

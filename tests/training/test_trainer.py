@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import torch
 from sklearn.datasets import load_digits
-from test_sizes import DARTS_V2
 
-import training
-from augmentation import cropped_and_flipped, cut_out
 from simnas import Classifier, ImageData, Search, Trainer, build_network, images_main
-from tensor_files import load_tensors
-from training_recipes import PRESETS
+from simnas.support.tensors import load_tensors
+from simnas.training import trainer as training
+from simnas.training.augmentation import cropped_and_flipped, cut_out
+from simnas.training.recipes import PRESETS
+from tests.spaces.test_sizes import DARTS_V2
 
 CHAIN = "input conv3x3-bn-relu output | 0-1 1-2"
 DIGITS = load_digits()

@@ -7,14 +7,14 @@ from typing import Never
 
 import numpy as np
 
-from algorithm import FAILED, Steps, Stepwise
-from arrays import Floats, Ints
-from gaussian_process import normal_scores
-from pool_encodings import Vectors
-from pools import Pool, highest
-from settings import DNGOSettings
-from spaces.base import Cell, Space
-from vector_predictors import VectorPredictor
+from simnas.algorithms.base import FAILED, Steps, Stepwise
+from simnas.algorithms.pooled.pool import Pool, highest
+from simnas.algorithms.pooled.regressors import VectorPredictor
+from simnas.algorithms.pooled.vectors import Vectors
+from simnas.algorithms.settings import DNGOSettings
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats, Ints
+from simnas.surrogates.gaussian_process import normal_scores
 
 _MOST_WARM_CELLS = 500
 _CARRIED_CODES, _NEAREST_CODES = 1000, 256

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from algorithm import Algorithm
-from arrays import Floats
-from pools import Pool
-from settings import PoolMoveSettings
-from spaces.base import Cell, Space
+from simnas.algorithms.base import Algorithm
+from simnas.algorithms.pooled.pool import Pool
+from simnas.algorithms.settings import PoolMoveSettings
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
 
 
 class EncodedSpace(Space):

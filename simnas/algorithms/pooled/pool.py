@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from array_cache import Arrays, cached
-from arrays import Floats, Ints
-from cate_cells import pool_keys
-from pool_encodings import Encoding, Vectors, encoding_of
-from settings import PoolSettings
-from spaces.base import Cell, Space
-from spaces.keyed import KeyedSpace
+from simnas.algorithms.pooled.vectors import Encoding, Vectors, encoding_of
+from simnas.algorithms.settings import PoolSettings
+from simnas.cate.cell_sets import pool_keys
+from simnas.spaces.base import Cell, Space
+from simnas.spaces.keyed import KeyedSpace
+from simnas.support.arrays import Floats, Ints
+from simnas.support.disk_cache import Arrays, cached
 
 _CHUNK = 8192
 _OPEN: dict[str, Arrays] = {}

@@ -7,9 +7,9 @@ import numpy as np
 import scipy  # which loads `optimize` only when it is used
 from scipy.special import ndtr
 
-from arrays import Floats, Singles
-from mlp import Design, Mlp
-from pool_encodings import Vectors
+from simnas.algorithms.pooled.vectors import Vectors
+from simnas.support.arrays import Floats, Singles
+from simnas.surrogates.mlp import Design, Mlp
 
 # The authors train DNGO for 30 epochs at 0.01. That searched worse here.
 _DNGO = Design(hidden=(128,), tanh=True, absolute_error=False, epochs=10, batch=10, rate=0.001)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arrays import Ints, Levels, Singles, Words
-from cate import Encoder, load_encoder
-from cate_graphs import LANGUAGES, fingerprints
-from errors import InputError
-from settings import PoolSettings
-from spaces.base import Space
-from spaces.nb101_features import FEATURE_COUNT, IN_DEGREES, feature_table
+from simnas.algorithms.settings import PoolSettings
+from simnas.cate.encoder import Encoder, load_encoder
+from simnas.cate.tokens import LANGUAGES, fingerprints
+from simnas.spaces.base import Space
+from simnas.spaces.nb101.features import FEATURE_COUNT, IN_DEGREES, feature_table
+from simnas.support.arrays import Ints, Levels, Singles, Words
+from simnas.support.errors import InputError
 
 Vectors = NDArray[Any]  # a row for each cell
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints
-from benchmarks.inert_pickle import Holder, read_inert
-from errors import InputError
+from simnas.benchmarks.formats.inert_pickle import Holder, read_inert
+from simnas.support.arrays import Floats, Ints
+from simnas.support.errors import InputError
 
 LEAF = -1
 _XGBOOST_NODE = np.dtype(

@@ -4,7 +4,7 @@ import io
 import pickle
 from typing import Any
 
-from errors import InputError, excerpt
+from simnas.support.errors import InputError, excerpt
 
 _NUMPY = ("numpy.core.multiarray", "numpy._core.multiarray")
 _EXPECTED = {

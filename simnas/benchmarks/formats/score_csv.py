@@ -15,13 +15,13 @@ from typing import IO, Any, NamedTuple
 import charset_normalizer
 import numpy as np
 
-from array_cache import Arrays
-from arrays import Floats, Ints
-from benchmarks.base import SECONDS, TEST, VALID, Source
-from benchmarks.cache import file_digest
-from benchmarks.table import tabulate
-from errors import InputError, excerpt
-from spaces.base import Space
+from simnas.benchmarks.base import SECONDS, TEST, VALID, Source
+from simnas.benchmarks.conversion import file_digest
+from simnas.benchmarks.table import tabulate
+from simnas.spaces.base import Space
+from simnas.support.arrays import Floats, Ints
+from simnas.support.disk_cache import Arrays
+from simnas.support.errors import InputError, excerpt
 
 MAX_ROWS = 10_000_000
 _MAX_BYTES = 8 << 30

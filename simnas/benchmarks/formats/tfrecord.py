@@ -6,7 +6,7 @@ from pathlib import Path
 
 from google_crc32c import value as crc32c
 
-from errors import InputError
+from simnas.support.errors import InputError
 
 _HEADER = struct.Struct("<QI")  # the payload's length, and that length's checksum
 

@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from arrays import Ints
-from jit import kernel
-from spaces.nb101_features import IN_DEGREES, NO_PATH, feature_table, path_number
-from spaces.nb101_graph import (
+from simnas.spaces.nb101.features import IN_DEGREES, NO_PATH, feature_table, path_number
+from simnas.spaces.nb101.graph import (
     INPUT,
     OUTPUT,
     SLOTS,
@@ -15,7 +13,9 @@ from spaces.nb101_graph import (
     interior_count,
     operation,
 )
-from spaces.nb101_size import parameter_count, widths
+from simnas.spaces.nb101.size import parameter_count, widths
+from simnas.support.arrays import Ints
+from simnas.support.jit import kernel
 
 _SHORT_PATHS = 121  # of at most four operations
 # Where each group of inputs starts.

@@ -14,15 +14,15 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from array_cache import Arrays
-from benchmarks.base import SECONDS, Source
-from benchmarks.cache import file_digest
-from benchmarks.download import RemoteFile
-from benchmarks.table import tabulate
-from benchmarks.tfrecord import payloads
-from errors import InputError
-from spaces.graph_text import Edges
-from spaces.nb101 import Cell101, Space101, cell_from_graph
+from simnas.benchmarks.base import SECONDS, Source
+from simnas.benchmarks.conversion import file_digest
+from simnas.benchmarks.download import RemoteFile
+from simnas.benchmarks.formats.tfrecord import payloads
+from simnas.benchmarks.table import tabulate
+from simnas.spaces.graph_text import Edges
+from simnas.spaces.nb101.space import Cell101, Space101, cell_from_graph
+from simnas.support.disk_cache import Arrays
+from simnas.support.errors import InputError
 
 EPOCHS = 108
 REPEATS = 3

@@ -1,4 +1,4 @@
-"""The built-in NAS-Bench-101 surrogate, which `tools/fit_nb101_surrogate.py` fits.
+"""The built-in NAS-Bench-101 surrogate, which `tools/fit_nb101_simulation.py` fits.
 
 A neural network places a cell among the others. What it cannot explain of the real table, the
 ruggedness, is drawn from the real residuals, once and for all for each cell. So are the repeats.
@@ -12,17 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from array_cache import Arrays
-from arrays import Floats, Ints
-from benchmarks.base import SECONDS, TEST, VALID, Source
-from benchmarks.cache import file_digest
-from benchmarks.fixed_draws import fixed_draws
-from benchmarks.nb101_inputs import model_inputs
-from benchmarks.perceptron import forward
-from benchmarks.table import tabulate
-from spaces.nb101 import all_keys
+from simnas.benchmarks.base import SECONDS, TEST, VALID, Source
+from simnas.benchmarks.conversion import file_digest
+from simnas.benchmarks.fixed_draws import fixed_draws
+from simnas.benchmarks.nb101.inputs import model_inputs
+from simnas.benchmarks.perceptron import forward
+from simnas.benchmarks.table import tabulate
+from simnas.spaces.nb101.space import all_keys
+from simnas.support.arrays import Floats, Ints
+from simnas.support.disk_cache import Arrays
 
-MODEL_PATH = Path(__file__).with_name("models") / "nb101.npz"
+MODEL_PATH = Path(__file__).with_suffix(".npz")
 REPEATS = 3
 
 Model = Mapping[str, NDArray[Any]]

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from arrays import Ints
-from jit import kernel
-from spaces.darts_graph import NODES, OPERATION, SOURCE, edge_number, unpack
+from simnas.spaces.darts.graph import NODES, OPERATION, SOURCE, edge_number, unpack
+from simnas.support.arrays import Ints
+from simnas.support.jit import kernel
 
 COLUMNS = 56
 ABSENT = -1  # the operation of an edge that is not there: an ordinary number to the trees

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arrays import Floats, Ints
-from benchmarks.boosters import LEAF, Booster, Tree
-from benchmarks.nb301_features import ABSENT, COLUMNS, CONSTANTS, LARGEST
-from errors import InputError
-from jit import kernel
+from simnas.benchmarks.formats.boosters import LEAF, Booster, Tree
+from simnas.benchmarks.nb301.columns import ABSENT, COLUMNS, CONSTANTS, LARGEST
+from simnas.support.arrays import Floats, Ints
+from simnas.support.errors import InputError
+from simnas.support.jit import kernel
 
 _LEVELS = 16  # room for a feature's values, counted from ABSENT
 _NEVER_RIGHT = _LEVELS - 1

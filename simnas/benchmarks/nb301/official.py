@@ -12,18 +12,18 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from array_cache import Arrays
-from arrays import Floats, Ints
-from benchmarks.base import Source
-from benchmarks.boosters import read_booster
-from benchmarks.cache import Converted, file_digest
-from benchmarks.download import RemoteFile
-from benchmarks.forest import Forest, compile_member, join, predict_members
-from benchmarks.modelled import Modelled
-from benchmarks.nb301_features import variable_columns
-from errors import InputError
-from spaces.base import Space
-from spaces.darts import OPERATIONS, DartsCell, DartsSpace, Genotype
+from simnas.benchmarks.base import Source
+from simnas.benchmarks.conversion import Converted, file_digest
+from simnas.benchmarks.download import RemoteFile
+from simnas.benchmarks.formats.boosters import read_booster
+from simnas.benchmarks.modelled import Modelled
+from simnas.benchmarks.nb301.columns import variable_columns
+from simnas.benchmarks.nb301.forest import Forest, compile_member, join, predict_members
+from simnas.spaces.base import Space
+from simnas.spaces.darts.space import OPERATIONS, DartsCell, DartsSpace, Genotype
+from simnas.support.arrays import Floats, Ints
+from simnas.support.disk_cache import Arrays
+from simnas.support.errors import InputError
 
 MODELS_ZIP = RemoteFile(
     "nasbench301_models_v1.0.zip",

@@ -1,4 +1,4 @@
-"""The built-in NAS-Bench-301 surrogate, which `tools/fit_nb301_surrogate.py` fits.
+"""The built-in NAS-Bench-301 surrogate, which `tools/fit_nb301_simulation.py` fits.
 
 A small neural network imitates two public models of the benchmark's trainings, and a linear model
 corrects it towards the official surrogate. Fixed random effects, of each genotype and of pairs of
@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints
-from benchmarks.base import Source
-from benchmarks.cache import file_digest
-from benchmarks.fixed_draws import fixed_draw
-from benchmarks.modelled import Modelled
-from jit import kernel
-from spaces.base import Space
-from spaces.darts_graph import EDGES, NODES, OPERATION, SOURCE, edge_number, unpack
+from simnas.benchmarks.base import Source
+from simnas.benchmarks.conversion import file_digest
+from simnas.benchmarks.fixed_draws import fixed_draw
+from simnas.benchmarks.modelled import Modelled
+from simnas.spaces.base import Space
+from simnas.spaces.darts.graph import EDGES, NODES, OPERATION, SOURCE, edge_number, unpack
+from simnas.support.arrays import Floats, Ints
+from simnas.support.jit import kernel
 
-MODEL_PATH = Path(__file__).with_name("models") / "nb301.npz"
+MODEL_PATH = Path(__file__).with_suffix(".npz")
 EDGE_KINDS = 2 * 14 * 7  # a cell, an edge and an operation
 _COUNTS = 40  # of each cell
 LINEAR_INPUTS = 3 + EDGE_KINDS + 2 * _COUNTS

@@ -10,20 +10,26 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from arrays import Ints
-from cate import Encoder, Pretraining
-from cate_cells import pool_keys
-from cate_graphs import LANGUAGES, MASK
-from cate_model import PairModel
-from cate_pairs import SIMILARITIES, corrupted, split_into_pairs
-from cate_recipes import PRESETS, Recipe
-from errors import InputError
-from tensor_files import load_tensors, save_tensors
-from torch_state import load_weights, restore_training, seeded, training_state, weights_of
+from simnas.cate.cell_sets import pool_keys
+from simnas.cate.encoder import Encoder, Pretraining
+from simnas.cate.presets import PRESETS, Recipe
+from simnas.cate.pretraining.pairs import SIMILARITIES, corrupted, split_into_pairs
+from simnas.cate.pretraining.transformer import PairModel
+from simnas.cate.tokens import LANGUAGES, MASK
+from simnas.support.arrays import Ints
+from simnas.support.compatibility import PRETRAINING_CHECKPOINT
+from simnas.support.errors import InputError
+from simnas.support.tensors import load_tensors, save_tensors
+from simnas.support.torch_state import (
+    load_weights,
+    restore_training,
+    seeded,
+    training_state,
+    weights_of,
+)
 
 _RATE, _WEIGHT_DECAY, _WARM_UP_STEPS, _SMOOTHING = 0.001, 0.01, 100, 0.1
 _CHECKED_PAIRS, _SCORED_AT_ONCE = 4096, 512
-_KIND = "CATE checkpoint"
 _WEIGHTS, _PAIRS, _ORDER, _STEP, _CHECK = range(5)  # random streams
 
 
@@ -73,12 +79,12 @@ class Pretrainer:
                 bar.set_postfix_str(f"held-out loss {self._check(last):.4f}")
                 best = {f"best.{name}": value for name, value in self.best.items()}
                 state = {**training_state(self.model, self.optimiser), **best}
-                save_tensors(checkpoint, _KIND, state, self.progress)
+                save_tensors(checkpoint, PRETRAINING_CHECKPOINT, state, self.progress)
         load_weights(self.model, self.best)
         return Encoder(weights_of(self.model.cell), self._scored())
 
     def _resume(self, checkpoint: Path) -> None:
-        state, self.progress = load_tensors(checkpoint, _KIND, Progress)
+        state, self.progress = load_tensors(checkpoint, PRETRAINING_CHECKPOINT, Progress)
         if self.progress.recipe != self.recipe:
             raise InputError(
                 f"{checkpoint} is from other options ({self.progress.recipe}); "

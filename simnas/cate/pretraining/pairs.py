@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrays import Flags, Ints
-from cate_graphs import INPUT_TOKEN, MASK, PADDING
-from spaces.darts_size import multiply_add_counts
-from spaces.nb101_size import parameter_counts
+from simnas.cate.tokens import INPUT_TOKEN, MASK, PADDING
+from simnas.spaces.darts.size import multiply_add_counts
+from simnas.spaces.nb101.size import parameter_counts
+from simnas.support.arrays import Flags, Ints
 
 _HELD_OUT_SHARE = 0.05
 _SELECTED_SHARE, _MASKED_SHARE = 0.2, 0.8

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from cate_recipes import WIDTH, Preset
+from simnas.cate.presets import WIDTH, Preset
 
 _SCALE = WIDTH**0.5
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from configurations import Configuration, configure
+from simnas.experiments.configurations import Configuration, configure
 
 
 class Claim(NamedTuple):

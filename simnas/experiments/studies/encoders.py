@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 from joblib import Parallel
 
-from benchmarks.base import TEST, VALID, Benchmark
-from cate import Encoder, Pretraining, load_encoder
-from cate_study import ENCODERS
-from correlations import correlations
-from gaussian_process import normal_scores
-from vector_predictors import VectorPredictor
-from workers import by_seed
+from simnas.algorithms.pooled.regressors import VectorPredictor
+from simnas.benchmarks.base import TEST, VALID, Benchmark
+from simnas.cate.encoder import Encoder, Pretraining, load_encoder
+from simnas.experiments.studies.poster import ENCODERS
+from simnas.experiments.workers import by_seed
+from simnas.support.correlations import correlations
+from simnas.surrogates.gaussian_process import normal_scores
 
 TRAINED, RANKED = 150, 1000
 

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from joblib import Parallel
 
-from benchmarks.base import TEST, VALID, Benchmark
-from correlations import correlations
-from errors import InputError
-from prediction import KINDS, Predictor
-from workers import by_seed
+from simnas.benchmarks.base import TEST, VALID, Benchmark
+from simnas.experiments.workers import by_seed
+from simnas.search.standalone_predictor import KINDS, Predictor
+from simnas.support.correlations import correlations
+from simnas.support.errors import InputError
 
 SIZES = (100, 172, 424)
 DEFAULT_DRAWS = 50

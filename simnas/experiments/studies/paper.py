@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from benchmarks.base import Source
-from catalogue import entry
-from cate_study import TITLES, panels
-from claims import ablation_configurations
-from configurations import Configuration, grid, has_predictor
-from errors import InputError, unknown
+from simnas.algorithms.catalogue import entry
+from simnas.benchmarks.base import Source
+from simnas.experiments.configurations import Configuration, grid, has_predictor
+from simnas.experiments.studies.ablation import ablation_configurations
+from simnas.experiments.studies.poster import TITLES, panels
+from simnas.support.errors import InputError, unknown
 
 PAPERS_SPACES = ("101", "301")
 PAPERS_ALGORITHMS = ("suade-wa", "suade-rg", "suals-wa", "suals-rg")

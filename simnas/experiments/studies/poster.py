@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from catalogue import entry
-from claims import Claim
-from configurations import Configuration, configure
+from simnas.algorithms.catalogue import entry
+from simnas.experiments.configurations import Configuration, configure
+from simnas.experiments.studies.ablation import Claim
 
 CATE_SEEDS = 50  # about 20 minutes on two cores
 CATE_QUERIES = {"101": 150, "301": 100}

@@ -2,11 +2,19 @@
 
 import numpy as np
 
-from arrays import Ints, Levels
-from jit import kernel
-from spaces.base import NO_FEATURE, UNIT
-from spaces.darts_graph import EDGES, NODES, OPERATION, OPERATION_COUNT, SOURCE, edge_number, unpack
-from spaces.graph_measures import measure_count, measure_edge_graph
+from simnas.spaces.base import NO_FEATURE, UNIT
+from simnas.spaces.darts.graph import (
+    EDGES,
+    NODES,
+    OPERATION,
+    OPERATION_COUNT,
+    SOURCE,
+    edge_number,
+    unpack,
+)
+from simnas.spaces.graph_measures import measure_count, measure_edge_graph
+from simnas.support.arrays import Ints, Levels
+from simnas.support.jit import kernel
 
 # The encoding: paths from each input of each cell, then for each cell 56 + 98 bits (Section IV-B).
 _PATHS = 1 + 7 + 7**2 + 7**3 + 7**4

@@ -7,8 +7,8 @@ source i + 2. A *key* numbers the genotypes whose nodes list their lower source 
 
 import numpy as np
 
-from arrays import Floats, Ints
-from jit import kernel
+from simnas.support.arrays import Floats, Ints
+from simnas.support.jit import kernel
 
 OPERATION_COUNT = 7
 NODES, EDGES = 4, 16

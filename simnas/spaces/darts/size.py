@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from arrays import Ints
-from jit import kernel
-from spaces.darts_graph import OPERATION, SOURCE, unpack
+from simnas.spaces.darts.graph import OPERATION, SOURCE, unpack
+from simnas.support.arrays import Ints
+from simnas.support.jit import kernel
 
 _SKIP = 2
 # By operation: the side of its depthwise kernel, and how many such convolutions it stacks.

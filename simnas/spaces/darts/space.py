@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrays import Floats, Ints, Levels
-from errors import InputError, excerpt, unknown
-from spaces.base import Diagram
-from spaces.darts_features import EXTENSION_START, FEATURE_COUNT, feature_table, measure_table
-from spaces.darts_graph import (
+from simnas.spaces.base import Diagram
+from simnas.spaces.darts.features import (
+    EXTENSION_START,
+    FEATURE_COUNT,
+    feature_table,
+    measure_table,
+)
+from simnas.spaces.darts.graph import (
     EDGES,
     MOVES,
     SINGLE_CELLS,
@@ -22,8 +25,10 @@ from spaces.darts_graph import (
     pack,
     unpack,
 )
-from spaces.graph_measures import operation_sets
-from spaces.keyed import KeyedCell, KeyedSpace
+from simnas.spaces.graph_measures import operation_sets
+from simnas.spaces.keyed import KeyedCell, KeyedSpace
+from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError, excerpt, unknown
 
 OPERATIONS = (
     *("max_pool_3x3", "avg_pool_3x3", "skip_connect"),

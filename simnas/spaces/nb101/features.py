@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from arrays import Ints, Levels
-from jit import kernel
-from spaces.base import NO_FEATURE, UNIT
-from spaces.graph_measures import level, measure_count, measure_graph
-from spaces.nb101_graph import (
+from simnas.spaces.base import NO_FEATURE, UNIT
+from simnas.spaces.graph_measures import level, measure_count, measure_graph
+from simnas.spaces.nb101.graph import (
     INPUT,
     OUTPUT,
     edge_bit,
@@ -16,7 +14,9 @@ from spaces.nb101_graph import (
     out_degree,
     predecessors,
 )
-from spaces.nb101_size import parameter_count
+from simnas.spaces.nb101.size import parameter_count
+from simnas.support.arrays import Ints, Levels
+from simnas.support.jit import kernel
 
 # Where each group of bits starts. Paths come first: 3^0 + ... + 3^5 operation sequences.
 IN_DEGREES = 364

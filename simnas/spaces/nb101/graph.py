@@ -8,8 +8,8 @@ files. The order matters to the network, whose earliest vertices take any odd ch
 
 import numpy as np
 
-from arrays import Floats, Ints
-from jit import kernel
+from simnas.support.arrays import Floats, Ints
+from simnas.support.jit import kernel
 
 INPUT, OUTPUT, SLOTS = 0, 6, 7
 MAX_EDGES = 9

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from arrays import Ints
-from jit import kernel
-from spaces.nb101_graph import (
+from simnas.spaces.nb101.graph import (
     CONV1X1,
     CONV3X3,
     INPUT,
@@ -15,6 +13,8 @@ from spaces.nb101_graph import (
     operation,
     predecessors,
 )
+from simnas.support.arrays import Ints
+from simnas.support.jit import kernel
 
 # Of the nine cells: how many there are with these input and output channels, and pixels.
 _CELLS = ((3, 128, 128, 1024), (1, 128, 256, 256), (2, 256, 256, 256), (1, 256, 512, 64),

@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arrays import Floats, Ints, Levels
-from errors import InputError
-from spaces.base import Diagram
-from spaces.graph_measures import operation_sets
-from spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
-from spaces.keyed import KeyedCell, KeyedSpace
-from spaces.nb101_features import FEATURE_COUNT, IN_DEGREES, feature_table, measure_table
-from spaces.nb101_graph import (
+from simnas.spaces.base import Diagram
+from simnas.spaces.graph_measures import operation_sets
+from simnas.spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
+from simnas.spaces.keyed import KeyedCell, KeyedSpace
+from simnas.spaces.nb101.features import FEATURE_COUNT, IN_DEGREES, feature_table, measure_table
+from simnas.spaces.nb101.graph import (
     CONV1X1,
     CONV3X3,
     EDGE_GENES,
@@ -32,7 +30,9 @@ from spaces.nb101_graph import (
     neighbour_keys,
     operation,
 )
-from spaces.nb101_hash import official_hash
+from simnas.spaces.nb101.official_hash import official_hash
+from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError
 
 OPERATIONS = {"conv3x3-bn-relu": CONV3X3, "conv1x1-bn-relu": CONV1X1, "maxpool3x3": MAXPOOL}
 _SETS = operation_sets(len(OPERATIONS))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from errors import InputError
-from image_sets.labelled import Labelled, Pixels
+from simnas.support.errors import InputError
+from simnas.training.images.labelled import Labelled, Pixels
 
 _CIFAR_RECORD = 1 + 3 * 32 * 32
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from errors import InputError, excerpt
-from image_sets.cifar import cifar_folder, read_cifar
-from image_sets.folders import read_folders
-from image_sets.labelled import Labelled, as_labels, as_pixels, resized
-from image_sets.npz import read_npz
+from simnas.support.errors import InputError, excerpt
+from simnas.training.images.cifar import cifar_folder, read_cifar
+from simnas.training.images.folders import read_folders
+from simnas.training.images.labelled import Labelled, as_labels, as_pixels, resized
+from simnas.training.images.npz import read_npz
 
 LEAST_SIDE, MOST_SIDE = 4, 512
 _LEAST_OF_A_CLASS = 5

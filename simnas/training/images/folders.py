@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageOps
 from tqdm import tqdm
 
-from errors import InputError
-from image_sets.labelled import PART_NAMES, Labelled, Pixels, check_memory
+from simnas.support.errors import InputError
+from simnas.training.images.labelled import PART_NAMES, Labelled, Pixels, check_memory
 
 _DEFAULT_SIDE, _MOST_KEPT_SIDE = 32, 64
 

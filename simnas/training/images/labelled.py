@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from errors import InputError
+from simnas.support.errors import InputError
 
 Pixels = NDArray[Any]  # by image, channel, row and column
 

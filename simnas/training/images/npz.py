@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from errors import InputError, excerpt
-from image_sets.labelled import (
+from simnas.support.errors import InputError, excerpt
+from simnas.training.images.labelled import (
     PART_NAMES,
     Labelled,
     as_labels,

@@ -3,15 +3,15 @@
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
-from errors import InputError, excerpt, require_extra
-from spaces import get_space
-from spaces.base import Cell
-from spaces.darts import DartsCell, DartsSpace
-from spaces.edge_cells import EdgeCell, EdgeCellSpace, Space201
-from spaces.nb101 import Cell101
+from simnas.spaces import get_space
+from simnas.spaces.base import Cell
+from simnas.spaces.darts.space import DartsCell, DartsSpace
+from simnas.spaces.edge_cells import EdgeCell, EdgeCellSpace, Space201
+from simnas.spaces.nb101.space import Cell101
+from simnas.support.errors import InputError, excerpt, require_extra
 
 if TYPE_CHECKING:
-    from nets.base import CellNetwork
+    from simnas.training.nets.base import CellNetwork
 
 # Width and depth in the benchmarks, and in the DARTS paper's evaluation.
 _STANDARD_SIZES = {Cell101: (128, 3), EdgeCell: (16, 5), DartsCell: (36, 20)}
@@ -33,9 +33,9 @@ def build_network(
     or for DARTS all cells. They default to the standard sizes. `auxiliary` adds its second head.
     """
     require_extra("torch", "building a network")
-    from nets.darts import DartsNetwork
-    from nets.nb101 import network_101
-    from nets.nb201 import network_201
+    from simnas.training.nets.darts import DartsNetwork
+    from simnas.training.nets.nb101 import network_101
+    from simnas.training.nets.nb201 import network_201
 
     cell = known_cell(cell)
     standard_width, standard_depth = _STANDARD_SIZES[type(cell)]

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nets.base import CellNetwork, average_pool, convolution, relu_conv_norm
-from spaces.darts import DartsCell
+from simnas.spaces.darts.space import DartsCell
+from simnas.training.nets.base import CellNetwork, average_pool, convolution, relu_conv_norm
 
 
 class DartsNetwork(CellNetwork):

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from nets.base import CellNetwork, convolution
-from spaces.nb101 import Cell101
-from spaces.nb101_size import widths
+from simnas.spaces.nb101.size import widths
+from simnas.spaces.nb101.space import Cell101
+from simnas.training.nets.base import CellNetwork, convolution
 
 _SIDES = {"conv3x3-bn-relu": 3, "conv1x1-bn-relu": 1}
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from errors import unknown
-from nets.base import CellNetwork, average_pool, convolution, relu_conv_norm
-from spaces.edge_cells import ZERO, EdgeCell
+from simnas.spaces.edge_cells import ZERO, EdgeCell
+from simnas.support.errors import unknown
+from simnas.training.nets.base import CellNetwork, average_pool, convolution, relu_conv_norm
 
 _OPERATIONS: dict[str, Callable[[int], nn.Module]] = {
     "skip_connect": lambda width: nn.Identity(),

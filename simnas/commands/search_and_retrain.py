@@ -9,17 +9,18 @@ from typing import Any
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from catalogue import entry
-from cell_picture import draw_cell
-from errors import InputError
-from files import replacing
-from image_sets.data import ImageData
-from search import Search
-from spaces.base import Cell
-from stored import load, save
-from training import Trainer
-from training_recipes import TrainingRecipe
-from trials import Trial
+from simnas.algorithms.catalogue import entry
+from simnas.pictures.cell_diagram import draw_cell
+from simnas.search.ask_tell import Search
+from simnas.search.trials import Trial
+from simnas.spaces.base import Cell
+from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
+from simnas.support.documents import load, save
+from simnas.support.errors import InputError
+from simnas.support.files import replacing
+from simnas.training.images.data import ImageData
+from simnas.training.recipes import TrainingRecipe
+from simnas.training.trainer import Trainer
 
 _DEFAULT_TRIALS = 20
 
@@ -87,7 +88,7 @@ def _check_conditions(path: Path, conditions: Conditions) -> None:
         return
     theirs, ours = (
         asdict(item) | asdict(item.recipe) | {"recipe": None}
-        for item in (load(path, Conditions), conditions)
+        for item in (load(path, IMAGE_CONDITIONS, Conditions), conditions)
     )
     for name in ours:
         if theirs[name] != ours[name]:
@@ -102,7 +103,7 @@ def _search(
 ) -> Trial:
     trials = options.trials or (None if options.seconds else _DEFAULT_TRIALS)
     _ = search.algorithm  # one that does not suit the space is refused before anything is fixed
-    save(out / "conditions.json", conditions)
+    save(out / "conditions.json", IMAGE_CONDITIONS, conditions)
     with (
         logging_redirect_tqdm(),
         tqdm(desc="Trials", total=trials, initial=len(search.trials), unit="") as bar,
@@ -143,7 +144,7 @@ def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Pa
         out / "result.json",
         out / "weights.safetensors",
     )
-    result = load(path, Result) if path.exists() and weights.exists() else None
+    result = load(path, IMAGE_RESULT, Result) if path.exists() and weights.exists() else None
     if not (result and (result.cell, result.recipe) == (str(cell), recipe)):
         print(f"Retraining the best cell for {recipe.epochs} epochs.", file=sys.stderr)
         try:
@@ -157,7 +158,7 @@ def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Pa
         result = Result(str(cell), recipe, test_error, classifier.parameter_count)
         path.unlink(missing_ok=True)  # so that it never describes other weights
         classifier.save(weights)
-        save(path, result)
+        save(path, IMAGE_RESULT, result)
     with replacing(out / "cell.txt") as temporary:
         temporary.write_text(f"{cell}\n", encoding="utf-8")
     draw_cell(cell, out / "cell.png")

@@ -1,0 +1,8 @@
+"""`python -m simnas` is the `simnas` command."""
+
+import sys
+
+from simnas.run_all import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The searches that choose from a fixed pool of encoded cells, such as CATE-DNGO-LS."""

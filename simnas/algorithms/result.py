@@ -1,0 +1,23 @@
+"""What one training came to, in the form in which drivers and algorithms pass it on."""
+
+from math import inf, isfinite
+from typing import NamedTuple
+
+FAILED = -inf
+"""The merit of a training that failed. It ranks below every other."""
+
+
+class Result(NamedTuple):
+    merit: float
+    """The objective's value, with the sign that makes higher better, or else `FAILED`."""
+    seconds: float | None = None
+    """How long the training took, if that is known."""
+
+    @classmethod
+    def of(cls, merit: float, seconds: float | None = None) -> "Result":
+        """Make a result in which any merit that is not finite counts as a failure."""
+        return cls(merit if isfinite(merit) else FAILED, seconds)
+
+    @property
+    def failed(self) -> bool:
+        return self.merit == FAILED

@@ -1,0 +1,1 @@
+"""The command lines: their options, and how these become calls of the library."""

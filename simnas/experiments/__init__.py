@@ -1,0 +1,1 @@
+"""Runs of many seeds on benchmarks: the plan, the runner, the fan-out and the store."""

@@ -1,0 +1,40 @@
+"""The digest of the code that decides a run. Stored runs and Dask workers must match it."""
+
+from pathlib import Path
+
+from simnas.cate.encoder import SHIPPED
+from simnas.support.sources import digest_of, source_files, source_text
+
+# Nothing here can change a run, so stored runs outlive an edit to it. This lists what is left out,
+# so that a new or moved file counts unless someone decides otherwise.
+_CANNOT_CHANGE_A_RUN = (
+    "__init__.py",
+    "__main__.py",
+    "version.py",
+    "run_all.py",
+    "commands/",
+    "experiments/studies/",
+    "pictures/",
+    "reports/",
+    "training/",
+)
+
+
+def _own_digest() -> str:
+    modules = [
+        source_text(path)
+        for name, path in source_files().items()
+        if not name.startswith(_CANNOT_CHANGE_A_RUN)
+    ]
+    encoders = [path.read_bytes() for path in sorted(SHIPPED.glob("*.safetensors"))]
+    return digest_of(modules + encoders)
+
+
+# It is taken on import, so that it describes the code that runs, whatever is edited later.
+_OWN_DIGEST = _own_digest()
+
+
+def code_digest(encoder: str | None = None) -> str:
+    """Return the digest of simnas's code, its shipped encoders, and the file `encoder`."""
+    encoder_bytes = Path(encoder).read_bytes() if encoder else b""
+    return digest_of([_OWN_DIGEST.encode(), encoder_bytes])

@@ -1,0 +1,1 @@
+"""The studies. Each says which configurations to run, and which figures show them."""

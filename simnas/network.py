@@ -1,0 +1,3 @@
+"""In a clone this points to ../network.py. The wheel has that file in its place."""
+
+from network import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Pictures of one cell and of one search, and the look that all figures share."""

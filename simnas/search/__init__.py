@@ -1,0 +1,1 @@
+"""Searching with a user's own training function: `Search`, its journal, and adapters."""

@@ -1,0 +1,1 @@
+"""The DARTS space, whose genotypes NAS-Bench-301 scores."""

@@ -1,0 +1,1 @@
+"""The space of NAS-Bench-101: graphs with an operation on each node."""

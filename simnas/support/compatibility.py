@@ -1,0 +1,39 @@
+"""The formats of the files that simnas stores, and the one check of their versions.
+
+Every later release must open what an earlier one wrote. So when a format changes, raise its
+version here, keep a reader of the old one, and add a sample to `tests/formats/`.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from simnas.support.errors import InputError
+
+
+class Format(NamedTuple):
+    name: str
+    version: int
+    """The newest version that this release reads."""
+
+    def check(self, version: int, path: Path) -> None:
+        """Refuse the file at `path` if its version is newer than this release knows."""
+        if version > self.version:
+            raise InputError(
+                f"{path} was written by a later simnas: its format is version {version}, and this "
+                f"release reads up to {self.version}; upgrade to open it"
+            )
+
+
+PLAN = Format("plan", 1)
+RUNS = Format("runs", 1)
+MEASUREMENT = Format("measurement", 1)
+OUTPUT_LIST = Format("list of outputs", 1)
+JOURNAL = Format("journal", 1)
+IMAGE_CONDITIONS = Format("conditions of an image search", 1)
+IMAGE_RESULT = Format("result of an image search", 1)
+
+# A file of tensors holds its format's name, so these names can never change.
+ENCODER = Format("CATE encoder", 1)
+PRETRAINING_CHECKPOINT = Format("CATE checkpoint", 1)
+CLASSIFIER = Format("classifier", 1)
+TRAINING_CHECKPOINT = Format("training checkpoint", 1)
