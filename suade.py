@@ -6,7 +6,8 @@ from typing import NamedTuple, Never
 
 import numpy as np
 
-from simnas.algorithms.base import FAILED, Steps
+from simnas.algorithms.base import Steps
+from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import SuADESettings
 from simnas.algorithms.surrogate_assisted import NO_NODE, SurrogateAssisted
 from simnas.algorithms.variation import population_from, trial_vectors

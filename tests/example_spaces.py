@@ -3,15 +3,13 @@ import runpy
 from pathlib import Path
 
 from simnas import CategoricalSpace, EdgeCellSpace, NodeCellSpace, get_space
-from simnas.algorithms.catalogue import ALGORITHMS
+from simnas.algorithms.catalogue import METHODS
 from simnas.algorithms.settings import PoolSettings
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "own_space.py"))
 
 # The searches of a pool need the space 101 or 301. test_cate_searches.py has their tests.
-ANY_SPACE = [
-    name for name, item in ALGORITHMS.items() if not isinstance(item.settings, PoolSettings)
-]
+ANY_SPACE = [name for name, item in METHODS.items() if not isinstance(item.settings, PoolSettings)]
 
 SPACES = {name: get_space(name) for name in ("101", "201", "301")} | {
     "categorical": CategoricalSpace(

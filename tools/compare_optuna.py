@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 from tabulate import tabulate
 
 from simnas.algorithms.base import Steps, Stepwise
-from simnas.algorithms.catalogue import ALGORITHMS, Entry
+from simnas.algorithms.catalogue import METHODS, Method
 from simnas.algorithms.settings import Settings
 from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.loading import builtin_benchmark, load_benchmark
@@ -80,7 +80,7 @@ class OptunaSearch(Stepwise):
 def final_accuracy(benchmark: Benchmark, name: str, seed: int) -> float:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     if name in SAMPLERS:
-        ALGORITHMS[name] = Entry(name, partial(OptunaSearch, SAMPLERS[name]), Settings())
+        METHODS[name] = Method(name, partial(OptunaSearch, SAMPLERS[name]), Settings())
     run = run_search(benchmark, Configuration(name), PROTOCOLS[benchmark.space.name].budget, seed)
     return 100 * (run.test if benchmark.source.has_test else run.valid)
 

@@ -1,4 +1,4 @@
-"""The protocol that every search algorithm offers: propose, observe, predictions.
+"""The protocol that every search algorithm offers: propose, learn, predictions.
 
 An algorithm never sees a benchmark, so it cannot learn a value that it did not pay for.
 """
@@ -8,17 +8,17 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from functools import cached_property
 from heapq import nlargest
-from math import isfinite
+from math import nan
 from typing import Never, TypeVar
 
 import numpy as np
 
-from simnas.algorithms.result import FAILED
+from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell, Space
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 # A part of an algorithm: it yields cells, is sent their values, and may return something.
-Steps = Generator[Sequence[Cell], list[float], Result]
+Steps = Generator[Sequence[Cell], list[float], Returned]
 
 _DRAWS_BEFORE_LISTING = 200
 _DRAWS_BEFORE_GIVING_UP = 20_000
@@ -41,8 +41,6 @@ class Algorithm(ABC):
         self.pending: set[Cell] = set()
         self.unused: list[Cell] = []
         """Cells of a warm start that the algorithm has yet to take in."""
-        self.recalled: list[Cell] | None = None
-        """If a list, it gets each known cell that the algorithm asks for again."""
 
     def propose(self) -> Cell:
         """The next cell to train. May raise `Waiting` or `Exhausted`."""
@@ -50,24 +48,31 @@ class Algorithm(ABC):
         self.pending.add(cell)
         return cell
 
-    def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
-        """Take a cell's value. One that is not finite marks a failed trial.
+    def learn(self, cell: Cell, result: Result) -> None:
+        """Take in the result of training a cell. Drivers call this, and subclasses may extend it.
 
-        A cell that was never proposed is a warm start.
+        A cell that was never proposed is part of a warm start.
         """
-        try:
+        if cell in self.pending:
             self.pending.remove(cell)
-        except KeyError:
+        else:
             self.unused.append(cell)
-        self.values[cell] = value if isfinite(value) else FAILED
+        self.values[cell] = result.merit
+
+    def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
+        """Call `learn` with a plain number. A value that is not finite marks a failed training."""
+        self.learn(cell, Result.of(value, seconds))
+
+    def recall(self, cell: Cell) -> float:
+        """Return the merit of a cell that the algorithm wants again, which costs no training.
+
+        The merit is NaN while that cell's first training is still pending.
+        """
+        return self.values.get(cell, nan)
 
     def predictions(self) -> dict[Cell, float]:
-        """The cells whose value is now predicted."""
+        """Return the predicted merit of each cell for which the algorithm now holds a guess."""
         return {}
-
-    def fallback_share(self) -> float | None:
-        """The share of RG's predictions that were simple averages; None for other predictors."""
-        return None
 
     def close(self) -> None:  # noqa: B027 (most algorithms have nothing to let go of)
         """End the search, so that its memory is freed at once."""
@@ -142,8 +147,7 @@ class Stepwise(Algorithm):
             while self._queue:
                 if self.is_new(cell := self._queue.popleft()):
                     return cell
-                if self.recalled is not None:
-                    self.recalled.append(cell)
+                self.recall(cell)
             self._advance()
 
     def close(self) -> None:

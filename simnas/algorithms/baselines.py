@@ -9,7 +9,8 @@ from typing import Never
 
 import numpy as np
 
-from simnas.algorithms.base import FAILED, Algorithm, Steps, Stepwise
+from simnas.algorithms.base import Algorithm, Steps, Stepwise
+from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import (
     DESettings,
     LocalSearchSettings,
@@ -97,11 +98,11 @@ class RegularizedEvolution(Algorithm):
         self.settings = settings
         self.population: deque[tuple[Cell, float]] = deque(maxlen=settings.population)
 
-    def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
+    def learn(self, cell: Cell, result: Result) -> None:
         was_proposed = cell in self.pending
-        super().observe(cell, value, seconds)
+        super().learn(cell, result)
         if was_proposed:
-            self.population.append((cell, self.values[cell]))
+            self.population.append((cell, result.merit))
 
     def choose(self) -> Cell:
         settings, population = self.settings, self.population
@@ -117,8 +118,6 @@ class RegularizedEvolution(Algorithm):
                 if self.is_new(child):
                     return child
                 if child in self.values:
-                    population.append((child, self.values[child]))
-                    if self.recalled is not None:
-                        self.recalled.append(child)
+                    population.append((child, self.recall(child)))
             population.clear()
         return self.random_cells(1)[0]

@@ -1,7 +1,11 @@
-"""Every algorithm by name, with the paper's settings."""
+"""Every search method by name. Adding a method means adding one record to `METHODS`.
+
+A method has two sets of settings. The paper's assume accuracies from 0 to 1, and the defaults are
+free of the objective's scale.
+"""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -39,83 +43,149 @@ from simnas.suade import SuADE
 from simnas.suals import SuALS
 from simnas.support.errors import InputError, unknown
 
+DEFAULT_ALGORITHM = "subo"
 
-@dataclass(frozen=True)
-class Entry:
+_COST_WEIGHT = 0.1
+# The typical length of a move is measured on this many random cells, and moves from each.
+_PROBED_CELLS, _PROBED_MOVES = 20, 5
+
+
+def _same_in_any_space(settings: Settings, space: Space) -> Settings:
+    return settings
+
+
+def _same_for_any_budget(settings: Settings) -> Settings:
+    return settings
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """All that the rest of simnas knows about one search method."""
+
     label: str
+    """Its name in charts and tables."""
     build: Callable[[Space, np.random.Generator, Any], Algorithm]
+    """Makes the algorithm from a space, a generator and settings."""
     settings: Settings
+    """The paper's settings for NAS-Bench-101."""
+    paper_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The settings that the paper changes on other benchmarks, by the name of their space."""
+    adapt_to_space: Callable[[Any, Space], Settings] = _same_in_any_space
+    """Turns `settings` into the defaults for a space."""
+    adapt_to_seconds: Callable[[Any], Settings] = _same_for_any_budget
+    """Turns any of its settings into those for a budget in seconds."""
+    has_predictor: bool = False
+    """Whether it predicts the nodes of a similarity network, as SuADE and SuALS do."""
+
+
+def _network_defaults(settings: NetworkSettings, space: Space) -> Settings:
+    """Work on ranks, and widen the radius δ until a typical move leads to a neighbour."""
+    delta = max(settings.delta, _median_length_of_a_move(space))
+    return settings.updated({"ranks": True, "delta": delta})
+
+
+def _suade_defaults(settings: SuADESettings, space: Space) -> Settings:
+    """Also start from the best cell's neighbours, if the space can turn cells into vectors."""
+    defaults = _network_defaults(settings, space)
+    rng = np.random.default_rng(0)
+    if space.vector(space.sample(rng), rng) is None:
+        return defaults
+    return defaults.updated({"initialisation": "neighbours"})
+
+
+def _median_length_of_a_move(space: Space) -> float:
+    """Return the Jaccard distance within which half of all one-step changes stay."""
+    rng = np.random.default_rng(0)
+    lengths: list[float] = []
+    for _ in range(_PROBED_CELLS):
+        cell = space.sample(rng)
+        neighbours = islice(space.shuffled_neighbours(cell, rng), _PROBED_MOVES)
+        codes = encode(space, [cell, *neighbours])
+        lengths += jaccard(codes[:1], codes[1:])[0].tolist()
+    if not lengths:
+        return 0.0
+    return float(np.quantile(lengths, 0.5, method="higher"))
+
+
+def _weigh_cost(settings: SuBOSettings) -> Settings:
+    """Make SuBO prefer cells that train quickly, unless a price of time is set already."""
+    if settings.cost_weight:
+        return settings
+    return settings.updated({"cost_weight": _COST_WEIGHT})
+
+
+def _suade(label: str, settings: SuADESettings) -> Method:
+    on_301 = {"initialisation": "neighbours", "alpha_margin": 0.0025, "alpha_floor": 0.94}
+    return Method(
+        label,
+        SuADE,
+        settings,
+        paper_changes={"301": on_301},
+        adapt_to_space=_suade_defaults,
+        has_predictor=True,
+    )
+
+
+def _suals(label: str, settings: SuALSSettings) -> Method:
+    return Method(
+        label,
+        SuALS,
+        settings,
+        paper_changes={"301": {"revisit": True}},
+        adapt_to_space=_network_defaults,
+        has_predictor=True,
+    )
 
 
 # The first four have the "Used" settings of the paper's Table 4.
-ALGORITHMS = {
-    "suade-wa": Entry("SuADE-WA", SuADE, SuADESettings(predictor="wa", delta=0.4, k=1.4)),
-    "suade-rg": Entry("SuADE-RG", SuADE, SuADESettings(predictor="rg", delta=0.4, n_min=25)),
-    "suals-wa": Entry("SuALS-WA", SuALS, SuALSSettings(predictor="wa", delta=0.6, k=1.2)),
-    "suals-rg": Entry("SuALS-RG", SuALS, SuALSSettings(predictor="rg", delta=0.6, n_min=20)),
-    "suade-gp": Entry("SuADE-GP", SuADE, SuADESettings(predictor="gp", delta=0.4)),
-    "suals-gp": Entry("SuALS-GP", SuALS, SuALSSettings(predictor="gp", delta=0.6)),
-    "subo": Entry("SuBO", SuBO, SuBOSettings()),
-    "rs": Entry("Random search", RandomSearch, Settings()),
-    "ls": Entry("Local search", LocalSearch, LocalSearchSettings()),
-    "de": Entry("Differential evolution", DifferentialEvolution, DESettings()),
-    "re": Entry("Regularized evolution", RegularizedEvolution, RegularizedEvolutionSettings()),
-    "bananas": Entry("BANANAS", Bananas, BananasSettings()),
-    "dngo": Entry("DNGO", DNGO, DNGOSettings(encoding="adjacency")),
-    "cate-dngo": Entry("CATE-DNGO", DNGO, DNGOSettings()),
-    "cate-dngo-ls": Entry("CATE-DNGO-LS", DNGO, DNGOSettings(local=5)),
-    "cate-ls": Entry("CATE-LS", in_encoding(LocalSearch), PoolLocalSearchSettings()),
-    "cate-re": Entry("CATE-RE", in_encoding(RegularizedEvolution), PoolEvolutionSettings()),
-    "cate-rs": Entry("CATE-RS", in_encoding(RandomSearch), PoolMoveSettings()),
+METHODS = {
+    "suade-wa": _suade("SuADE-WA", SuADESettings(predictor="wa", delta=0.4, k=1.4)),
+    "suade-rg": _suade("SuADE-RG", SuADESettings(predictor="rg", delta=0.4, n_min=25)),
+    "suals-wa": _suals("SuALS-WA", SuALSSettings(predictor="wa", delta=0.6, k=1.2)),
+    "suals-rg": _suals("SuALS-RG", SuALSSettings(predictor="rg", delta=0.6, n_min=20)),
+    "suade-gp": _suade("SuADE-GP", SuADESettings(predictor="gp", delta=0.4)),
+    "suals-gp": _suals("SuALS-GP", SuALSSettings(predictor="gp", delta=0.6)),
+    "subo": Method("SuBO", SuBO, SuBOSettings(), adapt_to_seconds=_weigh_cost),
+    "rs": Method("Random search", RandomSearch, Settings()),
+    "ls": Method("Local search", LocalSearch, LocalSearchSettings()),
+    "de": Method("Differential evolution", DifferentialEvolution, DESettings()),
+    "re": Method("Regularized evolution", RegularizedEvolution, RegularizedEvolutionSettings()),
+    "bananas": Method("BANANAS", Bananas, BananasSettings()),
+    "dngo": Method("DNGO", DNGO, DNGOSettings(encoding="adjacency")),
+    "cate-dngo": Method("CATE-DNGO", DNGO, DNGOSettings()),
+    "cate-dngo-ls": Method("CATE-DNGO-LS", DNGO, DNGOSettings(local=5)),
+    "cate-ls": Method("CATE-LS", in_encoding(LocalSearch), PoolLocalSearchSettings()),
+    "cate-re": Method("CATE-RE", in_encoding(RegularizedEvolution), PoolEvolutionSettings()),
+    "cate-rs": Method("CATE-RS", in_encoding(RandomSearch), PoolMoveSettings()),
 }
 
 
-DEFAULT_ALGORITHM = "subo"
-_COST_WEIGHT = 0.1
-
-# What the paper sets otherwise than for NAS-Bench-101.
-_BY_BENCHMARK: dict[tuple[str, type], dict[str, Any]] = {
-    ("301", SuADESettings): {
-        "initialisation": "neighbours",
-        "alpha_margin": 0.0025,
-        "alpha_floor": 0.94,
-    },
-    ("301", SuALSSettings): {"revisit": True},
-}
-
-
-def entry(name: str) -> Entry:
-    if name not in ALGORITHMS:
-        raise unknown("algorithm", name, ALGORITHMS)
-    return ALGORITHMS[name]
+def method(name: str) -> Method:
+    """Return the record of the method with that name, or refuse an unknown name."""
+    if name not in METHODS:
+        raise unknown("algorithm", name, METHODS)
+    return METHODS[name]
 
 
 def paper_settings(name: str, space: str, changes: Mapping[str, Any] | None = None) -> Settings:
-    settings = entry(name).settings
-    own = _BY_BENCHMARK.get((space, type(settings)), {})
-    return settings.updated({**own, **(changes or {})})
+    """Return the paper's settings for the space with that name, with any `changes` on top."""
+    record = method(name)
+    return record.settings.updated({**record.paper_changes.get(space, {}), **(changes or {})})
 
 
 def default_settings(name: str, space: Space) -> Settings:
-    """Free of the objective's scale, and with a δ that fits the space."""
-    settings = entry(name).settings
-    if not isinstance(settings, NetworkSettings):
-        return settings
-    changes: dict[str, Any] = {
-        "ranks": True,
-        "delta": max(settings.delta, _length_of_a_move(space)),
-    }
-    if isinstance(settings, SuADESettings):
-        rng = np.random.default_rng(0)
-        if space.vector(space.sample(rng), rng) is not None:
-            changes["initialisation"] = "neighbours"
-    return settings.updated(changes)
+    """Return settings that fit the space and do not depend on the objective's scale."""
+    record = method(name)
+    return record.adapt_to_space(record.settings, space)
 
 
 def choose_settings(
     name: str, space: Space, choice: str | Mapping[str, Any] | None, changes: Mapping[str, Any]
 ) -> Settings:
-    """`choice` is "paper", or changes to the defaults, or None."""
+    """Return the settings that a user asked for, with `changes` on top.
+
+    `choice` is "paper" for the paper's settings, None for the defaults, or changes to the defaults.
+    """
     if choice == "paper":
         return paper_settings(name, space.name, changes)
     if not (choice is None or isinstance(choice, Mapping)):
@@ -123,22 +193,11 @@ def choose_settings(
     return default_settings(name, space).updated({**(choice or {}), **changes})
 
 
-def for_budget(settings: Settings, in_seconds: bool) -> Settings:
-    """When the budget is time, SuBO weighs what a cell will cost."""
-    if in_seconds and isinstance(settings, SuBOSettings) and not settings.cost_weight:
-        return settings.updated({"cost_weight": _COST_WEIGHT})
-    return settings
-
-
-def _length_of_a_move(space: Space) -> float:
-    """The Jaccard distance within which half of all moves stay."""
-    rng, lengths = np.random.default_rng(0), []
-    for _ in range(20):
-        cell = space.sample(rng)
-        codes = encode(space, [cell, *islice(space.shuffled_neighbours(cell, rng), 5)])
-        lengths += jaccard(codes[:1], codes[1:])[0].tolist()
-    return float(np.quantile(lengths or [0], 0.5, method="higher"))
+def for_budget(name: str, settings: Settings, in_seconds: bool) -> Settings:
+    """Return the settings adapted to the kind of budget, which is seconds or else queries."""
+    return method(name).adapt_to_seconds(settings) if in_seconds else settings
 
 
 def make_algorithm(name: str, space: Space, seed: int, settings: Settings) -> Algorithm:
-    return entry(name).build(space, np.random.default_rng(seed), settings)
+    """Return a new search by that method, all of whose randomness comes from `seed`."""
+    return method(name).build(space, np.random.default_rng(seed), settings)

@@ -10,7 +10,8 @@ from math import log2
 
 import numpy as np
 
-from simnas.algorithms.base import FAILED, Algorithm
+from simnas.algorithms.base import Algorithm
+from simnas.algorithms.result import Result
 from simnas.algorithms.settings import SuBOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
@@ -31,14 +32,14 @@ class SuBO(Algorithm):
         self._bounds = np.empty(0)  # of each point; -inf for one that is no candidate
         self._failed: list[Cell] = []  # those that may still be points
 
-    def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
-        super().observe(cell, value, seconds)
-        if self.values[cell] == FAILED:
+    def learn(self, cell: Cell, result: Result) -> None:
+        super().learn(cell, result)
+        if result.failed:
             self._failed.append(cell)
             return
-        self.process.add(cell, value)
-        if seconds:
-            self._log_seconds[cell] = log2(seconds)
+        self.process.add(cell, result.merit)
+        if result.seconds:
+            self._log_seconds[cell] = log2(result.seconds)
 
     def choose(self) -> Cell:
         process = self.process

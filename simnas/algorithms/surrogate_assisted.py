@@ -6,7 +6,8 @@ from math import inf, isnan
 
 import numpy as np
 
-from simnas.algorithms.base import FAILED, Steps, Stepwise
+from simnas.algorithms.base import Steps, Stepwise
+from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import NetworkSettings
 from simnas.cate.encoder import load_encoder
 from simnas.cate.index import CateIndex

@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from simnas.algorithms.catalogue import entry
+from simnas.algorithms.catalogue import method
 from simnas.pictures.cell_diagram import draw_cell
 from simnas.search.ask_tell import Search
 from simnas.search.trials import Trial
@@ -44,7 +44,7 @@ class Result:
 
 
 def search_and_retrain(options: Namespace) -> None:
-    entry(options.algorithm)  # refuses an unknown one before the images are read
+    method(options.algorithm)  # refuses an unknown one before the images are read
     out = options.out or Path(f"{options.data.resolve().stem}-search")
     if out.resolve().is_relative_to(options.data.resolve()):
         raise InputError(f"{out} would be taken for a class of {options.data}; give another --out")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import product
 
-from simnas.algorithms.catalogue import Entry, entry, paper_settings
+from simnas.algorithms.catalogue import Method, method, paper_settings
 from simnas.algorithms.settings import NetworkSettings, Settings
 
 
@@ -21,7 +21,7 @@ class Configuration:
         return not (self.changes or self.pays_repeats)
 
     def settings(self, space: str) -> Settings:
-        return _settings(self, space, entry(self.algorithm))
+        return _settings(self, space, method(self.algorithm))
 
     def with_encoder(self, encoder: str | None) -> "Configuration":
         """With that encoder, if it would use the default one."""
@@ -41,7 +41,7 @@ class Configuration:
 
 
 @lru_cache(maxsize=1024)
-def _settings(configuration: Configuration, space: str, defaults: Entry) -> Settings:
+def _settings(configuration: Configuration, space: str, defaults: Method) -> Settings:
     """Checked once, and not for each seed. `defaults` is there to key the cache."""
     return paper_settings(configuration.algorithm, space, dict(configuration.changes))
 
@@ -69,4 +69,4 @@ def grid(algorithm: str) -> list[Configuration]:
 
 
 def has_predictor(algorithm: str) -> bool:
-    return isinstance(entry(algorithm).settings, NetworkSettings)
+    return method(algorithm).has_predictor

@@ -9,6 +9,7 @@ import numpy as np
 
 from simnas.algorithms.base import Algorithm, Exhausted
 from simnas.algorithms.catalogue import for_budget, make_algorithm
+from simnas.algorithms.surrogate_assisted import SurrogateAssisted
 from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark
 from simnas.experiments.configurations import Configuration, has_predictor
 from simnas.experiments.studies.paper import Budget
@@ -84,13 +85,28 @@ class Examiner:
         self.checkpoints.append(Checkpoint(queries, seconds, *scores))
 
 
+def _note_recalls(algorithm: Algorithm) -> list[Cell]:
+    """Return a list that gets each known cell that the algorithm asks for again."""
+    recalled: list[Cell] = []
+    recall = algorithm.recall
+
+    def noting(cell: Cell) -> float:
+        recalled.append(cell)
+        return recall(cell)
+
+    algorithm.recall = noting  # type: ignore[method-assign]
+    return recalled
+
+
 def run_search(
     benchmark: Benchmark, configuration: Configuration, budget: Budget, seed: int
 ) -> Run:
     """Default configurations are examined along the way, and the others only at the end."""
     space, examiner = benchmark.space, Examiner(benchmark, seed)
     benchmark = benchmark.seeded(seed)
-    settings = for_budget(configuration.settings(space.name), bool(budget.seconds))
+    settings = for_budget(
+        configuration.algorithm, configuration.settings(space.name), bool(budget.seconds)
+    )
     checkpoints = CHECKPOINTS * (
         configuration.is_default and has_predictor(configuration.algorithm)
     )
@@ -100,17 +116,16 @@ def run_search(
     # The CPU's clock is slow to read. So the search's share of its time is taken by the wall's.
     cpu_start, start, outside = thread_time(), perf_counter(), 0.0
     algorithm = make_algorithm(configuration.algorithm, space, seed, settings)
-    if configuration.pays_repeats:
-        algorithm.recalled = []
+    recalled = _note_recalls(algorithm) if configuration.pays_repeats else []
     while True:
         try:
             cell = algorithm.propose()  # brings the predictions up to date, too
         except Exhausted:
             break
-        if algorithm.recalled:
-            queries += len(algorithm.recalled)
-            seconds += float(np.nansum(benchmark.means(algorithm.recalled)[:, SECONDS]))
-            algorithm.recalled.clear()
+        if recalled:
+            queries += len(recalled)
+            seconds += float(np.nansum(benchmark.means(recalled)[:, SECONDS]))
+            recalled.clear()
         if (spent := budget.share_spent(queries, seconds)) >= 1:
             break
 
@@ -132,7 +147,7 @@ def run_search(
 
     examiner.examine(algorithm, queries, seconds)
     tests = benchmark.means([cell for cell, *_ in best])[:, TEST].tolist()
-    share = algorithm.fallback_share()
+    share = algorithm.fallback_share() if isinstance(algorithm, SurrogateAssisted) else None
     algorithm.close()
     return Run(
         seed=seed,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simnas.algorithms.catalogue import entry
+from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.distances import Distribution, EncodingStudy, Profile
 from simnas.experiments.studies.paper import ROBUSTNESS_FIGURES, configurations_for
@@ -47,7 +47,7 @@ def _comparison(
     panels, alone = [], len(outcomes) == 1
     for outcome in outcomes:
         compared = configurations_for(figure, outcome.experiment.space, algorithms)
-        lines = ((entry(item.algorithm).label, item, item.algorithm) for item in compared)
+        lines = ((method(item.algorithm).label, item, item.algorithm) for item in compared)
         series = best_first(outcome, lines)
         panels.append(accuracy_panel(outcome, series, "" if alone else heading(outcome)))
     notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
@@ -70,9 +70,9 @@ def _robustness(figure: str, outcomes: Sequence[Outcome]) -> Chart:
             for role, item in outcome.used_best_worst(algorithm).items()
         ]
         panels.append(accuracy_panel(outcome, series, heading(outcome)))
-    method = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
-    notes = [*map(provenance, outcomes), method]
-    return Chart(figure, f"Robustness of {entry(algorithm).label}", panels, notes)
+    caption = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
+    notes = [*map(provenance, outcomes), caption]
+    return Chart(figure, f"Robustness of {method(algorithm).label}", panels, notes)
 
 
 def _correlations(figure: str, outcome: Outcome, configurations: list[Configuration]) -> Chart:
@@ -82,19 +82,19 @@ def _correlations(figure: str, outcome: Outcome, configurations: list[Configurat
             AXES[outcome.axis],
             label,
             [
-                Series(entry(c.algorithm).label, outcome.correlation_curve(c, name), c.algorithm)
+                Series(method(c.algorithm).label, outcome.correlation_curve(c, name), c.algorithm)
                 for c in configurations
             ],
             str(outcome.experiment.source),
         )
         for name, label in _CORRELATIONS.items()
     ]
-    method = (
+    caption = (
         "Lines are means and bands span the first to the third quartile, over the runs that have "
         "a correlation, from when half of them do."
     )
     title = f"Correlation of predicted with true accuracy: {title_of(outcome)}"
-    return Chart(figure, title, panels, [provenance(outcome), method], shared_legend=True)
+    return Chart(figure, title, panels, [provenance(outcome), caption], shared_legend=True)
 
 
 def _encoding(figure: str, outcome: Outcome) -> Chart:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment
 
-from simnas.algorithms.catalogue import entry, for_budget
+from simnas.algorithms.catalogue import for_budget, method
 from simnas.experiments.store import Plan
 from simnas.reports.labels import provenance
 from simnas.reports.outcomes import Outcome
@@ -101,7 +101,9 @@ def _settings(plan: Plan, outcome: Outcome) -> dict[str, str]:
     experiment, described = outcome.experiment, {}
     for item in plan.configurations(experiment):
         if item.is_default:
-            settings = for_budget(item.settings(experiment.space), bool(experiment.budget.seconds))
+            settings = for_budget(
+                item.algorithm, item.settings(experiment.space), bool(experiment.budget.seconds)
+            )
             pairs = (f"{name} = {value}" for name, value in asdict(settings).items())
-            described[entry(item.algorithm).label] = ", ".join(pairs) or "none"
+            described[method(item.algorithm).label] = ", ".join(pairs) or "none"
     return described

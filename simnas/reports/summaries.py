@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import isnan
 from pathlib import Path
 
-from simnas.algorithms.catalogue import entry
+from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration, grid
 from simnas.experiments.store import Plan
 from simnas.reports.labels import pretty_settings
@@ -96,7 +96,7 @@ def summary(outcome: Outcome, configurations: Sequence[Configuration]) -> Table:
     has_both = outcome.experiment.source.has_valid and outcome.experiment.source.has_test
     rows = [
         [
-            entry(item.algorithm).label,
+            method(item.algorithm).label,
             with_margin(outcome.accuracy(item)),
             *[with_margin(estimate(100 * outcome.finals(item)["valid"]))] * has_both,
             with_margin(estimate(outcome.finals(item)["kendall"])),
@@ -116,7 +116,7 @@ def summary(outcome: Outcome, configurations: Sequence[Configuration]) -> Table:
 def table_4(outcome: Outcome, algorithms: Sequence[str]) -> Table:
     rows = [
         [
-            entry(algorithm).label,
+            method(algorithm).label,
             f"{role} of {len(grid(algorithm))}" if role != "used" else role,
             pretty_settings(item, outcome),
             with_margin(outcome.accuracy(item)),

@@ -5,7 +5,7 @@ from math import isnan
 
 import numpy as np
 
-from simnas.algorithms.catalogue import entry
+from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.studies.ablation import Claim, claims
 from simnas.experiments.studies.encoders import RANKED, TRAINED, EncoderStudy
@@ -31,13 +31,13 @@ def leader_table(outcome: Outcome, configurations: Sequence[Configuration]) -> T
     comparisons = compare([(best, 100 * outcome.finals(item)["accuracy"]) for item in others])
     rows = [
         [
-            entry(item.algorithm).label,
+            method(item.algorithm).label,
             *_test_cells(test),
             "behind" if test.p < LEVEL else "not shown to differ",
         ]
         for item, test in zip(others, comparisons, strict=True)
     ]
-    title = f"How far {entry(leader.algorithm).label} leads, in points of {outcome.measure_name}"
+    title = f"How far {method(leader.algorithm).label} leads, in points of {outcome.measure_name}"
     columns = ["Algorithm", *_TEST_COLUMNS, "Verdict"]
     return Table("tests", title, columns, rows, str(outcome.experiment.source), METHOD)
 
@@ -75,7 +75,7 @@ def ablation_table(outcome: Outcome) -> Table:
     rows = _claim_rows(outcome, claims(outcome.experiment.space))
     for name in ("suade-rg", "suals-rg"):
         fitted = 1 - estimate(outcome.finals(Configuration(name))["fallback_share"]).mean
-        text = f"Most of {entry(name).label}'s predictions come from a regression"
+        text = f"Most of {method(name).label}'s predictions come from a regression"
         rows.append([text, f"{fitted:.1%}", "", "", "", "yes" if fitted > 0.5 else "no"])
     return _claims_table("ablation", "Which claims hold", rows, outcome)
 

@@ -168,7 +168,8 @@ class Search:
         most_queries, most_seconds = (
             inf if limit is None else limit for limit in (queries, seconds)
         )
-        if (settings := for_budget(self.settings, seconds is not None)) != self.settings:
+        settings = for_budget(self._start.algorithm, self.settings, seconds is not None)
+        if settings != self.settings:
             self.settings, self._algorithm = settings, None
             self._start = Start(self._start.algorithm, self._start.seed, asdict(settings))
         spent = sum(trial.seconds or 0 for trial in self.trials)

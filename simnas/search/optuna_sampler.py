@@ -13,7 +13,7 @@ from optuna.search_space import intersection_search_space
 from optuna.trial import FrozenTrial, TrialState
 
 from simnas.algorithms.base import Exhausted, Waiting
-from simnas.algorithms.catalogue import DEFAULT_ALGORITHM, entry
+from simnas.algorithms.catalogue import DEFAULT_ALGORITHM, method
 from simnas.search.ask_tell import Search
 from simnas.search.trials import Trial
 from simnas.spaces.categorical import CategoricalSpace
@@ -35,7 +35,7 @@ class OptunaSampler(BaseSampler):
         choices: Mapping[str, Sequence[Any]] | None = None,
         **options: Any,
     ) -> None:
-        entry(algorithm)
+        method(algorithm)
         self._algorithm, self._seed, self._options = algorithm, seed, options
         self._given = {
             name: CategoricalDistribution(items) for name, items in (choices or {}).items()

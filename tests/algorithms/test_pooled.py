@@ -11,7 +11,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct, WhiteKernel
 
 from simnas import InputError, Search, get_space, load_benchmark, load_encoder
-from simnas.algorithms.catalogue import ALGORITHMS
+from simnas.algorithms.catalogue import METHODS
 from simnas.algorithms.pooled.pool import Pool
 from simnas.algorithms.pooled.regressors import VectorPredictor, bayesian_regression
 from simnas.algorithms.settings import PoolSettings
@@ -27,7 +27,7 @@ from tests.algorithms.test_contract import Altered, drive, start
 from tests.example_spaces import ANY_SPACE
 from tests.test_run_all import run
 
-OF_A_POOL = sorted(set(ALGORITHMS) - set(ANY_SPACE))
+OF_A_POOL = sorted(set(METHODS) - set(ANY_SPACE))
 SMALL_POOL = {"101": {"subset": "six-vertices"}, "301": {"darts_cells": 3000}}
 
 
@@ -194,8 +194,8 @@ def test_the_study_draws_every_figure_and_keeps_an_own_encoders_runs_apart(
     tmp_path, monkeypatch, builtin
 ):
     for name in OF_A_POOL:
-        settings = ALGORITHMS[name].settings.updated(SMALL_POOL["101"])
-        monkeypatch.setitem(ALGORITHMS, name, replace(ALGORITHMS[name], settings=settings))
+        settings = METHODS[name].settings.updated(SMALL_POOL["101"])
+        monkeypatch.setitem(METHODS, name, replace(METHODS[name], settings=settings))
     monkeypatch.setattr("simnas.experiments.fanout._WARM_UP", Budget(queries=2))
     common = ("--bench", 101, "--study", "cate", "--seeds", 2, "--queries", 18, "--jobs", 1)
 

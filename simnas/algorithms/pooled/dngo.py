@@ -7,10 +7,11 @@ from typing import Never
 
 import numpy as np
 
-from simnas.algorithms.base import FAILED, Steps, Stepwise
+from simnas.algorithms.base import Steps, Stepwise
 from simnas.algorithms.pooled.pool import Pool, highest
 from simnas.algorithms.pooled.regressors import VectorPredictor
 from simnas.algorithms.pooled.vectors import Vectors
+from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import DNGOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints

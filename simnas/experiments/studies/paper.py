@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from simnas.algorithms.catalogue import entry
+from simnas.algorithms.catalogue import method
 from simnas.benchmarks.base import Source
 from simnas.experiments.configurations import Configuration, grid, has_predictor
 from simnas.experiments.studies.ablation import ablation_configurations
@@ -78,7 +78,7 @@ def choose_figures(
 ) -> list[str]:
     """The figures to draw: those asked for, once checked, or else all that apply."""
     for name in algorithms or ():
-        entry(name)  # refuses an unknown one
+        method(name)  # refuses an unknown one
     protocols = [PROTOCOLS[space] for space in spaces]
     known = _unique(figure for protocol in protocols for figure in protocol.figures)
     possible = known

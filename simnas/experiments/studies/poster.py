@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from simnas.algorithms.catalogue import entry
+from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration, configure
 from simnas.experiments.studies.ablation import Claim
 
@@ -47,7 +47,7 @@ def panels(figure: str, space: str) -> Panels:
     if figure == "cate-search":
         return {"": _methods(space)}
     if figure == "cate-metric":
-        return {entry(name).label: _metrics(name) for name in ("suade-wa", "suals-wa", "suals-rg")}
+        return {method(name).label: _metrics(name) for name in ("suade-wa", "suals-wa", "suals-rg")}
     of_101 = {"cate-encodings": _subroutines, "cate-outside": _outside, "cate-learning": _learning}
     return of_101[figure]() if space == "101" else {}
 
@@ -79,7 +79,7 @@ def _subroutines() -> Panels:
 def _methods(space: str) -> list[Arm]:
     names = ["cate-dngo-ls", "cate-dngo", "cate-ls", "dngo", "bananas", "subo", "suals-wa"]
     names += ["suade-wa", "ls", "re", "rs"]
-    arms = [Arm(entry(name).label, Configuration(name), name) for name in names]
+    arms = [Arm(method(name).label, Configuration(name), name) for name in names]
     if space == "301":  # what the pool alone gives, whose genotypes have two equal cells
         arms.append(Arm("Random in the pool", Configuration("cate-rs"), "cate-rs"))
     return arms
@@ -100,7 +100,7 @@ def _outside() -> Panels:
 
 def _learning() -> Panels:
     return {
-        entry(name).label: [
+        method(name).label: [
             Arm(label, configure(name, encoder=encoder, readout=readout), label)
             for label, (encoder, readout) in ENCODERS.items()
         ]
