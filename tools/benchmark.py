@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from simnas.algorithms.catalogue import make_algorithm, paper_settings
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
-from simnas.benchmarks.loading import builtin_benchmark
+from simnas.benchmarks.built_in import BUILT_IN
 from simnas.encoding import encode, jaccard
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
@@ -65,7 +65,7 @@ def distances(scratch: Path) -> Iterator[Row]:
 
 def _cells_of_a_search(name: str) -> list[Any]:
     """Those in SuADE's network. They are more alike than random ones."""
-    benchmark = builtin_benchmark(get_space(name)).seeded(0)
+    benchmark = BUILT_IN[name].open_fallback().seeded(0)
     search = make_algorithm("suade-wa", benchmark.space, 0, paper_settings("suade-wa", name))
     assert isinstance(search, SurrogateAssisted)
     while len(search.solutions.cells) < _SEARCHED_CELLS:
@@ -81,7 +81,7 @@ def _sparse_jaccard(bits: Any) -> Any:
 
 def searches(scratch: Path) -> Iterator[Row]:
     for name, peer in AUTHORS_SECONDS.items():
-        benchmark, budget = builtin_benchmark(get_space(name)), PROTOCOLS[name].budget
+        benchmark, budget = BUILT_IN[name].open_fallback(), PROTOCOLS[name].budget
         runs = [
             run_search(benchmark, Configuration("subo"), Budget(queries=150), s) for s in range(31)
         ]

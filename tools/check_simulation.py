@@ -10,7 +10,8 @@ from joblib import Parallel, delayed
 from tabulate import tabulate
 
 from simnas.benchmarks.base import Benchmark
-from simnas.benchmarks.loading import builtin_benchmark, load_benchmark
+from simnas.benchmarks.built_in import BUILT_IN
+from simnas.benchmarks.loading import load_benchmark
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import Budget
@@ -32,7 +33,7 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + 500)
     real = load_benchmark("101", options.table, noise_free=True)
-    builtin = builtin_benchmark(real.space)
+    builtin = BUILT_IN["101"].open_fallback()
     builtin.noise_free = True
     rows = []
     for algorithm in ("rs", "ls", "de", "suade-wa"):

@@ -20,14 +20,14 @@ from simnas.algorithms.base import Steps, Stepwise
 from simnas.algorithms.catalogue import METHODS, Method
 from simnas.algorithms.settings import Settings
 from simnas.benchmarks.base import Benchmark
-from simnas.benchmarks.loading import builtin_benchmark, load_benchmark
+from simnas.benchmarks.built_in import BUILT_IN
+from simnas.benchmarks.loading import load_benchmark
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import PROTOCOLS
 from simnas.reports.outcomes import estimate
 from simnas.reports.significance import compare
 from simnas.reports.summaries import with_margin
-from simnas.spaces import get_space
 from simnas.spaces.base import Space
 
 BINS = {
@@ -98,7 +98,7 @@ def main() -> None:
         benchmark = (
             load_benchmark(space, options.data_201)
             if space == "201"
-            else builtin_benchmark(get_space(space))
+            else BUILT_IN[space].open_fallback()
         )
         run = Parallel(options.jobs)
         finals = {

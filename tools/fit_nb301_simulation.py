@@ -22,8 +22,8 @@ from simnas.benchmarks.nb301.simulated import (
     EDGE_KINDS,
     LINEAR_INPUTS,
     MODEL_PATH,
-    Builtin301,
     Model,
+    Simulated301,
     describe,
     edge_kinds,
     simulate,
@@ -71,7 +71,7 @@ def corrected(model: Model, keys: Ints, accuracies: Floats) -> Model:
     return model._replace(linear=linear)
 
 
-def local_optimum(benchmark: Builtin301, cell: Cell) -> Cell:
+def local_optimum(benchmark: Simulated301, cell: Cell) -> Cell:
     while True:
         cells = [cell, *SPACE.neighbours(cell)]
         if (best := int(benchmark.means(cells)[:, VALID].argmax())) == 0:
@@ -106,7 +106,7 @@ def main() -> None:
     errors = 100 * (simulate(model, keys)[:, VALID] - scores[:, VALID])
     print(f"RMSE on the {len(keys)} noise-free values: {np.sqrt(np.mean(errors**2)):.3f} points")
 
-    benchmark, rng = Builtin301(SPACE), np.random.default_rng(0)
+    benchmark, rng = Simulated301(SPACE), np.random.default_rng(0)
     optima = list({local_optimum(benchmark, SPACE.sample(rng)) for _ in range(500)})
     heights = 100 * benchmark.means(optima)[:, VALID]
     print(

@@ -15,7 +15,7 @@ import numpy as np
 import xgboost
 
 from simnas.benchmarks.nb301.columns import CONSTANTS, variable_columns
-from simnas.benchmarks.nb301.simulated import Builtin301
+from simnas.benchmarks.nb301.simulated import Simulated301
 from simnas.spaces import get_space
 from simnas.spaces.darts.graph import decode_keys
 from simnas.support.arrays import Floats, Ints
@@ -36,7 +36,7 @@ def official_columns(keys: Ints) -> Floats:
 
 def train(genotypes: int, trees: int, seed: int, seconds: bool = False) -> xgboost.Booster:
     keys = random_keys(genotypes, seed)
-    scores = Builtin301(get_space("301")).predict(keys)
+    scores = Simulated301(get_space("301")).predict(keys)
     data = xgboost.DMatrix(official_columns(keys), scores[:, 2] if seconds else 100 * scores[:, 0])
     return xgboost.train(_SETTINGS | {"seed": seed}, data, trees)
 

@@ -19,20 +19,13 @@ from simnas.support.errors import InputError
 _FINAL = ("final_validation_accuracy", "final_test_accuracy", "final_training_time")
 
 
-def from_object(space: Space, loaded: Any) -> Benchmark:
-    if isinstance(space, Space101) and hasattr(loaded, "get_metrics_from_hash"):
-        return _from_nasbench(space, loaded)
-    models = list(loaded) if isinstance(loaded, tuple | list) else [loaded]
-    if space.name == "301" and len(models) in (1, 2) and all(hasattr(m, "predict") for m in models):
-        return LoadedEnsembles(space, *models)
-    raise InputError(
-        f"a {type(loaded).__name__} is no source for {space.title}. Give a path, a nasbench "
-        "NASBench (101), or a nasbench301 ensemble or (accuracy, runtime) pair of them (301)"
-    )
+def from_nasbench(space: Space, nasbench: Any) -> Table | None:
+    """Return the table that a `NASBench` holds, or None for an object of another kind.
 
-
-def _from_nasbench(space: Space101, nasbench: Any) -> Table:
-    """Through the getters, which leave the object's budget counters and random state alone."""
+    It is read through the getters, which leave the object's budget counters and random state alone.
+    """
+    if not isinstance(space, Space101) or not hasattr(nasbench, "get_metrics_from_hash"):
+        return None
     keys, rows = [], []
     for digest in nasbench.hash_iterator():
         fixed, computed = nasbench.get_metrics_from_hash(digest)
@@ -46,6 +39,14 @@ def _from_nasbench(space: Space101, nasbench: Any) -> Table:
     digest = hashlib.sha256(arrays["keys"].tobytes() + arrays["rows"].tobytes()).hexdigest()
     source = Source("NAS-Bench-101, from a loaded NASBench object", digest)
     return Table(space, converted(digest, lambda: (source, arrays)))
+
+
+def from_nasbench301(space: Space, loaded: Any) -> Benchmark | None:
+    """Adapt an accuracy ensemble or an (accuracy, runtime) pair. Return None for anything else."""
+    models = list(loaded) if isinstance(loaded, tuple | list) else [loaded]
+    if len(models) in (1, 2) and all(hasattr(model, "predict") for model in models):
+        return LoadedEnsembles(space, *models)
+    return None
 
 
 class LoadedEnsembles(Benchmark):

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 from simnas.support.errors import InputError
 
 # Part of each folder's name. Raise it when a conversion, an encoding or a space's keys change.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -1,5 +1,6 @@
 import hashlib
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
 
@@ -8,8 +9,8 @@ import pytest
 from tfrecord.reader import tfrecord_iterator
 
 from simnas import load_benchmark
-from simnas.benchmarks import conversion as cache
-from simnas.benchmarks import loading
+from simnas.benchmarks.built_in import BUILT_IN
+from simnas.benchmarks.conversion import converted
 from simnas.benchmarks.download import RemoteFile
 from simnas.benchmarks.formats.tfrecord import payloads
 from simnas.benchmarks.nb101.official import read_trainings
@@ -94,12 +95,12 @@ def test_an_interrupted_or_damaged_conversion_is_not_trusted(builtin, monkeypatc
     with monkeypatch.context() as patch:
         patch.setattr(np, "save", save_one_then_stop)
         with pytest.raises(KeyboardInterrupt):
-            cache.converted("interrupted", convert(1))
-    assert cache.converted("interrupted", convert(2)).arrays["a"][0] == 2
-    kept = cache.converted("interrupted", convert(3))
+            converted("interrupted", convert(1))
+    assert converted("interrupted", convert(2)).arrays["a"][0] == 2
+    kept = converted("interrupted", convert(3))
     assert kept.arrays["a"][0] == 2
     (kept.folder / "b.npy").unlink()
-    assert cache.converted("interrupted", convert(4)).arrays["a"][0] == 4
+    assert converted("interrupted", convert(4)).arrays["a"][0] == 4
 
 
 @pytest.fixture
@@ -119,7 +120,9 @@ def server(tmp_path, monkeypatch):
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/scores"
     remote = RemoteFile("scores.csv", url, hashlib.sha256(table).hexdigest())
-    monkeypatch.setitem(loading.DOWNLOADS, "101", remote)
+    record = BUILT_IN["101"]
+    official = record.official._replace(download=remote)
+    monkeypatch.setitem(BUILT_IN, "101", replace(record, official=official))
     monkeypatch.setenv("SIMNAS_CACHE", str(tmp_path))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     yield server
@@ -130,14 +133,15 @@ def server(tmp_path, monkeypatch):
 def test_a_download_becomes_the_default(server):
     downloaded = load_benchmark("101", download=True)
     server.body = None
+    assert BUILT_IN["101"].default_source(download=False) == "official"
     assert "scores.csv" in str(downloaded.source)
     assert load_benchmark("101").source == downloaded.source
     assert load_benchmark("101", download=True).source == downloaded.source
 
 
 @pytest.mark.parametrize("body", [None, b"architecture,va", b"x" * 42])
-def test_a_failed_download_leaves_nothing(server, space, body):
+def test_a_failed_download_leaves_nothing(server, body):
     server.body = body
     with pytest.raises(InputError, match="could not download"):
         load_benchmark("101", download=True)
-    assert loading.default_data(space) is None
+    assert BUILT_IN["101"].downloaded() is None

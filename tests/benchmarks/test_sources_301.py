@@ -12,7 +12,7 @@ import pytest
 from simnas import load_benchmark
 from simnas.benchmarks.formats.boosters import read_booster
 from simnas.benchmarks.formats.score_csv import read_rows
-from simnas.benchmarks.nb301 import official as nb301_official
+from simnas.benchmarks.nb301 import official
 from simnas.benchmarks.nb301.columns import variable_columns
 from simnas.benchmarks.nb301.forest import compile_member, predict_members
 from simnas.benchmarks.nb301.official import KNOWN_ACCURACIES, spelled
@@ -45,8 +45,8 @@ def members(boosters):
 
 def test_features_equal_the_official_codes(vectors):
     keys, rows = vectors
-    official = [[float(row[f"x{column}"]) for column in range(56)] for row in rows]
-    np.testing.assert_array_equal(official_columns(keys), official)
+    expected = [[float(row[f"x{column}"]) for column in range(56)] for row in rows]
+    np.testing.assert_array_equal(official_columns(keys), expected)
 
 
 @pytest.mark.parametrize("toy", TOYS)
@@ -109,8 +109,8 @@ def test_a_zip_and_its_folder_answer_as_xgboost_does(boosters, members, tmp_path
 def test_models_that_match_the_known_values_give_no_warning(members, tmp_path, monkeypatch):
     first = load_benchmark("301", write_zip(tmp_path / "a.zip", *members))
     own = {key: (first.mean(spelled(*key)).valid, 1e-9) for key in KNOWN_ACCURACIES}
-    monkeypatch.setattr(nb301_official, "KNOWN_ACCURACIES", own)
-    monkeypatch.setattr(nb301_official, "KNOWN_SECONDS", first.mean(SPACE.parse(DARTS_V2)).seconds)
+    monkeypatch.setattr(official, "KNOWN_ACCURACIES", own)
+    monkeypatch.setattr(official, "KNOWN_SECONDS", first.mean(SPACE.parse(DARTS_V2)).seconds)
     assert not load_benchmark("301", write_zip(tmp_path / "b.zip", *members)).source.warning
 
 
@@ -157,13 +157,13 @@ def test_a_cut_zip_or_one_for_the_other_benchmark(members, tmp_path):
         load_benchmark("101", archive)
 
 
-def test_the_surrogate_is_near_official_values_that_it_never_saw(real_data):
+def test_the_simulation_is_near_official_values_that_it_never_saw(real_data):
     keys, scores = read_rows(real_data / "nb301/official_noise_free.csv", SPACE)
     errors = load_benchmark("301").predict(keys)[:, 0] - scores[:, 0]
     assert np.sqrt(np.mean(errors**2)) <= 0.0025
 
 
-def test_the_surrogate_has_many_optima_and_levels_off():
+def test_the_simulation_has_many_optima_and_levels_off():
     from tools.fit_nb301_simulation import local_optimum
 
     benchmark = load_benchmark("301")

@@ -5,7 +5,7 @@ import pytest
 
 from simnas import load_benchmark
 from simnas.benchmarks.base import TEST, VALID
-from simnas.benchmarks.formats import score_csv as csv_table
+from simnas.benchmarks.formats import score_csv
 from simnas.support.errors import InputError
 
 A = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
@@ -79,7 +79,7 @@ def test_a_truncated_archive(tmp_path):
 
 
 def test_too_many_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_table, "MAX_ROWS", 1000)
+    monkeypatch.setattr(score_csv, "MAX_ROWS", 1000)
     with pytest.raises(InputError, match="may have 1,000 rows"):
         load(tmp_path, CLEAN + "not even parsed\n" * 2000)
 
@@ -109,7 +109,7 @@ def test_the_real_table(space, real_table):
     assert real_table.means(list(space.cells()))[:, TEST].max() == 0.9431758
 
 
-def test_the_surrogate_ranks_held_out_cells_like_the_real_table(space, real_table, builtin):
+def test_the_simulation_ranks_held_out_cells_like_the_real_table(space, real_table, builtin):
     from scipy.stats import kendalltau
 
     from tools.fit_nb101_simulation import is_held_out
@@ -118,7 +118,7 @@ def test_the_surrogate_ranks_held_out_cells_like_the_real_table(space, real_tabl
     assert kendalltau(builtin.means(cells)[:, TEST], real_table.means(cells)[:, TEST])[0] >= 0.85
 
 
-def test_the_surrogate_is_labelled_noisy_and_fixed(space, builtin):
+def test_the_simulation_is_labelled_noisy_and_fixed(space, builtin):
     assert "not the benchmark's" in str(builtin.source)
     cell = space.parse(A)
     draws = builtin.query_many([cell] * 100)

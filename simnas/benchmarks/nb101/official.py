@@ -15,10 +15,11 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
 from simnas.benchmarks.base import SECONDS, Source
-from simnas.benchmarks.conversion import file_digest
+from simnas.benchmarks.conversion import converted, file_digest, file_identity
 from simnas.benchmarks.download import RemoteFile
-from simnas.benchmarks.formats.tfrecord import payloads
-from simnas.benchmarks.table import tabulate
+from simnas.benchmarks.formats.tfrecord import is_tfrecord, payloads
+from simnas.benchmarks.table import Table, tabulate
+from simnas.spaces.base import Space
 from simnas.spaces.graph_text import Edges
 from simnas.spaces.nb101.space import Cell101, Space101, cell_from_graph
 from simnas.support.disk_cache import Arrays
@@ -48,7 +49,22 @@ class Training(NamedTuple):
     seconds: float
 
 
-def convert_official(path: Path) -> tuple[Source, Arrays]:
+def is_official_101(path: Path) -> bool:
+    """Say whether `path` is a TFRecord file, or a folder with a file of an official name."""
+    return bool(_official_files_in(path)) if path.is_dir() else is_tfrecord(path)
+
+
+def open_official_101(space: Space, path: Path) -> Table:
+    """Return the table of an official file, or of the smaller official file in a folder."""
+    file = _official_files_in(path)[0] if path.is_dir() else path
+    return Table(space, converted(file_identity(file), lambda: _convert(file)))
+
+
+def _official_files_in(folder: Path) -> list[Path]:
+    return [folder / file.name for file in (ONLY_108, FULL) if (folder / file.name).exists()]
+
+
+def _convert(path: Path) -> tuple[Source, Arrays]:
     keys, numbers = array("q"), array("d")
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.submit(file_digest, path)

@@ -1,4 +1,4 @@
-"""The built-in NAS-Bench-101 surrogate, which `tools/fit_nb101_simulation.py` fits.
+"""The simulation of NAS-Bench-101, which `tools/fit_nb101_simulation.py` fits.
 
 A neural network places a cell among the others. What it cannot explain of the real table, the
 ruggedness, is drawn from the real residuals, once and for all for each cell. So are the repeats.
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from simnas.benchmarks.base import SECONDS, TEST, VALID, Source
-from simnas.benchmarks.conversion import file_digest
+from simnas.benchmarks.conversion import converted, file_digest
 from simnas.benchmarks.fixed_draws import fixed_draws
 from simnas.benchmarks.nb101.inputs import model_inputs
 from simnas.benchmarks.perceptron import forward
-from simnas.benchmarks.table import tabulate
+from simnas.benchmarks.table import Table, tabulate
+from simnas.spaces.base import Space
 from simnas.spaces.nb101.space import all_keys
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays
@@ -28,10 +29,15 @@ REPEATS = 3
 Model = Mapping[str, NDArray[Any]]
 
 
-def convert_builtin() -> tuple[Source, Arrays]:
+def open_simulated_101(space: Space) -> Table:
+    """Return the simulation as a table of every cell, which is computed once and then cached."""
+    return Table(space, converted(f"built-in {file_digest(MODEL_PATH)}", _convert))
+
+
+def _convert() -> tuple[Source, Arrays]:
     with np.load(MODEL_PATH) as model:
         scores = simulate(dict(model), all_keys())
-    label = "simnas's built-in surrogate of NAS-Bench-101 (simulated scores, not the benchmark's)"
+    label = "simnas's built-in simulation of NAS-Bench-101 (simulated scores, not the benchmark's)"
     source = Source(label, file_digest(MODEL_PATH), builtin=True)
     return source, tabulate(np.repeat(all_keys(), REPEATS), scores.reshape(-1, 3))
 

@@ -1,4 +1,4 @@
-"""The official NAS-Bench-301 surrogate (Zela et al.), from its zip or its unpacked folder."""
+"""The official model of NAS-Bench-301 (Zela et al.), from its zip or its unpacked folder."""
 
 import hashlib
 import re
@@ -13,7 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from simnas.benchmarks.base import Source
-from simnas.benchmarks.conversion import Converted, file_digest
+from simnas.benchmarks.conversion import Converted, converted, file_digest, file_identity
 from simnas.benchmarks.download import RemoteFile
 from simnas.benchmarks.formats.boosters import read_booster
 from simnas.benchmarks.modelled import Modelled
@@ -57,18 +57,33 @@ class Official301(Modelled):
         return _predict(self._converted.arrays, keys)
 
 
+def is_official_301(path: Path) -> bool:
+    """Say whether `path` is a zip, or a folder with model files somewhere inside."""
+    if path.is_dir():
+        return bool(_member_files(path))
+    if path.suffix:
+        return path.suffix.lower() == ".zip"
+    return zipfile.is_zipfile(path)
+
+
+def open_official_301(space: Space, path: Path) -> Official301:
+    """Return the model in a zip or a folder, whose trees are converted once and then cached."""
+    identity = " ".join(map(file_identity, _member_files(path)))
+    return Official301(space, converted(identity, lambda: _convert(path)))
+
+
 def spelled(operations: str, sources: str) -> DartsCell:
     pairs = zip(operations.replace(" ", ""), sources.replace(" ", ""), strict=True)
     edges = [(OPERATIONS[int(operation)], int(source)) for operation, source in pairs]
     return DartsSpace().from_genotype(Genotype(edges[:8], range(2, 6), edges[8:], range(2, 6)))
 
 
-def member_files(path: Path) -> list[Path]:
+def _member_files(path: Path) -> list[Path]:
     """The files whose change calls for a new conversion."""
     return sorted(path.rglob("*surrogate_model.model")) if path.is_dir() else [path]
 
 
-def convert_models(path: Path) -> tuple[Source, Arrays]:
+def _convert(path: Path) -> tuple[Source, Arrays]:
     digest = hashlib.sha256()
     arrays: dict[str, np.ndarray] = {}
     with _open_files(path) as files:
@@ -85,7 +100,7 @@ def convert_models(path: Path) -> tuple[Source, Arrays]:
 
     mismatches = list(_mismatches(arrays))
     if path.is_file() and file_digest(path) == MODELS_ZIP.sha256:
-        label = "NAS-Bench-301, official surrogate v1.0"
+        label = "NAS-Bench-301, official model v1.0"
     else:
         label = (
             f"NAS-Bench-301 models in {path.resolve().name} (official layout, no checksum to match)"
@@ -134,7 +149,7 @@ def _open_files(path: Path) -> Iterator[Mapping[str, Callable[[], bytes]]]:
     if path.is_dir():
         yield {
             file.relative_to(path).as_posix(): reader(file.stat().st_size, file.read_bytes)
-            for file in member_files(path)
+            for file in _member_files(path)
         }
         return
     try:

@@ -1,7 +1,7 @@
-"""The built-in NAS-Bench-301 surrogate, which `tools/fit_nb301_simulation.py` fits.
+"""The simulation of NAS-Bench-301, which `tools/fit_nb301_simulation.py` fits.
 
 A small neural network imitates two public models of the benchmark's trainings, and a linear model
-corrects it towards the official surrogate. Fixed random effects, of each genotype and of pairs of
+corrects it towards the official model. Fixed random effects, of each genotype and of pairs of
 edges, give it many local optima, and it levels off where the official one does.
 """
 
@@ -41,10 +41,10 @@ class Model(NamedTuple):
     noise: float
 
 
-class Builtin301(Modelled):
+class Simulated301(Modelled):
     def __init__(self, space: Space) -> None:
         label = (
-            "simnas's built-in surrogate of NAS-Bench-301 (simulated scores, not the benchmark's)"
+            "simnas's built-in simulation of NAS-Bench-301 (simulated scores, not the benchmark's)"
         )
         super().__init__(space, Source(label, file_digest(MODEL_PATH), True, has_test=False))
         with np.load(MODEL_PATH) as file:

@@ -1,0 +1,33 @@
+import pytest
+
+from simnas import load_benchmark
+from simnas.benchmarks.built_in import BUILT_IN
+from simnas.benchmarks.loading import official_space
+from simnas.support.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("name", "without_download", "with_download"),
+    [("101", "builtin", "official"), ("201", "package", "package"), ("301", "builtin", "official")],
+)
+def test_the_default_source(name, without_download, with_download, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIMNAS_CACHE", str(tmp_path))
+    assert BUILT_IN[name].space.name == name
+    assert BUILT_IN[name].default_source(download=False) == without_download
+    assert BUILT_IN[name].default_source(download=True) == with_download
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("a.tfrecord", "101"), ("a.ZIP", "301"), ("a.csv", None), ("a", None)]
+)
+def test_official_files_are_recognised(tmp_path, file, name):
+    (tmp_path / file).touch()
+    assert official_space(tmp_path / file) == name
+
+
+@pytest.mark.parametrize(("name", "cause"), [("101", "0 trainings"), ("301", "0 of the 10 models")])
+def test_in_a_folder_of_both_each_benchmark_reads_its_own_files(tmp_path, name, cause):
+    (tmp_path / "nasbench_only108.tfrecord").touch()
+    (tmp_path / "surrogate_model.model").touch()
+    with pytest.raises(InputError, match=cause):
+        load_benchmark(name, tmp_path)
