@@ -1,7 +1,15 @@
-"""The solution similarity network: nodes, adjacency lists and the rules for edges (Eqs. 11-12).
+"""The similarity network: its nodes, its adjacency lists and the rules for edges (Eqs. 11-12).
 
-The network takes distances, whatever measured them. Here node 2 is near both true nodes, but
-under the d_UB rule its edge of 0.1 shuts out the one of 0.3:
+Each node stands for a cell. A *true* node has been trained; a *predicted* one gets its value from
+its neighbours. Two nodes within the similarity radius δ have a *candidate edge*. The d_UB rule
+thins these out: a predicted node accepts no edge more than K times as long as its shortest one, and
+two true nodes are not joined.
+
+All adjacency lists lie in one array of links, where each node owns a stretch. A list that outgrows
+its stretch moves to the end of the array.
+
+The network takes distances, whatever measured them. Here node 2 is near both true nodes, but under
+the d_UB rule its edge of 0.1 shuts out the one of 0.3:
 
 >>> network = Network(delta=0.4, k=1.2)
 >>> network.add([[0.0, 0.35], [0.35, 0.0]], values=[0.90, 0.94])
@@ -30,6 +38,7 @@ NO_BOUND = inf  # as K: the paper's nodeUB? = FALSE, which keeps every candidate
 
 
 def _record(**fields: type) -> np.dtype:
+    """Return an aligned record type whose fields read as attributes, in kernels and outside."""
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
@@ -38,33 +47,41 @@ NODE = _record(
     reliability=np.float64,  # r of Eq. 6
     nearest=np.float64,  # the length of its shortest edge
     start=np.int64,  # where its adjacency list starts among the links
-    degree=np.int32,
-    capacity=np.int32,
+    degree=np.int32,  # how many links that list has
+    capacity=np.int32,  # how many it has room for
     kind=np.int8,
 )
 LINK = _record(node=np.int64, distance=np.float64)
 EDGE = _record(v=np.int64, w=np.int64, distance=np.float64)  # v is the later node
 
-_FIRST_CAPACITY = 16
+_FIRST_CAPACITY = 16  # A node's first stretch has room for this many links.
+_FIRST_NODES, _FIRST_LINKS = 512, 1 << 18  # A new network has this much room.
 
 
 class Graph(NamedTuple):
     """The arrays that kernels work on. The adjacency lists lie side by side in `links`."""
 
-    nodes: Records
-    links: Records
-    links_used: Records  # one number
+    nodes: Records  # a NODE for each node, then spare room
+    links: Records  # a LINK at each end of each edge
+    links_used: Records  # one number: where the last stretch of `links` ends
 
 
 class Network:
-    """Nodes are numbered from 0 as they are added. There is no limit on nodes or edges."""
+    """A network with the similarity radius `delta`, and `k` as the K of the d_UB rule.
+
+    Nodes are numbered from 0 as they are added, and there is no limit on nodes or edges. `kinds`,
+    `values` and `degrees` are views of the nodes' fields, valid up to `size`. Adding nodes may
+    replace them.
+    """
 
     def __init__(self, delta: float, k: float = NO_BOUND) -> None:
         if not (delta >= 0 and k >= 1):
             raise InputError(f"delta must be 0 or more and k 1 or more, not {delta} and {k}")
         self.delta, self.k = float(delta), float(k)
         self.size = 0
-        self._view(np.empty(512, NODE), np.empty(1 << 18, LINK), np.zeros(1, np.int64))
+        self._view(
+            np.empty(_FIRST_NODES, NODE), np.empty(_FIRST_LINKS, LINK), np.zeros(1, np.int64)
+        )
 
     def add(self, distances: ArrayLike, values: Sequence[float] | None = None) -> range:
         """Add true nodes with those values, or else nodes to predict, one after another.
@@ -107,12 +124,12 @@ class Network:
             remove_node(self.graph, node)
 
     def neighbours(self, node: int) -> dict[int, float]:
-        """N(node), each with its distance."""
+        """Return the node's neighbours, each with its distance."""
         record = self.graph.nodes[: self.size][node]
         return dict(self.graph.links[record.start : record.start + record.degree].tolist())
 
     def __getstate__(self) -> tuple[float, float, int, Graph]:
-        """Only what is in use, and not the views, which a copy or a pickle would cut loose."""
+        """Keep only what is in use, and not the views, which a copy would cut loose."""
         nodes, links, links_used = self.graph
         used = Graph(nodes[: self.size], links[: links_used[0]], links_used)
         return self.delta, self.k, self.size, used
@@ -123,17 +140,21 @@ class Network:
         self._view(nodes, links, links_used.copy())
 
     def _number(self, count: int) -> range:
+        """Make room for `count` more nodes, and return their numbers."""
         first, self.size = self.size, self.size + count
         if self.size > len(self.kinds):
-            self._view(with_room(self.graph.nodes, self.size, first), *self.graph[1:])
+            nodes, links, links_used = self.graph
+            self._view(with_room(nodes, self.size, first), links, links_used)
         return range(first, self.size)
 
     def _make_room(self, room: int) -> None:
+        """Grow the array of links to a length of at least `room`."""
         nodes, links, links_used = self.graph
         if room > len(links):
             self._view(nodes, with_room(links, room, links_used[0]), links_used)
 
     def _view(self, nodes: Records, links: Records, links_used: Records) -> None:
+        """Adopt these arrays, and point the views of the nodes' fields at them."""
         self.graph = Graph(nodes, links, links_used)
         self.kinds, self.values, self.degrees = nodes["kind"], nodes["value"], nodes["degree"]
 
@@ -142,7 +163,11 @@ class Network:
 def _candidate_edges(
     graph: Graph, first: int, distances: Floats, delta: float
 ) -> tuple[Records, int]:
-    """The candidate edges (distance ≤ δ), and how many links there must be room for."""
+    """Reset the nodes from `first` on. Return their candidate edges and the room for links needed.
+
+    `distances` (new nodes × all nodes) is read only towards earlier nodes. The edges are EDGE
+    records, in the order of their later node. The room suffices even if all of them are added.
+    """
     nodes = graph.nodes
     count, size = len(distances), first + len(distances)
     near = 0
@@ -171,13 +196,13 @@ def _candidate_edges(
 
 @kernel
 def upper_bound(nodes: Records, node: int) -> float:
-    """d_UB of Eq. 11. It is no limit for a true node, or one without edges."""
+    """Return d_UB of Eq. 11: a predicted node's shortest edge, or infinity for any other node."""
     return nodes[node].nearest if nodes[node].kind == PREDICTED else inf
 
 
 @kernel
 def allows_edge(nodes: Records, v: int, w: int, distance: float, k: float) -> bool:
-    """Eq. 12."""
+    """Say whether the d_UB rule (Eq. 12) lets an edge of that length join nodes `v` and `w`."""
     if k == NO_BOUND:
         return True
     if nodes[v].kind == TRUE and nodes[w].kind == TRUE:
@@ -187,6 +212,7 @@ def allows_edge(nodes: Records, v: int, w: int, distance: float, k: float) -> bo
 
 @kernel
 def add_edge(graph: Graph, v: int, w: int, distance: float) -> None:
+    """Append each node to the other's adjacency list. The caller has made room among the links."""
     nodes, links, links_used = graph
     for end, other in ((v, w), (w, v)):
         node = nodes[end]
@@ -203,6 +229,7 @@ def add_edge(graph: Graph, v: int, w: int, distance: float) -> None:
 
 @kernel
 def remove_node(graph: Graph, removed: int) -> None:
+    """Take a node out of its neighbours' lists, and mark it as removed. Its number stays taken."""
     nodes, links, _ = graph
     node = nodes[removed]
     for index in range(node.start, node.start + node.degree):
@@ -228,7 +255,11 @@ def _add_typed(
     delta: float,
     k: float,
 ) -> int:
-    """Return 0, or, with no edge added, how many links it needs room for."""
+    """Add nodes of one kind, numbered from `first`, with the edges that the d_UB rule allows.
+
+    The first three arrays are a `Graph`'s, and `distances` is (new nodes × all nodes). Return 0 on
+    success. If `links` is too short, add no edge and return the length that it needs.
+    """
     graph = Graph(nodes, links, links_used)  # apart, the arrays cross into a kernel faster
     edges, room = _candidate_edges(graph, first, distances, delta)
     if room > len(links):

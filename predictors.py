@@ -1,5 +1,10 @@
 """The predictors on the similarity network: WA (Section IV-C) and RG (Section IV-D).
 
+Both guess an untrained cell's value from its neighbours. The weighted average (WA) trusts a
+neighbour more if it is near and reliable. Predicted neighbours count too, so connected predicted
+nodes are solved together. The regression (RG) fits, around each trained neighbour, a line of value
+against distance, and averages what those lines say.
+
 >>> from simnas.network import Network
 >>> network = Network(delta=0.5)
 >>> true = network.add([[0.0, 0.6], [0.6, 0.0]], values=[0.90, 0.94])
@@ -22,17 +27,25 @@ from simnas.support.arrays import Floats, Ints, Records
 from simnas.support.errors import InputError
 from simnas.support.jit import kernel
 
-_MOST_SWEEPS = 100_000  # ends a solve whose tolerance is below the rounding error
+_MOST_SWEEPS = 100_000  # This ends a solve whose tolerance is below the rounding error.
+_FIRST_RELIABILITY = 0.5
+_RELIABILITY_TOLERANCE = 0.001  # Reliabilities have no unit, so one tolerance suits any values.
 
 
 class NetworkPredictor(Protocol):
+    """What a search needs of a predictor that works on the similarity network."""
+
     def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
         """Update those predicted nodes and return their values; NaN with no true node in reach."""
 
 
 @dataclass
 class WeightedAverage:
-    """Eqs. 6-7, solved by Jacobi sweeps until no value changes by more than `tolerance`."""
+    """Predicts the mean of a node's neighbours, weighted by nearness and reliability (Eqs. 6-7).
+
+    New nodes begin at the value `start`. Jacobi sweeps, which update all nodes at once, go on until
+    no value changes by more than `tolerance`.
+    """
 
     start: float = 0.5
     tolerance: float = 0.001
@@ -66,6 +79,7 @@ class Regression:
 
 
 def _targets(network: Network, nodes: Sequence[int] | Ints) -> Ints:
+    """Return the nodes as an array, checked here since the kernels do not check their bounds."""
     listed = nodes.tolist() if isinstance(nodes, np.ndarray) else nodes
     if listed and not 0 <= min(listed) <= max(listed) < network.size:
         raise InputError(f"the network's nodes are 0 to {network.size - 1}; predict only those")
@@ -74,7 +88,10 @@ def _targets(network: Network, nodes: Sequence[int] | Ints) -> Ints:
 
 @kernel
 def reliability_of(graph: Graph, j: int) -> float:
-    """One step of Eq. 6, for a predicted node."""
+    """Return one step of Eq. 6 for predicted node `j`: its neighbours' mean reliability.
+
+    A true neighbour's reliability is 1, and each one fades with the length of its edge.
+    """
     nodes, links, _ = graph
     total = 0.0
     for index in range(nodes[j].start, nodes[j].start + nodes[j].degree):
@@ -86,7 +103,7 @@ def reliability_of(graph: Graph, j: int) -> float:
 
 @kernel
 def weighted_mean(graph: Graph, j: int) -> float:
-    """One step of Eq. 7, over the neighbours that have a value."""
+    """Return one step of Eq. 7 for node `j`, from the neighbours that have a value; else NaN."""
     nodes, links, _ = graph
     total = weights = 0.0
     for index in range(nodes[j].start, nodes[j].start + nodes[j].degree):
@@ -101,7 +118,11 @@ def weighted_mean(graph: Graph, j: int) -> float:
 
 @kernel
 def _component(graph: Graph, j: int, seen: np.ndarray, members: Ints) -> tuple[int, bool]:
-    """Fill `members` with MCS(j). Return its size, and whether it touches a true node."""
+    """Find the predicted nodes that `j` reaches without crossing a true one: the paper's MCS(j).
+
+    They are listed at the start of `members` and flagged in `seen`, which both have an entry for
+    each node. Return how many they are, and whether any has a true neighbour.
+    """
     nodes, links, _ = graph
     members[0], seen[j] = j, True
     count, visited, touches_true = 1, 0, False
@@ -120,16 +141,21 @@ def _component(graph: Graph, j: int, seen: np.ndarray, members: Ints) -> tuple[i
 
 @kernel
 def _sweep(graph: Graph, members: Ints, updated: Floats, reliabilities: bool) -> float:
-    """One Jacobi sweep of Eq. 6 or of Eq. 7. Return the largest change."""
+    """Update the reliabilities (Eq. 6) or else the values (Eq. 7) of the nodes `members` at once.
+
+    `updated` is working space, at least as long as `members`. Return the largest change.
+    """
     for at, j in enumerate(members):
         updated[at] = reliability_of(graph, j) if reliabilities else weighted_mean(graph, j)
     change = 0.0
     for at, j in enumerate(members):
         node = graph.nodes[j]
         if reliabilities:
-            change, node.reliability = max(change, abs(updated[at] - node.reliability)), updated[at]
+            change = max(change, abs(updated[at] - node.reliability))
+            node.reliability = updated[at]
         else:
-            change, node.value = max(change, abs(updated[at] - node.value)), updated[at]
+            change = max(change, abs(updated[at] - node.value))
+            node.value = updated[at]
     return change
 
 
@@ -137,7 +163,10 @@ def _sweep(graph: Graph, members: Ints, updated: Floats, reliabilities: bool) ->
 def solve_weighted_average(
     graph: Graph, size: int, targets: Ints, start: float, tolerance: float
 ) -> Ints:
-    """Solve the components of `targets`. Return the most sweeps that Eq. 6 and Eq. 7 took."""
+    """Predict the nodes `targets`, and all predicted nodes connected to them, in a graph of `size`.
+
+    Return two numbers: the most sweeps that any component took for Eq. 6, and for Eq. 7.
+    """
     nodes = graph.nodes
     seen, members, updated = np.zeros(size, np.bool_), np.empty(size, np.int64), np.empty(size)
     most_sweeps = np.zeros(2, np.int64)
@@ -149,10 +178,11 @@ def solve_weighted_average(
             if not touches_true:
                 nodes[j].value = nan
             elif isnan(nodes[j].value) or isnan(nodes[j].reliability):
-                nodes[j].value, nodes[j].reliability = start, 0.5
+                nodes[j].value, nodes[j].reliability = start, _FIRST_RELIABILITY
         if not touches_true:
             continue
-        for equation, enough in enumerate((0.001, tolerance)):  # reliabilities have no unit
+        # The reliabilities come first, since the values are weighted by them.
+        for equation, enough in enumerate((_RELIABILITY_TOLERANCE, tolerance)):
             sweeps = 1
             while _sweep(graph, members[:count], updated, equation == 0) > enough:
                 if count == 1 or sweeps == _MOST_SWEEPS:  # a lone node is exact at once
@@ -164,28 +194,44 @@ def solve_weighted_average(
 
 @kernel
 def fit_anchor(links: Records, in_r: Floats, values: Floats, n_min: int) -> tuple[float, float]:
-    """b0 and b1 of A(j) = b0 + b1 JD(anchor, j), over its links into R; NaN if too few."""
-    x0 = y0 = n = sum_x = sum_y = sum_xx = sum_xy = 0.0
+    """Return the intercept and slope of value against distance from an anchor, by least squares.
+
+    `links` is the anchor's adjacency list. For each node, `in_r` is 1 if it may serve as a point
+    and else 0, and `values` holds its value. With under `n_min` points, both results are NaN.
+    """
+    # Measured from the first point, equal distances give exactly no spread.
+    x0 = y0 = 0.0
     for link in links:
-        if in_r[link.node]:  # measured from the first point, equal distances give exactly no spread
+        if in_r[link.node]:
             x0, y0 = link.distance, values[link.node]
             break
-    for link in links:  # `in_r` is a factor, since a branch here would often be mispredicted
+    n = sum_x = sum_y = sum_xx = sum_xy = 0.0
+    for link in links:  # `in_r` is a factor, since a branch here would often be mispredicted.
         j = np.uint64(link.node)
-        x, y = in_r[j] * (link.distance - x0), in_r[j] * (values[j] - y0)
-        n, sum_x, sum_y = n + in_r[j], sum_x + x, sum_y + y
-        sum_xx, sum_xy = sum_xx + x * x, sum_xy + x * y
+        x = in_r[j] * (link.distance - x0)
+        y = in_r[j] * (values[j] - y0)
+        n += in_r[j]
+        sum_x += x
+        sum_y += y
+        sum_xx += x * x
+        sum_xy += x * y
     if n < max(n_min, 1):
         return nan, nan
     spread = sum_xx - sum_x * sum_x / n
     slope = (sum_xy - sum_x * sum_y / n) / spread if spread > 0 else 0.0
-    return y0 + sum_y / n - slope * (x0 + sum_x / n), slope
+    intercept = y0 + sum_y / n - slope * (x0 + sum_x / n)
+    return intercept, slope
 
 
 @kernel
 def solve_regression(graph: Graph, size: int, targets: Ints, n_min: int) -> tuple[int, int]:
-    """Predict the set P. Return how many came from regressions, and how many from averages."""
+    """Predict the nodes `targets` (the paper's set P) in a graph of `size` nodes.
+
+    Return how many values came from regressions, and how many from simple averages.
+    """
     nodes, links, _ = graph
+
+    # Mark the paper's set R: the true neighbours of the targets.
     in_r, values = np.zeros(size), np.zeros(size)
     for p in targets:
         if nodes[p].kind == PREDICTED:
@@ -197,27 +243,33 @@ def solve_regression(graph: Graph, size: int, targets: Ints, n_min: int) -> tupl
         else:
             in_r[i] = 0
 
+    # Fit a line around each node of R that has enough neighbours in R.
     has_line, intercept, slope = np.zeros(size), np.zeros(size), np.zeros(size)
-    for i in range(size if in_r.sum() > n_min else 0):
+    possible_anchors = size if in_r.sum() > n_min else 0
+    for i in range(possible_anchors):
         if in_r[i] and nodes[i].degree >= n_min:
             own_links = links[nodes[i].start : nodes[i].start + nodes[i].degree]
             b0, b1 = fit_anchor(own_links, in_r, values, n_min)
             if not isnan(b0):
                 has_line[i], intercept[i], slope[i] = 1, b0, b1
 
+    # Average each target's lines. Nodes outside R, or without a line, add zeros to the sums.
     fitted = averaged = 0
     for p in targets:
         if nodes[p].kind != PREDICTED:
             continue
         lines = estimates = neighbours = total = 0.0
         for link in links[nodes[p].start : nodes[p].start + nodes[p].degree]:
-            neighbours, total = neighbours + in_r[link.node], total + values[link.node]
+            neighbours += in_r[link.node]
+            total += values[link.node]
             lines += has_line[link.node]
             estimates += intercept[link.node] + slope[link.node] * link.distance
         if lines:
-            nodes[p].value, fitted = estimates / lines, fitted + 1
+            nodes[p].value = estimates / lines
+            fitted += 1
         elif neighbours:
-            nodes[p].value, averaged = total / neighbours, averaged + 1
+            nodes[p].value = total / neighbours
+            averaged += 1
         else:
             nodes[p].value = nan
     return fitted, averaged

@@ -1,4 +1,12 @@
-"""Cells with an operation on every edge of a complete DAG, like NAS-Bench-201's."""
+"""Cells with an operation on the edge from every node to every later one, like NAS-Bench-201's.
+
+Such a cell is one choice for each edge. Its text has a group for each node after the input, joined
+by "+", which lists the node's edges as operation~source: `|a~0|+|b~0|c~1|`.
+
+The encoding has a bit for each operation on each edge, and then one for each sequence of
+operations. A *route* is a chain of edges from the input to the output, and sets its sequence's bit
+unless one of them is "none".
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +18,10 @@ from simnas.spaces.base import NO_FEATURE, UNIT, Diagram
 from simnas.spaces.categorical import CategoricalSpace, Choices
 from simnas.spaces.graph_measures import (
     ABSENT,
+    FROM,
+    LABEL,
     MAX_OPERATIONS,
+    TO,
     measure_count,
     measure_edge_graph,
     operation_sets,
@@ -21,10 +32,14 @@ from simnas.support.jit import kernel
 
 MAX_NODES = 11
 _MOST_PATH_BITS = 20_000
-ZERO = "none"
+ZERO = "none"  # This operation stands for no edge.
+_NO_ZERO = -1  # the number of that operation in a space that lacks it
+_NO_EDGE = -1  # This pads the shorter routes.
 
 
 class EdgeCell(Choices):
+    """A cell that maps the name of each edge, such as "0-2", to its operation."""
+
     __slots__ = ()
 
     @property
@@ -34,13 +49,18 @@ class EdgeCell(Choices):
         return [(int(a), int(b), label) for (a, b), label in zip(ends, self.labels, strict=True)]
 
     def diagrams(self) -> list[Diagram]:
-        last = self.edges[-1][1]
-        nodes = ["input", *map(str, range(1, last)), "output"]
-        return [Diagram("", nodes, [edge for edge in self.edges if edge[2] != ZERO])]
+        output = max(target for _, target, _ in self.edges)
+        nodes = ["input", *map(str, range(1, output)), "output"]
+        present = [(source, target, name) for source, target, name in self.edges if name != ZERO]
+        return [Diagram("", nodes, present)]
 
     def __str__(self) -> str:
-        parts = (f"{'+|' * (source == 0)}{name}~{source}|" for source, _, name in self.edges)
-        return "".join(parts)[1:]
+        groups: list[str] = []
+        for source, _, name in self.edges:
+            if source == 0:  # The edges of the next node start here.
+                groups.append("|")
+            groups[-1] += f"{name}~{source}|"
+        return "+".join(groups)
 
 
 class EdgeCellSpace(CategoricalSpace):
@@ -69,9 +89,10 @@ class EdgeCellSpace(CategoricalSpace):
             for length in range(longest)
             for via in combinations(range(1, nodes - 1), length)
         )
-        self._routes = np.array([route + [-1] * (longest - len(route)) for route in routes])
-        self._zero = self.operations.index(ZERO) if ZERO in self.operations else -1
-        self._ends, self._sets = np.array(self.edges), operation_sets(kinds - (ZERO in operations))
+        self._routes = np.array([route + [_NO_EDGE] * (longest - len(route)) for route in routes])
+        self._zero = self.operations.index(ZERO) if ZERO in self.operations else _NO_ZERO
+        self._ends = np.array(self.edges)
+        self._sets = operation_sets(kinds - 1 if ZERO in operations else kinds)
         self.feature_count += sum(kinds**length for length in range(1, longest + 1))
         self.path_features = range(len(self.edges) * kinds, self.feature_count)
 
@@ -84,9 +105,8 @@ class EdgeCellSpace(CategoricalSpace):
         }
         try:
             if set(picked) != set(self.layout.names) or sum(map(len, groups)) != len(picked):
-                raise InputError(
-                    f"write it like {str(EdgeCell(self.layout, (0,) * self.dimensions))!r}"
-                )
+                example = EdgeCell(self.layout, (0,) * self.dimensions)
+                raise InputError(f"write it like {str(example)!r}")
             return self._from_labels(picked)
         except InputError as error:
             raise InputError(f"{excerpt(text)} is not a cell of {self.title}: {error}") from None
@@ -101,7 +121,7 @@ class EdgeCellSpace(CategoricalSpace):
 
 
 class Space201(EdgeCellSpace):
-    """All 15,625 cells are distinct: the benchmark trained equivalent ones apart."""
+    """The 15,625 cells of NAS-Bench-201. Equivalent ones differ, as each was trained apart."""
 
     name = "201"
     title = "NAS-Bench-201"
@@ -111,6 +131,7 @@ class Space201(EdgeCellSpace):
         super().__init__((ZERO, "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"), 4)
 
     def key(self, cell: Choices) -> int:
+        """Return the number whose digits in base 5 are the operations of the six edges."""
         if not isinstance(cell, EdgeCell) or cell.layout[:2] != self.layout[:2]:
             raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
         a, b, c, d, e, f = cell.picks
@@ -118,6 +139,7 @@ class Space201(EdgeCellSpace):
 
 
 def check_operation_names(operations: Sequence[str]) -> None:
+    """Refuse operations that are unordered, repeated, too many, or would break a cell's text."""
     if (
         isinstance(operations, str | set)
         or not operations
@@ -133,6 +155,12 @@ def check_operation_names(operations: Sequence[str]) -> None:
 
 @kernel
 def _feature_table(picks: Ints, kinds: int, zero: int, routes: Ints) -> Ints:
+    """Return each cell's bits: a column for each edge, then one for each route.
+
+    `picks` (cells × edges) numbers the operations, of which there are `kinds`, and `zero` is the
+    number of "none". `routes` (routes × longest) lists the edges of each, padded with _NO_EDGE. A
+    route that "none" breaks has NO_FEATURE.
+    """
     count, edges = picks.shape
     table = np.full((count, edges + len(routes)), NO_FEATURE, np.int64)
     for row in range(count):
@@ -151,14 +179,21 @@ def _feature_table(picks: Ints, kinds: int, zero: int, routes: Ints) -> Ints:
 
 @kernel
 def _measures(picks: Ints, ends: Ints, kinds: int, zero: int, sets: Ints) -> Levels:
-    """Those of the graph, then the operation on each edge."""
-    operations = kinds - (zero >= 0)
-    start, edges = measure_count(sets, operations), np.empty((len(ends), 3), np.int64)
+    """Return a row of levels for each cell: its graph's measures, then each edge's operation.
+
+    `picks`, `kinds` and `zero` are as in `_feature_table`. `ends` (edges × 2) holds the source and
+    target of each edge, and `sets` the masks that `operation_sets` gives.
+    """
+    operations = kinds if zero == _NO_ZERO else kinds - 1
+    start = measure_count(sets, operations)
+    output_mask = 1 << ends[-1, TO]
+    edges = np.empty((len(ends), 3), np.int64)
     levels = np.zeros((len(picks), start + len(ends) * kinds), np.uint8)
     for row in range(len(picks)):
         for edge, pick in enumerate(picks[row]):
-            edges[edge, 0], edges[edge, 1] = ends[edge, 0], ends[edge, 1]
-            edges[edge, 2] = ABSENT if pick == zero else pick + 1 - (0 <= zero < pick)
+            edges[edge, FROM], edges[edge, TO] = ends[edge, FROM], ends[edge, TO]
+            label = pick if 0 <= zero < pick else pick + 1  # Labels count from 1, and skip "none".
+            edges[edge, LABEL] = ABSENT if pick == zero else label
             levels[row, start + edge * kinds + pick] = UNIT
-        measure_edge_graph(edges, 1 << ends[-1, 1], sets, operations, levels[row])
+        measure_edge_graph(edges, output_mask, sets, operations, levels[row])
     return levels

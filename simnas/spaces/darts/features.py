@@ -1,10 +1,18 @@
-"""The extended path encoding of a DARTS genotype, and its measures for the Gaussian process."""
+"""The features of a DARTS genotype (the paper's extended path encoding), and its measures.
+
+The encoding starts with four blocks of bits, one for each input of each cell. A block has a bit for
+each sequence of up to four operations that a path from that input can have. Each cell then has an
+*extension* (Section IV-B): 56 bits for the operation in each of its eight slots for edges, and 98
+for the operation on each of the 14 edges that it could have.
+"""
 
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, UNIT
 from simnas.spaces.darts.graph import (
+    CELL_EDGES,
     EDGES,
+    INPUTS,
     NODES,
     OPERATION,
     OPERATION_COUNT,
@@ -12,63 +20,80 @@ from simnas.spaces.darts.graph import (
     edge_number,
     unpack,
 )
-from simnas.spaces.graph_measures import measure_count, measure_edge_graph
+from simnas.spaces.graph_measures import FROM, LABEL, TO, measure_count, measure_edge_graph
 from simnas.support.arrays import Ints, Levels
 from simnas.support.jit import kernel
 
-# The encoding: paths from each input of each cell, then for each cell 56 + 98 bits (Section IV-B).
-_PATHS = 1 + 7 + 7**2 + 7**3 + 7**4
-EXTENSION_START, _SLOT_BITS, _EXTENSION = 4 * _PATHS, 56, 56 + 98
+_POSSIBLE_EDGES = 2 + 3 + 4 + 5
+_ALL_NODES = 0b11110  # A cell's output joins nodes 1 to 4 of its measured graph.
+
+# These are the lengths of the parts of the encoding.
+_PATHS = sum(OPERATION_COUNT**length for length in range(NODES + 1))
+_SLOT_BITS = CELL_EDGES * OPERATION_COUNT
+_EDGE_BITS = _POSSIBLE_EDGES * OPERATION_COUNT
+_EXTENSION = _SLOT_BITS + _EDGE_BITS
+EXTENSION_START = 2 * INPUTS * _PATHS
 FEATURE_COUNT = EXTENSION_START + 2 * _EXTENSION
 _MOST_PATHS = 2 + 3 + 5 + 8  # of one cell
 
 
 @kernel
 def feature_table(keys: Ints) -> Ints:
+    """Return a row for each key, with the bits that its genotype sets, padded with NO_FEATURE."""
     table = np.full((len(keys), 2 * (_MOST_PATHS + EDGES)), NO_FEATURE, np.int64)
-    # The paths to source s are those from ends[s] to ends[s + 1]. A path's bit is the sum of
+    # These list one cell's paths, starting with an empty one at each input. The paths to source s
+    # are those from ends[s] to ends[s + 1]. Within its block, a path's bit is the sum of
     # 7^position × (operation + 1), and `weights` holds the next power of 7.
-    bits, weights = np.empty(2 + _MOST_PATHS, np.int64), np.ones(2 + _MOST_PATHS, np.int64)
-    ends = np.arange(NODES + 3)
+    bits = np.empty(INPUTS + _MOST_PATHS, np.int64)
+    weights = np.ones(INPUTS + _MOST_PATHS, np.int64)
+    ends = np.arange(INPUTS + NODES + 1)
     for row, key in enumerate(keys):
         edges, column = unpack(key), 0
         for cell in range(2):
-            bits[0], bits[1], paths = 2 * cell * _PATHS, (2 * cell + 1) * _PATHS, 2
+            bits[0] = INPUTS * cell * _PATHS
+            bits[1] = bits[0] + _PATHS
+            paths = INPUTS
             extension = EXTENSION_START + cell * _EXTENSION
-            for slot in range(EDGES // 2):
-                source, operation = (
-                    edges[8 * cell + slot, SOURCE],
-                    edges[8 * cell + slot, OPERATION],
-                )
-                for path in range(ends[source], ends[source + 1]):
-                    bits[paths] = table[row, column] = bits[path] + weights[path] * (operation + 1)
-                    weights[paths] = 7 * weights[path]
-                    paths, column = paths + 1, column + 1
-                ends[slot // 2 + 3] = paths
-                edge = edge_number(slot // 2, source)
-                table[row, column] = extension + 7 * slot + operation
-                table[row, column + 1] = extension + _SLOT_BITS + 7 * edge + operation
+            for slot in range(CELL_EDGES):
+                node = slot // 2
+                source = edges[CELL_EDGES * cell + slot, SOURCE]
+                operation = edges[CELL_EDGES * cell + slot, OPERATION]
+                for path in range(ends[source], ends[source + 1]):  # The edge extends each of them.
+                    bit = bits[path] + weights[path] * (operation + 1)
+                    bits[paths] = table[row, column] = bit
+                    weights[paths] = OPERATION_COUNT * weights[path]
+                    paths += 1
+                    column += 1
+                ends[INPUTS + node + 1] = paths
+                edge = edge_number(node, source)
+                table[row, column] = extension + OPERATION_COUNT * slot + operation
+                table[row, column + 1] = extension + _SLOT_BITS + OPERATION_COUNT * edge + operation
                 column += 2
     return table
 
 
 @kernel
 def measure_table(keys: Ints, sets: Ints) -> Levels:
-    """For each cell: its graph's measures, with both inputs as one, and its edges."""
+    """Return a row of levels for each key: the normal cell's, then the reduction cell's.
+
+    A cell has its graph's measures, and then a level for each operation on each possible edge.
+    `sets` holds the masks that `operation_sets` gives.
+    """
     start = measure_count(sets, OPERATION_COUNT)
-    width = start + 14 * OPERATION_COUNT
-    levels, graph = np.zeros((len(keys), 2 * width), np.uint8), np.empty((8, 3), np.int64)
+    width = start + _EDGE_BITS
+    levels = np.zeros((len(keys), 2 * width), np.uint8)
+    graph = np.empty((CELL_EDGES, 3), np.int64)
     for row, key in enumerate(keys):
         edges = unpack(key)
         for cell in range(2):
             own = levels[row, cell * width :]
-            for slot in range(8):
-                source, operation = (
-                    edges[8 * cell + slot, SOURCE],
-                    edges[8 * cell + slot, OPERATION],
-                )
-                graph[slot, 0], graph[slot, 1] = max(source - 1, 0), slot // 2 + 1
-                graph[slot, 2] = operation + 1
-                own[start + OPERATION_COUNT * edge_number(slot // 2, source) + operation] = UNIT
-            measure_edge_graph(graph, 0b11110, sets, OPERATION_COUNT, own)
+            for slot in range(CELL_EDGES):
+                node = slot // 2
+                source = edges[CELL_EDGES * cell + slot, SOURCE]
+                operation = edges[CELL_EDGES * cell + slot, OPERATION]
+                graph[slot, FROM] = max(source - 1, 0)  # Both inputs become node 0.
+                graph[slot, TO] = node + 1
+                graph[slot, LABEL] = operation + 1
+                own[start + OPERATION_COUNT * edge_number(node, source) + operation] = UNIT
+            measure_edge_graph(graph, _ALL_NODES, sets, OPERATION_COUNT, own)
     return levels

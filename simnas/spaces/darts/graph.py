@@ -1,9 +1,16 @@
-"""Kernels on DARTS genotypes.
+"""Kernels on DARTS genotypes, each of which is packed into one integer.
 
-A genotype has 16 edges, each a source and an operation: two for each of the normal cell's four
-nodes, then the same for the reduction cell. Sources 0 and 1 are the cell's inputs, and node i is
-source i + 2. A *key* numbers the genotypes whose nodes list their lower source first.
+A *genotype* describes two graphs, the normal cell and the reduction cell. Each has two inputs and
+four nodes, and each node adds up two edges from different earlier *sources*. Sources 0 and 1 are
+the inputs, and node i is source i + 2. An array of *edges* (16 × 2) holds the source and the
+operation of each edge: a *pair* of rows for each node, the normal cell's first.
+
+A *key* has a digit for each of the eight pairs, the first pair lowest. The digit numbers the choice
+of two sources (1, 3, 6 or 10 ways, by node) and of their operations (49 ways). The lower source
+always counts as the first, so the order within a pair does not change the key.
 """
+
+from math import prod
 
 import numpy as np
 
@@ -11,23 +18,29 @@ from simnas.support.arrays import Floats, Ints
 from simnas.support.jit import kernel
 
 OPERATION_COUNT = 7
-NODES, EDGES = 4, 16
+NODES, EDGES = 4, 16  # the nodes of one cell, and the edges of both
+CELL_EDGES = EDGES // 2
+INPUTS = 2
 SOURCE, OPERATION = 0, 1  # the columns of an array of edges
-MOVES, OPERATION_MOVES = 120, 96
+MOVES, OPERATION_MOVES = 120, 96  # all of a genotype's moves, and those that change an operation
+_TURNS_PER_SOURCE_MOVE = MOVES // (MOVES - OPERATION_MOVES)
+_OPERATION_PAIRS = OPERATION_COUNT**2
+_SOURCE_PAIRS = (1, 3, 6, 10)  # the ways for each node to choose its two sources
 # A key is the normal cell's number plus this times the reduction cell's.
-SINGLE_CELLS = 1 * 3 * 6 * 10 * 7**8
-_PAIR_WEIGHTS = np.cumprod([1, *(49 * ways for ways in (1, 3, 6, 10, 1, 3, 6))])
+SINGLE_CELLS = prod(_SOURCE_PAIRS) * _OPERATION_PAIRS**NODES
+_PAIR_BASES = [_OPERATION_PAIRS * ways for ways in 2 * _SOURCE_PAIRS]
+_PAIR_WEIGHTS = np.cumprod([1, *_PAIR_BASES[:-1]])  # the place value of each digit of a key
 
 
 @kernel
 def edge_number(node: int, source: int) -> int:
-    """Among the 14 edges that a cell could have."""
+    """Return the edge's place among the 14 that a cell could have, by node and then by source."""
     return node * (node + 3) // 2 + source
 
 
 @kernel
 def pack(edges: Ints) -> int:
-    """The key of 16 edges. A node's two may come in either order."""
+    """Return the key of `edges` (16 × 2). A node's two edges may come in either order."""
     key = 0
     for pair in range(EDGES // 2):
         key += _PAIR_WEIGHTS[pair] * _pair_number(edges, pair)
@@ -36,20 +49,25 @@ def pack(edges: Ints) -> int:
 
 @kernel
 def _pair_number(edges: Ints, pair: int) -> int:
-    """Among the ways to choose one node's two edges."""
+    """Return the key's digit for one pair of rows of `edges` (16 × 2)."""
     swap = int(edges[2 * pair, SOURCE] > edges[2 * pair + 1, SOURCE])
     low, high = 2 * pair + swap, 2 * pair + 1 - swap
     rank = edges[high, SOURCE] * (edges[high, SOURCE] - 1) // 2 + edges[low, SOURCE]
-    return (rank * 7 + edges[high, OPERATION]) * 7 + edges[low, OPERATION]
+    return (rank * OPERATION_COUNT + edges[high, OPERATION]) * OPERATION_COUNT + edges[
+        low, OPERATION
+    ]
 
 
 @kernel
 def unpack(key: int) -> Ints:
+    """Return the key's edges (16 × 2), with the lower source first in each pair."""
     edges = np.empty((EDGES, 2), np.int64)
     for pair in range(EDGES // 2):
-        sources = pair % NODES + 2
-        edges[2 * pair, OPERATION], edges[2 * pair + 1, OPERATION] = key % 7, key // 7 % 7
-        key, low = divmod(key // 49, sources * (sources - 1) // 2)
+        sources = pair % NODES + INPUTS
+        edges[2 * pair, OPERATION] = key % OPERATION_COUNT
+        edges[2 * pair + 1, OPERATION] = key // OPERATION_COUNT % OPERATION_COUNT
+        key, low = divmod(key // _OPERATION_PAIRS, sources * (sources - 1) // 2)
+        # The sources are ranked (0, 1), (0, 2), (1, 2), (0, 3) and so on. Count off that rank.
         high = 1
         while low >= high:
             low, high = low - high, high + 1
@@ -59,17 +77,20 @@ def unpack(key: int) -> Ints:
 
 @kernel
 def _bin(gene: float, bins: int) -> int:
-    """Equal bins, closed on the right."""
+    """Return which of `bins` equal parts of [0, 1] holds the gene. Each includes its right end."""
     return min(max(int(np.ceil(gene * bins)) - 1, 0), bins - 1)
 
 
 @kernel
 def decode_keys(vectors: Floats) -> Ints:
-    """Four genes a node: source, operation, one of the other sources, operation."""
+    """Return the key for each row of `vectors` (cells × 32 genes from 0 to 1).
+
+    Each node has four genes: a source, its operation, one of the other sources and its operation.
+    """
     keys, edges = np.empty(len(vectors), np.int64), np.empty((EDGES, 2), np.int64)
     for row in range(len(vectors)):
         for edge in range(0, EDGES, 2):
-            sources = edge // 2 % NODES + 2
+            sources = edge // 2 % NODES + INPUTS
             first = _bin(vectors[row, 2 * edge], sources)
             second = _bin(vectors[row, 2 * edge + 2], sources - 1)
             edges[edge, SOURCE], edges[edge + 1, SOURCE] = first, second + (second >= first)
@@ -81,11 +102,11 @@ def decode_keys(vectors: Floats) -> Ints:
 
 @kernel
 def encode_vector(key: int, draws: Floats) -> Floats:
-    """The inverse of `decode_keys`: a point inside each gene's bin."""
+    """Return 32 genes that decode to `key`. The 32 uniform `draws` place each within its bin."""
     edges, vector = unpack(key), np.empty(2 * EDGES)
     for edge in range(EDGES):
         second = edge % 2
-        sources = edge // 2 % NODES + 2 - second
+        sources = edge // 2 % NODES + INPUTS - second
         vector[2 * edge] = (edges[edge, SOURCE] - second + 1 - draws[2 * edge]) / sources
         vector[2 * edge + 1] = (edges[edge, OPERATION] + 1 - draws[2 * edge + 1]) / OPERATION_COUNT
     return vector
@@ -93,30 +114,41 @@ def encode_vector(key: int, draws: Floats) -> Floats:
 
 @kernel
 def neighbour_keys(key: int) -> Ints:
-    """The 96 changes of an operation, then the 24 of a source (never to the sibling's)."""
-    edges, keys, count = unpack(key), np.empty(MOVES, np.int64), 0
+    """Return the 120 keys one move away: 96 with another operation, then 24 with another source."""
+    edges = unpack(key)
+    keys, count = np.empty(MOVES, np.int64), 0
     for column in (OPERATION, SOURCE):
         for edge in range(EDGES):
-            own, weight = edges[edge, column], _PAIR_WEIGHTS[edge // 2]
-            others = key - weight * _pair_number(edges, edge // 2)
-            for value in range(OPERATION_COUNT if column == OPERATION else edge // 2 % NODES + 2):
-                if value != own and (column == OPERATION or value != edges[edge ^ 1, SOURCE]):
+            pair, sibling = edge // 2, edge ^ 1
+            own, weight = edges[edge, column], _PAIR_WEIGHTS[pair]
+            other_pairs = key - weight * _pair_number(edges, pair)
+            options = OPERATION_COUNT if column == OPERATION else pair % NODES + INPUTS
+            for value in range(options):
+                # A node's two edges may not read the same source.
+                if value != own and (column == OPERATION or value != edges[sibling, SOURCE]):
                     edges[edge, column] = value
-                    keys[count], count = others + weight * _pair_number(edges, edge // 2), count + 1
+                    keys[count] = other_pairs + weight * _pair_number(edges, pair)
+                    count += 1
             edges[edge, column] = own
     return keys
 
 
 @kernel
 def dealt_neighbour_keys(key: int, draws: Floats) -> Ints:
-    """At random: one change of a source, four of an operation, and so on, as the authors do."""
+    """Return the neighbours' keys in a random order, which 120 uniform `draws` decide.
+
+    As in the authors' code, they are dealt from two shuffled piles: one change of a source, then
+    four of an operation, and so on.
+    """
     keys, dealt = neighbour_keys(key), np.empty(MOVES, np.int64)
     operations, sources = 0, OPERATION_MOVES  # where the undealt ones of each kind start
     for turn in range(MOVES):
-        if turn % 5:
-            top, end, operations = operations, OPERATION_MOVES, operations + 1
+        if turn % _TURNS_PER_SOURCE_MOVE:
+            top, end = operations, OPERATION_MOVES
+            operations += 1
         else:
-            top, end, sources = sources, MOVES, sources + 1
+            top, end = sources, MOVES
+            sources += 1
         drawn = top + int(draws[turn] * (end - top))
         dealt[turn], keys[drawn] = keys[drawn], keys[top]
     return dealt
