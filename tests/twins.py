@@ -12,7 +12,7 @@ OPERATIONS = ["conv3x3-bn-relu", "conv1x1-bn-relu", "maxpool3x3"]
 
 
 def graph_101(operations, edges):
-    """Pruned, or None if it is infeasible."""
+    """Return the pruned graph, or None if it is infeasible."""
     graph = nx.DiGraph(list(edges))
     graph.add_nodes_from((at, {"operation": name}) for at, name in enumerate(operations))
     output = len(operations) - 1
@@ -23,7 +23,7 @@ def graph_101(operations, edges):
 
 
 def identity_101(graph):
-    """Equal exactly for isomorphic graphs."""
+    """Return a value that two graphs share exactly if they are isomorphic."""
     first, *interior, last = sorted(graph)
     return min(
         (
@@ -35,6 +35,7 @@ def identity_101(graph):
 
 
 def decode_101(vector):
+    """Return the graph of 21 genes for edges and five for operations."""
     pairs = zip(*np.triu_indices(7, 1), vector[:21], strict=True)
     thirds = [OPERATIONS[1], OPERATIONS[0], OPERATIONS[2]]
     interior = [thirds[min(int(3 * gene), 2)] for gene in vector[21:]]
@@ -42,6 +43,7 @@ def decode_101(vector):
 
 
 def features_101(cell):
+    """Return the bits of the cell's paths and degrees, numbered as in the paper's Section IV-B."""
     graph, output = graph_101(cell.operations, cell.edges), len(cell.operations) - 1
     kind = {v: OPERATIONS.index(cell.operations[v]) for v in range(1, output)}
     paths = nx.all_simple_paths(graph, 0, output)
@@ -54,7 +56,7 @@ def features_101(cell):
 
 
 class Network:
-    """Eqs. 11-12 on dictionaries."""
+    """The similarity network of Eqs. 11-12, kept in dictionaries."""
 
     def __init__(self, delta, k):
         self.delta, self.k = delta, k
@@ -111,7 +113,7 @@ class Network:
                     self.kind[own] = TRUE if estimate > alpha else PREDICTED
 
     def weighted_average(self):
-        """The fixed point of Eqs. 6-7, by linear algebra."""
+        """Return the fixed point of Eqs. 6-7, found by linear algebra."""
         graph = nx.Graph({v: list(edges) for v, edges in self.edges.items()})
         reached = (
             part
@@ -133,6 +135,7 @@ class Network:
         return dict(zip(nodes, values, strict=True))
 
     def regression(self, targets, n_min):
+        """Return RG's prediction for each target, with the lines fitted by NumPy."""
         true_neighbours = {p: [i for i in self.edges[p] if self.kind[i] == TRUE] for p in targets}
         r = set().union(*true_neighbours.values())
         lines = {}

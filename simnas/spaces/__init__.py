@@ -1,4 +1,10 @@
-"""What a cell is: one module for each search space."""
+"""Search spaces, which say what the cells are, which are neighbours and what features they have.
+
+`base` has the interface. `nb101/` and `darts/` are the spaces of NAS-Bench-101 and 301, whose cells
+are single integers (`keyed`). Users make their own with `categorical`, `node_cells` or
+`edge_cells`, which also has NAS-Bench-201's space. Spaces of graphs share `graph_text` and
+`graph_measures`.
+"""
 
 from simnas.spaces.base import Space
 from simnas.spaces.darts.space import DartsSpace
@@ -10,7 +16,7 @@ _SPACES: dict[str, Space] = {space.name: space for space in (Space101(), Space20
 
 
 def get_space(name: str | int | Space) -> Space:
-    """The built-in space of that name: "101", "201" or "301". A space is returned as it is."""
+    """Return the built-in space "101", "201" or "301". A `Space` is returned as it is."""
     if isinstance(name, Space):
         return name
     if str(name) not in _SPACES:

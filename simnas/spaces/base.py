@@ -1,4 +1,11 @@
-"""What every search space offers. A space knows cells, and nothing of scores."""
+"""What every search space offers. A space knows cells, and nothing of scores.
+
+A *cell* is one point of a space, and each kind of algorithm sees it in its own way. Differential
+evolution works on *vectors* of numbers from 0 to 1, which decode to cells. Local search walks to
+*neighbours*, one small change (a *move*) away. The similarity network compares *features*, the
+parts that a cell has or lacks. The Gaussian process compares *measures*, which are counts. Tables
+find a cell by its *key*, and journals store its text.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -14,22 +21,25 @@ from simnas.support.errors import InputError
 # Any hashable value whose `str` the space can parse. Equal cells are the same network.
 Cell = Any
 
-NO_FEATURE = -1
-UNIT = 8  # the level of a measure that counts one
-_MOST_FOLDED = 1024
+NO_FEATURE = -1  # This pads the rows of a feature table.
+UNIT = 8  # A measure is stored as a whole *level*, and this is the level of a count of one.
+_MOST_FOLDED = 1024  # The default measures fold all features into this many columns.
 _MOST_INFEASIBLE_DRAWS = 100_000
 
 
 class Diagram(NamedTuple):
-    """A cell as a graph whose edges run from earlier to later nodes."""
+    """A cell to be drawn, as a graph whose edges run from earlier to later nodes."""
 
     title: str
-    nodes: Sequence[str]
-    edges: Sequence[tuple[int, int, str]]
+    nodes: Sequence[str]  # the label of each
+    edges: Sequence[tuple[int, int, str]]  # the source, target and label of each
 
 
 class Space(ABC):
-    """To make your own, set `dimensions` and write the four abstract methods in plain Python."""
+    """A set of cells to search.
+
+    To make your own, set `dimensions` and write the four abstract methods in plain Python.
+    """
 
     dimensions: int
     """The length of the vectors that `decode` takes."""
@@ -42,37 +52,45 @@ class Space(ABC):
 
     @abstractmethod
     def decode(self, vector: Floats) -> Cell | None:
-        """The cell at a point of [0, 1]^dimensions, 1 included; None if it is infeasible."""
+        """Return the cell at a point of [0, 1]^dimensions, 1 included; None if it is infeasible."""
 
     @abstractmethod
     def neighbours(self, cell: Cell) -> list[Cell]:
-        """The distinct feasible cells one move away."""
+        """Return the distinct feasible cells one move away."""
 
     @abstractmethod
     def features(self, cell: Cell) -> Iterable[Hashable]:
-        """What `cell` has, such as ("layer", 2, "relu"). Cells that share much are similar.
+        """Return what `cell` has, such as ("layer", 2, "relu"). Similar cells share many.
 
         A number below `feature_count` is that bit; the `repr` of anything else is hashed to one.
         """
 
     @abstractmethod
     def parse(self, text: str) -> Cell:
-        """The cell whose `str` is `text`; `ValueError` if there is none."""
+        """Return the cell whose `str` is `text`, or raise `ValueError` if there is none."""
 
     def vector(self, cell: Cell, rng: np.random.Generator) -> Floats | None:
-        """Optional: a random point that decodes to `cell`, so that DE can start from it."""
+        """Return a random point that decodes to `cell`, or None if the space cannot.
+
+        This is optional. It lets differential evolution start from a known cell.
+        """
         return None
 
     def cells(self) -> Iterator[Cell] | None:
-        """Optional: every cell once, so that a search can find the last untried ones."""
+        """Return every cell once, or None if the space cannot list them.
+
+        This is optional. It lets a search find the last untried cells.
+        """
         return None
 
     @property
     def name(self) -> str:
+        """The space's short name, which stored files use."""
         return type(self).__name__
 
     @property
     def title(self) -> str:
+        """The space's name in messages and pictures."""
         return self.name
 
     @property
@@ -81,9 +99,10 @@ class Space(ABC):
         return self.name
 
     def sample(self, rng: np.random.Generator) -> Cell:
-        """The cell at a uniform point, redrawn until it is feasible."""
+        """Return the cell at a uniformly random point, redrawn until it is feasible."""
         for _ in range(_MOST_INFEASIBLE_DRAWS):
-            if (cell := self.decode_many(rng.random((1, self.dimensions)))[0]) is not None:
+            (cell,) = self.decode_many(rng.random((1, self.dimensions)))
+            if cell is not None:
                 return cell
         raise InputError(
             f"none of {_MOST_INFEASIBLE_DRAWS:,} random cells of {self.title} is feasible; "
@@ -91,16 +110,17 @@ class Space(ABC):
         )
 
     def shuffled_neighbours(self, cell: Cell, rng: np.random.Generator) -> Iterator[Cell]:
-        """The neighbours, in the random order in which a local search tries them."""
+        """Return the neighbours in the random order in which a local search tries them."""
         neighbours = list(self.neighbours(cell))
         rng.shuffle(neighbours)
         return iter(neighbours)
 
     def decode_many(self, vectors: Floats) -> list[Cell | None]:
+        """Decode each row of `vectors` (cells × dimensions)."""
         return [self.decode(vector) for vector in vectors]
 
     def feature_table(self, cells: Sequence[Cell]) -> Ints:
-        """A row for each cell: the bits that it sets, in any order, padded with `NO_FEATURE`."""
+        """Return a row for each cell: the bits that it sets, in any order, then `NO_FEATURE`s."""
         rows = [[_bit(item, self.feature_count) for item in self.features(cell)] for cell in cells]
         table = np.full((len(rows), max(map(len, rows), default=0)), NO_FEATURE, np.int64)
         for padded, row in zip(table, rows, strict=True):
@@ -108,25 +128,26 @@ class Space(ABC):
         return table
 
     def measures(self, cells: Sequence[Cell]) -> Levels:
-        """For the Gaussian process: a row of levels from 0 to 255 for each cell.
+        """Return a row of levels from 0 to 255 for each cell, for the Gaussian process.
 
         By default they are its features. Counts that say more make a better predictor.
         """
-        width, table = min(self.feature_count, _MOST_FOLDED), self.feature_table(cells)
+        width = min(self.feature_count, _MOST_FOLDED)
+        table = self.feature_table(cells)
         levels = np.zeros((len(cells), width), np.uint8)
         rows, columns = np.nonzero(table != NO_FEATURE)
         levels[rows, table[rows, columns] % width] = UNIT
         return levels
 
     def key(self, cell: Cell) -> int:
-        """A 64-bit number by which tables find a cell."""
+        """Return the 64-bit number by which tables find the cell."""
         return _digest(str(cell))
 
     def keys(self, cells: Sequence[Cell]) -> Ints:
         return np.array([self.key(cell) for cell in cells], np.int64)
 
     def cell(self, spelled: Cell | str) -> Cell:
-        """A cell of this space, from itself or from its text."""
+        """Return the cell of this space that is given as itself or as its text."""
         try:
             cell = self.parse(str(spelled))
         except InputError:
@@ -136,11 +157,13 @@ class Space(ABC):
         return cell
 
     def __repr__(self) -> str:
-        return f"<{self.title} space{f' of {self.size:,} cells' if self.size else ''}>"
+        if self.size:
+            return f"<{self.title} space of {self.size:,} cells>"
+        return f"<{self.title} space>"
 
 
 class BatchedSpace(Space):
-    """A space that works on many cells at once, in arrays."""
+    """A space that works on many cells at once, in arrays, and treats one as a batch of one."""
 
     @abstractmethod
     def decode_many(self, vectors: Floats) -> list[Cell | None]: ...
@@ -155,16 +178,18 @@ class BatchedSpace(Space):
         return self.decode_many(point[None])[0]
 
     def features(self, cell: Cell) -> list[int]:
-        """The bits that `cell` sets, ascending."""
+        """Return the bits that `cell` sets, in ascending order."""
         return sorted(set(self.feature_table([cell])[0].tolist()) - {NO_FEATURE})
 
 
 def _digest(text: str) -> int:
+    """Hash text to a signed 64-bit number. Unlike `hash`, it is the same in every process."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 @lru_cache(maxsize=1 << 16)
 def _bit(feature: Hashable, count: int) -> int:
+    """Return the feature's place among `count` bits: itself if it is such a number, else a hash."""
     if isinstance(feature, int | np.integer) and 0 <= feature < count:
         return int(feature)
-    return _digest(repr(feature)) % count  # not `hash`, which differs between processes
+    return _digest(repr(feature)) % count

@@ -1,8 +1,13 @@
-"""A space of named categorical choices."""
+"""A space of named choices, each with a list of options.
+
+A cell holds a *pick* for each choice: the position of its option in the list. An option's *label*
+is how a cell's text spells it. A vector has a number for each choice, whose range is split evenly
+among the options, and the encoding has a bit for each option.
+"""
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import islice, product
 from math import prod
 from numbers import Real
 from typing import Any, NamedTuple
@@ -14,13 +19,20 @@ from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
 
 MAX_OPTIONS = 100_000  # of all choices together
-_MOST_LISTED = 1_000_000
+_MOST_LISTED = 1_000_000  # A space with more combinations does not list its cells.
+_UNPICKED = -1
 
 
 class Layout(NamedTuple):
+    """The name, labels and options of each choice. All cells of a space share one layout."""
+
     names: tuple[str, ...]
     labels: tuple[tuple[str, ...], ...]
     options: tuple[tuple[Any, ...], ...]
+
+    def reads_like(self, other: "Layout") -> bool:
+        """Compare by names and labels alone, since options need not be comparable."""
+        return self.names == other.names and self.labels == other.labels
 
 
 class Choices(Mapping[str, Any]):
@@ -46,13 +58,14 @@ class Choices(Mapping[str, Any]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Choices):
             return super().__eq__(other)
-        return self.picks == other.picks and self.layout[:2] == other.layout[:2]
+        return self.picks == other.picks and self.layout.reads_like(other.layout)
 
     def __hash__(self) -> int:
         return self._hash
 
     @property
     def labels(self) -> list[str]:
+        """The label of the option picked for each choice."""
         return [labels[pick] for labels, pick in zip(self.layout.labels, self.picks, strict=True)]
 
     def __str__(self) -> str:
@@ -63,7 +76,7 @@ class Choices(Mapping[str, Any]):
 
 
 class CategoricalSpace(BatchedSpace):
-    """One option for each name. `feasible`, if given, says which combinations are allowed.
+    """Cells that pick one option for each name. `feasible`, if given, says which are allowed.
 
     An option may be any object. A cell's text, like `depth=2 activation=relu`, spells it by its
     `__name__` or its `str`. A move changes one choice.
@@ -89,15 +102,18 @@ class CategoricalSpace(BatchedSpace):
 
     def parse(self, text: str) -> Choices:
         try:
-            pairs = [word.partition("=")[::2] for word in shlex.split(text)]
-            if len(dict(pairs)) < len(pairs):
-                raise InputError("it makes one choice twice")
-            return self._from_labels(dict(pairs))
+            picked: dict[str, str] = {}
+            for word in shlex.split(text):
+                name, _, label = word.partition("=")
+                if name in picked:
+                    raise InputError("it makes one choice twice")
+                picked[name] = label
+            return self._from_labels(picked)
         except ValueError as error:
             raise InputError(f"{excerpt(text)} is not a cell of {self.title}: {error}") from None
 
     def cell(self, spelled: Any) -> Choices:
-        """From itself, from its text, or from a mapping like {"depth": 2, "activation": "relu"}."""
+        """Return the cell given as itself, as its text or as a mapping like {"depth": 2}."""
         if isinstance(spelled, Mapping):
             return self._from_labels({name: _label(option) for name, option in spelled.items()})
         return self.parse(str(spelled))
@@ -120,48 +136,53 @@ class CategoricalSpace(BatchedSpace):
         return list(filter(None, map(self._if_feasible, changed)))
 
     def picks(self, cells: Sequence[Choices]) -> Ints:
-        """A row for each cell, with the number of each option picked."""
+        """Return a row for each cell, with the position of each option picked."""
         return np.array([cell.picks for cell in cells], np.int64).reshape(-1, self.dimensions)
 
     def feature_table(self, cells: Sequence[Choices]) -> Ints:
         return self.picks(cells) + self._first_bits
 
     def measures(self, cells: Sequence[Choices]) -> Levels:
-        """The options picked, and for numbers how high and how low they rank among theirs."""
-        picks, columns = self.picks(cells), [super().measures(cells)]
+        """Return the options picked, and how high and how low each number ranks in its choice."""
+        picks = self.picks(cells)
+        columns = [super().measures(cells)]
         for at, options in enumerate(self.layout.options):
             if len(options) > 2 and all(isinstance(option, Real) for option in options):
-                height = np.argsort(np.argsort(options))[picks[:, at]] / (len(options) - 1)
-                columns.append(
-                    np.rint(2 * UNIT * np.column_stack([height, 1 - height])).astype(np.uint8)
-                )
+                ranks = np.argsort(np.argsort(options))
+                height = ranks[picks[:, at]] / (len(options) - 1)
+                levels = 2 * UNIT * np.column_stack([height, 1 - height])
+                columns.append(np.rint(levels).astype(np.uint8))
         return np.hstack(columns)
 
     def cells(self) -> Iterator[Choices] | None:
         if self._combinations > _MOST_LISTED:
             return None
-        return filter(None, map(self._if_feasible, product(*map(range, self._counts))))
+        all_picks = product(*(range(count) for count in self._counts))
+        return filter(None, map(self._if_feasible, all_picks))
 
     def _if_feasible(self, picks: tuple[int, ...]) -> Choices | None:
+        """Return the cell with those picks, or None if `feasible` excludes it."""
         cell = self.cell_type(self.layout, picks)
         return cell if self._feasible is None or self._feasible(cell) else None
 
     def _from_labels(self, picked: Mapping[str, str]) -> Choices:
-        names, picks = self.layout.names, [-1] * self.dimensions
+        """Return the cell with that label for each name, or say why there is none."""
+        names = self.layout.names
+        picks = [_UNPICKED] * self.dimensions
         for name, label in picked.items():
             at = _position("choice", name, names)
             picks[at] = _position(name, label, self.layout.labels[at])
-        if -1 in picks:
-            raise InputError(
-                f"it lacks {names[picks.index(-1)]}; write name=option for every choice"
-            )
-        if (cell := self._if_feasible(tuple(picks))) is None:
+        if _UNPICKED in picks:
+            missing = names[picks.index(_UNPICKED)]
+            raise InputError(f"it lacks {missing}; write name=option for every choice")
+        cell = self._if_feasible(tuple(picks))
+        if cell is None:
             raise InputError("that combination is not feasible")
         return cell
 
 
 def _position(kind: str, word: str, known: Sequence[str]) -> int:
-    """Letter case counts only where it tells two apart."""
+    """Find `word` among the `known` ones. Letter case counts only where it tells two apart."""
     if word in known:
         return known.index(word)
     alike = [at for at, other in enumerate(known) if other.lower() == str(word).lower()]
@@ -175,20 +196,26 @@ def _label(option: Any) -> str:
 
 
 def _layout(choices: Mapping[str, Iterable[Any]]) -> Layout:
+    """Check the user's choices, and label their options."""
     if not isinstance(choices, Mapping) or not choices:
         raise InputError('give the choices as a dict, like {"depth": [1, 2, 3]}')
-    labels, options, room = [], [], MAX_OPTIONS
+    all_labels, all_options = [], []
+    room = MAX_OPTIONS
     for name, given in choices.items():
         if not isinstance(name, str) or not name or "=" in name:
             raise InputError(f"a choice's name is text without '=', not {excerpt(name)}")
         if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
             raise InputError(f"give the options of {name} as a list, which has a fixed order")
-        options.append(tuple(option for _, option in zip(range(room + 1), given, strict=False)))
-        if (room := room - len(options[-1])) < 0:
+        options = tuple(islice(given, room + 1))  # `given` may be endless.
+        room -= len(options)
+        if room < 0:
             raise InputError(f"a space may have {MAX_OPTIONS:,} options in all; give {name} fewer")
-        labels.append(tuple(map(_label, options[-1])))
-        if not labels[-1] or len(set(labels[-1])) < len(labels[-1]):
+        labels = tuple(map(_label, options))
+        if not labels or len(set(labels)) < len(labels):
             raise InputError(f"{name} needs one option or more, and no two that read the same")
-        if any(" at 0x" in label for label in labels[-1]):
+        # A memory address differs between processes, so a journal could not find it again.
+        if any(" at 0x" in label for label in labels):
             raise InputError(f"an option of {name} has no lasting name; use names as the options")
-    return Layout(tuple(choices), tuple(labels), tuple(options))
+        all_labels.append(labels)
+        all_options.append(options)
+    return Layout(tuple(choices), tuple(all_labels), tuple(all_options))

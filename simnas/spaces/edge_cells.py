@@ -64,10 +64,11 @@ class EdgeCell(Choices):
 
 
 class EdgeCellSpace(CategoricalSpace):
-    """Each of `nodes` nodes sums one operation on every earlier node. The last is the output.
+    """Cells of `nodes` nodes, each of which adds up one operation on every earlier node.
 
-    An operation named "none" stands for no edge. A cell's features are its operations by edge, and
-    the operation sequences of its paths from the input to the output.
+    The first node is the input and the last is the output. An operation named "none" stands for no
+    edge. A cell's features are its operations by edge, and the operation sequences of its paths
+    from the input to the output.
     """
 
     cell_type = EdgeCell
@@ -84,7 +85,7 @@ class EdgeCellSpace(CategoricalSpace):
         longest, kinds = 1, len(operations)
         while longest < nodes - 1 and kinds ** (longest + 1) <= _MOST_PATH_BITS:
             longest += 1
-        routes = (
+        routes = (  # `via` is the nodes between the input and the output.
             [self.edges.index(edge) for edge in pairwise((0, *via, nodes - 1))]
             for length in range(longest)
             for via in combinations(range(1, nodes - 1), length)
@@ -132,7 +133,7 @@ class Space201(EdgeCellSpace):
 
     def key(self, cell: Choices) -> int:
         """Return the number whose digits in base 5 are the operations of the six edges."""
-        if not isinstance(cell, EdgeCell) or cell.layout[:2] != self.layout[:2]:
+        if not isinstance(cell, EdgeCell) or not cell.layout.reads_like(self.layout):
             raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
         a, b, c, d, e, f = cell.picks
         return ((((a * 5 + b) * 5 + c) * 5 + d) * 5 + e) * 5 + f

@@ -1,4 +1,9 @@
-"""The text of a cell with operations on its nodes, and the pruning of its graph."""
+"""The text of a cell with operations on its nodes, and the pruning of its graph.
+
+The text lists each vertex's operation, then a bar, then the edges as pairs of vertex numbers:
+`input maxpool3x3 output | 0-1 1-2`. Pruning drops the vertices that lie on no path from the input
+to the output, since they cannot affect the network.
+"""
 
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -15,10 +20,13 @@ _MOST_SPELLED_VERTICES = 100
 
 
 def graph_text(operations: Sequence[str], edges: Edges) -> str:
-    return f"{' '.join(operations)} | {' '.join(f'{a}-{b}' for a, b in edges)}"
+    """Return the text that `parse_graph` reads."""
+    spelled_edges = " ".join(f"{source}-{target}" for source, target in edges)
+    return f"{' '.join(operations)} | {spelled_edges}"
 
 
 def parse_graph(text: str, title: str, build: Callable[[Sequence[str], Edges], Built]) -> Built:
+    """Return what `build` makes of the operations and edges. Errors name the space `title`."""
     operations, bar, edges = text.partition("|")
     try:
         if not bar:
@@ -29,14 +37,15 @@ def parse_graph(text: str, title: str, build: Callable[[Sequence[str], Edges], B
 
 
 def check_operations(spelled: Sequence[str], known: Collection[str]) -> list[str]:
-    """The operations in the letter case of `known`."""
+    """Return the operations in the letter case of `known`, or refuse any that are unknown."""
     if len(spelled) < 2 or spelled[0].lower() != "input" or spelled[-1].lower() != "output":
         raise InputError("the operations must start with 'input' and end with 'output'")
     names = ["input"]
     for name in spelled[1:-1]:
-        alike = (
-            [name] if name in known else [other for other in known if other.lower() == name.lower()]
-        )
+        if name in known:
+            names.append(name)
+            continue
+        alike = [other for other in known if other.lower() == name.lower()]
         if len(alike) != 1:
             raise unknown("operation", name, known)
         names += alike
@@ -58,7 +67,11 @@ def _parse_edges(text: str) -> Edges:
 def pruned(
     vertex_count: int, edges: Edges, max_vertices: int, max_edges: int
 ) -> tuple[tuple[int, ...], Edges]:
-    """The vertices on a path from the first to the last, and their edges, numbered anew."""
+    """Return the vertices on a path from the first to the last, and the edges between them.
+
+    The vertices keep their old numbers, while the edges refer to positions in that list. The limits
+    apply to what is left.
+    """
     if vertex_count > _MOST_SPELLED_VERTICES:
         raise InputError(f"it has {vertex_count} vertices, and the limit is {max_vertices}")
     output = vertex_count - 1
@@ -67,8 +80,11 @@ def pruned(
             raise InputError(f"edge {a}-{b} names a vertex that is not there (0 to {output} are)")
         if a in (b, output) or b == 0:
             raise InputError(f"edge {a}-{b} is a loop, enters the input or leaves the output")
-    fed, feeding, before = {0}, {output}, 0
-    while before < (before := len(fed) + len(feeding)):
+    fed = {0}  # the vertices that the input reaches
+    feeding = {output}  # the vertices that reach the output
+    found = 0
+    while found < len(fed) + len(feeding):
+        found = len(fed) + len(feeding)
         fed |= {b for a, b in edges if a in fed}
         feeding |= {a for a, b in edges if b in feeding}
     live = {vertex: number for number, vertex in enumerate(sorted(fed & feeding))}

@@ -1,4 +1,8 @@
-"""Spaces in which one number describes a whole cell, so that kernels can work on it."""
+"""Spaces in which one integer, the *key*, describes a whole cell.
+
+Kernels work on arrays of keys, and a cell object only wraps its key. Each space's `graph` module
+says how its keys are packed.
+"""
 
 from collections.abc import Sequence
 from typing import Final
@@ -11,7 +15,9 @@ from simnas.support.errors import InputError, excerpt
 
 
 class KeyedCell:
-    __slots__ = ("key",)  # not a frozen dataclass, which is several times slower to make
+    """A cell that equals another of its class if their keys are equal."""
+
+    __slots__ = ("key",)  # A frozen dataclass would be several times slower to make.
 
     def __init__(self, key: int) -> None:
         self.key: Final = key
@@ -27,6 +33,8 @@ class KeyedCell:
 
 
 class KeyedSpace(BatchedSpace):
+    """A space whose cells are all of the class `cell_type`. It refuses those of other spaces."""
+
     cell_type: type[KeyedCell]
 
     def key(self, cell: KeyedCell) -> int:
@@ -35,8 +43,10 @@ class KeyedSpace(BatchedSpace):
         return cell.key
 
     def keys(self, cells: Sequence[KeyedCell]) -> Ints:
-        own = self.cell_type
-        return np.array([c.key if type(c) is own else self.key(c) for c in cells], np.int64)
+        # This is a hot path, so `key` is called only to refuse a cell of another space.
+        own_type = self.cell_type
+        keys = [cell.key if type(cell) is own_type else self.key(cell) for cell in cells]
+        return np.array(keys, np.int64)
 
     def cell(self, spelled: Cell | str) -> Cell:
         return spelled if type(spelled) is self.cell_type else super().cell(spelled)

@@ -1,4 +1,9 @@
-"""Cells with operations on their nodes, like NAS-Bench-101's, but of any operations and size."""
+"""Cells with operations on their nodes, like NAS-Bench-101's, but of any operations and size.
+
+A vector has a number, or *gene*, for each pair of nodes, which says whether an edge joins them, and
+then one for the operation of each node between the input and the output. Graphs that differ only in
+the numbering of their nodes, or in nodes that lead nowhere, are the same cell.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations, product
@@ -14,10 +19,14 @@ from simnas.support.arrays import Floats, Levels
 from simnas.support.errors import InputError
 
 MAX_NODES = 12
+_EDGE_SURPLUS = 1.2  # Before pruning, a random graph has up to this many times `max_edges` edges.
+
+# A node's place in a canonical order: the positions of its sources, and its operation.
+_Placement = tuple[tuple[int, ...], str]
 
 
 class NodeCell(NamedTuple):
-    """Pruned and in canonical order, so that isomorphic cells are equal."""
+    """A graph that is pruned and in canonical order, so that cells of the same shape are equal."""
 
     operations: tuple[str, ...]
     edges: Edges
@@ -30,7 +39,7 @@ class NodeCell(NamedTuple):
 
 
 class NodeCellSpace(Space):
-    """DAGs of at most `nodes` nodes, input and output included, and at most `max_edges` edges.
+    """Acyclic graphs of up to `nodes` nodes, input and output included, and `max_edges` edges.
 
     Features, moves and text are those of the NAS-Bench-101 space.
     """
@@ -47,7 +56,7 @@ class NodeCellSpace(Space):
         self.max_edges = min(max_edges or len(self._pairs), len(self._pairs))
         self.dimensions = len(self._pairs) + nodes - 2
         # With fair coins, nearly every large graph would have too many edges.
-        self._edge_chance = min(0.5, 1.2 * self.max_edges / len(self._pairs))
+        self._edge_chance = min(0.5, _EDGE_SURPLUS * self.max_edges / len(self._pairs))
 
     @property
     def identity(self) -> str:
@@ -58,16 +67,17 @@ class NodeCellSpace(Space):
 
     def decode(self, vector: Floats) -> NodeCell | None:
         genes, kinds = list(vector), len(self.operations)
-        edges = (
-            p for p, gene in zip(self._pairs, genes, strict=False) if gene > 1 - self._edge_chance
+        edge_genes, operation_genes = genes[: len(self._pairs)], genes[len(self._pairs) :]
+        threshold = 1 - self._edge_chance
+        edges = tuple(
+            pair for pair, gene in zip(self._pairs, edge_genes, strict=False) if gene > threshold
         )
-        names = (
-            self.operations[min(int(gene * kinds), kinds - 1)] for gene in genes[len(self._pairs) :]
-        )
-        return self._cell(("input", *names, "output"), tuple(edges))
+        names = [self.operations[min(int(gene * kinds), kinds - 1)] for gene in operation_genes]
+        return self._cell(("input", *names, "output"), edges)
 
     def vector(self, cell: NodeCell, rng: np.random.Generator) -> Floats:
         vector, last = rng.random(self.dimensions), len(cell.operations) - 1
+        # In a vector the output is always the last of `nodes` nodes, however small the cell.
         edges = {(a, self.nodes - 1 if b == last else b) for a, b in cell.edges}
         for at, pair in enumerate(self._pairs):
             chance = self._edge_chance
@@ -78,7 +88,7 @@ class NodeCellSpace(Space):
 
     def neighbours(self, cell: NodeCell) -> list[NodeCell]:
         cells = dict.fromkeys(self._cell(*graph) for graph in self._moves(cell))
-        return [other for other in cells if other not in (None, cell) and other]
+        return [other for other in cells if other is not None and other != cell]
 
     def shuffled_neighbours(self, cell: NodeCell, rng: np.random.Generator) -> Iterator[NodeCell]:
         moves, seen = list(self._moves(cell)), {cell}
@@ -89,18 +99,18 @@ class NodeCellSpace(Space):
                 yield other
 
     def features(self, cell: NodeCell) -> set[Hashable]:
+        """Return each node's operation with its degrees, and the operations along each path."""
         names, edges = cell
-        paths: list[set[tuple[str, ...]]] = [{()}]
+        paths_to: list[set[tuple[str, ...]]] = [{()}]  # The input has only the empty path.
         features: set[Hashable] = set()
         for node, name in enumerate(names):
-            sources = [a for a, b in edges if b == node]
-            features |= {
-                ("in", name, len(sources)),
-                ("out", name, sum(a == node for a, _ in edges)),
-            }
-            if node:
-                paths.append({(*path, name) for source in sources for path in paths[source]})
-        return (features | paths[-1]) - {("in", "input", 0), ("out", "output", 0)}
+            sources = [source for source, target in edges if target == node]
+            out_degree = sum(source == node for source, _ in edges)
+            features |= {("in", name, len(sources)), ("out", name, out_degree)}
+            if node > 0:
+                paths_to.append({(*path, name) for source in sources for path in paths_to[source]})
+        in_every_cell = {("in", "input", 0), ("out", "output", 0)}
+        return (features | paths_to[-1]) - in_every_cell
 
     def measures(self, cells: Sequence[NodeCell]) -> Levels:
         kinds = len(self.operations)
@@ -112,6 +122,10 @@ class NodeCellSpace(Space):
         return levels
 
     def _moves(self, cell: NodeCell) -> Iterator[tuple[tuple[str, ...], Edges]]:
+        """Yield the graphs with one operation changed, one edge flipped or one node added.
+
+        They are not yet pruned, and may be infeasible or repeat each other.
+        """
         names, edges = cell
         last = len(names) - 1
         for node, name in product(range(1, last), self.operations):
@@ -119,14 +133,19 @@ class NodeCellSpace(Space):
         for a, b in product(range(last), range(1, last + 1)):
             if a == b:
                 continue
-            yield names, tuple(sorted({*edges} ^ {(a, b)}))
+            flipped = set(edges) ^ {(a, b)}
+            yield names, tuple(sorted(flipped))
             if len(names) < self.nodes and len(edges) + 2 <= self.max_edges:
-                # The new node takes the output's number.
-                grown = tuple((s, t + (t == last)) for s, t in (*edges, (last, b)))
+                # A new node between a and b takes the output's number, and the output the next.
+                grown = tuple(
+                    (source, last + 1 if target == last else target)
+                    for source, target in (*edges, (last, b))
+                )
                 for name in self.operations:
                     yield (*names[:-1], name, "output"), (*grown, (a, last))
 
     def _cell(self, names: Sequence[str], edges: Edges) -> NodeCell | None:
+        """Return the graph's cell, or None if it is infeasible."""
         try:
             return self._canonical(names, edges)
         except InputError:
@@ -136,30 +155,34 @@ class NodeCellSpace(Space):
         return self._canonical(check_operations(names, self.operations), edges)
 
     def _canonical(self, names: Sequence[str], edges: Edges) -> NodeCell:
-        """Place next the node whose placed sources and operation come first, trying all ties."""
+        """Prune the graph, and order its nodes in a way that ignores how they were numbered.
+
+        Of the nodes whose sources are all placed, the one with the least placement comes next.
+        Where several tie, each order is followed until a later placement tells them apart.
+        """
         live, kept = pruned(len(names), edges, self.nodes, self.max_edges)
+        nodes = range(len(live))
         labels = [names[node] for node in live]
-        sources = [frozenset(a for a, b in kept if b == node) for node in range(len(live))]
-        targets = [frozenset(b for a, b in kept if a == node) for node in range(len(live))]
-        orders, placed = [[0]], [((), "input")]
-        for _ in live[1:]:
-            options = {
-                # Nodes that also feed the same nodes are interchangeable, so one of them will do.
-                (
-                    tuple(sorted(map(order.index, sources[node]))),
-                    labels[node],
-                    targets[node],
-                    at,
-                ): node
-                for at, order in enumerate(orders)
-                for node in range(len(live))
-                if node not in order and sources[node].issubset(order)
-            }
+        sources = [frozenset(a for a, b in kept if b == node) for node in nodes]
+        targets = [frozenset(b for a, b in kept if a == node) for node in nodes]
+        tied_orders = [[0]]
+        placed: list[_Placement] = [((), "input")]
+        while len(placed) < len(live):
+            # Tied nodes that also feed the same nodes are interchangeable, so one entry will do.
+            options: dict[tuple[_Placement, frozenset[int], int], int] = {}
+            for at, order in enumerate(tied_orders):
+                for node in nodes:
+                    if node not in order and sources[node].issubset(order):
+                        positions = tuple(sorted(map(order.index, sources[node])))
+                        options[(positions, labels[node]), targets[node], at] = node
             if not options:
                 raise InputError("its edges form a cycle; remove one of them")
-            placed.append(min(option[:2] for option in options))  # type: ignore[arg-type]
-            orders = [
-                [*orders[key[3]], node] for key, node in options.items() if key[:2] == placed[-1]
+            least = min(placement for placement, _, _ in options)
+            placed.append(least)
+            tied_orders = [
+                [*tied_orders[at], node]
+                for (placement, _, at), node in options.items()
+                if placement == least
             ]
-        wiring = ((a, b) for b, (earlier, _) in enumerate(placed) for a in earlier)  # type: ignore[var-annotated]
+        wiring = [(a, b) for b, (positions, _) in enumerate(placed) for a in positions]
         return NodeCell(tuple(name for _, name in placed), tuple(sorted(wiring)))

@@ -1,1 +1,5 @@
-"""The DARTS space, whose genotypes NAS-Bench-301 scores."""
+"""The DARTS space, whose genotypes NAS-Bench-301 scores.
+
+`space` has the classes, and `graph` the packed keys on which the kernels work. `features` encodes a
+genotype, and `size` counts its network's parameters.
+"""

@@ -15,9 +15,12 @@ from simnas.spaces.darts.features import (
     measure_table,
 )
 from simnas.spaces.darts.graph import (
+    CELL_EDGES,
     EDGES,
+    INPUTS,
     MOVES,
     SINGLE_CELLS,
+    SOURCE,
     dealt_neighbour_keys,
     decode_keys,
     encode_vector,
@@ -31,17 +34,26 @@ from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
 
 OPERATIONS = (
-    *("max_pool_3x3", "avg_pool_3x3", "skip_connect"),
-    *("sep_conv_3x3", "sep_conv_5x5", "dil_conv_3x3", "dil_conv_5x5"),
+    "max_pool_3x3",
+    "avg_pool_3x3",
+    "skip_connect",
+    "sep_conv_3x3",
+    "sep_conv_5x5",
+    "dil_conv_3x3",
+    "dil_conv_5x5",
 )
 _SETS = operation_sets(len(OPERATIONS))
-_CONCAT = [2, 3, 4, 5]
+_CONCAT = [2, 3, 4, 5]  # A cell's output joins these nodes.
 _LONGEST_TEXT = 5000
 _FORM = "write Genotype(normal=[('sep_conv_3x3', 0), ...], normal_concat=[2, 3, 4, 5], reduce=...)"
 
 
 class Genotype(NamedTuple):
-    """The tuple that DARTS code and the `nasbench301` package take."""
+    """The tuple that DARTS code and the `nasbench301` package take.
+
+    `normal` and `reduce` each list eight edges as (operation, source), two for each of the nodes 2
+    to 5. Sources 0 and 1 are the cell's inputs. A `concat` lists the nodes that make the output.
+    """
 
     normal: list[tuple[str, int]]
     normal_concat: Sequence[int]
@@ -56,21 +68,13 @@ class DartsCell(KeyedCell):
 
     def to_genotype(self) -> Genotype:
         edges = [(OPERATIONS[operation], source) for source, operation in unpack(self.key).tolist()]
-        return Genotype(edges[:8], list(_CONCAT), edges[8:], list(_CONCAT))
+        return Genotype(edges[:CELL_EDGES], list(_CONCAT), edges[CELL_EDGES:], list(_CONCAT))
 
     def diagrams(self) -> list[Diagram]:
-        genotype, nodes = self.to_genotype(), ["c_{k-2}", "c_{k-1}", "2", "3", "4", "5", "output"]
-        joined = [(node, 6, "") for node in _CONCAT]
+        genotype = self.to_genotype()
         return [
-            Diagram(
-                title,
-                nodes,
-                [(a, at // 2 + 2, name) for at, (name, a) in enumerate(edges)] + joined,
-            )
-            for title, edges in (
-                ("Normal cell", genotype.normal),
-                ("Reduction cell", genotype.reduce),
-            )
+            _diagram("Normal cell", genotype.normal),
+            _diagram("Reduction cell", genotype.reduce),
         ]
 
     def __str__(self) -> str:
@@ -78,6 +82,8 @@ class DartsCell(KeyedCell):
 
 
 class DartsSpace(KeyedSpace):
+    """Every genotype of NAS-Bench-301. A move changes one edge's operation or its source."""
+
     name = "301"
     title = "NAS-Bench-301"
     size = SINGLE_CELLS**2
@@ -93,13 +99,14 @@ class DartsSpace(KeyedSpace):
             raise InputError(f"{excerpt(text, 60)} is not a DARTS genotype: {error}") from None
 
     def from_genotype(self, genotype: Any) -> DartsCell:
-        """From any object with the four fields of a `Genotype`."""
+        """Return the cell of any object that has the four fields of a `Genotype`."""
         if not all(hasattr(genotype, name) for name in Genotype._fields):
             raise InputError(f"a genotype has the fields {', '.join(Genotype._fields)}")
         edges = _edges("normal", genotype.normal) + _edges("reduce", genotype.reduce)
         for name in ("normal_concat", "reduce_concat"):
             concat = getattr(genotype, name)
-            if not isinstance(concat, Sequence | np.ndarray) or list(concat[:5]) != _CONCAT:
+            enough = len(_CONCAT) + 1  # to tell a longer one, without listing a huge range
+            if not isinstance(concat, Sequence | np.ndarray) or list(concat[:enough]) != _CONCAT:
                 raise InputError(f"{name} must be {_CONCAT}: this space joins all four nodes")
         return DartsCell(pack(np.array(edges, np.int64)))
 
@@ -122,27 +129,36 @@ class DartsSpace(KeyedSpace):
         return measure_table(self.keys(cells), _SETS)
 
 
+def _diagram(title: str, pairs: list[tuple[str, int]]) -> Diagram:
+    """Return the graph of one cell, whose inputs are the outputs of the two cells before it."""
+    nodes = ["c_{k-2}", "c_{k-1}", "2", "3", "4", "5", "output"]
+    edges = [(source, slot // 2 + INPUTS, name) for slot, (name, source) in enumerate(pairs)]
+    joined = [(node, nodes.index("output"), "") for node in _CONCAT]
+    return Diagram(title, nodes, edges + joined)
+
+
 def _edges(name: str, pairs: Any) -> list[tuple[int, int]]:
-    """The sources and operation numbers of one cell."""
-    if not isinstance(pairs, list | tuple) or len(pairs) != 8:
-        raise InputError(f"{name} must list 8 edges, two for each node")
+    """Check the (operation, source) pairs of one cell, and return them as (source, number)."""
+    if not isinstance(pairs, list | tuple) or len(pairs) != CELL_EDGES:
+        raise InputError(f"{name} must list {CELL_EDGES} edges, two for each node")
     edges: list[tuple[int, int]] = []
     for slot, pair in enumerate(pairs):
         if not (isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)):
             raise InputError(f"write an edge like ('sep_conv_3x3', 0), not {excerpt(pair)}")
-        operation, source, node = pair[0].lower(), pair[1], slot // 2 + 2
+        operation, source = pair[0].lower(), pair[1]
+        node, is_second_edge = slot // 2 + INPUTS, slot % 2 == 1
         if operation not in OPERATIONS:
             raise unknown("operation", operation, OPERATIONS)
         if not (isinstance(source, Integral) and 0 <= int(source) < node):
             raise InputError(f"{name} node {node} can read 0 to {node - 1}, not {excerpt(source)}")
-        if slot % 2 and source == edges[-1][0]:
+        if is_second_edge and source == edges[-1][SOURCE]:
             raise InputError(f"{name} node {node} reads {source} twice; give it two sources")
         edges.append((int(source), OPERATIONS.index(operation)))
     return edges
 
 
 def _read_genotype(text: str) -> Genotype:
-    """From the text's syntax tree. Nothing is evaluated."""
+    """Read a genotype from the text's syntax tree, so that nothing in it is run."""
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"it is longer than {_LONGEST_TEXT} characters")
     try:
@@ -156,6 +172,7 @@ def _read_genotype(text: str) -> Genotype:
 
 
 def _literal(node: ast.expr) -> Any:
+    """Return the value of a literal, or of `range(start, stop)`, as DARTS prints a concat."""
     match node:
         case ast.Call(ast.Name("range"), [ast.Constant(int(start)), ast.Constant(int(stop))], []):
             return range(start, stop)

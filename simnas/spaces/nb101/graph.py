@@ -22,8 +22,8 @@ CONV3X3, CONV1X1, MAXPOOL = 1, 2, 3
 INFEASIBLE = -1
 OPERATION_COUNT = 3
 
-_SLOT_BITS = 8
-_OPERATION_SHIFT = 6  # A slot's operation lies above its predecessors.
+SLOT_BITS = 8
+OPERATION_SHIFT = 6  # A slot's operation lies above its predecessors.
 _PREDECESSOR_MASK, _OPERATION_MASK = 0b111111, 0b11
 _ALL_EDGES = 0x3F3F3F3F3F3F3F  # the predecessor bits of every slot
 _EDGES_FROM_INPUT = 0x01010101010101  # the lowest bit of every slot
@@ -38,25 +38,25 @@ GENE_OPERATIONS = (CONV1X1, CONV3X3, MAXPOOL)  # by thirds of [0, 1], as in the 
 @kernel
 def predecessors(graph: int, slot: int) -> int:
     """Return the mask of the slots that feed `slot`."""
-    return (graph >> (_SLOT_BITS * slot)) & _PREDECESSOR_MASK
+    return (graph >> (SLOT_BITS * slot)) & _PREDECESSOR_MASK
 
 
 @kernel
 def operation(graph: int, slot: int) -> int:
     """Return the code of the slot's operation, or 0 if it has none."""
-    return (graph >> (_SLOT_BITS * slot + _OPERATION_SHIFT)) & _OPERATION_MASK
+    return (graph >> (SLOT_BITS * slot + OPERATION_SHIFT)) & _OPERATION_MASK
 
 
 @kernel
 def edge_bit(source: int, target: int) -> int:
     """Return the graph that has this edge and nothing else."""
-    return 1 << (_SLOT_BITS * target + source)
+    return 1 << (SLOT_BITS * target + source)
 
 
 @kernel
 def with_operation(graph: int, slot: int, code: int) -> int:
     """Return the graph with the slot's operation replaced."""
-    shift = _SLOT_BITS * slot + _OPERATION_SHIFT
+    shift = SLOT_BITS * slot + OPERATION_SHIFT
     return (graph & ~(_OPERATION_MASK << shift)) | (code << shift)
 
 
@@ -114,12 +114,12 @@ def _relabel(graph: int, order: int, length: int) -> int:
     relabelled = 0
     for position in range(1, length + 1):
         old = (order >> (_POSITION_BITS * position)) & _POSITION_MASK
-        byte = operation(graph, old) << _OPERATION_SHIFT
+        byte = operation(graph, old) << OPERATION_SHIFT
         for earlier in range(position):
             old_source = (order >> (_POSITION_BITS * earlier)) & _POSITION_MASK
             byte |= ((predecessors(graph, old) >> old_source) & 1) << earlier
         new = OUTPUT if old == OUTPUT else position
-        relabelled |= byte << (_SLOT_BITS * new)
+        relabelled |= byte << (SLOT_BITS * new)
     return relabelled
 
 
@@ -246,7 +246,7 @@ def keys_of_size(interior: int) -> Ints:
         for position in range(1, interior + 2):
             slot = position if position <= interior else OUTPUT
             sources = rest & ((1 << position) - 1)
-            wiring |= sources << (_SLOT_BITS * slot)
+            wiring |= sources << (SLOT_BITS * slot)
             rest >>= position
         if live_slots(wiring) != used_slots:
             continue

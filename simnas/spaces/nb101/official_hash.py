@@ -11,7 +11,11 @@ def _digest(text: str) -> str:
 
 
 def official_hash(operations: Sequence[str], edges: Sequence[tuple[int, int]]) -> str:
-    """Of a pruned graph. Each round mixes into a vertex the digests on its two sides."""
+    """Return the hash of a pruned graph, which does not depend on the order of its vertices.
+
+    A vertex starts with a digest of its degrees and operation. Each round mixes into it the sorted
+    digests of its predecessors and of its successors.
+    """
     vertices = range(len(operations))
     before = [[source for source, target in edges if target == vertex] for vertex in vertices]
     after = [[target for source, target in edges if source == vertex] for vertex in vertices]

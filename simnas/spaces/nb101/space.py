@@ -21,7 +21,9 @@ from simnas.spaces.nb101.graph import (
     INFEASIBLE,
     MAX_EDGES,
     MAXPOOL,
+    OPERATION_SHIFT,
     OUTPUT,
+    SLOT_BITS,
     SLOTS,
     canonical,
     decode_keys,
@@ -35,39 +37,46 @@ from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError
 
 OPERATIONS = {"conv3x3-bn-relu": CONV3X3, "conv1x1-bn-relu": CONV1X1, "maxpool3x3": MAXPOOL}
+_INTERIOR_SLOTS = SLOTS - 2  # all but the input and the output
 _SETS = operation_sets(len(OPERATIONS))
 _NAMES = {code: name for name, code in OPERATIONS.items()}
 
 
 class Cell101(KeyedCell):
-    """A pruned cell in canonical vertex order, so that isomorphic cells are equal."""
+    """A graph that is pruned and in canonical order, so that cells of the same shape are equal."""
 
     __slots__ = ()
 
     @property
     def operations(self) -> tuple[str, ...]:
+        """The operation of each vertex, from "input" to "output"."""
         codes = (operation(self.key, slot) for slot in range(1, OUTPUT))
         return ("input", *(_NAMES[code] for code in codes if code), "output")
 
     @property
     def edges(self) -> Edges:
+        """The source and target of each edge, as positions in `operations`."""
         slots = [*range(len(self.operations) - 1), OUTPUT]
+        slot_bytes = [self.key >> (SLOT_BITS * slot) for slot in slots]
         pairs = combinations(range(len(slots)), 2)
-        return tuple((a, b) for a, b in pairs if self.key >> 8 * slots[b] + a & 1)
+        return tuple((a, b) for a, b in pairs if (slot_bytes[b] >> a) & 1)
 
     @property
     def matrix(self) -> Ints:
-        """The adjacency matrix; a row is a source."""
-        matrix = np.zeros((len(self.operations),) * 2, np.int64)
-        matrix[tuple(zip(*self.edges, strict=True))] = 1
+        """The adjacency matrix, with a row for each source and a column for each target."""
+        size = len(self.operations)
+        matrix = np.zeros((size, size), np.int64)
+        for source, target in self.edges:
+            matrix[source, target] = 1
         return matrix
 
     @property
     def official_hash(self) -> str:
+        """The cell's name in the official files."""
         return official_hash(self.operations, self.edges)
 
     def to_model_spec(self) -> Any:
-        """For the `nasbench` package, which must be installed."""
+        """Return the cell as a `ModelSpec` of the `nasbench` package, which must be installed."""
         from nasbench.api import ModelSpec
 
         return ModelSpec(matrix=self.matrix.tolist(), ops=list(self.operations))
@@ -80,10 +89,12 @@ class Cell101(KeyedCell):
 
 
 class Space101(KeyedSpace):
+    """Every cell of NAS-Bench-101. A move changes one operation or edge, or adds a vertex."""
+
     name = "101"
     title = "NAS-Bench-101"
     size = 423_624
-    dimensions = EDGE_GENES + 5
+    dimensions = EDGE_GENES + _INTERIOR_SLOTS
     feature_count = FEATURE_COUNT
     path_features = range(IN_DEGREES)
     cell_type = Cell101
@@ -92,14 +103,14 @@ class Space101(KeyedSpace):
         return parse_graph(text, self.title, cell_from_graph)
 
     def from_matrix(self, matrix: ArrayLike, operations: Sequence[str]) -> Cell101:
-        """The cell with that adjacency matrix (a row is a source) and those operations."""
+        """Return the cell with that adjacency matrix (a row is a source) and those operations."""
         array, count = np.asarray(matrix), len(operations)
         if array.shape != (count, count) or not np.isin(array, (0, 1)).all():
             raise InputError(f"{count} operations need a {count} by {count} matrix of 0 and 1")
         return cell_from_graph(operations, tuple((a, b) for a, b in np.argwhere(array).tolist()))
 
     def from_model_spec(self, spec: Any) -> Cell101:
-        """From a `ModelSpec` of the `nasbench` package."""
+        """Return the cell of a `ModelSpec` of the `nasbench` package."""
         if getattr(spec, "matrix", None) is None:
             raise InputError("give a valid ModelSpec: one with a path from its input to its output")
         return self.from_matrix(spec.matrix, spec.ops)
@@ -109,6 +120,8 @@ class Space101(KeyedSpace):
         return [None if key == INFEASIBLE else Cell101(key) for key in keys]
 
     def vector(self, cell: Cell101, rng: np.random.Generator) -> Floats:
+        # Find the half of [0, 1] for each edge's gene, and the third for each operation's. An
+        # empty slot has no edges, so any operation will do there.
         halves = [bool(cell.key & edge_bit(a, b)) for a, b in combinations(range(SLOTS), 2)]
         codes = [operation(cell.key, slot) for slot in range(1, OUTPUT)]
         thirds = [GENE_OPERATIONS.index(code) if code else rng.integers(3) for code in codes]
@@ -135,23 +148,26 @@ class Space101(KeyedSpace):
 
 @cache
 def all_keys() -> Ints:
-    """The key of every cell, ascending."""
+    """Return the key of every cell, in ascending order."""
     return np.sort(np.concatenate([keys_of_size(interior) for interior in range(OUTPUT)]))
 
 
 def cell_from_graph(operations: Sequence[str], edges: Edges) -> Cell101:
-    """The cell that remains after pruning. Interior vertices may come in any order."""
+    """Return the cell that remains after pruning. Interior vertices may come in any order."""
     operations = check_operations(operations, OPERATIONS)
     graph, interior = _pruned_wiring(len(operations), edges)
     for slot, vertex in enumerate(interior, 1):
-        graph |= OPERATIONS[operations[vertex]] << 8 * slot + 6
-    if (key := canonical(graph)) == INFEASIBLE:
+        graph |= OPERATIONS[operations[vertex]] << (SLOT_BITS * slot + OPERATION_SHIFT)
+    key = canonical(graph)
+    if key == INFEASIBLE:
         raise InputError("its edges form a cycle; remove one of them")
     return Cell101(key)
 
 
 @lru_cache(maxsize=1 << 16)
 def _pruned_wiring(vertex_count: int, edges: Edges) -> tuple[int, tuple[int, ...]]:
-    """The graph without operations, and the interior vertices that fill its slots."""
+    """Return the packed graph without operations, and the interior vertices that fill its slots."""
     live, kept = pruned(vertex_count, edges, SLOTS, MAX_EDGES)
-    return sum(edge_bit(a, OUTPUT if b == len(live) - 1 else b) for a, b in kept), live[1:-1]
+    last = len(live) - 1
+    wiring = sum(edge_bit(source, OUTPUT if target == last else target) for source, target in kept)
+    return wiring, live[1:-1]
