@@ -2,14 +2,14 @@
 
 import logging
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
-from math import inf, nan
 from numbers import Integral, Real
 from os import PathLike
 from threading import RLock
-from time import perf_counter
 from typing import Any, Self
+
+from msgspec.structs import replace
 
 from simnas.algorithms.base import Algorithm, Exhausted, Waiting
 from simnas.algorithms.catalogue import (
@@ -18,25 +18,39 @@ from simnas.algorithms.catalogue import (
     for_budget,
     make_algorithm,
 )
+from simnas.algorithms.result import Result
 from simnas.algorithms.settings import Settings
-from simnas.search.journal import Add, Ask, Event, Header, Journal, Start, Tell
-from simnas.search.trials import Trial, checked_seconds, checked_value
+from simnas.search.driver import Account, Budget, drive
+from simnas.search.events import Add, Ask, Header, Start, Tell, TrialEvent
+from simnas.search.history import SIGNS, History
+from simnas.search.journal import Journal
+from simnas.search.objective import Objective, Outcome, evaluate
+from simnas.search.replay import check_same_search, replay
+from simnas.search.trials import NO_REASON, Trial
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError, unknown
 
 _log = logging.getLogger("simnas")
-_SIGNS = {"maximize": 1, "minimize": -1}
-_NOT_FINITE = "its value was not finite"
 
 
 class Search:
     """Chooses which cell to train next. No cell is asked for twice.
 
-    `settings` is "paper" for the settings of the figures, or a dict of changes to the defaults,
-    which do not depend on the objective's scale. Keywords change either. With a `journal`, every
-    ask and tell is stored, and a new `Search` on that file goes on where the last one stopped.
+    Either give `run` your training function, or call `ask` and `tell` from a loop of your own.
+    Several threads may ask and tell at once.
+
+    Args:
+        space: The cells to choose from: a `Space`, or the name of a built-in one.
+        algorithm: The name of the algorithm that chooses.
+        seed: The same seed and the same results lead to the same cells.
+        direction: Whether to "maximize" or "minimize" the objective's value.
+        settings: "paper" for the settings of the paper's figures, or a dict of changes to the
+            defaults. The defaults do not depend on the objective's scale.
+        journal: A file in which every ask and tell is stored. A new `Search` on that file goes on
+            where the last one stopped.
+        **changes: Further changes to the settings, by name.
     """
 
     def __init__(
@@ -50,61 +64,68 @@ class Search:
         journal: str | PathLike[str] | None = None,
         **changes: Any,
     ) -> None:
-        self.space, self.direction = get_space(space), str(direction).replace("ise", "ize")
-        if self.direction not in _SIGNS:
-            raise unknown("direction", direction, _SIGNS)
+        self.space = get_space(space)
+        self.direction = str(direction).replace("ise", "ize")  # British spelling is accepted.
+        if self.direction not in SIGNS:
+            raise unknown("direction", direction, SIGNS)
         if not (isinstance(seed, Integral) and seed >= 0):
             raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
         self.settings: Settings = choose_settings(algorithm, self.space, settings, changes)
-        self.earlier: list[Trial] = []
-        """The results given to `add`."""
         self._start: Start = Start(algorithm, int(seed), asdict(self.settings))
-        self._id: str = uuid.uuid4().hex
+        self._history: History = History(uuid.uuid4().hex, self.direction)
         self._lock: RLock = RLock()
-        self._asked: dict[int, Trial] = {}
-        self._pending: dict[int, Trial] = {}
-        self._abandoned: dict[int, Trial] = {}  # pending, but nobody is training them
-        self._by_cell: dict[Cell, Trial] = {}
+        # The algorithm can always be made anew from the history, so None is a safe state for it.
         self._algorithm: Algorithm | None = None
+        # These trials are pending, but nobody is training them, so `ask` offers them again.
+        self._abandoned: dict[int, Trial] = {}
         self._journal: Journal | None = None if journal is None else Journal(journal)
-        try:
-            self._resume()
-        except BaseException:
-            self.close()
-            raise
+        if self._journal:
+            try:
+                self._begin_or_resume(self._journal)
+            except BaseException:
+                self.close()
+                raise
 
     @property
     def trials(self) -> list[Trial]:
         """The complete and the failed trials, in the order in which they were asked for."""
         with self._lock:
-            return [trial for number, trial in self._asked.items() if number not in self._pending]
+            return self._history.finished
 
     @property
     def pending(self) -> list[Trial]:
+        """The trials that have been asked for and not yet told."""
         with self._lock:
-            return list(self._pending.values())
+            return list(self._history.pending.values())
+
+    @property
+    def earlier(self) -> list[Trial]:
+        """The results that were given to `add`."""
+        with self._lock:
+            return list(self._history.earlier)
 
     @property
     def best(self) -> Trial | None:
-        """Of the trials and the earlier results; None until one is complete."""
-        complete = (trial for trial in self.earlier + self.trials if trial.value is not None)
-        return max(complete, key=self.merit, default=None)
+        """The best of the trials and the earlier results, or None until one is complete."""
+        with self._lock:
+            return self._history.best
 
     @property
     def algorithm(self) -> Algorithm:
-        """The algorithm at work. Its values are merits."""
+        """The algorithm at work, which starts when it is first needed. Its values are merits."""
         with self._lock:
             if self._algorithm is None:
-                self._write(self._start)
+                if self._journal:
+                    self._journal.append(self._start)
                 self._algorithm = self._new_algorithm()
             return self._algorithm
 
     def merit(self, trial: Trial) -> float:
-        """Its value, with the sign that makes higher better; NaN if it has none."""
-        return nan if trial.value is None else _SIGNS[self.direction] * trial.value
+        """Return a trial's value with the sign that makes higher better, or NaN if it has none."""
+        return self._history.merit(trial)
 
     def ask(self) -> Trial:
-        """The next trial. After a resume, those that were never told come first.
+        """Return the next trial to train. After a resume, those that were never told come first.
 
         Raises `Waiting` if the algorithm needs a pending result, `Exhausted` if no cell is left.
         """
@@ -112,78 +133,74 @@ class Search:
             if self._abandoned:
                 return self._abandoned.pop(min(self._abandoned))
             try:
-                cell, number = self.algorithm.propose(), next(reversed(self._asked), -1) + 1
-                if self._journal:
-                    self._write(Ask(number, self._storable(cell)))
-                return self._note_ask(number, cell)
+                cell = self.algorithm.propose()
+                return self._record(Ask(self._history.next_number, cell))
             except (Waiting, Exhausted):
                 raise
             except BaseException:
-                self._algorithm = None  # it stopped halfway, so start anew from the results
+                self._algorithm = None  # It stopped halfway, so it starts anew from the results.
                 raise
 
     def tell(self, trial: Trial, value: float, seconds: float | None = None) -> None:
-        """Give a pending trial its value. NaN or an infinity marks it as failed."""
-        number = checked_value(value)
-        self._finish(trial, number, seconds, _NOT_FINITE if number is None else None)
+        """Give a pending trial its result.
 
-    def fail(self, trial: Trial, error: object = "failed", seconds: float | None = None) -> None:
-        """Mark a pending trial as failed. It counts as a query, and is not asked for again."""
-        reason = repr(error) if isinstance(error, BaseException) else str(error)
-        self._finish(trial, None, seconds, reason.encode(errors="replace").decode() or "failed")
+        Args:
+            trial: What `ask` returned, or a copy of it.
+            value: The objective's value. NaN or an infinity marks the trial as failed.
+            seconds: How long the training took, if you know.
+        """
+        self._finish(trial, Outcome.of_value(value, seconds))
+
+    def fail(self, trial: Trial, error: object = NO_REASON, seconds: float | None = None) -> None:
+        """Mark a pending trial as failed. It counts towards a budget, and is not asked for again.
+
+        Args:
+            trial: What `ask` returned, or a copy of it.
+            error: An exception or a text that says why.
+            seconds: How long the training ran, if you know.
+        """
+        self._finish(trial, Outcome.of_error(error, seconds))
 
     def add(self, cell: Cell | str, value: float, seconds: float | None = None) -> None:
-        """Warm start: a result from earlier work. Adding the same one again does nothing."""
-        cell, number = self.space.cell(cell), checked_value(value)
-        event = Add(str(cell), number, checked_seconds(seconds))
+        """Give the search a result from earlier work. Adding the same one again does nothing.
+
+        Args:
+            cell: A cell of the space, or its text. It will not be asked for.
+            value: The objective's value. NaN or an infinity says that the training failed.
+            seconds: How long the training took. It does not count towards a budget.
+        """
+        cell = self.space.cell(cell)
+        outcome = Outcome.of_value(value, seconds)
         with self._lock:
-            if known := self._by_cell.get(cell):
-                if known.state == "pending" or known.value != number:
-                    raise InputError(
-                        f"the search already has {cell} ({known.state}, value {known.value}); "
-                        "tell a pending trial, and average repeats before you add them"
-                    )
-                return
-            algorithm = self.algorithm
-            self._write(event)
-            self._note_add(event, cell, algorithm)
+            known = self._history.by_cell.get(cell)
+            if known is None:
+                self._record_result(Add(cell, outcome.value, outcome.seconds))
+            elif known.state == "pending" or known.value != outcome.value:
+                raise InputError(
+                    f"the search already has {cell} ({known.state}, value {known.value}); "
+                    "tell a pending trial, and average repeats before you add them"
+                )
 
     def run(
-        self,
-        objective: Callable[[Cell], Any],
-        queries: int | None = None,
-        seconds: float | None = None,
+        self, objective: Objective, queries: int | None = None, seconds: float | None = None
     ) -> Trial | None:
-        """Train cells until there are `queries` trials, or they took `seconds`. Return the best.
+        """Train cells until a limit is reached or none is left, and return the best trial.
 
-        Both limits are totals: trials before this call count, and so do failed ones. `objective`
-        takes a cell and returns its value, a (value, seconds) pair or a benchmark's `Score`.
-        If it raises, the trial has failed and the run goes on.
+        Both limits are totals: trials from before this call count, and so do failed ones.
+
+        Args:
+            objective: Takes a cell and returns its value, a (value, seconds) pair or a benchmark's
+                `Score`. If it raises an exception, that trial has failed and the run goes on.
+            queries: The number of trials at which to stop.
+            seconds: The training time after which no trial starts. The trial that crosses this
+                limit is finished, and its result counts.
         """
         limits = [limit for limit in (queries, seconds) if limit is not None]
-        if not (
-            callable(objective) and limits and all(isinstance(x, Real) and x >= 0 for x in limits)
-        ):
+        are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
+        if not (callable(objective) and limits and are_valid):
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
-        most_queries, most_seconds = (
-            inf if limit is None else limit for limit in (queries, seconds)
-        )
-        settings = for_budget(self._start.algorithm, self.settings, seconds is not None)
-        if settings != self.settings:
-            self.settings, self._algorithm = settings, None
-            self._start = Start(self._start.algorithm, self._start.seed, asdict(settings))
-        spent = sum(trial.seconds or 0 for trial in self.trials)
-        while len(self._asked) - len(self._pending) < most_queries and spent < most_seconds:
-            try:
-                trial = self.ask()
-            except Exhausted:
-                break
-            try:
-                self._train(trial, objective)
-            finally:
-                if trial.number in self._pending:  # after Ctrl-C, say: offer it again
-                    self._abandoned[trial.number] = trial
-            spent += trial.seconds or 0
+        self._use_settings(for_budget(self._start.algorithm, self.settings, seconds is not None))
+        _Run(self, objective, Budget(seconds=seconds, queries=queries)).spend()
         return self.best
 
     def close(self) -> None:
@@ -197,121 +214,114 @@ class Search:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _train(self, trial: Trial, objective: Callable[[Cell], Any]) -> None:
-        start = perf_counter()
+    def _begin_or_resume(self, journal: Journal) -> None:
+        """Give a new journal its header, or take over the search that an older one holds."""
+        if journal.header is None:
+            search_id = self._history.search_id
+            journal.append(Header(JOURNAL.version, search_id, self.space.identity, self.direction))
+            return
+        check_same_search(journal.header, journal.path, self.space, self.direction)
+        history = self._history = History(journal.header.id, self.direction)
+        self._algorithm = replay(journal, self.space, history, self._start, self._new_algorithm)
+        self._abandoned = dict(history.pending)
+
+    def _new_algorithm(self) -> Algorithm:
+        """Make an algorithm that knows every result so far, and which cells are pending."""
+        start, history = self._start, self._history
+        algorithm = make_algorithm(start.algorithm, self.space, start.seed, self.settings)
+        for trial in history.earlier + history.finished:
+            algorithm.learn(trial.cell, history.result(trial.value, trial.seconds))
+        algorithm.pending.update(trial.cell for trial in history.pending.values())
+        return algorithm
+
+    def _use_settings(self, settings: Settings) -> None:
+        """If these settings are new, have the algorithm start anew with them."""
+        if settings != self.settings:
+            self.settings = settings
+            self._start = replace(self._start, settings=asdict(settings))
+            self._algorithm = None
+
+    def _finish(self, trial: Trial, outcome: Outcome) -> None:
+        with self._lock:
+            number = self._pending_number(trial)
+            self._record_result(Tell(number, outcome.value, outcome.seconds, outcome.error))
+            self._abandoned.pop(number, None)
+            if trial is not self._history.asked[number]:  # The caller's copy gets the result too.
+                trial.value, trial.seconds, trial.error = outcome
+
+    def _pending_number(self, trial: Trial) -> int:
+        """Return the number of a user's trial, and refuse one that this search does not await."""
+        history = self._history
+        # It is found by its number, since it may come back from another process as a copy.
+        is_ours = isinstance(trial, Trial) and trial.search_id == history.search_id
+        number = trial.number if is_ours else None
+        if number not in history.asked or history.asked[number].cell != trial.cell:
+            raise InputError("that is not a trial of this search; pass what its `ask` returned")
+        if number not in history.pending:
+            raise InputError(f"trial {number} has been told already; tell each trial once")
+        return number
+
+    def _record_result(self, event: Tell | Add[Cell]) -> None:
+        # An algorithm that started after the event would learn its result twice.
+        algorithm = self.algorithm
+        trial = self._record(event)
+        algorithm.learn(trial.cell, self._history.result(trial.value, trial.seconds))
+
+    def _record(self, event: TrialEvent) -> Trial:
+        """Store an event and then apply it, so that a failed write leaves the trials unchanged."""
+        if self._journal:
+            self._journal.append(self._with_cell_as_text(event))
+        return self._history.apply(event)
+
+    def _with_cell_as_text(self, event: TrialEvent) -> TrialEvent:
+        if isinstance(event, Tell):
+            return event
+        text = str(event.cell)
+        if isinstance(event, Ask) and self.space.cell(text) != event.cell:
+            raise InputError(
+                f"a journal needs `parse(str(cell)) == cell`, which fails for {event.cell!r}"
+            )
+        return replace(event, cell=text)
+
+
+class _Run:
+    """One call of `Search.run`, in the three steps that the driver takes."""
+
+    def __init__(self, search: Search, objective: Objective, budget: Budget) -> None:
+        self._search = search
+        self._objective = objective
+        trials = search.trials
+        self._account = Account(budget, len(trials), sum(trial.seconds or 0 for trial in trials))
+        self._last_asked: Trial | None = None
+        # A `Result` has no room for an error's text, so each outcome waits here for its `tell`.
+        self._outcomes: dict[Trial, Outcome] = {}
+
+    def spend(self) -> None:
+        """Spend the budget. A trial that is cut off, as by Ctrl-C, will be offered again."""
         try:
-            result = objective(trial.cell)
-        except Exception as error:
-            self.fail(trial, error, perf_counter() - start)
-        else:
-            value, seconds = result, None
-            if hasattr(result, "valid"):
-                value, seconds = result.valid, result.seconds
-            elif isinstance(result, tuple) and len(result) == 2:
-                value, seconds = result
-            self.tell(trial, value, perf_counter() - start if seconds is None else seconds)
-        if trial.error:
+            drive(self, self._account)
+        finally:
+            trial = self._last_asked
+            if trial and trial.number in self._search._history.pending:
+                self._search._abandoned[trial.number] = trial
+
+    def ask(self) -> Trial:
+        self._last_asked = self._search.ask()
+        return self._last_asked
+
+    def train(self, trial: Trial) -> Result:
+        outcome = self._outcomes[trial] = evaluate(self._objective, trial.cell)
+        return self._search._history.result(outcome.value, outcome.seconds)
+
+    def tell(self, trial: Trial, result: Result) -> None:
+        outcome = self._outcomes.pop(trial)
+        # The public methods are used, so that a subclass of `Search` sees every result.
+        if outcome.value is None:
+            self._search.fail(trial, outcome.error, outcome.seconds)
             _log.warning(
                 "Trial %s failed: %s. Its cell is %s", trial.number, trial.error, trial.cell
             )
-
-    def _finish(self, trial: Trial, value: float | None, seconds: Any, error: str | None) -> None:
-        with self._lock:
-            # By number, not by object: a trial may come back from another process as a copy.
-            number = (
-                trial.number if isinstance(trial, Trial) and trial.search_id == self._id else None
-            )
-            if (
-                number is None
-                or number not in self._asked
-                or self._asked[number].cell != trial.cell
-            ):
-                raise InputError("that is not a trial of this search; pass what its `ask` returned")
-            if number not in self._pending:
-                raise InputError(f"trial {number} has been told already; tell each trial once")
-            event = Tell(number, value, checked_seconds(seconds), error)
-            algorithm = self.algorithm
-            self._write(event)
-            self._note_tell(event, algorithm)
-            trial.value, trial.seconds, trial.error = value, event.seconds, error
-
-    def _note_ask(self, number: int, cell: Cell) -> Trial:
-        trial = Trial(number, cell, search_id=self._id)
-        self._asked[number] = self._pending[number] = self._by_cell[cell] = trial
-        return trial
-
-    def _note_tell(self, event: Tell, algorithm: Algorithm | None) -> None:
-        trial = self._pending.pop(event.trial)
-        self._abandoned.pop(event.trial, None)
-        trial.value, trial.seconds = event.value, event.seconds
-        trial.error = (event.error or "failed") if event.value is None else None
-        if algorithm:
-            algorithm.observe(trial.cell, self.merit(trial), trial.seconds)
-
-    def _note_add(self, event: Add, cell: Cell, algorithm: Algorithm | None) -> None:
-        error = _NOT_FINITE if event.value is None else None
-        trial = self._by_cell[cell] = Trial(None, cell, event.value, event.seconds, error)
-        self.earlier.append(trial)
-        if algorithm:
-            algorithm.observe(cell, self.merit(trial), trial.seconds)
-
-    def _new_algorithm(self) -> Algorithm:
-        algorithm = make_algorithm(
-            self._start.algorithm, self.space, self._start.seed, self.settings
-        )
-        for trial in self.earlier + self.trials:
-            algorithm.observe(trial.cell, self.merit(trial), trial.seconds)
-        algorithm.pending.update(trial.cell for trial in self.pending)
-        return algorithm
-
-    def _storable(self, cell: Cell) -> str:
-        if self.space.cell(str(cell)) != cell:
-            raise InputError(
-                f"a journal needs `parse(str(cell)) == cell`, which fails for {cell!r}"
-            )
-        return str(cell)
-
-    def _write(self, event: Event) -> None:
-        if self._journal:
-            self._journal.append(event)
-
-    def _resume(self) -> None:
-        """Replay the journal. An algorithm that now asks otherwise starts anew from the results."""
-        if not (self._journal and self._journal.events):
-            self._write(Header(JOURNAL.version, self._id, self.space.identity, self.direction))
-            return
-        path, (header, *events) = self._journal.path, self._journal.events
-        assert isinstance(header, Header)
-        for what, theirs, ours in (
-            ("space", header.space, self.space.identity),
-            ("direction", header.direction, self.direction),
-        ):
-            if theirs != ours:
-                raise InputError(
-                    f"{path} is a journal of another {what}, {theirs}; use another file"
-                )
-        self._id = header.id
-        last_start = max((at for at, e in enumerate(events) if isinstance(e, Start)), default=None)
-        for at, event in enumerate(events):
-            match event:
-                case Start() if at == last_start and event == self._start:
-                    self._algorithm = self._new_algorithm()
-                case Ask(number, text) if number not in self._asked:
-                    cell = self.space.cell(text)
-                    if self._algorithm and not _proposes(self._algorithm, cell):
-                        self._algorithm = None
-                    self._note_ask(number, cell)
-                case Tell(number) if number in self._pending:
-                    self._note_tell(event, self._algorithm)
-                case Add(text):
-                    self._note_add(event, self.space.cell(text), self._algorithm)
-                case Ask() | Tell() | Header():
-                    raise InputError(f"{event} is out of place in {path}; delete its line")
-        self._abandoned = dict(self._pending)
-
-
-def _proposes(algorithm: Algorithm, cell: Cell) -> bool:
-    try:
-        return algorithm.propose() == cell
-    except (Waiting, Exhausted):
-        return False
+        else:
+            self._search.tell(trial, outcome.value, outcome.seconds)
+        # Trials that other threads have told in the meantime count towards the limit too.
+        self._account.queries = self._search._history.finished_count

@@ -1,48 +1,34 @@
-"""A search's trials: what was asked for, and what came of it."""
+"""A trial: one cell that a search asked for, and what came of training it."""
 
 from dataclasses import dataclass, field
-from math import isfinite
-from typing import Any
 
 from simnas.spaces.base import Cell
-from simnas.support.errors import InputError, excerpt
+
+# The errors of trials that failed without an exception.
+NOT_FINITE = "its value was not finite"
+NO_REASON = "failed"
 
 
 @dataclass(eq=False)
 class Trial:
+    """One training in a `Search`, which fills in its value or its error when it ends."""
+
     number: int | None
-    """Counts the asks from 0. A result from earlier work has none."""
+    """Its place among the asks, from 0. A result from earlier work has none."""
     cell: Cell
+    """The cell to train."""
     value: float | None = None
+    """The objective's value, or None if the trial is pending or has failed."""
     seconds: float | None = None
+    """How long the training took, if that is known."""
     error: str | None = None
-    """Why it failed."""
+    """Why it failed, if it did."""
     search_id: str = field(default="", repr=False)
+    """Lets a search recognise its trial in a copy that comes back from another process."""
 
     @property
     def state(self) -> str:
-        """One of "pending", "complete" and "failed"."""
-        return "failed" if self.error else "pending" if self.value is None else "complete"
-
-
-def checked_value(value: Any) -> float | None:
-    """None for one that is not finite."""
-    number = _number("a value", value)
-    return number if isfinite(number) else None
-
-
-def checked_seconds(seconds: Any) -> float | None:
-    if seconds is None:
-        return None
-    if not (isfinite(number := _number("seconds", seconds)) and number >= 0):
-        raise InputError(f"seconds must be finite and 0 or more, not {seconds}")
-    return number
-
-
-def _number(what: str, value: Any) -> float:
-    try:
-        if not isinstance(value, str | bytes):
-            return float(value)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InputError(f"{what} must be one number, not the {type(value).__name__} {excerpt(value)}")
+        """The trial is "pending", "complete" or "failed"."""
+        if self.error:
+            return "failed"
+        return "pending" if self.value is None else "complete"

@@ -1,0 +1,61 @@
+"""The things that can happen in a search. Each is one line of a journal.
+
+Their tags and the names of their fields are the journal's format, so they must not change.
+"""
+
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+# A search's events hold the cell itself, and a journal's hold its text.
+CellOrText = TypeVar("CellOrText")
+
+
+class Event(msgspec.Struct, tag_field="event", omit_defaults=True):
+    """The base of all events. In JSON, the field "event" says which kind one is."""
+
+
+class Header(Event, tag="simnas journal"):
+    """A journal's first line says which search it belongs to."""
+
+    version: int
+    id: str
+    space: str
+    """The space's `identity`."""
+    direction: str
+
+
+class Start(Event, tag="start"):
+    """An algorithm starts here, from all results so far."""
+
+    algorithm: str
+    seed: int
+    settings: dict[str, Any]
+
+
+class Ask(Event, Generic[CellOrText], tag="ask"):
+    """A cell was handed out for training, as the trial with this number."""
+
+    trial: int
+    cell: CellOrText
+
+
+class Tell(Event, tag="tell"):
+    """A pending trial ended. It has no value if it failed."""
+
+    trial: int
+    value: float | None
+    seconds: float | None = None
+    error: str | None = None
+
+
+class Add(Event, Generic[CellOrText], tag="add"):
+    """A result from earlier work was given. It has no value if that training failed."""
+
+    cell: CellOrText
+    value: float | None
+    seconds: float | None = None
+
+
+TrialEvent = Ask[Any] | Tell | Add[Any]
+"""The events that make or change a trial."""
