@@ -111,6 +111,24 @@ def test_a_budget_of_seconds():
     assert len(search.trials) == 10
 
 
+def test_trials_told_from_elsewhere_count_towards_a_run():
+    def objective(cell):
+        search.tell(search.ask(), 0)
+        return bowl(cell)
+
+    search = Search(GRID, "rs")
+    search.run(objective, queries=10)
+    assert len(search.trials) == 10
+
+
+def test_a_result_of_the_wrong_form_leaves_its_trial_to_the_next_run():
+    search = Search(GRID, "rs")
+    with pytest.raises(InputError, match="one number"):
+        search.run(lambda cell: "0.9", queries=1)
+    (refused,) = search.pending
+    assert search.run(bowl, queries=1) is refused
+
+
 def test_ctrl_c_loses_nothing(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
