@@ -1,6 +1,7 @@
 """simnas: neural architecture search on similarity networks. These are its public names.
 
 Each is imported when it is first used, so optional extras are needed only by those who use them.
+A new name goes into the imports for type checkers, into `_MODULE_OF`, and into `__all__`.
 """
 
 from importlib import import_module
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from simnas.support.errors import require_extra
 from simnas.version import VERSION
 
+# Editors and type checkers read these imports. A running program uses `__getattr__` instead.
 if TYPE_CHECKING:
     from simnas.algorithms.base import Exhausted, Waiting
     from simnas.benchmarks.base import Benchmark, Score
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
 
 __version__ = VERSION
 
-# Without the names that need an extra, so that `from simnas import *` always works.
+# The names that need an extra are left out, so that `from simnas import *` always works.
 __all__ = [
     "Benchmark", "CategoricalSpace", "EdgeCellSpace", "Exhausted", "InputError", "NodeCellSpace",
     "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "build_network", "draw_cell",
@@ -44,45 +46,49 @@ __all__ = [
     "pretrain_main",
 ]  # fmt: skip
 
-_HOMES = {
-    "simnas.algorithms.base": ("Exhausted", "Waiting"),
-    "simnas.benchmarks.base": ("Benchmark", "Score"),
-    "simnas.benchmarks.loading": ("load_benchmark",),
-    "simnas.cate.encoder": ("load_encoder",),
-    "simnas.pictures.cell_diagram": ("draw_cell",),
-    "simnas.training.classifier": ("Classifier",),
-    "simnas.support.errors": ("InputError",),
-    "simnas.training.images.data": ("ImageData",),
-    "simnas.training.nets.building": ("build_network",),
-    "simnas.pictures.similarity_map": ("draw_network",),
-    "simnas.search.optuna_sampler": ("OptunaSampler",),
-    "simnas.search.standalone_predictor": ("Predictor",),
-    "simnas.commands.pretrain": ("pretrain_main",),
-    "simnas.run_all": ("main",),
-    "simnas.search.ask_tell": ("Search",),
-    "simnas.commands.images": ("images_main",),
-    "simnas.spaces": ("get_space",),
-    "simnas.spaces.base": ("Space",),
-    "simnas.spaces.categorical": ("CategoricalSpace",),
-    "simnas.spaces.edge_cells": ("EdgeCellSpace",),
-    "simnas.spaces.node_cells": ("NodeCellSpace",),
-    "simnas.training.trainer": ("Trainer",),
-    "simnas.search.trials": ("Trial",),
+_MODULE_OF = {
+    # Searching
+    "Search": "simnas.search.ask_tell",
+    "Trial": "simnas.search.trials",
+    "Exhausted": "simnas.algorithms.base",
+    "Waiting": "simnas.algorithms.base",
+    "InputError": "simnas.support.errors",
+    "Predictor": "simnas.search.standalone_predictor",
+    "OptunaSampler": "simnas.search.optuna_sampler",
+    # Spaces
+    "get_space": "simnas.spaces",
+    "Space": "simnas.spaces.base",
+    "CategoricalSpace": "simnas.spaces.categorical",
+    "EdgeCellSpace": "simnas.spaces.edge_cells",
+    "NodeCellSpace": "simnas.spaces.node_cells",
+    # Benchmarks and encoders
+    "load_benchmark": "simnas.benchmarks.loading",
+    "Benchmark": "simnas.benchmarks.base",
+    "Score": "simnas.benchmarks.base",
+    "load_encoder": "simnas.cate.encoder",
+    # Pictures
+    "draw_cell": "simnas.pictures.cell_diagram",
+    "draw_network": "simnas.pictures.similarity_map",
+    # Training on images
+    "build_network": "simnas.training.nets.building",
+    "ImageData": "simnas.training.images.data",
+    "Trainer": "simnas.training.trainer",
+    "Classifier": "simnas.training.classifier",
+    # The commands
+    "main": "simnas.run_all",
+    "images_main": "simnas.commands.images",
+    "pretrain_main": "simnas.commands.pretrain",
 }
-_NEED_TORCH = (
-    "simnas.training.classifier",
-    "simnas.training.images.data",
-    "simnas.training.trainer",
-)
+_NEED_TORCH = ("Classifier", "ImageData", "Trainer")
 
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            if home in _NEED_TORCH:
-                require_extra("torch", name)
-            return getattr(import_module(home), name)
-    raise AttributeError(f"module 'simnas' has no attribute {name!r}")
+    """Import a public name from its module."""
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'simnas' has no attribute {name!r}")
+    if name in _NEED_TORCH:
+        require_extra("torch", name)
+    return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,10 +1,11 @@
-"""What all figures and pictures share."""
+"""The look that all figures and pictures share, and the way in which they are saved."""
 
 from os import PathLike
 from typing import Any
 
 from matplotlib.figure import Figure
 
+# These are Matplotlib's settings. Draw within `rc_context(LOOK)`, which leaves the user's alone.
 LOOK: dict[Any, Any] = {
     "font.size": 10,
     "axes.titlesize": 10,
@@ -18,12 +19,13 @@ LOOK: dict[Any, Any] = {
     "legend.fontsize": 8.5,
     "legend.handlelength": 3,
     "legend.edgecolor": "none",
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
-    "text.parse_math": False,  # users' names stay text
+    "pdf.fonttype": 42,  # This is TrueType, since publishers refuse Type 3 fonts.
+    "text.parse_math": False,  # A dollar sign in a user's name stays text.
 }
 
 
 def saved(figure: Figure, path: str | PathLike[str] | None) -> Figure:
+    """Return the figure, after saving it if there is a path. The suffix chooses the format."""
     if path is not None:
         figure.savefig(path, dpi=150)
     return figure

@@ -29,6 +29,7 @@ class Budget:
 
 
 def _share(spent: float, limit: float | None) -> float:
+    """Return the share of one limit that is used. A limit of 0 is used up from the start."""
     if limit is None:
         return 0.0
     return spent / limit if limit else inf
@@ -36,7 +37,7 @@ def _share(spent: float, limit: float | None) -> float:
 
 @dataclass
 class Account:
-    """What has been spent of a budget."""
+    """Keeps count of what has been spent of a budget."""
 
     budget: Budget
     queries: int = 0
@@ -47,6 +48,7 @@ class Account:
         return self.budget.share_spent(self.queries, self.seconds)
 
     def pay(self, seconds: float | None, queries: int = 1) -> None:
+        """Count trainings and their time. A time that is not known costs nothing."""
         self.queries += queries
         self.seconds += seconds or 0
 

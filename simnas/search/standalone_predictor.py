@@ -22,20 +22,29 @@ from simnas.surrogates.posterior import OFFSET, covariance
 MAX_CELLS = 5000
 KINDS = ("gp", "wa", "rg")
 _SETTINGS = ("delta", "k", "n_min", "start", "tolerance")
-_BATCH = 512
+_BATCH = 512  # Cells are handled so many at a time, which bounds the tables of distances.
 
 
 class Neighbour(NamedTuple):
+    """A fitted cell, with its distance from the cell that was asked about, and its value."""
+
     cell: Cell
     distance: float
     value: float
 
 
 class Predictor:
-    """`kind` is "gp", "wa" or "rg". Each cell is predicted on its own, whatever else is asked for.
+    """Guesses the values of cells from those of cells that have been trained.
 
-    WA and RG use the fitted cells within Jaccard distance `delta`, and give a cell that has none
-    the mean of the fitted values. Keywords change `delta`, `k` and `n_min`.
+    Each cell is predicted on its own, whatever else is asked for in the same call. Wherever a
+    method takes a cell, its text will do.
+
+    Args:
+        space: The space of the cells: a `Space`, or the name of a built-in one.
+        kind: "gp" for a Gaussian process, "wa" for the paper's weighted average, or "rg" for its
+            regression. The last two use the fitted cells within Jaccard distance `delta`, and
+            give a cell that has none the mean of the fitted values.
+        **changes: Changes to the settings of "wa" and "rg", such as `delta`, `k` and `n_min`.
     """
 
     def __init__(self, space: Space | str, kind: str = "gp", **changes: Any) -> None:
@@ -43,16 +52,21 @@ class Predictor:
             raise unknown("predictor", kind, KINDS)
         if kind == "gp" and changes:
             raise InputError(f'"gp" has no settings; leave out {", ".join(changes)}')
-        for name in changes.keys() - set(_SETTINGS):
-            raise unknown("setting", name, _SETTINGS)
+        for name in changes:
+            if name not in _SETTINGS:
+                raise unknown("setting", name, _SETTINGS)
         self.space, self.kind = get_space(space), kind
         settings = choose_settings(f"suals-{kind}", self.space, None, changes)
         assert isinstance(settings, NetworkSettings)
         self.settings = settings
+        # This holds every value given for each fitted cell, in the order in which they came.
         self._repeats: dict[Cell, list[float]] = {}
 
     def fit(self, cells: Iterable[Cell | str], values: Iterable[float]) -> Self:
-        """Repeats of a cell are averaged, and values that are not finite are left out."""
+        """Learn one value for each cell, in place of all that was fitted before.
+
+        Repeats of a cell are averaged, and values that are not finite are left out.
+        """
         return self._learn(cells, values, {})
 
     def update(self, cells: Iterable[Cell | str], values: Iterable[float]) -> Self:
@@ -60,8 +74,10 @@ class Predictor:
         return self._learn(cells, values, self._repeats)
 
     def predict(self, cells: Iterable[Cell | str]) -> Floats:
+        """Return the predicted value of each cell."""
         if self.kind == "gp":
-            return self.predict_with_uncertainty(cells)[0]
+            predictions, _ = self.predict_with_uncertainty(cells)
+            return predictions
         predictions = np.array(
             [
                 self._predictor.predict(network, [node])[0]
@@ -72,28 +88,39 @@ class Predictor:
         return np.where(np.isnan(predictions), self._values.mean(), predictions)
 
     def predict_with_uncertainty(self, cells: Iterable[Cell | str]) -> tuple[Floats, Floats]:
-        """For "gp": the predictions, and half the width within which 68% of values should fall."""
+        """Return each cell's predicted value and its deviation. Only "gp" can do this.
+
+        68% of the true values should lie within one deviation of their prediction.
+        """
         if self.kind != "gp":
             raise InputError(f'{self.kind!r} has no uncertainty; use "gp"')
         parts = [self._process.predict(batch) for batch in self._batches(cells)]
-        predictions, deviations = np.hstack([np.empty((2, 0)), *parts])
+        no_cells = np.empty((2, 0))  # With this, an empty list gives two empty arrays.
+        predictions, deviations = np.hstack([no_cells, *parts])
         return predictions, deviations
 
     def neighbours(self, cell: Cell | str) -> list[Neighbour]:
-        """The fitted cells behind the prediction, nearest first. For "gp", all of them."""
+        """Return the fitted cells behind a cell's prediction, nearest first.
+
+        For "gp" these are all of them, and a distance is how far the covariance of the two cells
+        falls short of a cell's with itself.
+        """
         if self.kind == "gp":
             (batch,) = self._batches([cell])
-            rows = (self.space.measures(part).astype(np.float32) for part in (batch, self._cells))
-            edges = dict(enumerate((1 + OFFSET - covariance(*rows)[0]).tolist()))
+            own_measures = self.space.measures(batch).astype(np.float32)
+            fitted_measures = self.space.measures(self._cells).astype(np.float32)
+            (covariances,) = covariance(own_measures, fitted_measures)
+            distances = dict(enumerate((1 + OFFSET - covariances).tolist()))
         else:
-            ((network, (node,)),) = self._attached([cell])
-            edges = network.neighbours(node)
-        nearest = sorted(edges, key=edges.__getitem__)
-        return [Neighbour(self._cells[at], edges[at], self._values.item(at)) for at in nearest]
+            network, nodes = next(self._attached([cell]))
+            distances = network.neighbours(nodes[0])
+        nearest = sorted(distances, key=distances.__getitem__)
+        return [Neighbour(self._cells[at], distances[at], self._values.item(at)) for at in nearest]
 
     def _learn(
         self, cells: Iterable[Cell | str], values: Iterable[float], known: dict[Cell, list[float]]
     ) -> Self:
+        """Fit the results in `known`, which the model has already, and the new ones."""
         self._repeats = _with_results(known, self._checked(cells), list(values))
         self._cells = list(self._repeats)
         self._values = np.array([sum(own) / len(own) for own in self._repeats.values()])
@@ -101,16 +128,24 @@ class Predictor:
             self._process, self._codes = GaussianProcess(self.space), encode(self.space, [])
             self._network, self._predictor = network_and_predictor(self.settings)
         if self.kind == "gp":
-            for cell in self._cells[len(known) :]:
-                self._process.add(cell, np.nan)
-            self._process.revalue(zip(self._cells, self._values.tolist(), strict=True))
-            return self
-        self._codes = np.vstack([self._codes, encode(self.space, self._cells[len(known) :])])
-        for first in range(len(known), len(self._cells), _BATCH):
+            self._extend_process(first_new=len(known))
+        else:
+            self._extend_network(first_new=len(known))
+        return self
+
+    def _extend_process(self, first_new: int) -> None:
+        """Add the new cells, and then set all values, since a repeat changes an old one."""
+        for cell in self._cells[first_new:]:
+            self._process.add(cell, np.nan)
+        self._process.revalue(zip(self._cells, self._values.tolist(), strict=True))
+
+    def _extend_network(self, first_new: int) -> None:
+        """Link each new cell to those before it, and then set all values."""
+        self._codes = np.vstack([self._codes, encode(self.space, self._cells[first_new:])])
+        for first in range(first_new, len(self._cells), _BATCH):
             stop = first + _BATCH
             self._network.add_typed(jaccard(self._codes[first:stop], self._codes[:stop]), TRUE)
         self._network.values[: len(self._cells)] = self._values
-        return self
 
     def _checked(self, cells: Iterable[Cell | str]) -> list[Cell]:
         if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
@@ -118,13 +153,17 @@ class Predictor:
         return list(map(self.space.cell, cells))
 
     def _batches(self, cells: Iterable[Cell | str]) -> Iterator[Sequence[Cell]]:
+        """Check the cells that are to be predicted, and return them a batch at a time."""
         if not self._repeats:
             raise InputError("the predictor knows no cells yet; call `fit` first")
         checked = self._checked(cells)
         return (checked[first : first + _BATCH] for first in range(0, len(checked), _BATCH))
 
     def _attached(self, cells: Iterable[Cell | str]) -> Iterator[tuple[Network, range]]:
-        """Copies of the network, with those cells linked to fitted ones, not to each other."""
+        """Yield for each batch a copy of the network with its cells added, and their nodes.
+
+        They are linked to the fitted cells only: their distances to each other are infinite.
+        """
         for batch in self._batches(cells):
             distances = jaccard(encode(self.space, batch), self._codes)
             network = copy(self._network)
@@ -135,6 +174,7 @@ class Predictor:
 def _with_results(
     known: dict[Cell, list[float]], cells: list[Cell], values: list[float]
 ) -> dict[Cell, list[float]]:
+    """Return a copy of `known` with the finite values added, so a refusal changes nothing."""
     if len(cells) != len(values):
         raise InputError(f"give one value for each cell, not {len(values)} for {len(cells)}")
     repeats = dict(known)

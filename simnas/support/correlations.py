@@ -11,7 +11,10 @@ FEWEST_POINTS = 3
 
 
 def correlations(x: Floats, y: Floats) -> tuple[float, float, float]:
-    """All three. They are NaN, not 0, with too few points or with a constant."""
+    """Return Pearson's, Spearman's and Kendall's correlation of the points (x[i], y[i]).
+
+    They are NaN, not 0, if there are too few points or if x or y is constant.
+    """
     if len(x) < FEWEST_POINTS:
         return nan, nan, nan
     x, y = np.ascontiguousarray(x, np.float64), np.ascontiguousarray(y, np.float64)
@@ -20,7 +23,14 @@ def correlations(x: Floats, y: Floats) -> tuple[float, float, float]:
 
 @kernel
 def _correlations(x: Floats, y: Floats, by_x: Ints, by_y: Ints) -> tuple[float, float, float]:
-    if x[by_x[0]] == x[by_x[-1]] or y[by_y[0]] == y[by_y[-1]]:
+    """Return all three correlations.
+
+    `x` and `y` hold one value for each point. `by_x` and `by_y` hold the points' indices, in
+    ascending order of x and of y.
+    """
+    x_is_constant = x[by_x[0]] == x[by_x[-1]]
+    y_is_constant = y[by_y[0]] == y[by_y[-1]]
+    if x_is_constant or y_is_constant:
         return nan, nan, nan
     x_ranks, x_ties = _ranks(x, by_x)
     y_ranks, y_ties = _ranks(y, by_y)
@@ -31,18 +41,26 @@ def _correlations(x: Floats, y: Floats, by_x: Ints, by_y: Ints) -> tuple[float, 
 
 @kernel
 def _pearson(x: Floats, y: Floats) -> float:
+    """Return Pearson's correlation. `x` and `y` hold one value for each point."""
     x_mean, y_mean = x.mean(), y.mean()
     xx = xy = yy = 0.0
     for at in range(len(x)):
         dx, dy = x[at] - x_mean, y[at] - y_mean
-        xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
+        xx += dx * dx
+        xy += dx * dy
+        yy += dy * dy
     return xy / sqrt(xx * yy)
 
 
 @kernel
 def _ranks(values: Floats, order: Ints) -> tuple[Floats, float]:
-    """Ranks from 1, averaged within ties, and the number of tied pairs."""
-    ranks, tied_pairs, start = np.empty(len(values)), 0.0, 0
+    """Return each value's rank from 1, averaged within ties, and the number of tied pairs.
+
+    `order` holds the indices of `values`, from the smallest value to the largest.
+    """
+    ranks = np.empty(len(values))
+    tied_pairs = 0.0
+    start = 0  # Each group of equal values is order[start:stop].
     for stop in range(1, len(values) + 1):
         if stop == len(values) or values[order[stop]] != values[order[start]]:
             for at in range(start, stop):
@@ -54,24 +72,37 @@ def _ranks(values: Floats, order: Ints) -> tuple[Floats, float]:
 
 @kernel
 def _concordance(x: Floats, by_x: Ints, y_ranks: Floats) -> int:
-    """Concordant less discordant pairs. A Fenwick tree counts the y ranks of all smaller x."""
-    tree, smaller, balance = np.zeros(len(x) + 1, np.int64), 0, 0
+    """Return the number of concordant pairs less that of discordant ones, in O(n log n).
+
+    `x` and `y_ranks` hold one value for each point, and `by_x` the points' indices by ascending x.
+    As the points are visited in that order, a Fenwick tree counts the y ranks of those whose x is
+    strictly smaller. Rounding an averaged rank down keeps its order and its ties.
+    """
+    tree = np.zeros(len(x) + 1, np.int64)
+    counted = 0
+    balance = 0
     for point in by_x:
-        while x[by_x[smaller]] < x[point]:
-            place = int(y_ranks[by_x[smaller]])
+        while x[by_x[counted]] < x[point]:
+            place = int(y_ranks[by_x[counted]])
             while place < len(tree):
                 tree[place] += 1
-                place += place & -place
-            smaller += 1
+                place += place & -place  # Adding the lowest set bit leads to the next wider range.
+            counted += 1
         rank = int(y_ranks[point])
-        balance += _count_up_to(tree, rank - 1) - (smaller - _count_up_to(tree, rank))
+        concordant = _count_up_to(tree, rank - 1)
+        discordant = counted - _count_up_to(tree, rank)
+        balance += concordant - discordant
     return balance
 
 
 @kernel
 def _count_up_to(tree: Ints, place: int) -> int:
+    """Return how many of the ranks in a Fenwick tree are at most `place`.
+
+    `tree[i]` counts the ranks in a range that ends at i and is as long as i's lowest set bit.
+    """
     count = 0
     while place:
         count += tree[place]
-        place &= place - 1
+        place &= place - 1  # Clearing that bit leads to the range before.
     return count

@@ -15,24 +15,32 @@ from platformdirs import user_cache_path
 
 from simnas.support.errors import InputError
 
-# Part of each folder's name. Raise it when a conversion, an encoding or a space's keys change.
+# This is part of each folder's name. Raise it when a conversion, an encoding or a space's keys
+# change, so that what was cached before is not used.
 FORMAT_VERSION = 3
 
 Arrays = Mapping[str, NDArray[Any]]
 
 
 class Cached(NamedTuple):
+    """One entry of the cache: its folder, its facts from JSON, and its read-only arrays."""
+
     folder: Path
     facts: dict[str, Any]
     arrays: Arrays
 
 
 def cache_folder() -> Path:
+    """Return the folder that SIMNAS_CACHE names, or else the system's usual place for caches."""
     return Path(os.environ.get("SIMNAS_CACHE") or user_cache_path("simnas")).absolute()
 
 
 def cached(identity: str, compute: Callable[[], tuple[dict[str, Any], Arrays]]) -> Cached:
-    """What `compute` returns, which runs only if the cache has nothing whole under `identity`."""
+    """Return the entry for `identity`, and compute it first if the cache has no whole one.
+
+    `identity` is a text that names all that the entry depends on. `compute` returns its facts and
+    its arrays. Of several processes that want the same entry, one computes and the others wait.
+    """
     name = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
     folder = cache_folder() / f"v{FORMAT_VERSION}-{name}"
     if found := _open_if_whole(folder):
@@ -40,7 +48,7 @@ def cached(identity: str, compute: Callable[[], tuple[dict[str, Any], Arrays]]) 
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
-            if not _open_if_whole(folder):  # another process may just have made it
+            if not _open_if_whole(folder):  # Another process may just have made it.
                 _write(folder, *compute())
     except OSError as error:
         raise InputError(
@@ -51,6 +59,7 @@ def cached(identity: str, compute: Callable[[], tuple[dict[str, Any], Arrays]]) 
 
 
 def open_cached(folder: Path) -> Cached:
+    """Open an entry by its folder. Processes that do so share the memory of its arrays."""
     index = json.loads((folder / "index.json").read_text(encoding="utf-8"))
     arrays = {
         name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in index["arrays"]
@@ -59,6 +68,7 @@ def open_cached(folder: Path) -> Cached:
 
 
 def _open_if_whole(folder: Path) -> Cached | None:
+    """Return the entry in a folder, or None if it is missing or damaged."""
     try:
         return open_cached(folder)
     except (OSError, ValueError, EOFError):
@@ -66,7 +76,7 @@ def _open_if_whole(folder: Path) -> Cached | None:
 
 
 def _write(folder: Path, facts: dict[str, Any], arrays: Arrays) -> None:
-    """The folder gets its name last, so an interrupted one is never trusted."""
+    """Store an entry. Its folder gets its name last, so an interrupted one is never trusted."""
     partial = folder.with_suffix(".partial")
     for leftover in (partial, folder):
         shutil.rmtree(leftover, ignore_errors=True)

@@ -1,9 +1,10 @@
-"""The error that bad input raises."""
+"""The error that bad input raises, and the wording that its messages share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+# These are the modules that each optional extra of the package installs.
 _EXTRAS = {"torch": ("torch", "PIL", "psutil"), "dask": ("distributed",)}
 
 
@@ -12,7 +13,7 @@ class InputError(ValueError):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among the known ones."""
+    """Return the error for a name that is not known. It lists the known ones, and the closest."""
     names = list(known)
     close = get_close_matches(str(name), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
@@ -20,11 +21,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 
 
 def require_extra(extra: str, purpose: str) -> None:
+    """Refuse to go on if an optional extra is not installed. `purpose` names what needs it."""
     if missing := [module for module in _EXTRAS[extra] if find_spec(module) is None]:
         raise InputError(f"{purpose} needs {missing[0]}; in the clone, pip install '.[{extra}]'")
 
 
 def excerpt(text: object, length: int = 140) -> str:
-    """A user's text, quoted and short enough for a message."""
+    """Return a user's text in quotes, cut short enough for a message."""
     whole = str(text)
     return repr(whole if len(whole) <= length else whole[:length] + "...")

@@ -8,7 +8,10 @@ from pathlib import Path
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path, which takes the place of `path` once the block has ended well."""
+    """Yield a temporary path to write to, which replaces `path` if the block ends without error.
+
+    It lies in the same folder, since a rename is atomic only within one file system.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:

@@ -14,8 +14,11 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def _cache_folder() -> Path:
-    # Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
-    # Nor may one file imported under two names, or with and without bounds checks, share a cache.
+    """Return a folder for compiled kernels that is named after the source of them all.
+
+    Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
+    Nor may one file imported under two names, or with and without bounds checks, share a cache.
+    """
     setting = f"{__name__} {vars(numba.config)['BOUNDSCHECK']}".encode()
     sources = [text for text in map(source_text, source_files().values()) if b"@kernel" in text]
     return PACKAGE / "__pycache__" / f"kernels-{digest_of([setting, *sources])}"
@@ -27,7 +30,10 @@ _OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wra
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call. No fastmath: it breaks NaN tests and ties."""
+    """Have a function compiled at its first call, or loaded from the disk if it has been before.
+
+    Numba's fastmath stays off, since it breaks tests for NaN and changes ties.
+    """
     config = vars(numba.config)
     users_folder = config["CACHE_DIR"]
     # Numba reads the folder when it decorates, so the user's own kernels are not affected.
@@ -40,10 +46,11 @@ def kernel(function: Function) -> Function:
         config["CACHE_DIR"] = users_folder
     # Two processes that saved two signatures at once could give both the same file.
     if cache := getattr(compiled, "_cache", None):
-        cache.save_overload = partial(_alone, cache.cache_path, cache.save_overload)
+        cache.save_overload = partial(_save_under_lock, cache.cache_path, cache.save_overload)
     return cast(Function, compiled)
 
 
-def _alone(folder: str, save: Callable[..., None], *arguments: object) -> None:
+def _save_under_lock(folder: str, save: Callable[..., None], *arguments: object) -> None:
+    """Call Numba's `save` while no other process saves to that folder."""
     with FileLock(Path(folder, "saving.lock")):
         save(*arguments)

@@ -18,6 +18,8 @@ Tensors = Mapping[str, NDArray[Any]]
 
 
 class _Envelope(msgspec.Struct):
+    """What simnas puts in a file's header. The facts are decoded once the rest is checked."""
+
     kind: str
     version: int
     facts: msgspec.Raw
@@ -32,11 +34,12 @@ def save_tensors(path: Path, file_format: Format, tensors: Tensors, facts: objec
 
 
 def load_tensors(path: Path, file_format: Format, facts: type[Facts]) -> tuple[Tensors, Facts]:
-    """Read what `save_tensors` wrote, with its facts as that type."""
+    """Return the arrays and the facts that `save_tensors` wrote. `facts` is the latter's type."""
     kind = file_format.name
     try:
         with safe_open(path, "numpy") as file:
-            envelope = msgspec.json.decode((file.metadata() or {})["simnas"], type=_Envelope)
+            header = file.metadata() or {}
+            envelope = msgspec.json.decode(header["simnas"], type=_Envelope)
             if envelope.kind != kind:
                 raise InputError(f"{path} is a {envelope.kind}, not a {kind}; name the right file")
             file_format.check(envelope.version, path)
