@@ -76,6 +76,8 @@ def checked_seconds(seconds: Any) -> float | None:
 
 def _as_float(what: str, value: Any) -> float:
     """Convert any single number, such as a tensor of one element. Text is never a number."""
+    if type(value) is float:  # This is by far the commonest case, so it skips the slower checks.
+        return value
     if not isinstance(value, str | bytes):
         with suppress(TypeError, ValueError, OverflowError):
             return float(value)
