@@ -1,4 +1,21 @@
-"""SuADE: surrogate-assisted differential evolution (the paper's Algorithms 2 and 3)."""
+"""SuADE: surrogate-assisted differential evolution (the paper's Algorithms 2 and 3).
+
+Differential evolution proposes cells. Each joins a similarity network, whose edges decide whether
+it is trained (a true node) or only predicted. Here it finds the best of 512 cells in 100 trainings:
+
+>>> import numpy as np
+>>> from simnas.algorithms.settings import SuADESettings
+>>> from simnas.spaces.categorical import CategoricalSpace
+>>> space = CategoricalSpace({"depth": range(8), "width": range(8), "heads": range(8)})
+>>> def accuracy(cell):
+...     return 1 - (abs(cell["depth"] - 3) + abs(cell["width"] - 5) + cell["heads"]) / 100
+>>> search = SuADE(space, np.random.default_rng(0), SuADESettings(delta=0.6))
+>>> for _ in range(100):
+...     cell = search.propose()
+...     search.observe(cell, accuracy(cell))
+>>> search.best_cells(1)
+[<cell depth=3 width=5 heads=0>]
+"""
 
 from itertools import islice
 from math import isnan
@@ -7,9 +24,11 @@ from typing import NamedTuple, Never
 import numpy as np
 
 from simnas.algorithms.base import Steps
+from simnas.algorithms.restarts import evolve_with_restarts
 from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import SuADESettings
-from simnas.algorithms.surrogate_assisted import NO_NODE, SurrogateAssisted
+from simnas.algorithms.solutions import NO_NODE
+from simnas.algorithms.surrogate_assisted import SurrogateAssisted
 from simnas.algorithms.variation import population_from, trial_vectors
 from simnas.network import (
     NO_BOUND,
@@ -27,65 +46,67 @@ from simnas.support.arrays import Floats, Ints, Records, with_room
 from simnas.support.jit import kernel
 
 _RANDOM_BEFORE_NEIGHBOURS = 10
+_FIRST_ROOM = 1024  # The array of the nodes' vectors starts with this many rows, and grows.
 
 
 class Population(NamedTuple):
+    """A row of genes for each member, and its node, which is `NO_NODE` if it is infeasible."""
+
     vectors: Floats
-    nodes: Ints  # NO_NODE for an infeasible vector
+    nodes: Ints
 
 
 class SuADE(SurrogateAssisted):
+    """The search itself. Names such as `set_pop`, and the line numbers, are the paper's."""
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: SuADESettings) -> None:
         super().__init__(space, rng, settings)
         self.settings = settings
-        self.best_node, self.best_value = NO_NODE, FAILED  # X* and A*
-        self.vectors = np.empty((1024, space.dimensions))  # of each node; NaN if it has none yet
-        self.with_vector = 0
+        self.best_node, self.best_value = NO_NODE, FAILED  # The paper calls them X* and A*.
+        self.vectors = np.empty((_FIRST_ROOM, space.dimensions))
+        """The vector of each node. It starts with NaN if no vector has decoded to the node yet."""
+        self.rows_in_use = 0
 
     def steps(self) -> Steps[Never]:
-        """Algorithm 2, started again whenever it stops finding new cells."""
-        while True:
-            paid = len(self.values)
-            set_pop = yield from self.initialise()  # lines 1-4
-            idle_generations = 0
-            while idle_generations < self.settings.patience and not self.unused:  # line 5
-                before = len(self.values)
-                yield from self.generation(set_pop)
-                idle_generations = idle_generations + 1 if len(self.values) == before else 0
-            if len(self.values) == paid:  # even the restart found nothing
-                yield self.random_cells(1)
+        """Run Algorithm 2: initialise, then repeat generations (line 5), and restart when stuck."""
+        return evolve_with_restarts(self, self.initialise, self.generation, self.settings.patience)
 
     def initialise(self) -> Steps[Population]:
-        size, space = self.settings.population, self.space
+        """Return the first population, trained or predicted (Algorithm 2, lines 1-4)."""
+        size = self.settings.population
         self.take_in_warm_start()
-        if self.settings.initialisation == "random":
-            vectors = population_from(self.warm_cells(size), size, space, self.rng)
+        if self.settings.initialisation == "random":  # line 1
+            vectors = population_from(self.warm_cells(size), size, self.space, self.rng)
         else:
-            cells = self.starting_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
-            first, distances = self.determine_new_nodes(
-                population_from(cells, len(cells), space, self.rng)
-            )
-            self.network.add_typed(distances, TRUE)
-            yield from self.query_accuracy(first.nodes[first.nodes != NO_NODE].tolist())
-            best = cells[best_member(self.network.graph.nodes, first.nodes)]
-            near = list(islice(space.shuffled_neighbours(best, self.rng), size - len(cells)))
-            vectors = np.vstack(
-                [first.vectors, population_from(near, size - len(cells), space, self.rng)]
-            )
+            vectors = yield from self.vectors_near_a_good_cell(size)
         set_pop, distances = self.determine_new_nodes(vectors)
         set_true, _, stale = self.update_network_and_node_types(distances, size)  # line 2
         yield from self.query_accuracy(set_true)  # line 3
         self.predictor.predict(self.network, stale)  # line 4
         return set_pop
 
+    def vectors_near_a_good_cell(self, size: int) -> Steps[Floats]:
+        """Train a few cells, and return their vectors and those of the best one's neighbours."""
+        space, rng = self.space, self.rng
+        cells = self.starting_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
+        first, distances = self.determine_new_nodes(population_from(cells, len(cells), space, rng))
+        self.network.add_typed(distances, TRUE)
+        yield from self.query_accuracy(first.nodes[first.nodes != NO_NODE].tolist())
+
+        best = cells[best_member(self.network.graph.nodes, first.nodes)]
+        missing = size - len(cells)
+        neighbours = list(islice(space.shuffled_neighbours(best, rng), missing))
+        return np.vstack([first.vectors, population_from(neighbours, missing, space, rng)])
+
     def generation(self, set_pop: Population) -> Steps[None]:
+        """Evolve the population by one generation, in place (Algorithm 2, lines 6-16)."""
         best = best_member(self.network.graph.nodes, set_pop.nodes)  # line 6
         vectors = trial_vectors(set_pop.vectors, best, self.settings, self.rng)  # line 8
         set_u, distances = self.determine_new_nodes(vectors)
         tau = self.settings.tau
         set_true, set_pred, stale = self.update_network_and_node_types(distances, tau)  # line 9
         yield from self.query_accuracy(set_true)  # line 10
-        if self.settings.ranks and len(stale):  # ranks shift as the search finds new cells
+        if self.settings.ranks and len(stale):  # Ranks shift as the search finds new cells.
             stale = np.union1d(stale, set_pop.nodes[set_pop.nodes != NO_NODE])
         self.predictor.predict(self.network, stale)  # line 11
         if self.settings.query_best_predicted:
@@ -93,22 +114,30 @@ class SuADE(SurrogateAssisted):
         next_generation(self.network.graph.nodes, set_pop, set_u)  # line 16
 
     def determine_new_nodes(self, vectors: Floats) -> tuple[Population, Floats]:
-        """Algorithm 3, line 1. A duplicate becomes the stored node, with that node's vector."""
+        """Return the vectors with their nodes, and the new nodes' distances (Algorithm 3, line 1).
+
+        A vector whose cell has a node already is replaced by that node's vector.
+        """
         nodes, distances = self.solutions.admit(self.space.decode_many(vectors))
         population = Population(vectors, np.array(nodes))
-        first, self.with_vector = self.with_vector, len(self.solutions.cells)
-        self.vectors = with_room(self.vectors, self.with_vector, first)
-        exchange_vectors(self.vectors, first, self.with_vector, *population)
+        first_new, size = self.rows_in_use, len(self.solutions.cells)
+        self.vectors = with_room(self.vectors, size, first_new)
+        self.rows_in_use = size
+        exchange_vectors(self.vectors, first_new, size, population.vectors, population.nodes)
         return population, distances
 
     def update_network_and_node_types(
         self, distances: Floats, tau: int
     ) -> tuple[list[int], list[int], Ints]:
-        """Algorithm 3 from line 2. Return the new true and predicted nodes, and all to predict."""
+        """Link the new nodes and decide which of them to train (Algorithm 3, from line 2).
+
+        Return the new true nodes, the new predicted nodes, and all the nodes whose predictions are
+        now stale.
+        """
         settings, network = self.settings, self.network
         new, candidates = network.add_untyped(distances)  # line 2
         candidates = candidates.take(candidates["distance"].argsort(kind="stable"))  # line 3
-        best_value = 1 if settings.ranks else self.best_value
+        best_value = 1 if settings.ranks else self.best_value  # The top rank is 1.
         alpha = max(best_value - settings.alpha_margin, settings.alpha_floor)
         coins = self.rng.random(len(new))
         stale = add_edges_and_types(  # lines 4-8
@@ -116,7 +145,8 @@ class SuADE(SurrogateAssisted):
         )
         type_isolated(network.graph.nodes, new.start, distances, self.best_node, tau)  # line 9
         of_kind: dict[int, list[int]] = {TRUE: [], PREDICTED: [], REMOVED: []}
-        for node, kind in enumerate(network.kinds[new.start : new.stop].tolist(), new.start):
+        kinds = network.kinds[new.start : new.stop].tolist()
+        for node, kind in enumerate(kinds, new.start):
             of_kind[kind].append(node)
         self.solutions.forget(of_kind[REMOVED])
         return of_kind[TRUE], of_kind[PREDICTED], stale
@@ -130,7 +160,12 @@ class SuADE(SurrogateAssisted):
 def add_edges_and_types(
     graph: Graph, first_new: int, size: int, edges: Records, k: float, alpha: float, coins: Floats
 ) -> Ints:
-    """Algorithm 3, lines 4-8. Return the predicted nodes that gained an edge."""
+    """Add the allowed edges and type their ends (Algorithm 3, lines 4-8).
+
+    The nodes from `first_new` up to `size` are new, and `coins` holds a uniform draw for each.
+    `edges` holds the candidate edges (v, w, distance), the shortest first. The result lists the
+    predicted nodes that gained an edge.
+    """
     nodes = graph.nodes
     gained = np.zeros(size, np.bool_)
     for edge in edges:
@@ -139,25 +174,32 @@ def add_edges_and_types(
             continue
         add_edge(graph, v, w, edge.distance)  # lines 5 and 8
         gained[v] = gained[w] = True
-        if nodes[v].kind != UNTYPED:  # a node is typed at its first edge, once and for all
+        # A node is typed at its first edge, once and for all. Let v be the end without a type.
+        if nodes[v].kind != UNTYPED:
             v, w = w, v
         if nodes[v].kind != UNTYPED:
             continue
-        if nodes[w].kind == TRUE:  # rule (i)
+        if nodes[w].kind == TRUE:  # Rule (i): its neighbour is trained.
             nodes[v].kind = PREDICTED
-        elif w >= first_new:  # rule (ii)
+        elif w >= first_new:  # Rule (ii): of two new nodes, one is trained.
             if nodes[w].kind == UNTYPED:
                 nodes[w].kind = TRUE if coins[v - first_new] < 0.5 else PREDICTED
             nodes[v].kind = PREDICTED if nodes[w].kind == TRUE else TRUE
-        else:  # rule (iii). New nodes have no value yet, so Eq. 7 leaves them out.
+        else:  # Rule (iii): it is trained if its predicted neighbour looks good.
+            # New nodes have no value yet, so Eq. 7 leaves them out.
             estimate = nodes[w].value if k == NO_BOUND else weighted_mean(graph, w)
             nodes[v].kind = TRUE if estimate > alpha else PREDICTED
-    return np.array([n for n in range(size) if gained[n] and nodes[n].kind == PREDICTED], np.int64)
+    stale = [node for node in range(size) if gained[node] and nodes[node].kind == PREDICTED]
+    return np.array(stale, np.int64)
 
 
 @kernel
 def type_isolated(nodes: Records, first: int, distances: Floats, best_node: int, tau: int) -> None:
-    """Algorithm 3, line 9: the τ isolated nodes nearest to X* become true, and the rest leave."""
+    """Make the τ isolated nodes nearest to X* true, and remove the rest (Algorithm 3, line 9).
+
+    `nodes` holds the network's record of each node. Row i of `distances` holds the distances from
+    the new node `first + i` to the nodes before it.
+    """
     size = first + len(distances)
     for _ in range(min(tau, len(distances))):
         nearest, least = NO_NODE, np.inf
@@ -176,28 +218,35 @@ def type_isolated(nodes: Records, first: int, distances: Floats, best_node: int,
 def exchange_vectors(
     stored: Floats, first_new: int, size: int, vectors: Floats, nodes: Ints
 ) -> None:
-    """Store the first vector that decodes to a node, and give every later one the stored one."""
+    """Store the first vector that decodes to a node, and give every later one the stored one.
+
+    `stored` has a row for each node, of which those from `first_new` up to `size` are not yet set.
+    Row i of `vectors` decodes to `nodes[i]`. Both `stored` and `vectors` change in place.
+    """
     for node in range(first_new, size):
         stored[node, 0] = np.nan
     for row, node in enumerate(nodes):
-        if node != NO_NODE:
-            source, target = (
-                (vectors[row], stored[node])
-                if isnan(stored[node, 0])
-                else (stored[node], vectors[row])
-            )
-            for gene in range(len(source)):
-                target[gene] = source[gene]
+        if node == NO_NODE:
+            continue
+        if isnan(stored[node, 0]):
+            source, target = vectors[row], stored[node]
+        else:
+            source, target = stored[node], vectors[row]
+        for gene in range(len(source)):
+            target[gene] = source[gene]
 
 
 @kernel
 def fitness(nodes: Records, node: int) -> float:
-    """A member's current value, true or predicted. Without one it ranks last."""
-    return FAILED if node == NO_NODE or isnan(nodes[node].value) else nodes[node].value
+    """Return a node's true or predicted value from the records `nodes`, or `FAILED` without one."""
+    if node == NO_NODE or isnan(nodes[node].value):
+        return FAILED
+    return nodes[node].value
 
 
 @kernel
 def best_member(nodes: Records, members: Ints) -> int:
+    """Return the place of the first fittest node in `members`, which holds each member's node."""
     best = 0
     for member in range(len(members)):
         if fitness(nodes, members[member]) > fitness(nodes, members[best]):
@@ -207,7 +256,10 @@ def best_member(nodes: Records, members: Ints) -> int:
 
 @kernel
 def next_generation(nodes: Records, set_pop: Population, set_u: Population) -> None:
-    """Selection, in place. The trial wins ties."""
+    """Replace each member of `set_pop` by its trial in `set_u`, unless the trial is worse.
+
+    `nodes` holds the network's record of each node, with its true or predicted value.
+    """
     for member, trial in enumerate(set_u.nodes):
         if fitness(nodes, trial) >= fitness(nodes, set_pop.nodes[member]):
             set_pop.nodes[member] = trial

@@ -1,4 +1,21 @@
-"""SuALS: surrogate-assisted local search. Line numbers are those of the paper's Algorithm 1."""
+"""SuALS: surrogate-assisted local search (the paper's Algorithm 1).
+
+It trains a few neighbours of a good cell. If none is better, it predicts more of them and trains
+the most promising. Here it finds the best of 512 cells in 100 trainings:
+
+>>> import numpy as np
+>>> from simnas.algorithms.settings import SuALSSettings
+>>> from simnas.spaces.categorical import CategoricalSpace
+>>> space = CategoricalSpace({"depth": range(8), "width": range(8), "heads": range(8)})
+>>> def accuracy(cell):
+...     return 1 - (abs(cell["depth"] - 3) + abs(cell["width"] - 5) + cell["heads"]) / 100
+>>> search = SuALS(space, np.random.default_rng(0), SuALSSettings(delta=0.6))
+>>> for _ in range(100):
+...     cell = search.propose()
+...     search.observe(cell, accuracy(cell))
+>>> search.best_cells(1)
+[<cell depth=3 width=5 heads=0>]
+"""
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
@@ -15,23 +32,32 @@ from simnas.spaces.base import Cell, Space
 
 
 class SuALS(SurrogateAssisted):
+    """The search itself. Names such as `set_pred`, and the line numbers, are the paper's.
+
+    The incumbent is the node whose neighbours are being tried.
+    """
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: SuALSSettings) -> None:
         super().__init__(space, rng, settings)
         self.settings = settings
-        self.eligible: dict[int, float] = {}  # the true nodes that may yet become the incumbent
-        self.ranking: list[tuple[float, int]] = []  # a heap of those and former ones, best first
+        self.eligible: dict[int, float] = {}
+        """The merit of each true node that may yet become the incumbent."""
+        self.ranking: list[tuple[float, int]] = []
+        """A heap of (-merit, node), so the best is on top. Some are no longer eligible."""
 
     def steps(self) -> Steps[Never]:
+        """Run Algorithm 1 until the driver stops, and restart whenever no incumbent is left."""
         while True:
             incumbent = yield from self.start()  # lines 2-5
-            while incumbent is not None and not self.unused:  # line 6; the driver ends it
+            while incumbent is not None and not self.unused:  # line 6
                 better = yield from self.improve(incumbent)
                 if not self.settings.revisit:
                     self.eligible.pop(incumbent, None)
-                incumbent = self.next_best_true(incumbent) if better is None else better  # 34-40
+                # Lines 34-40 move to the better neighbour, or else to the next best true node.
+                incumbent = self.next_best_true(incumbent) if better is None else better
 
     def start(self) -> Steps[int | None]:
-        """Query random cells and return the best. A search with no incumbent left restarts here."""
+        """Train some starting cells, and return the best eligible node (lines 2-5)."""
         self.take_in_warm_start()
         cells = self.starting_cells(self.settings.initial)  # line 2
         nodes, distances = self.solutions.admit(cells, merge_twins=False)
@@ -40,7 +66,7 @@ class SuALS(SurrogateAssisted):
         return self.next_best_true(None)  # line 5
 
     def improve(self, incumbent: int) -> Steps[int | None]:
-        """Lines 7-33 for one incumbent: the first better neighbour, or None."""
+        """Return the first neighbour found to beat the incumbent, or None (lines 7-33)."""
         settings, to_beat = self.settings, self.eligible[incumbent]
         neighbours = self.space.shuffled_neighbours(self.solutions.cells[incumbent], self.rng)
         moves = filterfalse(self.solutions.is_known, neighbours)
@@ -48,7 +74,7 @@ class SuALS(SurrogateAssisted):
         for _ in range(settings.max_true):  # line 7
             nodes = self.add_new_neighbours(moves, 1, TRUE)  # lines 8-10
             if not nodes:
-                del self.eligible[incumbent]  # it has nothing more to offer
+                del self.eligible[incumbent]  # All its neighbours are known.
                 return None
             (value,) = yield from self.query_accuracy(nodes)  # lines 11-13
             if value > to_beat:  # line 34
@@ -57,7 +83,7 @@ class SuALS(SurrogateAssisted):
         set_pred = self.add_new_neighbours(moves, settings.num_pred, PREDICTED)  # lines 18-23
         set_pred = self.without_isolated(set_pred)
         for queried in range(min(settings.max_true_from_pred, len(set_pred))):  # line 37
-            if queried == 0 or settings.predictor != "wa":  # WA ranks a batch once
+            if queried == 0 or settings.predictor != "wa":  # WA ranks a batch only once.
                 self.predictor.predict(self.network, set_pred)  # line 24
                 set_pred = self.best_predicted(set_pred)
             node = set_pred.pop(0)  # lines 26-29
@@ -67,26 +93,36 @@ class SuALS(SurrogateAssisted):
         return None
 
     def next_best_true(self, incumbent: int | None) -> int | None:
-        """Line 38: the best eligible true node other than the incumbent."""
-        while self.ranking and self.ranking[0][1] not in self.eligible:
-            heappop(self.ranking)
-        if not self.ranking or self.ranking[0][1] != incumbent:
-            return self.ranking[0][1] if self.ranking else None
-        own = heappop(self.ranking)
-        runner_up = self.next_best_true(incumbent)
-        heappush(self.ranking, own)
-        return runner_up
+        """Return the best eligible true node other than the incumbent, if any (line 38)."""
+        while self.ranking:
+            _, best = self.ranking[0]
+            if best not in self.eligible:
+                heappop(self.ranking)
+            elif best != incumbent:
+                return best
+            else:  # Look beneath the incumbent, and put it back.
+                set_aside = heappop(self.ranking)
+                runner_up = self.next_best_true(incumbent)
+                heappush(self.ranking, set_aside)
+                return runner_up
+        return None
 
     def add_new_neighbours(self, moves: Iterator[Cell], count: int, kind: int) -> list[int]:
-        """randNewNeigh and updateNetw, for up to `count` cells that the network does not hold."""
+        """Add up to `count` cells from `moves` as nodes of that kind, and return those nodes.
+
+        These are the paper's randNewNeigh and updateNetw.
+        """
         nodes: list[int] = []
-        while len(nodes) < count and (batch := list(islice(moves, count - len(nodes)))):
+        while len(nodes) < count:  # A twin of a known cell adds no node, so more may be needed.
+            batch = list(islice(moves, count - len(nodes)))
+            if not batch:
+                break
             _, distances = self.solutions.admit_unknown(batch)
             nodes += self.network.add_typed(distances, kind)
         return nodes
 
     def without_isolated(self, nodes: list[int]) -> list[int]:
-        """Drop the candidates without an edge: nothing can be predicted for them."""
+        """Return the nodes that have an edge, and remove the others, which cannot be predicted."""
         linked = []
         for node in nodes:
             if self.network.degrees[node]:

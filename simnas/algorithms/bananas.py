@@ -9,14 +9,19 @@ from simnas.algorithms.base import Steps, Stepwise
 from simnas.algorithms.settings import BananasSettings
 from simnas.spaces.base import NO_FEATURE, Cell, Space
 from simnas.support.arrays import Singles
-from simnas.surrogates.gaussian_process import normal_scores
 from simnas.surrogates.mlp import Design, Mlp
+from simnas.surrogates.ranks import normal_scores
 
-_NETWORK = Design((20,) * 10, tanh=False, absolute_error=True, epochs=150, batch=32, rate=0.01)
+_NETWORK = Design(
+    hidden=(20,) * 10, tanh=False, absolute_error=True, epochs=150, batch=32, rate=0.01
+)
 _MOST_TRAINING_CELLS = 500
+_LEAST_CELLS_WITH_A_FEATURE = 2
 
 
 class Bananas(Stepwise):
+    """In each round, fits the ensemble anew and trains the mutations that it likes best."""
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: BananasSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
@@ -24,7 +29,7 @@ class Bananas(Stepwise):
     def steps(self) -> Steps[Never]:
         yield self.starting_cells(self.settings.initial)
         while True:
-            self.unused = []  # every round reads all known values
+            self.unused = []  # Every round reads all known values, a warm start's too.
             best_first = self.best_cells(_MOST_TRAINING_CELLS)
             if candidates := self.mutations(best_first):
                 yield self.most_promising(best_first, candidates)
@@ -32,34 +37,44 @@ class Bananas(Stepwise):
                 yield self.random_cells(self.settings.batch)
 
     def mutations(self, best_first: list[Cell]) -> list[Cell]:
-        """Untried neighbours of the best cells."""
+        """Return untried neighbours of the best cells, which are this round's candidates."""
         candidates: dict[Cell, None] = {}
         for parent in best_first:
             moves = filter(self.is_new, self.space.shuffled_neighbours(parent, self.rng))
-            candidates.update(
-                dict.fromkeys(islice(moves, self.settings.candidates - len(candidates)))
-            )
+            missing = self.settings.candidates - len(candidates)
+            candidates.update(dict.fromkeys(islice(moves, missing)))
             if len(candidates) == self.settings.candidates:
                 break
         return list(candidates)
 
     def most_promising(self, trained: list[Cell], candidates: list[Cell]) -> list[Cell]:
-        """By independent Thompson sampling from the ensemble's mean and spread."""
-        inputs, others = self.encoded(trained, candidates)
-        merits = normal_scores(np.array([self.values[cell] for cell in trained]))
-        networks = (Mlp(_NETWORK, inputs, merits, self.rng) for _ in range(self.settings.networks))
-        guesses = np.array([network.predict(others) for network in networks])
-        draws = self.rng.normal(guesses.mean(axis=0), guesses.std(axis=0))
-        return [candidates[at] for at in np.argsort(-draws, kind="stable")[: self.settings.batch]]
+        """Return a batch of the candidates, chosen by independent Thompson sampling.
 
-    def encoded(self, trained: list[Cell], candidates: list[Cell]) -> list[Singles]:
-        """Truncated to the paths that two trained cells have. Without paths, all features count."""
+        Each candidate scores one normal draw, with the mean and spread of the ensemble's guesses.
+        """
+        trained_bits, candidate_bits = self.encoded(trained, candidates)
+        merits = normal_scores(np.array([self.values[cell] for cell in trained]))
+        networks = (
+            Mlp(_NETWORK, trained_bits, merits, self.rng) for _ in range(self.settings.networks)
+        )
+        guesses = np.array([network.predict(candidate_bits) for network in networks])
+        draws = self.rng.normal(guesses.mean(axis=0), guesses.std(axis=0))
+        best_first = np.argsort(-draws, kind="stable")
+        return [candidates[at] for at in best_first[: self.settings.batch]]
+
+    def encoded(self, trained: list[Cell], candidates: list[Cell]) -> tuple[Singles, Singles]:
+        """Return a row of bits for each trained cell, and one for each candidate.
+
+        A column is a path that several trained cells have. In a space without paths, any feature
+        may be a column.
+        """
         table = self.space.feature_table(trained + candidates)
         rows, columns = np.nonzero(table != NO_FEATURE)
         features, places = np.unique(table[rows, columns], return_inverse=True)
         bits = np.zeros((len(table), len(features)), np.float32)
         bits[rows, places] = 1
-        kept = bits[: len(trained)].sum(axis=0) >= 2
+        kept = bits[: len(trained)].sum(axis=0) >= _LEAST_CELLS_WITH_A_FEATURE
         if paths := self.space.path_features:
             kept &= (paths.start <= features) & (features < paths.stop)
-        return np.split(bits[:, kept], [len(trained)])
+        bits = bits[:, kept]
+        return bits[: len(trained)], bits[len(trained) :]

@@ -17,9 +17,10 @@ from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell, Space
 
 Returned = TypeVar("Returned")
-# A part of an algorithm: it yields cells, is sent their values, and may return something.
 Steps = Generator[Sequence[Cell], list[float], Returned]
+"""A part of an algorithm. It yields cells, is sent their merits, and may return something."""
 
+# These count random draws in a row that gave no new cell.
 _DRAWS_BEFORE_LISTING = 200
 _DRAWS_BEFORE_GIVING_UP = 20_000
 
@@ -29,21 +30,27 @@ class Exhausted(Exception):
 
 
 class Waiting(Exception):
-    """The algorithm cannot go on until a pending cell has been observed."""
+    """The algorithm cannot go on until a pending cell has its result."""
 
 
 class Algorithm(ABC):
-    """Higher values are better. No cell is ever proposed twice."""
+    """A search that proposes cells and learns their merits, of which higher is better.
+
+    A subclass needs only `choose`. No cell is ever proposed twice, and several may be pending at
+    once. A warm start is a set of results for cells that the algorithm did not propose.
+    """
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self.space, self.rng = space, rng
         self.values: dict[Cell, float] = {}
+        """The merit of each cell whose training has ended; `FAILED` if it failed."""
         self.pending: set[Cell] = set()
+        """The cells that were proposed, and whose results are still to come."""
         self.unused: list[Cell] = []
-        """Cells of a warm start that the algorithm has yet to take in."""
+        """The cells of a warm start that the algorithm has yet to take in."""
 
     def propose(self) -> Cell:
-        """The next cell to train. May raise `Waiting` or `Exhausted`."""
+        """Return the next cell to train. This may raise `Waiting` or `Exhausted`."""
         cell = self.choose()
         self.pending.add(cell)
         return cell
@@ -79,37 +86,44 @@ class Algorithm(ABC):
 
     @abstractmethod
     def choose(self) -> Cell:
-        """A cell for which `is_new` holds."""
+        """Return the cell to train next, for which `is_new` must hold."""
 
     def is_new(self, cell: Cell) -> bool:
+        """Return whether the cell is neither trained nor pending."""
         return cell not in self.values and cell not in self.pending
 
     def warm_cells(self, count: int) -> list[Cell]:
-        """After a warm start, up to `count` of the best cells known; otherwise none."""
-        is_warm, self.unused = bool(self.unused), []
-        return self.best_cells(count) if is_warm else []
+        """Take in a warm start, and return up to `count` of the best cells known.
+
+        The list is empty if no warm start has come since the last call.
+        """
+        if not self.unused:
+            return []
+        self.unused = []
+        return self.best_cells(count)
 
     def best_cells(self, count: int) -> list[Cell]:
-        """Up to `count` of those that did not fail, from the best."""
+        """Return up to `count` trained cells that did not fail, the best first."""
         known = [cell for cell, value in self.values.items() if value != FAILED]
         return nlargest(count, known, key=self.values.__getitem__)
 
     def starting_cells(self, count: int) -> list[Cell]:
-        """Those of a warm start, filled up with random ones."""
+        """Return `count` cells to start from: the best after a warm start, then random ones."""
         cells = self.warm_cells(count)
         return cells + self.random_cells(count - len(cells))
 
     def random_cells(self, count: int) -> list[Cell]:
-        """That many distinct new cells, or all that are left."""
-        cells: dict[Cell, None] = {}
+        """Return `count` distinct new cells, or all that are left. With none, raise `Exhausted`."""
+        cells: dict[Cell, None] = {}  # A dict keeps the order of the draws, as a set would not.
         misses = 0
         while len(cells) < count and misses < _DRAWS_BEFORE_GIVING_UP:
-            listed = self._unlisted if misses >= _DRAWS_BEFORE_LISTING else None
+            listed = self._remaining_cells if misses >= _DRAWS_BEFORE_LISTING else None
             if listed is not None and not listed:
                 break
             cell = listed.pop() if listed else self.space.sample(self.rng)
             if self.is_new(cell) and cell not in cells:
-                cells[cell], misses = None, 0
+                cells[cell] = None
+                misses = 0
             else:
                 misses += 1
         if count and not cells:
@@ -117,8 +131,11 @@ class Algorithm(ABC):
         return list(cells)
 
     @cached_property
-    def _unlisted(self) -> list[Cell] | None:
-        """Cells in random order, for when sampling no longer finds the last new ones."""
+    def _remaining_cells(self) -> list[Cell] | None:
+        """List the new cells in random order, for when sampling no longer finds the last ones.
+
+        It is None if the space cannot list its cells.
+        """
         if (listed := self.space.cells()) is None:
             return None
         cells = list(filter(self.is_new, listed))
@@ -127,34 +144,37 @@ class Algorithm(ABC):
 
 
 class Stepwise(Algorithm):
-    """Adapts an algorithm that is written as a generator, like the paper's pseudo-code.
+    """An algorithm that is written as a generator, so that it reads like pseudo-code.
 
-    Known cells are answered from memory, at no cost.
+    A subclass needs only `steps`. It may yield known cells, which are answered from memory at no
+    cost.
     """
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         super().__init__(space, rng)
         self._steps: Steps[Never] | None = None
-        self._batch: Sequence[Cell] = ()
-        self._queue: deque[Cell] = deque()
+        self._batch: Sequence[Cell] = ()  # These are the cells that `steps` yielded last.
+        self._queue: deque[Cell] = deque()  # These are the ones of them not yet proposed.
 
     @abstractmethod
     def steps(self) -> Steps[Never]:
-        """Yield lists of cells for ever. Each `yield` gives their values."""
+        """Yield lists of cells for ever. Each `yield` evaluates to their merits."""
 
     def choose(self) -> Cell:
         while True:
             while self._queue:
-                if self.is_new(cell := self._queue.popleft()):
+                cell = self._queue.popleft()
+                if self.is_new(cell):
                     return cell
                 self.recall(cell)
             self._advance()
 
     def close(self) -> None:
         if self._steps is not None:
-            self._steps.close()  # it refers back to this object
+            self._steps.close()  # The generator refers back to this object.
 
     def _advance(self) -> None:
+        """Send `steps` the merits of its last batch, and queue the batch that it yields next."""
         if self._steps is None:
             self._steps = self.steps()
             self._batch = next(self._steps)
@@ -163,6 +183,6 @@ class Stepwise(Algorithm):
         else:
             try:
                 self._batch = self._steps.send([self.values[cell] for cell in self._batch])
-            except StopIteration:  # only `Exhausted` ends the generator, and it was raised before
+            except StopIteration:  # An earlier `Exhausted` has ended the generator.
                 raise Exhausted(f"every cell of {self.space.title} has been tried") from None
         self._queue.extend(self._batch)

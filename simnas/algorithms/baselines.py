@@ -5,11 +5,13 @@ that stops finding new cells restarts.
 """
 
 from collections import deque
-from typing import Never
+from operator import attrgetter
+from typing import NamedTuple, Never
 
 import numpy as np
 
 from simnas.algorithms.base import Algorithm, Steps, Stepwise
+from simnas.algorithms.restarts import evolve_with_restarts
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import (
     DESettings,
@@ -23,6 +25,8 @@ from simnas.support.arrays import Floats
 
 
 class RandomSearch(Algorithm):
+    """Trains random cells, and none twice."""
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__(space, rng)
 
@@ -31,7 +35,7 @@ class RandomSearch(Algorithm):
 
 
 class LocalSearch(Stepwise):
-    """First improvement from the best of some random cells, again at each local optimum."""
+    """Climbs from the best of some random cells, and starts again at each local optimum."""
 
     def __init__(
         self, space: Space, rng: np.random.Generator, settings: LocalSearchSettings
@@ -48,6 +52,7 @@ class LocalSearch(Stepwise):
                 incumbent = yield from self.improve(incumbent)
 
     def improve(self, incumbent: Cell) -> Steps[Cell | None]:
+        """Try the neighbours in random order. Return the first better one, or None."""
         for neighbour in self.space.shuffled_neighbours(incumbent, self.rng):
             (value,) = yield [neighbour]
             if value > self.values[incumbent]:
@@ -55,69 +60,95 @@ class LocalSearch(Stepwise):
         return None
 
 
+class _Population(NamedTuple):
+    """Differential evolution's members: a row of genes and a merit for each."""
+
+    vectors: Floats
+    merits: Floats
+
+
 class DifferentialEvolution(Stepwise):
-    """Awad et al. (2020), with synchronous selection."""
+    """Evolves vectors that decode to cells (Awad et al., 2020), a whole generation at a time."""
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: DESettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
 
     def steps(self) -> Steps[Never]:
-        while True:
-            paid = len(self.values)
-            population = self.starting_vectors()
-            fitness = yield from self.evaluate(population)
-            idle_generations = 0
-            while idle_generations < self.settings.patience and not self.unused:
-                before = len(self.values)
-                trials = trial_vectors(population, int(fitness.argmax()), self.settings, self.rng)
-                trial_fitness = yield from self.evaluate(trials)
-                wins = trial_fitness >= fitness
-                population[wins], fitness[wins] = trials[wins], trial_fitness[wins]
-                idle_generations = idle_generations + 1 if len(self.values) == before else 0
-            if len(self.values) == paid:  # even the restart found nothing
-                yield self.random_cells(1)
+        return evolve_with_restarts(self, self.initialise, self.generation, self.settings.patience)
 
-    def starting_vectors(self) -> Floats:
+    def initialise(self) -> Steps[_Population]:
+        """Return an evaluated population: the best cells of a warm start, then random vectors."""
         size = self.settings.population
-        return population_from(self.warm_cells(size), size, self.space, self.rng)
+        vectors = population_from(self.warm_cells(size), size, self.space, self.rng)
+        merits = yield from self.evaluate(vectors)
+        return _Population(vectors, merits)
+
+    def generation(self, population: _Population) -> Steps[None]:
+        """Replace each member by its trial vector, unless that is worse."""
+        best = int(population.merits.argmax())
+        trials = trial_vectors(population.vectors, best, self.settings, self.rng)
+        trial_merits = yield from self.evaluate(trials)
+        wins = trial_merits >= population.merits
+        population.vectors[wins] = trials[wins]
+        population.merits[wins] = trial_merits[wins]
 
     def evaluate(self, vectors: Floats) -> Steps[Floats]:
+        """Return the merit of each vector's cell. A vector without a feasible cell has failed."""
         cells = self.space.decode_many(vectors)
-        values = iter((yield [cell for cell in cells if cell is not None]))
-        return np.array([FAILED if cell is None else next(values) for cell in cells])
+        feasible_merits = yield [cell for cell in cells if cell is not None]
+        merits = np.full(len(cells), FAILED)
+        merits[[cell is not None for cell in cells]] = feasible_merits
+        return merits
+
+
+class _Member(NamedTuple):
+    cell: Cell
+    merit: float
 
 
 class RegularizedEvolution(Algorithm):
-    """Real et al. (2019): mutate the winner of a tournament, and remove the oldest."""
+    """Mutates the winner of a tournament, and removes the oldest member (Real et al., 2019)."""
 
     def __init__(
         self, space: Space, rng: np.random.Generator, settings: RegularizedEvolutionSettings
     ) -> None:
         super().__init__(space, rng)
         self.settings = settings
-        self.population: deque[tuple[Cell, float]] = deque(maxlen=settings.population)
+        self.population: deque[_Member] = deque(maxlen=settings.population)
 
     def learn(self, cell: Cell, result: Result) -> None:
         was_proposed = cell in self.pending
         super().learn(cell, result)
         if was_proposed:
-            self.population.append((cell, result.merit))
+            self.population.append(_Member(cell, result.merit))
 
     def choose(self) -> Cell:
-        settings, population = self.settings, self.population
+        settings = self.settings
         if warm := self.warm_cells(settings.population):
-            population.clear()
-            population.extend((cell, self.values[cell]) for cell in reversed(warm))
-        if len(population) >= min(settings.initial, settings.population):
-            for _ in range(settings.patience * settings.population):
-                draws = self.rng.random(settings.tournament).tolist()
-                entrants = (population[int(draw * len(population))] for draw in draws)
-                parent, _ = max(entrants, key=lambda member: member[1])
-                child = next(self.space.shuffled_neighbours(parent, self.rng), parent)
-                if self.is_new(child):
-                    return child
-                if child in self.values:
-                    population.append((child, self.recall(child)))
-            population.clear()
+            self.population.clear()
+            # The best come last, so they are the last to grow old.
+            self.population.extend(_Member(cell, self.values[cell]) for cell in reversed(warm))
+        if len(self.population) >= min(settings.initial, settings.population):
+            child = self._new_child()
+            if child is not None:
+                return child
+            self.population.clear()  # This restarts the search.
         return self.random_cells(1)[0]
+
+    def _new_child(self) -> Cell | None:
+        """Evolve until a child is new, and return it. Return None if patience runs out first."""
+        for _ in range(self.settings.patience * self.settings.population):
+            parent = self._tournament_winner()
+            child = next(self.space.shuffled_neighbours(parent, self.rng), parent)
+            if self.is_new(child):
+                return child
+            if child in self.values:
+                self.population.append(_Member(child, self.recall(child)))
+        return None
+
+    def _tournament_winner(self) -> Cell:
+        """Return the best of some members that are drawn with replacement."""
+        draws = self.rng.random(self.settings.tournament).tolist()
+        entrants = [self.population[int(draw * len(self.population))] for draw in draws]
+        return max(entrants, key=attrgetter("merit")).cell

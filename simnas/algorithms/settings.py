@@ -1,7 +1,10 @@
-"""The algorithms' settings. Defaults are the paper's values for NAS-Bench-101."""
+"""The algorithms' settings. Defaults are the paper's values for NAS-Bench-101.
+
+A field's metadata holds the values that it allows, and its description under the key "help".
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from math import inf
 from numbers import Integral, Real
 from os import PathLike, fspath
@@ -12,39 +15,31 @@ import numpy as np
 from simnas.support.errors import InputError, unknown
 
 
-def number(default: float, least: float, most: float = inf) -> Any:
-    return field(default=default, metadata={"range": (least, most)})
+def number(default: float, least: float, most: float = inf, *, help: str = "") -> Any:
+    """Declare a setting that is a number from `least` to `most`, both included."""
+    return field(default=default, metadata={"range": (least, most), "help": help})
 
 
-def choice(default: object, *others: object) -> Any:
-    return field(default=default, metadata={"choices": (default, *others)})
+def choice(default: object, *others: object, help: str = "") -> Any:
+    """Declare a setting that is one of a few values."""
+    return field(default=default, metadata={"choices": (default, *others), "help": help})
 
 
-def text(default: str) -> Any:
-    return field(default=default, metadata={"text": True})
+def text(default: str, *, help: str = "") -> Any:
+    """Declare a setting that is a name or a path."""
+    return field(default=default, metadata={"text": True, "help": help})
 
 
 @dataclass(frozen=True)
 class Settings:
+    """A set of named values, each of which is checked when the set is made."""
+
     def __post_init__(self) -> None:
         for setting in fields(self):
-            value = getattr(self, setting.name)
-            if choices := setting.metadata.get("choices"):
-                if value not in choices:
-                    raise unknown(setting.name, value, map(str, choices))
-                continue
-            if setting.metadata.get("text"):
-                if not isinstance(value, str):
-                    raise InputError(f"{setting.name} must be a name or a path, not {value!r}")
-                continue
-            least, most = setting.metadata["range"]
-            kind, word = (Integral, "a whole number") if setting.type is int else (Real, "a number")
-            if not (isinstance(value, kind) and least <= value <= most):
-                raise InputError(
-                    f"{setting.name} must be {word} from {least:g} to {most:g}, not {value!r}"
-                )
+            _check(setting, getattr(self, setting.name))
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
+        """Return a copy with those changes, and refuse unknown names and senseless values."""
         names = [setting.name for setting in fields(self)]
         for name in changes:
             if name not in names:
@@ -52,113 +47,237 @@ class Settings:
         return replace(self, **{name: _plain(value) for name, value in changes.items()})
 
 
+def _check(setting: Field, value: Any) -> None:
+    """Raise an `InputError` unless the setting's declaration allows that value."""
+    if choices := setting.metadata.get("choices"):
+        if value not in choices:
+            raise unknown(setting.name, value, map(str, choices))
+    elif setting.metadata.get("text"):
+        if not isinstance(value, str):
+            raise InputError(f"{setting.name} must be a name or a path, not {value!r}")
+    else:
+        least, most = setting.metadata["range"]
+        kind, word = (Integral, "a whole number") if setting.type is int else (Real, "a number")
+        if not (isinstance(value, kind) and least <= value <= most):
+            raise InputError(
+                f"{setting.name} must be {word} from {least:g} to {most:g}, not {value!r}"
+            )
+
+
 def _plain(value: Any) -> Any:
-    """As a journal can store it."""
+    """Turn paths and NumPy's scalars into Python's own types, which a journal can store."""
     if isinstance(value, PathLike):
         return fspath(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
+_INITIAL = "The search starts from this many random cells."
+_POPULATION = "The population has this many members (the paper's NP)."
+_STRATEGY = "A mutant starts from a random member, or moves the current one towards the best."
+_ENCODER = 'The encoding "cate" uses the shipped encoder of this name, or this file.'
+
+
 @dataclass(frozen=True)
 class LocalSearchSettings(Settings):
-    initial: int = number(10, 1)
+    """The settings of local search."""
+
+    initial: int = number(10, 1, help=_INITIAL)
 
 
 @dataclass(frozen=True)
 class RegularizedEvolutionSettings(Settings):
-    initial: int = number(10, 1)
-    population: int = number(30, 1)
-    tournament: int = number(10, 1)
-    patience: int = number(10, 1)  # turnovers of the population with no new cell, then a restart
+    """The settings of regularized evolution."""
+
+    initial: int = number(10, 1, help=_INITIAL)
+    population: int = number(30, 1, help="The population holds this many of the latest cells.")
+    tournament: int = number(10, 1, help="A parent is the best of this many random members.")
+    patience: int = number(
+        10, 1, help="It restarts after this many turnovers of the population without a new cell."
+    )
 
 
 @dataclass(frozen=True)
 class DESettings(Settings):
-    population: int = number(20, 4)  # NP
-    scale: float = number(0.5, 0, 2)  # F
-    crossover: float = number(0.5, 0, 1)  # CR
-    strategy: str = choice("rand/1", "current-to-best/1")
-    patience: int = number(10, 1)  # generations with no new cell, then a restart
+    """The settings of differential evolution."""
+
+    population: int = number(20, 4, help=_POPULATION)
+    scale: float = number(
+        0.5, 0, 2, help="A mutation multiplies differences of members by this (F)."
+    )
+    crossover: float = number(
+        0.5, 0, 1, help="Each gene comes from the mutant with this chance (CR)."
+    )
+    strategy: str = choice("rand/1", "current-to-best/1", help=_STRATEGY)
+    patience: int = number(
+        10, 1, help="It restarts after this many generations in a row without a new cell."
+    )
 
 
 @dataclass(frozen=True)
 class NetworkSettings(Settings):
-    predictor: str = choice("wa", "rg", "gp")
-    delta: float = number(0.4, 0)  # δ
-    k: float = number(1.4, 1)  # K of Eq. 12, for WA
-    start: float = number(0.5, -inf)  # WA's first guess
-    tolerance: float = number(0.001, 0)  # of WA's solver
-    n_min: int = number(25, 1)  # for RG
-    encoding: str = choice("extended", "paths", "cate")  # what distances are measured on
-    encoder: str = text("small")  # for the encoding "cate": a shipped encoder's name, or a file
-    ranks: bool = choice(False, True)  # work on the values' percentile ranks, from 0 to 1
+    """The settings of the similarity network and its predictor, for SuADE and SuALS."""
+
+    predictor: str = choice(
+        "wa",
+        "rg",
+        "gp",
+        help="Values are guessed by a weighted average, a regression or a Gaussian process.",
+    )
+    delta: float = number(0.4, 0, help="Only cells within this distance can be neighbours (δ).")
+    k: float = number(
+        1.4,
+        1,
+        help="For WA, a node's edges are at most this many times its shortest (K of Eq. 12).",
+    )
+    start: float = number(0.5, -inf, help="WA starts from this guess for a cell's value.")
+    tolerance: float = number(
+        0.001, 0, help="WA refines its guesses until they change by less than this."
+    )
+    n_min: int = number(
+        25, 1, help="RG needs this many points for a regression, and otherwise takes an average."
+    )
+    encoding: str = choice(
+        "extended", "paths", "cate", help="Distances are measured between these encodings of cells."
+    )
+    encoder: str = text("small", help=_ENCODER)
+    ranks: bool = choice(
+        False,
+        True,
+        help="Values are replaced by their ranks from 0 to 1, so their scale is irrelevant.",
+    )
 
 
 @dataclass(frozen=True)
 class SuADESettings(DESettings, NetworkSettings):
-    population: int = number(30, 4)
-    strategy: str = choice("current-to-best/1", "rand/1")
-    initialisation: str = choice("random", "neighbours")  # InitType
-    tau: int = number(3, 0)  # τ
-    alpha_margin: float = number(0.1, 0)  # α = max(A* − margin, floor)
-    alpha_floor: float = number(0.6, -inf)
-    query_best_predicted: bool = choice(True, False)  # Algorithm 2, lines 12-15
+    """The settings of SuADE."""
+
+    population: int = number(30, 4, help=_POPULATION)
+    strategy: str = choice("current-to-best/1", "rand/1", help=_STRATEGY)
+    initialisation: str = choice(
+        "random",
+        "neighbours",
+        help="The first population is random, or mostly a good cell's neighbours (InitType).",
+    )
+    tau: int = number(
+        3, 0, help="A generation trains at most this many cells that have no neighbour (τ)."
+    )
+    alpha_margin: float = number(
+        0.1,
+        0,
+        help="A new cell is trained if its predicted neighbour is within this of the best value.",
+    )
+    alpha_floor: float = number(
+        0.6, -inf, help="The threshold α that `alpha_margin` sets never falls below this."
+    )
+    query_best_predicted: bool = choice(
+        True, False, help="Each generation also trains its new cell with the best prediction."
+    )
 
 
 @dataclass(frozen=True)
 class SuALSSettings(NetworkSettings):
-    initial: int = number(10, 1)  # NI
-    max_true: int = number(3, 1)
-    num_pred: int = number(10, 1)
-    max_true_from_pred: int = number(5, 1)
-    revisit: bool = choice(False, True)  # NextBestTrue's second version
+    """The settings of SuALS. The incumbent is the cell whose neighbours are being tried."""
+
+    initial: int = number(10, 1, help=_INITIAL)
+    max_true: int = number(
+        3, 1, help="Up to this many random neighbours are trained before any is predicted."
+    )
+    num_pred: int = number(
+        10, 1, help="If none of those is better, this many further neighbours are predicted."
+    )
+    max_true_from_pred: int = number(
+        5, 1, help="Up to this many of the predicted neighbours are trained, the best first."
+    )
+    revisit: bool = choice(
+        False, True, help="The search may return to a cell whose neighbours it has tried before."
+    )
 
 
 @dataclass(frozen=True)
 class SuBOSettings(Settings):
-    initial: int = number(4, 1)  # random cells before the first fit
-    exploration: float = number(5.0, 0)  # deviations added; many, as ranks crowd at the top
-    parents: int = number(4, 1)  # the best cells, whose neighbours are candidates
-    cost_weight: float = number(0.0, 0)  # the price of a doubled training time
+    """The settings of SuBO. It explores by many deviations, because ranks crowd at the top."""
+
+    initial: int = number(4, 1, help=_INITIAL)
+    exploration: float = number(
+        5.0, 0, help="A candidate scores its predicted mean plus this many standard deviations."
+    )
+    parents: int = number(
+        4, 1, help="The neighbours of this many of the best cells become candidates."
+    )
+    cost_weight: float = number(
+        0.0, 0, help="A candidate's score falls by this for each doubling of its training time."
+    )
 
 
 @dataclass(frozen=True)
 class BananasSettings(Settings):
-    initial: int = number(10, 1)
-    batch: int = number(10, 1)  # cells trained in a round
-    networks: int = number(5, 2)
-    candidates: int = number(100, 1)
+    """The settings of BANANAS."""
+
+    initial: int = number(10, 1, help=_INITIAL)
+    batch: int = number(10, 1, help="Each round trains this many cells.")
+    networks: int = number(5, 2, help="The predictor is an ensemble of this many networks.")
+    candidates: int = number(
+        100, 1, help="Each round scores this many neighbours of the best cells."
+    )
 
 
 @dataclass(frozen=True)
 class PoolSettings(Settings):
-    encoding: str = choice("cate", "adjacency", "paths", "truncated", "extended")
-    encoder: str = text("small")  # a shipped encoder's name, or a file
-    readout: str = choice("default", "mean", "last")  # by default, the encoder's own
-    subset: str = choice("all", "six-vertices")  # of 101
-    darts_cells: int = number(1_000_000, 1, 10_000_000)
+    """The settings that say which cells a pool holds, and how they become vectors."""
+
+    encoding: str = choice(
+        "cate",
+        "adjacency",
+        "paths",
+        "truncated",
+        "extended",
+        help="This encoding turns the pool's cells into vectors.",
+    )
+    encoder: str = text("small", help=_ENCODER)
+    readout: str = choice(
+        "default",
+        "mean",
+        "last",
+        help="A cell's vector is read as its encoder prefers, from all nodes, or from the last.",
+    )
+    subset: str = choice("all", "six-vertices", help="The pool of the space 101 holds these cells.")
+    darts_cells: int = number(
+        1_000_000, 1, 10_000_000, help="The pool of the space 301 is a sample of this many cells."
+    )
 
 
 @dataclass(frozen=True)
 class PoolMoveSettings(PoolSettings):
-    neighbours: int = number(100, 2)  # the nearest vectors that a move may lead to
+    """The settings of a baseline that samples and moves in a pool."""
+
+    neighbours: int = number(100, 2, help="A move leads to one of this many nearest vectors.")
 
 
 @dataclass(frozen=True)
 class PoolLocalSearchSettings(LocalSearchSettings, PoolMoveSettings):
-    pass
+    """The settings of local search in a pool."""
 
 
 @dataclass(frozen=True)
 class PoolEvolutionSettings(RegularizedEvolutionSettings, PoolMoveSettings):
-    pass
+    """The settings of regularized evolution in a pool."""
 
 
 @dataclass(frozen=True)
 class DNGOSettings(PoolSettings):
-    predictor: str = choice("dngo", "neural", "gp", "linear")
-    initial: int = number(16, 2)
-    batch: int = number(5, 1)  # the most promising cells, trained in a round
-    local: int = number(0, 0)  # the best cells, whose nearest neighbours are trained too
-    patience: int = number(20, 1)  # rounds without a better cell, then a restart
-    scored: int = number(50_000, 1)  # vectors that a round scores, beside the last round's best
+    """The settings of DNGO and DNGO-LS."""
+
+    predictor: str = choice(
+        "dngo", "neural", "gp", "linear", help="This predictor scores the pool's vectors."
+    )
+    initial: int = number(16, 2, help=_INITIAL)
+    batch: int = number(5, 1, help="Each round trains this many of the most promising cells.")
+    local: int = number(
+        0, 0, help="Each round also trains the nearest untried neighbour of this many best cells."
+    )
+    patience: int = number(
+        20, 1, help="It restarts once this many rounds have found no better cell."
+    )
+    scored: int = number(
+        50_000, 1, help="Each round scores this many vectors, beside the last round's best."
+    )

@@ -7,6 +7,7 @@ most promising candidate. It trains the one with the highest upper confidence bo
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import log2
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,22 +16,39 @@ from simnas.algorithms.result import Result
 from simnas.algorithms.settings import SuBOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
-from simnas.surrogates.gaussian_process import SEARCH_MEMORY, GaussianProcess, normal_scores
+from simnas.surrogates.gaussian_process import SEARCH_MEMORY, GaussianProcess
+from simnas.surrogates.ranks import normal_scores
 
 _NEIGHBOURS_AT_ONCE = 18
 _RANDOM_AT_ONCE = 64
 _MOST_CANDIDATES, _KEPT_CANDIDATES = 600, 200
+_DECIMALS = 7  # Bounds are rounded, so that the order of a sum's terms cannot break a tie.
+_NO_CANDIDATE = -np.inf
+
+
+class _Targets(NamedTuple):
+    """What the Gaussian process is asked to predict: merit, less the price of training time."""
+
+    whitened: Floats
+    """The trained cells' targets, as `Posterior.whitened` gives them."""
+    signal: float
+    """The prior's standard deviation of merit, which scales the bonus for uncertainty."""
 
 
 class SuBO(Algorithm):
+    """The search itself. Its candidates are the untrained points of its Gaussian process."""
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: SuBOSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
         self.process = GaussianProcess(space, SEARCH_MEMORY)
         self._log_seconds: dict[Cell, float] = {}
         self._moves: dict[Cell, Iterator[Cell]] = {}
-        self._bounds = np.empty(0)  # of each point; -inf for one that is no candidate
-        self._failed: list[Cell] = []  # those that may still be points
+        """For each cell, its neighbours that have not been offered yet."""
+        self._bounds = np.empty(0)
+        """The upper confidence bound of each point of the process, or `_NO_CANDIDATE`."""
+        self._failed: list[Cell] = []
+        """The failed cells that may still be points of the process."""
 
     def learn(self, cell: Cell, result: Result) -> None:
         super().learn(cell, result)
@@ -46,26 +64,32 @@ class SuBO(Algorithm):
         if len(process.values) < self.settings.initial:
             return self.random_cells(1)[0]
         self._update()
-        for at in np.argsort(-process.observed_values, kind="stable")[: self.settings.parents]:
-            if self._offer_neighbours(process.cells[process.posterior.observed[at]]):
-                break
-        whitened = self._whitened_targets()
-        if self._offer_neighbours(process.cells[self._most_promising(whitened)]):
-            self._most_promising(whitened)
-        if self._bounds.max() == -np.inf:
+        self._offer_neighbours_of_a_parent()
+        targets = self._targets()
+        favourite = self._most_promising(targets)
+        if self._offer_neighbours(process.cells[favourite]):
+            favourite = self._most_promising(targets)
+        if self._bounds[favourite] == _NO_CANDIDATE:
             return self.random_cells(1)[0]
-        return process.cells[int(self._bounds.argmax())]
+        return process.cells[favourite]
 
     def predictions(self) -> dict[Cell, float]:
-        cells = list(filter(self.is_new, self.process.cells))
-        return dict(zip(cells, self.process.peek(cells)[0].tolist(), strict=True)) if cells else {}
+        candidates = list(filter(self.is_new, self.process.cells))
+        if not candidates:
+            return {}
+        medians, _ = self.process.peek(candidates)
+        return dict(zip(candidates, medians.tolist(), strict=True))
 
     def _update(self) -> None:
-        """Take in new results. After a refit, or if the pool is full, keep its best part."""
-        process, count = self.process, len(self._bounds)
-        cells, full = process.cells, count - len(process.observed_values) > _MOST_CANDIDATES
+        """Take in new results, and renew the candidates after a refit or if there are too many.
+
+        The best candidates stay, and random cells join them.
+        """
+        process = self.process
+        cells = process.cells  # A refit renumbers the points, and `_bounds` has the old numbers.
+        is_full = len(self._bounds) - len(process.observed_values) > _MOST_CANDIDATES
         refitted = process.update()
-        if not (refitted or full):
+        if not (refitted or is_full):
             return
         best = np.argsort(-self._bounds, kind="stable")[:_KEPT_CANDIDATES]
         kept = [cells[point] for point in best.tolist()]
@@ -77,11 +101,21 @@ class SuBO(Algorithm):
         random = self.space.decode_many(self.rng.random((_RANDOM_AT_ONCE, self.space.dimensions)))
         self._offer(cell for cell in kept + random if cell is not None)
 
+    def _offer_neighbours_of_a_parent(self) -> None:
+        """Offer neighbours of the first among the best trained cells that has any left."""
+        process = self.process
+        best_first = np.argsort(-process.observed_values, kind="stable")
+        for observation in best_first[: self.settings.parents]:
+            parent = process.cells[process.posterior.observed[observation]]
+            if self._offer_neighbours(parent):
+                return
+
     def _offer(self, cells: Iterable[Cell]) -> None:
+        """Make the new ones among those cells candidates."""
         self.process.track(filter(self.is_new, cells))
 
     def _offer_neighbours(self, cell: Cell) -> bool:
-        """Some more of them. Return whether there were any."""
+        """Make some more of the cell's neighbours candidates, and return whether any were left."""
         if cell not in self._moves:
             self._moves[cell] = self.space.shuffled_neighbours(cell, self.rng)
         points = self.process.points
@@ -90,28 +124,35 @@ class SuBO(Algorithm):
         self._offer(neighbours)
         return bool(neighbours)
 
-    def _whitened_targets(self) -> tuple[Floats, float]:
-        """Of merit less the price of time; and the size of the merit's signal."""
-        process, posterior = self.process, self.process.posterior
-        merits = normal_scores(process.observed_values)
+    def _targets(self) -> _Targets:
+        """Return the standardised ranks of the merits, less the price of each training's time."""
+        posterior = self.process.posterior
+        merits = normal_scores(self.process.observed_values)
         whitened = posterior.whitened((merits - merits.mean()) / (merits.std() or 1))
         signal = float(np.sqrt(np.mean(whitened**2))) or 1.0
         if self.settings.cost_weight and self._log_seconds:
-            times = np.array(
-                [self._log_seconds.get(process.cells[p], np.nan) for p in posterior.observed]
-            )
-            if (timed := ~np.isnan(times)).any():
-                centred = np.where(timed, times - times[timed].mean(), 0)
-                whitened -= self.settings.cost_weight * posterior.whitened(centred)
-        return whitened, signal
+            whitened -= self.settings.cost_weight * posterior.whitened(self._doublings_of_time())
+        return _Targets(whitened, signal)
 
-    def _most_promising(self, targets: tuple[Floats, float]) -> int:
-        process, posterior, (whitened, signal) = self.process, self.process.posterior, targets
+    def _doublings_of_time(self) -> Floats:
+        """Return each observed cell's log₂ seconds above their mean, or 0 if it was not timed."""
+        cells = [self.process.cells[point] for point in self.process.posterior.observed]
+        log_seconds = np.array([self._log_seconds.get(cell, np.nan) for cell in cells])
+        timed = ~np.isnan(log_seconds)
+        if not timed.any():
+            return np.zeros(len(cells))
+        return np.where(timed, log_seconds - log_seconds[timed].mean(), 0)
+
+    def _most_promising(self, targets: _Targets) -> int:
+        """Compute every point's upper confidence bound, and return the point with the highest.
+
+        Pending cells lower the uncertainty around them, so parallel trials spread out.
+        """
+        process, posterior = self.process, self.process.posterior
         process.track(sorted(self.pending.difference(process.points), key=str))
         pending = sorted(process.points[cell] for cell in self.pending)
-        bonus = self.settings.exploration * signal * posterior.deviations(pending)
-        # Rounded, so that the order of sums in the linear algebra cannot break a tie.
-        self._bounds = (posterior.means(whitened) + bonus).round(7)
+        bonus = self.settings.exploration * targets.signal * posterior.deviations(pending)
+        self._bounds = (posterior.means(targets.whitened) + bonus).round(_DECIMALS)
         failed = [process.points[cell] for cell in self._failed if cell in process.points]
-        self._bounds[posterior.observed + pending + failed] = -np.inf
+        self._bounds[posterior.observed + pending + failed] = _NO_CANDIDATE
         return int(self._bounds.argmax())

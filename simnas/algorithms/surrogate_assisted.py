@@ -1,4 +1,4 @@
-"""The cells that a search has met, as the nodes of its similarity network."""
+"""What SuADE and SuALS share: a similarity network of cells, and a predictor on it."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -9,92 +9,62 @@ import numpy as np
 from simnas.algorithms.base import Steps, Stepwise
 from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import NetworkSettings
+from simnas.algorithms.solutions import Solutions
 from simnas.cate.encoder import load_encoder
 from simnas.cate.index import CateIndex
 from simnas.encoding import JaccardIndex
 from simnas.network import NO_BOUND, PREDICTED, TRUE, Network
 from simnas.predictors import NetworkPredictor, Regression, WeightedAverage
 from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats
 from simnas.surrogates.gaussian_process import NetworkGaussianProcess
 from simnas.surrogates.ranks import Ranks
 
-NO_NODE = -1  # of an infeasible cell
-_UNSEEN = -2
-_BATCH = 256
-
-
-class Solutions:
-    """Numbers cells as nodes. A cell at distance 0 from a node's cell counts as that node."""
-
-    def __init__(self, index: JaccardIndex | CateIndex) -> None:
-        self.cells: list[Cell] = []
-        self._index = index
-        self._node_of: dict[Cell | None, int] = {None: NO_NODE}
-        self.is_known = self._node_of.__contains__
-
-    def admit(
-        self, cells: Sequence[Cell | None], merge_twins: bool = True
-    ) -> tuple[list[int], Floats]:
-        """The node of each cell, and the distances from each new node to the nodes before it."""
-        nodes = [self._node_of.get(cell, _UNSEEN) for cell in cells]
-        unseen = [at for at, node in enumerate(nodes) if node == _UNSEEN]
-        numbers, distances = self.admit_unknown([cells[at] for at in unseen], merge_twins)
-        for at, node in zip(unseen, numbers, strict=True):
-            nodes[at] = node
-        return nodes, distances
-
-    def admit_unknown(
-        self, cells: Sequence[Cell], merge_twins: bool = True
-    ) -> tuple[list[int], Floats]:
-        """`admit`, for cells that are no node's own."""
-        nodes, distances = self._index.add(cells, merge_twins)
-        for at, node in enumerate(nodes):
-            if node == len(self.cells):
-                self.cells.append(cells[at])
-                self._node_of[cells[at]] = node
-        return nodes, distances
-
-    def forget(self, nodes: Sequence[int]) -> None:
-        """Let those nodes' cells be admitted again, as new nodes."""
-        if nodes:
-            self._index.forget(nodes)
-        for node in nodes:
-            del self._node_of[self.cells[node]]
+_WARM_CELLS_AT_ONCE = 256  # This bounds the size of a matrix of distances.
 
 
 def network_and_predictor(settings: NetworkSettings) -> tuple[Network, NetworkPredictor]:
+    """Return an empty network, with WA if the settings ask for it and with RG otherwise.
+
+    Only WA's network bounds the lengths of a node's edges (Eq. 12).
+    """
     if settings.predictor == "wa":
-        return Network(settings.delta, settings.k), WeightedAverage(
-            settings.start, settings.tolerance
-        )
+        predictor = WeightedAverage(settings.start, settings.tolerance)
+        return Network(settings.delta, settings.k), predictor
     return Network(settings.delta, NO_BOUND), Regression(settings.n_min)
 
 
+def _distance_index(space: Space, settings: NetworkSettings) -> JaccardIndex | CateIndex:
+    if settings.encoding == "cate":
+        return CateIndex(load_encoder(space, settings.encoder))
+    paths_only = settings.encoding == "paths"
+    return JaccardIndex(space, paths_only)
+
+
 class SurrogateAssisted(Stepwise):
-    """What SuADE and SuALS share: a similarity network of solutions, and a predictor on it."""
+    """A search that keeps each cell it meets as a node of a similarity network.
+
+    A true node has been trained, and a predicted node has a value guessed from other nodes. With
+    the setting `ranks`, the network holds the ranks of merits and not the merits themselves.
+    """
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: NetworkSettings) -> None:
         super().__init__(space, rng)
-        self.solutions = Solutions(
-            CateIndex(load_encoder(space, settings.encoder))
-            if settings.encoding == "cate"
-            else JaccardIndex(space, settings.encoding == "paths")
-        )
+        self.solutions = Solutions(_distance_index(space, settings))
         self.network, self.predictor = network_and_predictor(settings)
         if settings.predictor == "gp":
             self.predictor = NetworkGaussianProcess(space, self.solutions.cells)
         self._ranks = Ranks() if settings.ranks else None
 
     def take_in_warm_start(self) -> None:
-        for first in range(0, len(self.unused), _BATCH):
-            cells = self.unused[first : first + _BATCH]
+        """Add the cells of a warm start to the network, as true nodes."""
+        for first in range(0, len(self.unused), _WARM_CELLS_AT_ONCE):
+            cells = self.unused[first : first + _WARM_CELLS_AT_ONCE]
             nodes, distances = self.solutions.admit(cells, merge_twins=False)
             self.network.add_typed(distances, TRUE)
             self._set_true(nodes, [self.values[cell] for cell in cells])
 
     def query_accuracy(self, nodes: Sequence[int]) -> Steps[list[float]]:
-        """Pay for those nodes, which become true."""
+        """Train those nodes' cells, make the nodes true, and return their merits."""
         values = yield [self.solutions.cells[node] for node in nodes]
         self._set_true(nodes, values)
         return values
@@ -111,12 +81,17 @@ class SurrogateAssisted(Stepwise):
 
     @abstractmethod
     def note_true(self, node: int, value: float) -> None:
-        """Called for each node that gets a true value."""
+        """Take note of a node that was trained and did not fail."""
 
     def best_predicted(self, nodes: Sequence[int]) -> list[int]:
-        """Those nodes by decreasing prediction; the ones without a prediction come last."""
+        """Return those nodes by decreasing prediction. The ones without a prediction come last."""
         value_of = self.network.values.item
-        return sorted(nodes, key=lambda node: inf if isnan(value := value_of(node)) else -value)
+
+        def place(node: int) -> float:
+            value = value_of(node)
+            return inf if isnan(value) else -value
+
+        return sorted(nodes, key=place)
 
     def predictions(self) -> dict[Cell, float]:
         nodes = np.flatnonzero(self.network.kinds[: self.network.size] == PREDICTED)
@@ -124,6 +99,11 @@ class SurrogateAssisted(Stepwise):
         return {self.solutions.cells[node]: value for node, value in pairs if not isnan(value)}
 
     def fallback_share(self) -> float | None:
-        if isinstance(rg := self.predictor, Regression) and rg.fitted + rg.averaged:
-            return rg.averaged / (rg.fitted + rg.averaged)
-        return None
+        """Return the share of RG's predictions that were plain averages and not regressions.
+
+        It is None for another predictor, and before the first prediction.
+        """
+        if not isinstance(self.predictor, Regression):
+            return None
+        total = self.predictor.fitted + self.predictor.averaged
+        return self.predictor.averaged / total if total else None

@@ -9,57 +9,78 @@ from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
 from simnas.support.jit import kernel
 
+NO_BEST = -1
+"""Stands for the best member's row when the strategy is rand/1, which has no use for it."""
+
+# A member's row of random draws holds three for its partners, then these.
+_FORCED_GENE_DRAW, _FIRST_GENE_DRAW = 3, 4
+
 
 def population_from(
     cells: Sequence[Cell], size: int, space: Space, rng: np.random.Generator
 ) -> Floats:
-    """The vectors of those cells, if the space can give them, filled up with uniform ones."""
-    known = [vector for cell in cells if (vector := space.vector(cell, rng)) is not None]
-    return np.vstack([*known, rng.random((size - len(known), space.dimensions))])
+    """Return `size` rows: the cells' vectors, if the space can give them, then uniform ones."""
+    vectors = [space.vector(cell, rng) for cell in cells]
+    known = [vector for vector in vectors if vector is not None]
+    uniform = rng.random((size - len(known), space.dimensions))
+    return np.vstack([*known, uniform])
 
 
 def trial_vectors(
     population: Floats, best: int, settings: DESettings, rng: np.random.Generator
 ) -> Floats:
-    """A trial vector for each row of `population`, whose best row is `best`."""
+    """Return a trial vector for each row of `population`, whose best row is `best`."""
     size, dimensions = population.shape
     return mutate_and_cross(
         population,
-        best if settings.strategy == "current-to-best/1" else -1,
+        best if settings.strategy == "current-to-best/1" else NO_BEST,
         float(settings.scale),
         float(settings.crossover),
-        rng.random((size, 4 + dimensions)),
+        rng.random((size, _FIRST_GENE_DRAW + dimensions)),
     )
 
 
 @kernel
 def partners(i: int, size: int, draws: Floats) -> tuple[int, int, int]:
-    """r1, r2 and r3: distinct, and different from i. They are drawn as offsets from i."""
+    """Return three distinct members other than `i`, which are the paper's r1, r2 and r3.
+
+    `draws` starts with three uniform numbers. Each picks an offset from `i` among those that are
+    left, by skipping the offsets already taken.
+    """
     first = int(draws[0] * (size - 1))
     second = int(draws[1] * (size - 2))
-    second += second >= first
+    if second >= first:
+        second += 1
     third = int(draws[2] * (size - 3))
-    third += third >= min(first, second)
-    third += third >= max(first, second)
+    if third >= min(first, second):
+        third += 1
+    if third >= max(first, second):
+        third += 1
     return (i + 1 + first) % size, (i + 1 + second) % size, (i + 1 + third) % size
 
 
 @kernel
 def mutate_and_cross(x: Floats, best: int, f: float, cr: float, draws: Floats) -> Floats:
-    """A row of `draws` is uniform: three for the partners, one for n_j, and one for each gene."""
+    """Return the trial vectors u, in the shape of `x`. The names are those of Eqs. 8-10.
+
+    `x` has a row of genes from 0 to 1 for each member, and `best` is a row of it or `NO_BEST`.
+    `draws` has a row of uniform numbers for each member: three for its partners, one for the gene
+    that is forced to cross, and one for each gene.
+    """
     size, dimensions = x.shape
     u = x.copy()
     for i in range(size):
         r1, r2, r3 = partners(i, size, draws[i])
-        forced = int(draws[i, 3] * dimensions)
+        forced = int(draws[i, _FORCED_GENE_DRAW] * dimensions)
         for j in range(dimensions):
-            draw = draws[i, 4 + j]
+            draw = draws[i, _FIRST_GENE_DRAW + j]
             if draw < cr or j == forced:  # Eq. 10
-                if best < 0:
+                if best == NO_BEST:
                     u[i, j] = x[r1, j] + f * (x[r2, j] - x[r3, j])  # Eq. 8
                 else:
                     u[i, j] = x[i, j] + f * (x[best, j] - x[i, j] + x[r1, j] - x[r2, j])  # Eq. 9
                 if not 0 <= u[i, j] <= 1:
-                    # Given that the gene crossed, its draw is still uniform: on [0, CR).
+                    # A gene out of bounds is drawn anew. Its own draw serves, since that of a
+                    # gene that crossed by chance is still uniform, on [0, CR).
                     u[i, j] = draw if j == forced else draw / cr
     return u

@@ -1,1 +1,5 @@
-"""Predictors other than the paper's WA and RG: the Gaussian process and small networks."""
+"""Predictors other than the paper's WA and RG, which are in the top-level module `predictors`.
+
+`gaussian_process` is the GP and `posterior` its linear algebra. `mlp` trains the small networks of
+BANANAS and DNGO. `ranks` frees values of the objective's scale.
+"""

@@ -2,35 +2,32 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
-from itertools import filterfalse
-from math import nan
+from math import ceil, nan
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from simnas.network import PREDICTED, TRUE, Network
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints, Singles
 from simnas.surrogates.posterior import Posterior, likeliest_noise
+from simnas.surrogates.ranks import normal_scores
 
-_TAIL = 0.05  # of the normal distribution, left out at each end
-_MOST_FOR_NOISE = 500
 SEARCH_MEMORY = 250
+"""A search refits on about this many results, so that its steps stay quick however long it runs."""
 
-
-def percentiles(values: Floats) -> Floats:
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (
-        2 * len(values)
-    )
-
-
-def normal_scores(values: Floats) -> Floats:
-    return ndtri(_TAIL + (1 - 2 * _TAIL) * percentiles(values))
+_MOST_FOR_NOISE = 500  # The noise is estimated from at most this many results.
+_GROWTH_BETWEEN_REFITS = 1.4
+_MOST_BETWEEN_REFITS = 40  # With a memory, it refits at least once in this many results.
+_MARGIN_PARTS = 1e6  # A prediction may leave the known values' range by one part in this many.
 
 
 class GaussianProcess:
-    """With a `memory`, a refit uses only that many results: the best, and a spread of the rest."""
+    """Predicts cells' values from the results so far, and says how sure it is.
+
+    Each result is a cheap update, and now and then the process is refitted from scratch. With a
+    `memory`, a refit uses only about that many results.
+    """
 
     def __init__(self, space: Space, memory: int | None = None) -> None:
         self.space, self.memory = space, memory
@@ -39,12 +36,14 @@ class GaussianProcess:
         self.cells: list[Cell] = []
         """The cell of each point of the posterior."""
         self.points: dict[Cell, int] = {}
+        """The point of each of those cells."""
         self.observed_values = np.empty(0)
+        """The values of the observed points, in the order of `posterior.observed`."""
         self._waiting: list[Cell] = []
         self._next_refit = 0
 
     def add(self, cell: Cell, value: float) -> None:
-        """A new cell's result. It takes effect at the next `update`."""
+        """Note a new cell's result. It takes effect at the next `update`."""
         self.values[cell] = value
         self._waiting.append(cell)
 
@@ -63,13 +62,16 @@ class GaussianProcess:
         self.track(waiting)
         for cell in waiting:
             self.posterior.observe(self.points[cell])
-        self.observed_values = np.append(self.observed_values, [self.values[c] for c in waiting])
+        new_values = [self.values[cell] for cell in waiting]
+        self.observed_values = np.append(self.observed_values, new_values)
         return False
 
     def track(self, cells: Iterable[Cell]) -> None:
         """Make them points of the posterior, so that each later update is cheap for them."""
-        if new := [cell for cell in dict.fromkeys(cells) if cell not in self.points]:
-            self.points.update(zip(new, self.posterior.extend(self._rows(new)), strict=True))
+        new = [cell for cell in dict.fromkeys(cells) if cell not in self.points]
+        if new:
+            points = self.posterior.extend(self._rows(new))
+            self.points.update(zip(new, points, strict=True))
             self.cells += new
 
     def keep(self, points: Ints) -> None:
@@ -79,7 +81,7 @@ class GaussianProcess:
         self._number([self.cells[point] for point in kept.tolist()])
 
     def predict(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
-        """The median of each cell's next value, and half the width of its central 68%.
+        """Return the median of each cell's next value, and half the width of its central 68%.
 
         They are read off the known values by rank, so they stay within those values' range.
         """
@@ -87,61 +89,87 @@ class GaussianProcess:
         return self.peek(cells)
 
     def peek(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
-        """`predict`, without taking in new results."""
+        """Return what `predict` does, without taking in new results."""
         whitened = self.posterior.whitened(normal_scores(self.observed_values))
         means, deviations = self.posterior.at(self._rows(cells), whitened)
         spread = np.sqrt(np.mean(whitened**2) * (deviations**2 + self.posterior.noise))
-        low, middle, high = self._unscored(means + spread * np.array([[-1], [0], [1]]))
-        return middle, high / 2 - low / 2
+        low, middle, high = self._values_of(np.array([means - spread, means, means + spread]))
+        return middle, high / 2 - low / 2  # Halving first cannot overflow.
 
-    def _unscored(self, scores: Floats) -> Floats:
-        """Strictly increasing, so that cells predicted beyond the known ones keep their order."""
-        known, at = np.unique(self.observed_values, return_index=True)
-        shares = np.concatenate([[0], ndtr(normal_scores(self.observed_values)[at]), [1]])
-        _, power = np.frexp(np.abs(known).max())  # scaled, the slopes between them cannot overflow
+    def _values_of(self, scores: Floats) -> Floats:
+        """Turn normal scores back into values, by interpolating between the known ones.
+
+        The map rises strictly, so cells that are predicted beyond the known ones keep their order.
+        """
+        known, places = np.unique(self.observed_values, return_index=True)
+        known_shares = ndtr(normal_scores(self.observed_values)[places])
+        shares = np.concatenate([[0], known_shares, [1]])
+        # Dividing by a power of two is exact, and keeps the slopes between huge values finite.
+        _, power = np.frexp(np.abs(known).max())
         known = np.ldexp(known, -power)
-        step = (known[-1] - known[0]) / 1e6
-        ends = [known[0] - step, *known, known[-1] + step]
-        return np.ldexp(np.interp(ndtr(scores), shares, ends), power)
+        margin = (known[-1] - known[0]) / _MARGIN_PARTS
+        values = [known[0] - margin, *known, known[-1] + margin]
+        return np.ldexp(np.interp(ndtr(scores), shares, values), power)
 
     def _rows(self, cells: Sequence[Cell]) -> Singles:
+        """Return the row of numbers by which the kernel compares each cell."""
         return self.space.measures(cells).astype(np.float32)
 
     def _number(self, cells: list[Cell]) -> None:
-        self.cells, self.points = cells, {cell: point for point, cell in enumerate(cells)}
+        """Make those cells the points, in that order."""
+        self.cells = cells
+        self.points = {cell: point for point, cell in enumerate(cells)}
 
     def _refit(self) -> None:
         """Choose the noise anew, and factorise from scratch."""
         cells = list(self.values)
-        self._next_refit = min(int(1.4 * len(cells)) + 1, len(cells) + 40 if self.memory else 2**62)
-        if self.memory and len(cells) > self.memory:
-            best = nlargest(self.memory * 2 // 3, cells, key=self.values.__getitem__)
-            cells = list(dict.fromkeys(best + cells[:: -3 * len(cells) // self.memory]))
+        self._next_refit = int(_GROWTH_BETWEEN_REFITS * len(cells)) + 1
+        if self.memory:
+            self._next_refit = min(self._next_refit, len(cells) + _MOST_BETWEEN_REFITS)
+            cells = self._remembered(cells, self.memory)
         self._number(cells)
         self.observed_values = np.array([self.values[cell] for cell in cells])
-        rows, some = self._rows(cells), slice(None, None, -(-len(cells) // _MOST_FOR_NOISE))
-        self.posterior = Posterior(
-            rows, likeliest_noise(rows[some], normal_scores(self.observed_values)[some])
-        )
+        rows, scores = self._rows(cells), normal_scores(self.observed_values)
+        stride = ceil(len(cells) / _MOST_FOR_NOISE)
+        self.posterior = Posterior(rows, likeliest_noise(rows[::stride], scores[::stride]))
+
+    def _remembered(self, cells: list[Cell], memory: int) -> list[Cell]:
+        """Return about `memory` cells: two thirds are the best, and a third is spread over time."""
+        if len(cells) <= memory:
+            return cells
+        best = nlargest(memory * 2 // 3, cells, key=self.values.__getitem__)
+        stride = ceil(3 * len(cells) / memory)
+        spread_from_newest = cells[::-stride]
+        return list(dict.fromkeys(best + spread_from_newest))
 
 
 class NetworkGaussianProcess:
-    """The GP in the place of WA or RG. It learns from all true nodes, neighbours or not."""
+    """Puts the GP in the place of WA or RG. It learns from all true nodes, neighbours or not."""
 
     def __init__(self, space: Space, cells: list[Cell]) -> None:
-        self._process, self._cells = GaussianProcess(space, SEARCH_MEMORY), cells
-        self._taken: dict[int, Cell] = {}  # by node
+        """`cells` holds the cell of each node, and grows with the network."""
+        self._process = GaussianProcess(space, SEARCH_MEMORY)
+        self._cells = cells
+        self._learnt: dict[int, Cell] = {}
+        """The cell of each true node that the process knows."""
 
     def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
-        process, true = self._process, np.flatnonzero(network.kinds[: network.size] == TRUE)
-        if len(true) > len(self._taken):
-            for node in filterfalse(self._taken.__contains__, true.tolist()):
-                self._taken[node] = self._cells[node]
-                process.add(self._cells[node], nan)
-            # All of them again, since a network of ranks changes its values with each result.
-            values = network.values.take(list(self._taken)).tolist()
-            process.revalue(zip(self._taken.values(), values, strict=True))
+        """Update the predicted nodes among `nodes`, and return the values of all of `nodes`."""
+        self._learn_true_nodes(network)
         targets = [node for node in nodes if network.kinds[node] == PREDICTED]
-        if targets and process.values:
-            network.values[targets] = process.predict([self._cells[node] for node in targets])[0]
+        if targets and self._process.values:
+            medians, _ = self._process.predict([self._cells[node] for node in targets])
+            network.values[targets] = medians
         return network.values.take(nodes)
+
+    def _learn_true_nodes(self, network: Network) -> None:
+        true_nodes = np.flatnonzero(network.kinds[: network.size] == TRUE)
+        if len(true_nodes) <= len(self._learnt):
+            return
+        for node in true_nodes.tolist():
+            if node not in self._learnt:
+                self._learnt[node] = self._cells[node]
+                self._process.add(self._cells[node], nan)
+        # All values are set anew, since a network of ranks changes them with each result.
+        values = network.values.take(list(self._learnt)).tolist()
+        self._process.revalue(zip(self._learnt.values(), values, strict=True))

@@ -8,25 +8,35 @@ import numpy as np
 from simnas.support.arrays import Floats, Ints, Singles
 from simnas.support.jit import kernel
 
+# These are AdamW's usual constants.
 _WEIGHT_DECAY, _BETA_1, _BETA_2, _EPSILON = 0.01, 0.9, 0.999, 1e-8
+# Added to each slope, this keeps a dead unit's moments from becoming subnormal, which is slow.
+_TINY_SLOPE = 1e-15
 
 
 class Design(NamedTuple):
+    """The shape of a network, and how it is trained."""
+
     hidden: tuple[int, ...]
+    """The number of units in each hidden layer."""
     tanh: bool
-    """Otherwise ReLU."""
+    """Whether the activation is tanh. Otherwise it is ReLU."""
     absolute_error: bool
-    """Otherwise squared."""
+    """Whether training minimises the absolute error. Otherwise it minimises the squared one."""
     epochs: int
     batch: int
     rate: float
 
 
 class Mlp:
+    """A network that is trained on `inputs` and `targets` when it is made."""
+
     def __init__(
         self, design: Design, inputs: Singles, targets: Floats, rng: np.random.Generator
     ) -> None:
-        self._tanh, self._sizes = design.tanh, np.array([inputs.shape[1], *design.hidden, 1])
+        self._tanh = design.tanh
+        self._sizes = np.array([inputs.shape[1], *design.hidden, 1])
+        self._hidden_layers = len(design.hidden)
         self.parameters = np.concatenate(
             [
                 rng.uniform(-1, 1, (before + 1) * after) * _spread(before, design.tanh)
@@ -41,27 +51,39 @@ class Mlp:
         )  # fmt: skip
 
     def features(self, inputs: Singles) -> Singles:
-        """The last hidden layer."""
-        for number in range(len(self._sizes) - 2):
+        """Return the last hidden layer's output for each row of `inputs`."""
+        for number in range(self._hidden_layers):
             weights, biases = layer(self.parameters, self._sizes, number)
             inputs = inputs @ weights
             inputs += biases
-            _ = np.tanh(inputs, inputs) if self._tanh else np.maximum(inputs, 0, out=inputs)
+            if self._tanh:
+                np.tanh(inputs, out=inputs)
+            else:
+                np.maximum(inputs, 0, out=inputs)
         return inputs
 
     def predict(self, inputs: Singles) -> Singles:
-        weights, biases = layer(self.parameters, self._sizes, len(self._sizes) - 2)
+        """Return the network's output for each row of `inputs`."""
+        weights, biases = layer(self.parameters, self._sizes, self._hidden_layers)
         return self.features(inputs) @ weights[:, 0] + biases
 
 
 def _spread(inputs: int, tanh: bool) -> float:
-    """PyTorch's, or for ReLU LeCun's, without which a deep network's signal dies."""
-    return ((1 if tanh else 3) / max(inputs, 1)) ** 0.5
+    """Return the bound of a layer's uniform starting weights.
+
+    For tanh it is PyTorch's. For ReLU it is LeCun's, without which a deep network's signal dies.
+    """
+    gain = 1 if tanh else 3
+    return (gain / max(inputs, 1)) ** 0.5
 
 
 @kernel
 def layer(flat: Singles, sizes: Ints, number: int) -> tuple[Singles, Singles]:
-    """Views of one layer's weights and biases."""
+    """Return views of one layer's weights (inputs × outputs) and biases.
+
+    `flat` holds each layer's weights and then its biases, layer after layer. `sizes` holds the
+    number of the network's inputs, and then of each layer's units.
+    """
     start = 0
     for earlier in range(number):
         start += (sizes[earlier] + 1) * sizes[earlier + 1]
@@ -80,19 +102,27 @@ def gradient_of(
     absolute_error: bool,
     gradient: Singles,
 ) -> None:
-    """Fill in the gradient of the mean error."""
-    outputs, last = [inputs], len(sizes) - 2
+    """Fill `gradient` with the gradient of a batch's mean error.
+
+    `parameters` and `gradient` are laid out as `layer` describes. `inputs` has a row for each
+    example, and `targets` a number.
+    """
+    # The forward pass keeps every layer's output.
+    outputs = [inputs]
+    last = len(sizes) - 2
     for number in range(last + 1):
         weights, biases = layer(parameters, sizes, number)
         output = outputs[-1] @ weights
         for row in range(len(output)):
             for unit in range(len(biases)):
                 output[row, unit] += biases[unit]
-        values = output.reshape(-1)
-        for at in range(len(values) * (number < last)):
-            values[at] = np.tanh(values[at]) if tanh else max(values[at], np.float32(0))
+        if number < last:
+            values = output.reshape(-1)
+            for at in range(len(values)):
+                values[at] = np.tanh(values[at]) if tanh else max(values[at], np.float32(0))
         outputs.append(output)
 
+    # The backward pass carries the error's slope with respect to each layer's output.
     slopes = outputs[-1]
     for row in range(len(slopes)):
         error = slopes[row, 0] - targets[row]
@@ -104,11 +134,15 @@ def gradient_of(
         for row in range(len(slopes)):
             for unit in range(len(by_bias)):
                 by_bias[unit] += slopes[row, unit]
-        if number:
-            slopes = slopes @ layer(parameters, sizes, number)[0].T
+        if number > 0:
+            weights, _ = layer(parameters, sizes, number)
+            slopes = slopes @ weights.T
             values, flat = outputs[number].reshape(-1), slopes.reshape(-1)
             for at in range(len(flat)):
-                flat[at] *= np.float32(1) - values[at] ** 2 if tanh else np.float32(values[at] > 0)
+                if tanh:
+                    flat[at] *= np.float32(1) - values[at] ** 2
+                else:
+                    flat[at] *= np.float32(values[at] > 0)  # ReLU's slope is 1 or 0.
 
 
 @kernel
@@ -123,20 +157,26 @@ def _train(
     batch: int,
     rate: float,
 ) -> None:
-    gradient, step = np.empty_like(parameters), 0
+    """Train `parameters` in place. The arrays hold what `gradient_of` describes.
+
+    `orders` has a row for each epoch, with the examples' numbers in the order of their use.
+    """
+    gradient = np.empty_like(parameters)
+    step = 0
+    # These are Adam's running means of each parameter's slope, and of its square.
     means, squares = np.zeros_like(parameters), np.zeros_like(parameters)
     single = np.float32
     for order in orders:
         for first in range(0, len(order), batch):
-            rows, step = order[first : first + batch], step + 1
+            rows = order[first : first + batch]
+            step += 1
             gradient_of(
                 parameters, sizes, inputs[rows], targets[rows], tanh, absolute_error, gradient
             )
             stride = single(rate * (1 - _BETA_2**step) ** 0.5 / (1 - _BETA_1**step))
             kept = single(1 - rate * _WEIGHT_DECAY)
             for at in range(len(parameters)):
-                # The tiny terms keep a dead unit's moments from becoming subnormal, which is slow.
-                slope = gradient[at] + single(1e-15)
+                slope = gradient[at] + single(_TINY_SLOPE)
                 means[at] += single(1 - _BETA_1) * (slope - means[at])
                 squares[at] += single(1 - _BETA_2) * (slope * slope - squares[at])
                 change = stride * means[at] / (np.sqrt(squares[at]) + single(_EPSILON))

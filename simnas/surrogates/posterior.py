@@ -12,33 +12,41 @@ from scipy.linalg import solve_triangular
 from simnas.support.arrays import Floats, Ints, Singles, with_room
 from simnas.support.jit import kernel
 
-OFFSET = 1.0  # added to the kernel, for a mean that is not known
-_NOISES = 0.02 * 2.0 ** np.arange(7)  # variances, relative to the signal's
-_SPARE = 64  # room for observations to come
+OFFSET = 1.0  # This is added to the kernel, to allow for a mean that is not known.
+_NOISES = 0.02 * 2.0 ** np.arange(7)  # These variances are tried, relative to the signal's.
+_SPARE = 64  # Arrays leave room for this many observations to come.
+_TINY = 1e-12  # This keeps the logarithm finite when all targets are zero.
 
 
 def covariance(left: Singles, right: Singles) -> Floats:
-    """The prior's, between each row of `left` and each of `right`."""
+    """Return the prior covariance between each row of `left` and each row of `right`."""
     return _tanimoto(left @ right.T, np.vecdot(left, left), np.vecdot(right, right))
 
 
 @kernel
 def _tanimoto(products: Singles, left: Singles, right: Singles) -> Floats:
+    """Return the prior covariances between two sets of rows, in the shape of `products`.
+
+    `products[i, j]` is the dot product of row i of one set with row j of the other. `left` and
+    `right` hold the two sets' squared lengths. Every row counts as having one more entry of 1, so
+    that two empty rows are alike.
+    """
     result = np.empty(products.shape)
     for row in range(len(left)):
         for column in range(len(right)):
-            shared = float(products[row, column]) + 1  # so that two empty rows are alike
+            shared = float(products[row, column]) + 1
             union = float(left[row]) + float(right[column]) + 2 - shared
             result[row, column] = shared / union + OFFSET
     return result
 
 
 def likeliest_noise(rows: Singles, targets: Floats) -> float:
-    """By marginal likelihood, with the signal's variance fitted for each."""
+    """Return the noise with the highest marginal likelihood, fitting the signal for each."""
     eigenvalues, vectors = np.linalg.eigh(covariance(rows, rows))
     spread = np.maximum(eigenvalues, 0) + _NOISES[:, None]
     signal = ((targets @ vectors) ** 2 / spread).mean(axis=1)
-    return float(_NOISES[np.argmin(np.log(signal + 1e-12) + np.log(spread).mean(axis=1))])
+    surprise = np.log(signal + _TINY) + np.log(spread).mean(axis=1)
+    return float(_NOISES[surprise.argmin()])
 
 
 class Posterior:
@@ -49,25 +57,31 @@ class Posterior:
     """
 
     def __init__(self, observed: Singles, noise: float) -> None:
-        """The first points are those `observed`."""
+        """Start with a point for each row of `observed`, all of them observed."""
         count, identity = len(observed), np.eye(len(observed))
         self.noise, self.size = noise, 0
         self.observed = list(range(count))
-        self._observed_rows, self._observed_squares = observed.copy(), np.vecdot(observed, observed)
+        """The observed points, in the order in which their targets are given."""
+        self._observed_rows = observed.copy()
+        self._observed_squares = np.vecdot(observed, observed)
         factor = np.linalg.cholesky(covariance(observed, observed) + noise * identity)
-        # L⁻¹, where L Lᵀ is the covariance of the observations.
+        # This is L⁻¹, where L Lᵀ is the covariance of the observations.
         self._inverse = np.zeros((count + _SPARE, count + _SPARE))
         self._inverse[:count, :count] = solve_triangular(
             factor, identity, lower=True, check_finite=False
         )
-        self._rows, self._squares = observed[:0], np.empty(0, np.float32)
+        # These hold each point's row, its squared length, its variance and its loadings, which
+        # are L⁻¹ times its prior covariances with the observed points.
+        self._rows = observed[:0]
+        self._squares = np.empty(0, np.float32)
         self._variances = np.empty(0)
-        self._loadings = np.empty((0, count + _SPARE))  # row p is L⁻¹ k(observed, p)
+        self._loadings = np.empty((0, count + _SPARE))
         self.extend(observed)
 
     def extend(self, rows: Singles) -> range:
         """Add points, and return their numbers."""
-        first, self.size = self.size, self.size + len(rows)
+        first = self.size
+        self.size += len(rows)
         if self.size > len(self._squares):
             self._rows, self._squares, self._variances, self._loadings = (
                 with_room(array, self.size, first) for array in self._by_point()
@@ -81,39 +95,42 @@ class Posterior:
 
     def keep(self, points: Ints) -> None:
         """Drop all other points, and renumber these. They must ascend and include the observed."""
-        self.size, self.observed = len(points), points.searchsorted(self.observed).tolist()
+        self.size = len(points)
+        self.observed = points.searchsorted(self.observed).tolist()
         for array in self._by_point():
             array[: self.size] = array[points]
 
     def observe(self, point: int) -> None:
+        """Count a point as observed. Its target then comes last among the targets."""
         count = len(self.observed)
         if count == len(self._inverse):
             self._inverse = np.pad(self._inverse, (0, _SPARE))
             self._loadings = np.pad(self._loadings, ((0, 0), (0, _SPARE)))
-        own, scale = self._loadings[point, :count], (self._variances[point] + self.noise) ** -0.5
+        # L⁻¹ gains a row.
+        own = self._loadings[point, :count]
+        scale = (self._variances[point] + self.noise) ** -0.5
         self._inverse[count, :count] = -scale * own @ self._inverse[:count, :count]
         self._inverse[count, count] = scale
+        # Each point gains a loading, which explains a part of its variance.
         column = scale * self._covariances([point])[0]
         self._loadings[: self.size, count] = column
         self._variances[: self.size] -= column**2
         self._observed_rows = with_room(self._observed_rows, count + 1, count)
         self._observed_squares = with_room(self._observed_squares, count + 1, count)
-        self._observed_rows[count], self._observed_squares[count] = (
-            self._rows[point],
-            self._squares[point],
-        )
+        self._observed_rows[count] = self._rows[point]
+        self._observed_squares[count] = self._squares[point]
         self.observed.append(point)
 
     def whitened(self, targets: Floats) -> Floats:
-        """L⁻¹ y. Its root mean square is the likeliest size of the signal."""
+        """Return L⁻¹ times the targets, whose root mean square is the signal's likeliest size."""
         return self._inverse[: len(targets), : len(targets)] @ targets
 
     def means(self, whitened: Floats) -> Floats:
-        """Of every point."""
+        """Return the mean of every point, given the whitened targets."""
         return self._loadings[: self.size, : len(whitened)] @ whitened
 
     def deviations(self, pending: Sequence[int] = ()) -> Floats:
-        """Of every point, as if `pending` had been observed too."""
+        """Return every point's standard deviation, as if `pending` had been observed too."""
         variances = self._variances[: self.size]
         if pending:
             covariances = self._covariances(pending)
@@ -122,15 +139,17 @@ class Posterior:
         return np.sqrt(np.maximum(variances, 0))
 
     def at(self, rows: Singles, whitened: Floats) -> tuple[Floats, Floats]:
-        """The means and deviations of points that are not added."""
+        """Return the means and deviations at those rows, without adding them as points."""
         loadings = self._loadings_of(rows, np.vecdot(rows, rows))
         variances = 1 + OFFSET - np.vecdot(loadings, loadings)
         return loadings @ whitened, np.sqrt(np.maximum(variances, 0))
 
     def _by_point(self) -> tuple[np.ndarray, ...]:
+        """Return the arrays that have an entry for each point."""
         return self._rows, self._squares, self._variances, self._loadings
 
     def _loadings_of(self, rows: Singles, squares: Singles) -> Floats:
+        """Return the loadings of those rows, whose squared lengths are `squares`."""
         count = len(self.observed)
         prior = _tanimoto(
             rows @ self._observed_rows[:count].T, squares, self._observed_squares[:count]
@@ -138,9 +157,8 @@ class Posterior:
         return prior @ self._inverse[:count, :count].T
 
     def _covariances(self, points: Sequence[int]) -> Floats:
+        """Return the posterior covariance between each of those points and every point."""
         rows, squares = self._rows[: self.size], self._squares[: self.size]
         loadings = self._loadings[: self.size, : len(self.observed)]
-        return (
-            _tanimoto(rows[points] @ rows.T, squares[points], squares)
-            - loadings[points] @ loadings.T
-        )
+        prior = _tanimoto(rows[points] @ rows.T, squares[points], squares)
+        return prior - loadings[points] @ loadings.T

@@ -15,25 +15,35 @@ from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import DNGOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints
-from simnas.surrogates.gaussian_process import normal_scores
+from simnas.surrogates.ranks import normal_scores
 
 _MOST_WARM_CELLS = 500
-_CARRIED_CODES, _NEAREST_CODES = 1000, 256
-_MOST_DRAWS = 1000
+_CARRIED_CODES = 1000  # This many of a round's best codes are scored again in the next.
+_NEAREST_CODES = 256  # The local step looks this far for an untried cell.
+_MOST_DRAWS = 1000  # After this many random draws, the pool counts as used up.
 
 
 class DNGO(Stepwise):
+    """In each round, fits a predictor anew and trains the pool's most promising cells.
+
+    It works on the pool's codes, each of which stands for all the cells with one vector.
+    """
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: DNGOSettings) -> None:
         super().__init__(space, rng)
-        self.settings, self.pool = settings, Pool(space, settings)
+        self.settings = settings
+        self.pool = Pool(space, settings)
         self.training: dict[Cell, Vectors] = {}
-        self._ranked: Ints = np.empty(0, np.int64)  # the last round's best codes
+        """The vector of each cell that the predictor learns from. A restart empties it."""
+        self._ranked: Ints = np.empty(0, np.int64)
+        """The last round's best codes, the best first."""
         self._next_code = int(rng.integers(len(self.pool.vectors)))
 
     def steps(self) -> Steps[Never]:
         settings = self.settings
         while True:
-            warm, self.training = self.warm_cells(_MOST_WARM_CELLS), {}
+            self.training = {}
+            warm = self.warm_cells(_MOST_WARM_CELLS)
             yield from self.query(warm + self.random_pool_cells(settings.initial - len(warm)))
             idle_rounds = 0
             while len(self.training) > 1 and idle_rounds < settings.patience and not self.unused:
@@ -41,9 +51,11 @@ class DNGO(Stepwise):
                 promising = self.new_members(self.most_promising(), settings.batch)
                 yield from self.query(promising or self.random_cells(1))
                 yield from self.query(self.nearest_neighbours(besides=promising))
-                idle_rounds += max(self.values.values()) <= best
+                if max(self.values.values()) <= best:
+                    idle_rounds += 1
 
     def query(self, cells: list[Cell]) -> Steps[None]:
+        """Train those cells, and let the predictor learn from the ones that do not fail."""
         if cells:
             values = yield cells
             for cell, value, vector in zip(cells, values, self.pool.encode(cells), strict=True):
@@ -51,24 +63,35 @@ class DNGO(Stepwise):
                     self.training[cell] = vector
 
     def random_pool_cells(self, count: int) -> list[Cell]:
+        """Return up to `count` new cells of the pool, or of the whole space once it is used up."""
         cells: dict[Cell, None] = {}
         for _ in range(_MOST_DRAWS):
-            if len(cells) < count and self.is_new(cell := self.pool.random_cell(self.rng)):
-                cells[cell] = None
-            elif len(cells) >= count:
+            if len(cells) >= count:
                 return list(cells)
-        return list(cells) or self.random_cells(count)  # the pool has run out
+            cell = self.pool.random_cell(self.rng)
+            if self.is_new(cell):
+                cells[cell] = None
+        return list(cells) or self.random_cells(count)
 
     def most_promising(self) -> Ints:
-        """Codes by expected improvement, among the next part of the pool and the former best."""
+        """Fit the predictor, and return the best of this round's codes by expected improvement."""
         merits = normal_scores(np.array([self.values[cell] for cell in self.training]))
         vectors = np.array(list(self.training.values()))
         predictor = VectorPredictor(self.settings.predictor, vectors, merits, self.rng)
-        codes, promise = self.scored(lambda some: predictor.forecast(some).promise(merits.max()))
+
+        def promise_of(candidates: Vectors) -> Floats:
+            return predictor.forecast(candidates).promise(merits.max())
+
+        codes, promise = self.scored(promise_of)
         self._ranked = codes[highest(promise, _CARRIED_CODES)]
         return self._ranked
 
     def scored(self, score: Callable[[Vectors], Floats]) -> tuple[Ints, Floats]:
+        """Return this round's codes and their scores.
+
+        A large pool takes too long to score, so each round takes the next stretch of it, and the
+        last round's best codes.
+        """
         vectors, count = self.pool.vectors, self.settings.scored
         first = max(min(self._next_code, len(vectors) - count), 0)
         last = min(first + count, len(vectors))
@@ -78,7 +101,10 @@ class DNGO(Stepwise):
         return np.append(np.arange(first, last), carried), np.concatenate(scores)
 
     def nearest_neighbours(self, besides: list[Cell]) -> list[Cell]:
-        """The LS step: for each of the best cells, the nearest one that is still untried."""
+        """Return the nearest untried cell to each of the best cells, which is DNGO-LS's step.
+
+        The cells in `besides` were trained in this round, and are passed over.
+        """
         found: list[Cell] = []
         for cell in nlargest(self.settings.local, self.training, key=self.values.__getitem__):
             if cell not in besides:
@@ -87,7 +113,7 @@ class DNGO(Stepwise):
         return found
 
     def new_members(self, codes: Ints, count: int, besides: Iterable[Cell] = ()) -> list[Cell]:
-        """An untried cell for each of the first codes that have one."""
+        """Return an untried cell for each of the first `count` codes that have one."""
 
         def is_wanted(cell: Cell) -> bool:
             return self.is_new(cell) and cell not in besides

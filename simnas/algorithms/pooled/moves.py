@@ -25,15 +25,16 @@ class EncodedSpace(Space):
         return f"the pool of {self._space.title}"
 
     def sample(self, rng: np.random.Generator) -> Cell:
-        return next(self._pool.members(int(rng.integers(len(self._pool.vectors))), rng))
+        code = int(rng.integers(len(self._pool.vectors)))
+        return next(self._pool.members(code, rng))
 
     def shuffled_neighbours(self, cell: Cell, rng: np.random.Generator) -> Iterator[Cell]:
-        """One other cell for each of the nearest codes."""
+        """Yield one other cell for each of the nearest codes, in random order."""
         if cell not in self._nearest:
             (vector,) = self._pool.encode([cell])
             self._nearest[cell] = self._pool.nearest(vector, self._settings.neighbours).tolist()
         for code in rng.permutation(self._nearest[cell]).tolist():
-            if other := self._pool.first_member(code, cell.__ne__, rng):
+            if other := self._pool.first_member(code, lambda member: member != cell, rng):
                 yield other
 
     def neighbours(self, cell: Cell) -> list[Cell]:
@@ -50,6 +51,8 @@ class EncodedSpace(Space):
 
 
 def in_encoding(baseline: Callable[..., Algorithm]) -> Callable[..., Algorithm]:
+    """Return a builder of that baseline, which then samples and moves in an `EncodedSpace`."""
+
     def build(space: Space, rng: np.random.Generator, settings: PoolMoveSettings) -> Algorithm:
         return baseline(EncodedSpace(space, settings, rng), rng, settings)
 

@@ -15,12 +15,15 @@ from simnas.spaces.keyed import KeyedSpace
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays, cached
 
-_CHUNK = 8192
-_OPEN: dict[str, Arrays] = {}
+_CHUNK = 8192  # This many cells are encoded at once.
+_OPEN: dict[str, Arrays] = {}  # The searches of one process share each pool's arrays.
 
 
 class Pool:
-    """Cells with the same vector share a *code*. Codes are numbered in no meaningful order."""
+    """A fixed set of encoded cells, in which those with the same vector share a *code*.
+
+    Codes are numbered from 0, in no meaningful order.
+    """
 
     def __init__(self, space: Space, settings: PoolSettings) -> None:
         self.encoding = encoding_of(space, settings)
@@ -31,41 +34,53 @@ class Pool:
         if identity not in _OPEN:
             _OPEN[identity] = cached(identity, partial(_encoded, self.encoding, *cells)).arrays
         arrays = _OPEN[identity]
-        self.vectors, self._squares = arrays["vectors"], arrays["squares"]
-        """Of each code."""
-        self._keys, self._starts = arrays["keys"], arrays["starts"]
+        self.vectors = arrays["vectors"]
+        """The vector of each code."""
+        self._squares = arrays["squares"]
+        """The squared length of each code's vector, after any whitening."""
+        self._keys = arrays["keys"]
+        """The keys of all the cells, sorted by code."""
+        self._starts = arrays["starts"]
+        """Where each code's cells start in `_keys`, followed by the number of cells."""
         self._nearest: dict[tuple[bytes, int], Ints] = {}
 
     def encode(self, cells: Sequence[Cell]) -> Vectors:
-        """Also cells from outside the pool."""
+        """Return a vector for each cell, whether or not the pool holds it."""
         return self.encoding.vectors(self.space.keys(cells))
 
     def random_cell(self, rng: np.random.Generator) -> Cell:
-        return self.space.cell_type(self._keys.item(rng.integers(len(self._keys))))
+        """Draw a cell, with the same chance for every cell and not for every code."""
+        place = rng.integers(len(self._keys))
+        return self.space.cell_type(self._keys.item(place))
 
     def members(self, code: int, rng: np.random.Generator) -> Iterator[Cell]:
-        """The cells with that code, in random order."""
+        """Return the cells with that code, in random order."""
         keys = self._keys[self._starts[code] : self._starts[code + 1]]
         return map(self.space.cell_type, rng.permutation(keys).tolist())
 
     def first_member(
         self, code: int, is_wanted: Callable[[Cell], bool], rng: np.random.Generator
     ) -> Cell | None:
+        """Return a random wanted cell with that code, or None if there is none."""
         return next(filter(is_wanted, self.members(code, rng)), None)
 
     def nearest(self, vector: Vectors, count: int) -> Ints:
-        """Codes by increasing distance."""
-        if (asked := (vector.tobytes(), count)) not in self._nearest:
-            if (whitening := self.encoding.whitening) is None:  # bits, of which a cell sets few
+        """Return the `count` codes nearest to the vector, the nearest first."""
+        asked = (vector.tobytes(), count)
+        if asked not in self._nearest:
+            whitening = self.encoding.whitening
+            if whitening is None:  # The vectors are bits, of which a cell sets few.
                 products = sum(self.vectors[:, bit] for bit in np.flatnonzero(vector))
             else:
                 products = self.vectors @ (whitening @ (vector @ whitening))
-            self._nearest[asked] = highest(products - self._squares / 2, count)
+            # As |a - b|² = |a|² - 2 (a·b - |b|² / 2), the nearest b has the highest closeness.
+            closeness = products - self._squares / 2
+            self._nearest[asked] = highest(closeness, count)
         return self._nearest[asked]
 
 
 def highest(scores: Floats, count: int) -> Ints:
-    """The places of the `count` highest scores, from the highest."""
+    """Return the places of the `count` highest scores, the highest first."""
     count = min(count, len(scores))
     places = np.sort(np.argpartition(scores, -count)[-count:])
     return places[np.argsort(-scores[places], kind="stable")]
@@ -74,6 +89,8 @@ def highest(scores: Floats, count: int) -> Ints:
 def _encoded(
     encoding: Encoding, space: str, subset: str, darts_cells: int
 ) -> tuple[dict[str, Any], Arrays]:
+    """Encode a pool, and return what the disk cache stores: no notes, and `Pool`'s arrays."""
+
     def in_chunks(function: Callable[[Ints], Vectors], keys: Ints, task: str) -> Vectors:
         starts = tqdm(range(0, len(keys), _CHUNK), f"{task}, once", delay=2, leave=False)
         return np.concatenate([function(keys[first : first + _CHUNK]) for first in starts])
@@ -81,12 +98,13 @@ def _encoded(
     keys = pool_keys(space, subset, darts_cells)
     prints = in_chunks(encoding.fingerprints, keys, "Sorting the pool")
     order = np.argsort(prints, kind="stable")
-    keys, starts = keys[order], np.unique(prints[order], return_index=True)[1]
+    keys = keys[order]
+    _, starts = np.unique(prints[order], return_index=True)
     vectors = in_chunks(encoding.vectors, keys[starts], "Encoding the pool")
     whitened = vectors if encoding.whitening is None else vectors @ encoding.whitening
     return {}, {
         "keys": keys,
         "starts": np.append(starts, len(keys)),
-        "vectors": np.asfortranarray(vectors),  # by coordinate, so that a few are quick to read
+        "vectors": np.asfortranarray(vectors),  # A few columns are then quick to read.
         "squares": np.einsum("ij,ij->i", whitened, whitened).astype(np.float32),
     }

@@ -4,88 +4,114 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy  # which loads `optimize` only when it is used
+import scipy  # It loads `optimize` only when that is used.
 from scipy.special import ndtr
 
 from simnas.algorithms.pooled.vectors import Vectors
 from simnas.support.arrays import Floats, Singles
 from simnas.surrogates.mlp import Design, Mlp
 
-# The authors train DNGO for 30 epochs at 0.01. That searched worse here.
+# This is gentler than the authors' 30 epochs at a rate of 0.01, and searches better.
 _DNGO = Design(hidden=(128,), tanh=True, absolute_error=False, epochs=10, batch=10, rate=0.001)
-_NEURAL = Design((64, 64), tanh=False, absolute_error=False, epochs=30, batch=10, rate=0.01)
-_LENGTHS = (0.5, 1, 2, 4)  # of the GP's kernel, in mean squared distances
-_CHUNK = 1024  # vectors whose hidden layers fit the processor's cache
+_NEURAL = Design(hidden=(64, 64), tanh=False, absolute_error=False, epochs=30, batch=10, rate=0.01)
+_LENGTHS = (0.5, 1, 2, 4)  # The GP tries these squared lengths, per coordinate.
+_CHUNK = 1024  # The hidden layers of this many vectors fit the processor's cache.
+_LEAST_SPREAD = 1e-4  # A coordinate that varies by less counts as constant.
+_LEAST_VARIANCE = 1e-12
 
 
 class Forecast(NamedTuple):
+    """The predicted mean of each vector, and its standard deviation if the model has one."""
+
     mean: Floats
     deviation: Floats | None
 
     def promise(self, best: float) -> Floats:
-        """The expected improvement on `best`; without a deviation, the mean."""
+        """Return the expected improvement on `best`, or the mean if there is no deviation."""
         if self.deviation is None:
             return self.mean
         z = (self.mean - best) / self.deviation
-        return self.deviation * (z * ndtr(z) + np.exp(-z * z / 2) / (2 * np.pi) ** 0.5)
+        density = np.exp(-z * z / 2) / (2 * np.pi) ** 0.5
+        return self.deviation * (z * ndtr(z) + density)
 
 
-Model = Callable[[Singles], tuple[Singles, Singles | None]]  # means, and variances if it has them
+Model = Callable[[Singles], tuple[Singles, Singles | None]]
+"""A fitted model. It returns each row's mean, and its variance if the model has one."""
 
 
 class VectorPredictor:
-    """Fitted to standardised vectors. Coordinates that never vary among them are left out."""
+    """A model of that `kind`, which is fitted to standardised vectors when it is made.
+
+    Coordinates that never vary among those vectors are left out.
+    """
 
     def __init__(
         self, kind: str, vectors: Vectors, targets: Floats, rng: np.random.Generator
     ) -> None:
         spread = vectors.std(axis=0, dtype=np.float32)
-        self._varying = spread > 1e-4
+        self._varying = spread > _LEAST_SPREAD
         self._centre = vectors.mean(axis=0, dtype=np.float32)[self._varying]
-        self._spread, self._offset = spread[self._varying], targets.mean()
+        self._spread = spread[self._varying]
+        self._offset = targets.mean()
         self._model = _KINDS[kind](self._standardised(vectors), targets - self._offset, rng)
 
     def forecast(self, vectors: Vectors) -> Forecast:
+        """Return the prediction for each of those vectors, in the targets' unit."""
         chunks = (vectors[first : first + _CHUNK] for first in range(0, len(vectors), _CHUNK))
-        means, variances = zip(*(self._model(self._standardised(c)) for c in chunks), strict=True)
+        answers = [self._model(self._standardised(chunk)) for chunk in chunks]
+        means, variances = zip(*answers, strict=True)
         mean = np.concatenate(means, dtype=np.float64) + self._offset
         if variances[0] is None:
             return Forecast(mean, None)
-        return Forecast(mean, np.concatenate(variances, dtype=np.float64).clip(1e-12) ** 0.5)
+        variance = np.concatenate(variances, dtype=np.float64).clip(_LEAST_VARIANCE)
+        return Forecast(mean, variance**0.5)
 
     def _standardised(self, vectors: Vectors) -> Singles:
+        # A pool stores its vectors column by column, which makes this selection quick.
         centred = vectors.T[self._varying].T - self._centre
         centred /= self._spread
         return centred
 
 
-def likeliest_variances(eigenvalues: Floats, projections: Floats) -> tuple[float, float, float]:
-    """The signal's and the noise's variance that maximise the evidence, and its negative log.
+class Variances(NamedTuple):
+    """The variances of signal and noise, and the negative log evidence that they achieve."""
+
+    signal: float
+    noise: float
+    surprise: float
+
+
+def likeliest_variances(eigenvalues: Floats, projections: Floats) -> Variances:
+    """Return the variances of signal and noise that maximise the evidence.
 
     The arguments are the kernel matrix's eigenvalues, and the targets along its eigenvectors.
     """
     squares = projections**2
 
     def surprise(logs: Floats) -> float:
-        variances = np.exp(logs[0]) * eigenvalues + np.exp(logs[1])
+        log_signal, log_noise = logs
+        variances = np.exp(log_signal) * eigenvalues + np.exp(log_noise)
         return float((np.log(variances) + squares / variances).sum() / 2)
 
+    # The search starts where the signal explains a variance of about 1, and the noise is small.
     start = [-np.log(max(eigenvalues.mean(), 1e-3)), -2]
     options = {"xatol": 0.02, "fatol": 0.01}
     found = scipy.optimize.minimize(
         surprise, start, method="Nelder-Mead", bounds=[(-10, 10)] * 2, options=options
     )
-    return float(np.exp(found.x[0])), float(np.exp(found.x[1])), found.fun
+    log_signal, log_noise = found.x
+    return Variances(float(np.exp(log_signal)), float(np.exp(log_noise)), found.fun)
 
 
 def bayesian_regression(features: Singles, targets: Floats) -> Model:
-    """Linear, with the prior and the noise that maximise the evidence."""
+    """Fit a linear model, with the prior and the noise that maximise the evidence."""
     basis = features.astype(np.float64)
     eigenvalues, directions = np.linalg.eigh(basis @ basis.T)
     eigenvalues, projections = eigenvalues.clip(0), targets @ directions
     signal, noise, _ = likeliest_variances(eigenvalues, projections)
     weights = basis.T @ (directions @ (projections / (eigenvalues + noise / signal)))
     precisions, axes = np.linalg.eigh(basis.T @ basis / noise + np.eye(len(weights)) / signal)
+    # One product with this gives the mean in column 0, and the variance's roots in the others.
     readout = np.column_stack([weights, axes / precisions**0.5]).astype(np.float32)
 
     def predict(others: Singles) -> tuple[Singles, Singles]:
@@ -96,41 +122,59 @@ def bayesian_regression(features: Singles, targets: Floats) -> Model:
 
 
 def _dngo(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model:
-    """Snoek et al. (2015): Bayesian regression on a network's last hidden layer."""
+    """Fit a Bayesian regression on a network's last hidden layer (Snoek et al., 2015)."""
     network = Mlp(_DNGO, inputs, targets, rng)
     regression = bayesian_regression(network.features(inputs), targets)
     return lambda others: regression(network.features(others))
 
 
 def _neural(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model:
+    """Fit a plain network, which gives no variances."""
     network = Mlp(_NEURAL, inputs, targets, rng)
     return lambda others: (network.predict(others), None)
 
 
 def _linear(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model:
+    """Fit a linear model, and use its means alone."""
     regression = bayesian_regression(inputs, targets)
-    return lambda others: (regression(others)[0], None)
+
+    def predict(others: Singles) -> tuple[Singles, None]:
+        means, _ = regression(others)
+        return means, None
+
+    return predict
+
+
+class _KernelFit(NamedTuple):
+    """A kernel of one length, with its matrix's eigenvalues and eigenvectors."""
+
+    length: float
+    variances: Variances
+    eigenvalues: Floats
+    directions: Floats
 
 
 def _gaussian_process(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model:
-    """A squared-exponential kernel, of the likeliest of a few lengths."""
+    """Fit a GP with a squared-exponential kernel, of the likeliest of a few lengths."""
 
     def similarities(others: Singles, length: float) -> Singles:
         distances = others @ (-2 * inputs.T) + np.vecdot(inputs, inputs)
         distances += np.vecdot(others, others)[:, None]
         return np.exp(distances / (-2 * length * max(inputs.shape[1], 1)))
 
-    def fitted(length: float) -> tuple[float, float, float, float, Floats, Floats]:
+    def fitted(length: float) -> _KernelFit:
         eigenvalues, directions = np.linalg.eigh(similarities(inputs, length).astype(np.float64))
-        signal, noise, surprise = likeliest_variances(eigenvalues.clip(0), targets @ directions)
-        return surprise, length, signal, noise, eigenvalues.clip(0), directions
+        eigenvalues = eigenvalues.clip(0)
+        variances = likeliest_variances(eigenvalues, targets @ directions)
+        return _KernelFit(length, variances, eigenvalues, directions)
 
-    _, length, signal, noise, eigenvalues, directions = min(map(fitted, _LENGTHS))
-    whitening = (directions / (eigenvalues + noise / signal) ** 0.5).astype(np.float32)
+    best = min(map(fitted, _LENGTHS), key=lambda fit: fit.variances.surprise)
+    signal, noise, _ = best.variances
+    whitening = (best.directions / (best.eigenvalues + noise / signal) ** 0.5).astype(np.float32)
     whitened_targets = (targets @ whitening).astype(np.float32)
 
     def predict(others: Singles) -> tuple[Singles, Singles]:
-        whitened = similarities(others, length) @ whitening
+        whitened = similarities(others, best.length) @ whitening
         return whitened @ whitened_targets, signal * (1 - np.vecdot(whitened, whitened))
 
     return predict

@@ -15,27 +15,35 @@ from simnas.spaces.nb101.features import FEATURE_COUNT, IN_DEGREES, feature_tabl
 from simnas.support.arrays import Ints, Levels, Singles, Words
 from simnas.support.errors import InputError
 
-Vectors = NDArray[Any]  # a row for each cell
+Vectors = NDArray[Any]
+"""A row for each cell, of bits or of floats."""
 
-_SHORT_PATHS = 1 + 3 + 9 + 27  # of up to three operations
+_SHORT_PATHS = 1 + 3 + 9 + 27  # There are this many paths of up to three operations.
 
 
 class Encoding(ABC):
+    """A way to turn cells, given by their keys, into vectors."""
+
     identity: str
+    """Names the encoding in the key under which its pool is cached."""
     whitening: Singles | None = None
     """The matrix after which distances are Euclidean, if they are not as they stand."""
 
     @abstractmethod
-    def vectors(self, keys: Ints) -> Vectors: ...
+    def vectors(self, keys: Ints) -> Vectors:
+        """Return the vector of each cell with one of those keys."""
 
     @abstractmethod
     def fingerprints(self, keys: Ints) -> Words:
-        """Equal for cells with one vector."""
+        """Return a number for each cell, which is equal for cells with the same vector."""
 
 
 class Cate(Encoding):
+    """The centred vectors of a pretrained CATE encoder."""
+
     def __init__(self, encoder: Encoder) -> None:
-        self.identity, self._encoder = f"cate {encoder.digest}", encoder
+        self.identity = f"cate {encoder.digest}"
+        self._encoder = encoder
         self._centre, self.whitening = encoder.whitening
         self._language = LANGUAGES[encoder.space.name]
 
@@ -43,13 +51,16 @@ class Cate(Encoding):
         # A warm start may bring a DARTS genotype with two different cells. It gets their mean.
         numbers = self._language.graph_numbers(keys)
         distinct, places = np.unique(numbers, return_inverse=True)
-        return self._encoder.encode_graphs(distinct)[places].mean(axis=1) - self._centre
+        by_cell_and_graph = self._encoder.encode_graphs(distinct)[places]
+        return by_cell_and_graph.mean(axis=1) - self._centre
 
     def fingerprints(self, keys: Ints) -> Words:
         return fingerprints(*self._encoder.graphs(self._language.first_graphs(keys)))
 
 
 class Binary(Encoding):
+    """Bits that say which edges and operations, or which paths, a cell has."""
+
     def __init__(self, name: str, space: str) -> None:
         self.identity = name
         if name == "adjacency":
@@ -65,10 +76,13 @@ class Binary(Encoding):
 
     def fingerprints(self, keys: Ints) -> Words:
         octets = np.packbits(self._bits(keys), axis=1)
-        return octets @ np.random.default_rng(0).integers(2**64, size=octets.shape[1], dtype="u8")
+        # A sum with fixed random weights, which wraps around at 64 bits, serves as a hash.
+        weights = np.random.default_rng(0).integers(2**64, size=octets.shape[1], dtype=np.uint64)
+        return octets @ weights
 
 
 def encoding_of(space: Space, settings: PoolSettings) -> Encoding:
+    """Return the encoding that the settings name, or refuse a space that has no pool."""
     if settings.encoding == "cate":
         return Cate(load_encoder(space, settings.encoder, settings.readout))
     if space.name not in LANGUAGES:
@@ -77,15 +91,18 @@ def encoding_of(space: Space, settings: PoolSettings) -> Encoding:
 
 
 def _adjacency_bits(space: str, keys: Ints) -> Levels:
-    """The upper triangle of the adjacency matrix, and a bit for each node and operation."""
+    """Return the adjacency matrix's upper triangle, and a bit for each node and operation."""
     language = LANGUAGES[space]
     tokens, adjacency = language.nodes(language.first_graphs(keys))
-    edges = adjacency[:, *np.triu_indices(tokens.shape[1], 1)]
-    operations = tokens[:, 1:-1, None] == np.array(language.operations)
+    sources, targets = np.triu_indices(tokens.shape[1], 1)
+    edges = adjacency[:, sources, targets]
+    inner_nodes = tokens[:, 1:-1]
+    operations = inner_nodes[:, :, None] == np.array(language.operations)
     return np.hstack([edges, operations.reshape(len(keys), -1)]).astype(np.uint8)
 
 
 def _path_bits(count: int, keys: Ints) -> Levels:
-    bits = np.zeros((len(keys), FEATURE_COUNT + 1), np.uint8)  # the last is NO_FEATURE's
+    """Return the first `count` bits of the extended encoding, which starts with the paths."""
+    bits = np.zeros((len(keys), FEATURE_COUNT + 1), np.uint8)  # NO_FEATURE sets the last column.
     np.put_along_axis(bits, feature_table(keys), 1, axis=1)
     return bits[:, :count]
