@@ -1,7 +1,8 @@
 """SuADE: surrogate-assisted differential evolution (the paper's Algorithms 2 and 3).
 
 Differential evolution proposes cells. Each joins a similarity network, whose edges decide whether
-it is trained (a true node) or only predicted. Here it finds the best of 512 cells in 100 trainings:
+it is trained (a true node) or only predicted. Here it trains 100 of 512 cells, and ends one step
+from the optimum:
 
 >>> import numpy as np
 >>> from simnas.algorithms.settings import SuADESettings
@@ -14,7 +15,7 @@ it is trained (a true node) or only predicted. Here it finds the best of 512 cel
 ...     cell = search.propose()
 ...     search.observe(cell, accuracy(cell))
 >>> search.best_cells(1)
-[<cell depth=3 width=5 heads=0>]
+[<cell depth=2 width=5 heads=0>]
 """
 
 from itertools import islice

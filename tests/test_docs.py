@@ -17,7 +17,7 @@ PAGES = [
 ]
 
 
-@pytest.mark.parametrize("name", ["encoding", "network", "predictors", "cate"])
+@pytest.mark.parametrize("name", ["encoding", "network", "predictors", "suade", "suals", "cate"])
 def test_a_module_is_useful_alone(name, tmp_path):
     failed, attempted = doctest.testmod(importlib.import_module(name))
     assert attempted > 2

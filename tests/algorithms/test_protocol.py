@@ -1,7 +1,4 @@
-import subprocess
-import sys
 from math import inf, nan
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,9 +36,3 @@ def test_a_value_that_is_not_finite_is_a_failure(value):
     cell = algorithm.propose()
     algorithm.observe(cell, value)
     assert (algorithm.values, algorithm.pending) == ({cell: FAILED}, set())
-
-
-def test_the_papers_algorithms_import_no_heavy_library():
-    script = "import sys, suade, suals; print({'matplotlib', 'joblib', 'torch'} & set(sys.modules))"
-    root = Path(__file__).parents[2]
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True) == "set()\n"

@@ -13,7 +13,7 @@ from simnas.cate.encoder import Encoder, Pretraining, load_encoder
 from simnas.experiments.studies.poster import ENCODERS
 from simnas.experiments.workers import by_seed
 from simnas.support.correlations import correlations
-from simnas.surrogates.gaussian_process import normal_scores
+from simnas.surrogates.ranks import normal_scores
 
 TRAINED, RANKED = 150, 1000
 
