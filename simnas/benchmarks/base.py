@@ -11,11 +11,13 @@ import numpy as np
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
 
-VALID, TEST, SECONDS = range(3)  # the columns of a table of scores
+# These are the columns of an array of scores.
+SCORE_COLUMNS = 3
+VALID, TEST, SECONDS = range(SCORE_COLUMNS)
 
 
 class Score(NamedTuple):
-    """Accuracies are fractions. What the source does not have is None."""
+    """The outcome of one training. Accuracies are fractions; what the source lacks is None."""
 
     valid: float
     test: float | None
@@ -23,61 +25,74 @@ class Score(NamedTuple):
 
     @classmethod
     def of(cls, valid: float, test: float, seconds: float) -> "Score":
+        """Return the score of one row of an array of scores, in which NaN means unknown."""
         known = (valid, None if isnan(test) else test, None if isnan(seconds) else seconds)
-        return tuple.__new__(cls, known)  # a third of the time of `cls(...)`
+        return tuple.__new__(cls, known)  # This takes a third of the time of `cls(...)`.
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where scores come from, and which of them there are."""
+    """A source says where scores come from, and which of them there are."""
 
     label: str
     digest: str
+    """This identifies the scores, so that results from different sources never mix."""
     builtin: bool = False
+    """If so, the scores are simulated."""
     has_valid: bool = True
     """If not, a score's `valid` repeats its `test`, and searches select on test accuracy."""
     has_test: bool = True
     has_seconds: bool = True
     warning: str = ""
+    """This is shown each time that the source is loaded."""
 
     def __str__(self) -> str:
         return self.label
 
 
 class Benchmark(ABC):
+    """A benchmark looks up or predicts what training a cell would give.
+
+    A subclass supplies `means` and `_draw`. It may override `query` with a quicker equivalent.
+    """
+
     def __init__(self, space: Space, source: Source) -> None:
         self.space, self.source = space, source
         self.noise_free = False
         self._rng = np.random.default_rng()
 
     def seeded(self, seed: int | None, stream: int = 1) -> Self:
-        """The same scores with noise of their own. Stream 0 of a seed is the search's."""
-        twin = object.__new__(type(self))  # `copy` takes as long as ten queries
+        """Return a benchmark with the same scores and a noise generator of its own.
+
+        Stream 0 of a seed belongs to the search, so the noise is independent of its choices.
+        """
+        twin = object.__new__(type(self))  # `copy.copy` would take as long as ten queries.
         vars(twin).update(vars(self))
         twin._rng = np.random.default_rng(None if seed is None else (seed, stream))
         return twin
 
     def query(self, cell: Cell) -> Score:
-        """One training of `cell`. Each call draws its noise anew."""
+        """Return the score of one training of `cell`. Each call draws its noise anew."""
         return Score.of(*self.query_many([cell])[0].tolist())
 
     def query_many(self, cells: Sequence[Cell]) -> Floats:
-        """A row of valid, test and seconds for each cell; NaN for what the source lacks."""
+        """Return a row of valid, test and seconds for each cell, with NaN for what is unknown."""
         return self.means(cells) if self.noise_free else self._draw(cells)
 
     def mean(self, cell: Cell) -> Score:
-        """The score of `cell` without noise."""
+        """Return the score of `cell` without noise."""
         return Score.of(*self.means([cell])[0].tolist())
 
     @abstractmethod
     def means(self, cells: Sequence[Cell]) -> Floats:
-        """Like `query_many`, without noise."""
+        """Return the same rows as `query_many`, without noise."""
 
     @abstractmethod
-    def _draw(self, cells: Sequence[Cell]) -> Floats: ...
+    def _draw(self, cells: Sequence[Cell]) -> Floats:
+        """Return the same rows as `query_many`, always with noise."""
 
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
-        """Up to `count` distinct random cells that have a score."""
+        """Return up to `count` distinct random cells that have a score."""
         return list(dict.fromkeys(self.space.sample(rng) for _ in range(count)))
 
     def require_whole_space(self) -> None:  # noqa: B027 (a model answers for every cell)

@@ -12,26 +12,32 @@ from simnas.support.errors import InputError
 
 
 class Converted(NamedTuple):
+    """A source's arrays, which are memory-mapped from a folder of the cache."""
+
     folder: Path
     source: Source
     arrays: Arrays
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reopened, (self.folder,)  # workers map the same files, and copy nothing
+        """Pickle only the folder, so that workers map the same files and copy nothing."""
+        return reopened, (self.folder,)
 
 
 def file_identity(path: Path) -> str:
-    """Changes whenever the file does, and takes no time to compute."""
+    """Return a text that changes whenever the file does, without reading the file."""
     status = path.stat()
     return f"{path.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def file_digest(path: Path) -> str:
+    """Return the SHA-256 of the file's contents, which is the same on every machine."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def converted(identity: str, convert: Callable[[], tuple[Source, Arrays]]) -> Converted:
+    """Return what `convert` makes. It runs only if the cache has nothing under `identity`."""
+
     def compute() -> tuple[dict[str, Any], Arrays]:
         source, arrays = convert()
         return asdict(source), arrays
@@ -41,6 +47,7 @@ def converted(identity: str, convert: Callable[[], tuple[Source, Arrays]]) -> Co
 
 
 def reopened(folder: Path) -> Converted:
+    """Map a conversion that another process has made."""
     try:
         _, facts, arrays = open_cached(folder)
     except OSError:

@@ -9,17 +9,20 @@ from simnas.support.errors import InputError
 
 @dataclass(frozen=True)
 class RemoteFile:
+    """A published file, with the checksum that its download must match."""
+
     name: str
     url: str
     sha256: str
 
     @property
     def path(self) -> Path:
-        """Exists only once the whole file has arrived and matched its checksum."""
+        """Where the download is kept. It exists only once the whole file has been checked."""
         return cache_folder() / "downloads" / self.name
 
     def fetch(self) -> Path:
-        import pooch  # slow to import, and rarely needed
+        """Download the file unless it is already there, and return its path."""
+        import pooch  # It is slow to import, and rarely needed.
 
         try:
             pooch.retrieve(

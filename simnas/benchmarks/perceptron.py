@@ -1,4 +1,4 @@
-"""Evaluates the small neural networks of the built-in surrogates."""
+"""Evaluates the small neural network of a simulated benchmark."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,10 +10,15 @@ from simnas.support.arrays import Floats
 
 
 def forward(model: Mapping[str, NDArray[Any]], inputs: NDArray[np.float32]) -> Floats:
-    """Layers `weights0`, `biases0`, `weights1` and so on, with ReLU between them."""
-    layers = sum(name.startswith("weights") for name in model)
-    for layer in range(layers):
-        if layer:
-            inputs = np.maximum(inputs, 0)
-        inputs = inputs @ model[f"weights{layer}"].astype(np.float32) + model[f"biases{layer}"]
-    return inputs.astype(np.float64)
+    """Return the network's outputs, a row for each row of `inputs`.
+
+    `model` holds the dense layers as `weights0`, `biases0`, `weights1` and so on. There is a ReLU
+    between each two of them.
+    """
+    layer_count = sum(name.startswith("weights") for name in model)
+    values = inputs
+    for layer in range(layer_count):
+        if layer > 0:
+            values = np.maximum(values, 0)
+        values = values @ model[f"weights{layer}"].astype(np.float32) + model[f"biases{layer}"]
+    return values.astype(np.float64)

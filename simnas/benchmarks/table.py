@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark, Score
+from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, TEST, VALID, Benchmark, Score
 from simnas.benchmarks.conversion import Converted
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.keyed import KeyedSpace
@@ -13,9 +13,16 @@ from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
 from simnas.support.jit import kernel
 
+_MISSING = -1
+
 
 def tabulate(keys: Ints, scores: Floats) -> Arrays:
-    """The arrays of a `Table`, from a key and a row of scores for each training."""
+    """Return the arrays of a `Table`, given a key and a row of scores for each training.
+
+    `keys` holds each cell's key once, in order, and a cell's index in it is its *place*. `rows`
+    holds the trainings' scores, with those of place p from `starts[p]` up to `starts[p + 1]`.
+    `means` holds the mean scores of each place.
+    """
     order = np.argsort(keys, kind="stable")
     cells, starts, repeats = np.unique(keys[order], return_index=True, return_counts=True)
     rows = scores[order]
@@ -40,7 +47,7 @@ class Table(Benchmark):
     def query(self, cell: Cell) -> Score:
         arrays = self._converted.arrays
         place = _place_of(arrays["keys"], self.space.key(cell))
-        if place < 0:
+        if place == _MISSING:
             raise self._no_row(cell)
         if self.noise_free:
             return Score.of(*arrays["means"][place].tolist())
@@ -54,9 +61,8 @@ class Table(Benchmark):
         return _repeats(arrays["starts"], arrays["rows"], places, self._rng.random(len(places)))
 
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
-        keys = rng.choice(
-            self._converted.arrays["keys"], min(count, len(self)), replace=False
-        ).tolist()
+        stored = self._converted.arrays["keys"]
+        keys = rng.choice(stored, min(count, len(stored)), replace=False).tolist()
         if isinstance(self.space, KeyedSpace):
             return list(map(self.space.cell_type, keys))
         cells = {self.space.key(cell): cell for cell in self.space.cells() or ()}
@@ -70,6 +76,7 @@ class Table(Benchmark):
             )
 
     def _places(self, cells: Sequence[Cell]) -> Ints:
+        """Return each cell's place in the table, or refuse the first cell that has none."""
         places = np.empty(len(cells), np.int64)
         found = _find_places(self._converted.arrays["keys"], self.space.keys(cells), places)
         if found < len(cells):
@@ -82,33 +89,44 @@ class Table(Benchmark):
 
 @kernel
 def _place_of(stored: Ints, key: int) -> int:
-    """By bisection; -1 if it is not there."""
+    """Return the index of `key` among the sorted keys in `stored`, or _MISSING."""
     low, count = 0, len(stored)
     while count > 1:
-        low += count // 2 * (stored[low + count // 2] <= key)
-        count -= count // 2
-    return low if stored[low] == key else -1
+        half = count // 2
+        # Multiplying by the comparison avoids a branch that the processor could not predict.
+        low += half * (stored[low + half] <= key)
+        count -= half
+    return low if stored[low] == key else _MISSING
 
 
 @kernel
 def _find_places(stored: Ints, keys: Ints, places: Ints) -> int:
-    """Return how many keys come before the first missing one."""
+    """Fill `places` with the index of each of `keys` among the sorted keys in `stored`.
+
+    Return how many were found before the first missing one.
+    """
     for at in range(len(keys)):
         places[at] = _place_of(stored, keys[at])
-        if places[at] < 0:
+        if places[at] == _MISSING:
             return at
     return len(keys)
 
 
 @kernel
 def _repeat(starts: Ints, rows: Floats, place: int, draw: float) -> tuple[float, float, float]:
-    row = starts[place] + int(draw * (starts[place + 1] - starts[place]))
+    """Return the scores of the repeat of one cell that `draw`, in [0, 1), picks.
+
+    `rows` holds every training's scores, and `starts` the first row of each place.
+    """
+    repeat_count = starts[place + 1] - starts[place]
+    row = starts[place] + int(draw * repeat_count)
     return rows[row, VALID], rows[row, TEST], rows[row, SECONDS]
 
 
 @kernel
 def _repeats(starts: Ints, rows: Floats, places: Ints, draws: Floats) -> Floats:
-    scores = np.empty((len(places), 3))
+    """Return a row of scores for each cell: the `_repeat` of its entry in `places` and `draws`."""
+    scores = np.empty((len(places), SCORE_COLUMNS))
     for at in range(len(places)):
         valid, test, seconds = _repeat(starts, rows, places[at], draws[at])
         scores[at, VALID], scores[at, TEST], scores[at, SECONDS] = valid, test, seconds

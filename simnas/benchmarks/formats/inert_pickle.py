@@ -6,18 +6,29 @@ from typing import Any
 
 from simnas.support.errors import InputError, excerpt
 
-_NUMPY = ("numpy.core.multiarray", "numpy._core.multiarray")
+# A pickled booster names no classes or functions but these.
 _EXPECTED = {
-    *("xgboost.core.Booster", "lightgbm.basic.Booster"),
-    *("collections.defaultdict", "collections.OrderedDict", "copyreg._reconstructor"),
-    *(f"builtins.{name}" for name in ("bytearray", "dict", "list", "set", "object")),
-    *("numpy.dtype", "numpy.ndarray"),
-    *(f"{module}.{name}" for module in _NUMPY for name in ("scalar", "_reconstruct")),
+    "xgboost.core.Booster",
+    "lightgbm.basic.Booster",
+    "builtins.bytearray",
+    "builtins.dict",
+    "builtins.list",
+    "builtins.object",
+    "builtins.set",
+    "collections.defaultdict",
+    "collections.OrderedDict",
+    "copyreg._reconstructor",
+    "numpy.dtype",
+    "numpy.ndarray",
+    "numpy.core.multiarray.scalar",
+    "numpy.core.multiarray._reconstruct",
+    "numpy._core.multiarray.scalar",
+    "numpy._core.multiarray._reconstruct",
 }
 
 
 class Holder:
-    """Stands in for whatever the pickle names, and only keeps what it is given."""
+    """A holder stands in for whatever the pickle names, and only keeps what it is given."""
 
     name = ""
     arguments: tuple[Any, ...] = ()
@@ -30,10 +41,12 @@ class Holder:
         self.state = state
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        pass
+        """Drop the entry of a pickled dictionary subclass, since no tree is kept in one."""
 
 
 class _InertUnpickler(pickle.Unpickler):
+    """An unpickler that makes a `Holder` wherever the pickle asks for a class or a function."""
+
     def find_class(self, module: str, name: str) -> type[Holder]:
         if (path := f"{module}.{name}") not in _EXPECTED:
             raise InputError(
@@ -43,9 +56,10 @@ class _InertUnpickler(pickle.Unpickler):
 
 
 def read_inert(data: bytes) -> Any:
+    """Return the pickle's plain data, with a `Holder` in place of every other object."""
     try:
         return _InertUnpickler(io.BytesIO(data)).load()
     except InputError:
         raise
-    except Exception as error:  # a damaged pickle can raise nearly anything
+    except Exception as error:  # A damaged pickle can raise nearly anything.
         raise InputError(f"it is truncated, or not a pickle ({error})") from None

@@ -1,10 +1,17 @@
-"""What the built-in NAS-Bench-101 surrogate sees of a cell. Refit it after any change here."""
+"""What the simulation of NAS-Bench-101 sees of a cell. Refit it after any change here."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simnas.spaces.nb101.features import IN_DEGREES, NO_PATH, feature_table, path_number
+from simnas.spaces.nb101.features import (
+    FEATURE_COUNT,
+    IN_DEGREES,
+    NO_PATH,
+    feature_table,
+    path_number,
+)
 from simnas.spaces.nb101.graph import (
+    EDGE_GENES,
     INPUT,
     OUTPUT,
     SLOTS,
@@ -17,22 +24,34 @@ from simnas.spaces.nb101.size import parameter_count, widths
 from simnas.support.arrays import Ints
 from simnas.support.jit import kernel
 
-_SHORT_PATHS = 121  # of at most four operations
-# Where each group of inputs starts.
+_OPERATIONS = 3
+_INTERIOR_SLOTS = SLOTS - 2
+_VERTEX_KINDS = _OPERATIONS + 1  # The input and the output count as one more kind.
+_OPERATION_SETS = 2**_OPERATIONS - 1  # The empty set is left out.
+_SHORT_PATHS = sum(_OPERATIONS**length for length in range(5))  # They have up to four operations.
+_CHANNELS = 512  # The vertices' widths are worked out for a cell of this width.
+_TYPICAL_PARAMETERS = 4e6
+
+# Each operation has four inputs on the widths of its vertices, and each set four on the paths.
+_GROUP = 4
+_TOTAL, _SQUARES, _FROM_INPUT, _TO_OUTPUT = range(_GROUP)
+_FEWEST, _MOST, _MEAN, _WITHOUT = range(_GROUP)
+
+# These say where each part of a row starts. The short paths come first.
 _DEGREES = _SHORT_PATHS
-_EDGES = _DEGREES + 48
-_SLOTS = _EDGES + 21
-_EDGE_KINDS = _SLOTS + 5 * 3
-_WIDTHS = _EDGE_KINDS + 4 * 4
-_PATH_LENGTHS = _WIDTHS + 3 * 4
-_PATH_MAKEUP = _PATH_LENGTHS + 6
-_SIZE = _PATH_MAKEUP + 7 * 4
+_EDGES = _DEGREES + FEATURE_COUNT - IN_DEGREES
+_SLOTS = _EDGES + EDGE_GENES
+_EDGE_KINDS = _SLOTS + _INTERIOR_SLOTS * _OPERATIONS
+_WIDTHS = _EDGE_KINDS + _VERTEX_KINDS * _VERTEX_KINDS
+_PATH_LENGTHS = _WIDTHS + _OPERATIONS * _GROUP
+_PATH_MAKEUP = _PATH_LENGTHS + _INTERIOR_SLOTS + 1
+_SIZE = _PATH_MAKEUP + _OPERATION_SETS * _GROUP
 INPUT_COUNT = _SIZE + 1
 
 
 @kernel
 def model_inputs(keys: Ints) -> NDArray[np.float32]:
-    """A row for each cell, of numbers near 0 to 3."""
+    """Return a row of inputs for each cell's key. Most of the numbers lie between 0 and 3."""
     inputs = np.zeros((len(keys), INPUT_COUNT), np.float32)
     features = feature_table(keys)
     for at, key in enumerate(keys):
@@ -42,46 +61,74 @@ def model_inputs(keys: Ints) -> NDArray[np.float32]:
                 row[feature] += 1
             elif feature >= IN_DEGREES:
                 row[_DEGREES + feature - IN_DEGREES] += 1
-        _describe_graph(key, row)
+        _describe_edges(key, row)
+        _describe_vertices(key, row)
         _describe_paths(key, row)
-        row[_SIZE] = np.log(parameter_count(key) / 4e6)
+        row[_SIZE] = np.log(parameter_count(key) / _TYPICAL_PARAMETERS)
     return inputs
 
 
 @kernel
-def _describe_graph(key: int, row: NDArray[np.float32]) -> None:
+def _describe_edges(key: int, row: NDArray[np.float32]) -> None:
+    """Mark the cell's edges in its `row` of inputs, and count them by the kinds of their ends."""
     pair = 0
     for source in range(OUTPUT):
         for target in range(source + 1, SLOTS):
             if key & edge_bit(source, target):
                 row[_EDGES + pair] = 1
-                row[_EDGE_KINDS + 4 * operation(key, source) + operation(key, target)] += 1
+                kind = _VERTEX_KINDS * operation(key, source) + operation(key, target)
+                row[_EDGE_KINDS + kind] += 1
             pair += 1
-    width = widths(key, 512)
+
+
+@kernel
+def _describe_vertices(key: int, row: NDArray[np.float32]) -> None:
+    """Mark each slot's operation in the cell's `row` of inputs, and sum each operation's widths."""
+    width = widths(key, _CHANNELS)
     for slot in range(1, interior_count(key) + 1):
-        kind, share = operation(key, slot) - 1, width[slot] / 512
-        row[_SLOTS + 3 * (slot - 1) + kind] = 1
-        group = _WIDTHS + 4 * kind
-        row[group] += share
-        row[group + 1] += share * share
-        row[group + 2] += share if key & edge_bit(INPUT, slot) else 0
-        row[group + 3] += share if key & edge_bit(slot, OUTPUT) else 0
+        kind = operation(key, slot) - 1
+        row[_SLOTS + _OPERATIONS * (slot - 1) + kind] = 1
+        share = width[slot] / _CHANNELS
+        group = _WIDTHS + _GROUP * kind
+        row[group + _TOTAL] += share
+        row[group + _SQUARES] += share * share
+        if key & edge_bit(INPUT, slot):
+            row[group + _FROM_INPUT] += share
+        if key & edge_bit(slot, OUTPUT):
+            row[group + _TO_OUTPUT] += share
 
 
 @kernel
 def _describe_paths(key: int, row: NDArray[np.float32]) -> None:
-    """For each set of operations: the fewest, most and mean on a path, and the paths without."""
+    """Count the paths by their length in the cell's `row` of inputs, and say what lies on them.
+
+    For each set of operations, the row gets the fewest, the most and the mean number of them on a
+    path, and half the number of paths that have none.
+    """
     paths = 0
-    for visited in range(0, 2 << interior_count(key), 2):
+    for interior_slots in range(1 << interior_count(key)):
+        visited = interior_slots << 1  # Bit 0 would be the input.
         if path_number(key, visited) == NO_PATH:
             continue
         paths += 1
         row[_PATH_LENGTHS + count_bits(visited)] += 1
-        for kinds in range(1, 8):
-            count, group = 0, _PATH_MAKEUP + 4 * (kinds - 1)
-            for slot in range(1, OUTPUT):
-                count += visited >> slot & kinds << 1 >> operation(key, slot) & 1
-            row[group] = count if paths == 1 else min(row[group], count)
-            row[group + 1] = max(row[group + 1], count)
-            row[group + 2] += (count - row[group + 2]) / paths
-            row[group + 3] += 0.5 * (count == 0)
+        for operation_set in range(1, _OPERATION_SETS + 1):
+            count = _count_on_path(key, visited, operation_set)
+            group = _PATH_MAKEUP + _GROUP * (operation_set - 1)
+            row[group + _FEWEST] = count if paths == 1 else min(row[group + _FEWEST], count)
+            row[group + _MOST] = max(row[group + _MOST], count)
+            row[group + _MEAN] += (count - row[group + _MEAN]) / paths
+            if count == 0:
+                row[group + _WITHOUT] += 0.5
+
+
+@kernel
+def _count_on_path(key: int, visited: int, operation_set: int) -> int:
+    """Count the slots in the mask `visited` whose operation is in the mask `operation_set`."""
+    codes = operation_set << 1  # Operations are numbered from 1.
+    count = 0
+    for slot in range(1, OUTPUT):
+        is_visited = (visited >> slot) & 1
+        is_in_set = (codes >> operation(key, slot)) & 1
+        count += is_visited & is_in_set
+    return count

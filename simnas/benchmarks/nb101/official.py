@@ -14,7 +14,7 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from simnas.benchmarks.base import SECONDS, Source
+from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, Source
 from simnas.benchmarks.conversion import converted, file_digest, file_identity
 from simnas.benchmarks.download import RemoteFile
 from simnas.benchmarks.formats.tfrecord import is_tfrecord, payloads
@@ -27,6 +27,7 @@ from simnas.support.errors import InputError
 
 EPOCHS = 108
 REPEATS = 3
+_FINAL_EVALUATION = 2  # It follows that of the untrained network, and the one halfway.
 
 ONLY_108 = RemoteFile(
     "nasbench_only108.tfrecord",
@@ -41,6 +42,8 @@ FULL = RemoteFile(
 
 
 class Training(NamedTuple):
+    """One record of an official file: a cell, its official hash, and its final scores."""
+
     hash: str
     cell: Cell101
     parameters: int
@@ -65,16 +68,17 @@ def _official_files_in(folder: Path) -> list[Path]:
 
 
 def _convert(path: Path) -> tuple[Source, Arrays]:
+    """Read a whole file into a table's arrays, and refuse it if any training is missing."""
     keys, numbers = array("q"), array("d")
     with ThreadPoolExecutor(1) as pool:
         hashing = pool.submit(file_digest, path)
         for training in read_trainings(path):
             keys.append(training.cell.key)
             numbers.extend((training.valid, training.test, training.seconds))
-    scores = np.array(numbers).reshape(-1, 3)
+    scores = np.array(numbers).reshape(-1, SCORE_COLUMNS)
 
     # A file that is cut between two records passes every checksum.
-    repeats = np.unique(keys, return_counts=True)[1]
+    _, repeats = np.unique(keys, return_counts=True)
     if len(repeats) != Space101.size or (repeats != REPEATS).any():
         raise InputError(
             f"{path} is truncated, or not NAS-Bench-101: it has {len(keys):,} trainings of "
@@ -94,39 +98,40 @@ def _convert(path: Path) -> tuple[Source, Arrays]:
 
 
 def read_trainings(path: Path, epochs: int = EPOCHS) -> Iterator[Training]:
-    """The final scores of each training that ran for that many epochs."""
+    """Yield each training in the file that ran for that many epochs."""
     decode = msgspec.json.Decoder(tuple[str, int, str, str, str]).decode
     parse_metrics = _metrics_message().FromString
     for number, payload in enumerate(payloads(path), 1):
         try:
-            digest, budget, adjacency, operations, encoded = decode(payload)
+            cell_hash, budget, adjacency, operations, encoded = decode(payload)
             if budget != epochs:
                 continue
             metrics = parse_metrics(a2b_base64(encoded))
-            final = metrics.evaluations[2]  # after the untrained and the halfway one
+            final = metrics.evaluations[_FINAL_EVALUATION]
             cell = _cell(adjacency, operations)
         except (ValueError, IndexError, DecodeError, msgspec.DecodeError) as error:
             raise InputError(
                 f"record {number:,} of {path} is not a NAS-Bench-101 training ({error}); "
                 f"give {ONLY_108.name} or {FULL.name}"
             ) from None
-        yield Training(digest, cell, metrics.parameters, final.valid, final.test, final.seconds)
+        yield Training(cell_hash, cell, metrics.parameters, final.valid, final.test, final.seconds)
 
 
-@lru_cache(maxsize=16)  # a cell's repeats usually follow one another
+@lru_cache(maxsize=16)  # A cell's repeats usually follow one another.
 def _cell(adjacency: str, operations: str) -> Cell101:
     return cell_from_graph(operations.split(","), _edges(adjacency))
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=65_536)  # Many cells differ only in their operations.
 def _edges(adjacency: str) -> Edges:
+    """Return the edges of an adjacency matrix that is written row by row as 0s and 1s."""
     vertices = isqrt(len(adjacency))
     return tuple(divmod(at, vertices) for at, digit in enumerate(adjacency) if digit == "1")
 
 
 @cache
 def _metrics_message() -> Any:
-    """The class of the official ModelMetrics message, with just the fields that we use."""
+    """Return a class for the official ModelMetrics message, with just the fields that we use."""
     field = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="metrics.proto")
     evaluation = file.message_type.add(name="Evaluation")

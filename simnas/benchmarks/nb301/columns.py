@@ -8,10 +8,24 @@ from simnas.support.arrays import Ints
 from simnas.support.jit import kernel
 
 COLUMNS = 56
-ABSENT = -1  # the operation of an edge that is not there: an ordinary number to the trees
-LARGEST = 9
+# A variable column holds a whole number in this range. ABSENT is the operation of an edge that is
+# not there, and the trees treat it like any other number.
+ABSENT, LARGEST = -1, 9
 
-# Training settings, the same for every genotype, as the official code scales them.
+EDGES_PER_CELL = 2 * NODES
+POSSIBLE_EDGES = 14  # A cell chooses its edges among these.
+
+# The official code sorts its columns by name, which scatters them. These tables give the column of
+# each possible edge, and of each node's pair of sources, for the normal and the reduction cell.
+_EDGE_COLUMNS = np.array(
+    [
+        [10, 11, 36, 37, 38, 39, 40, 41, 42, 43, 32, 33, 34, 35],
+        [12, 13, 48, 49, 50, 51, 52, 53, 54, 55, 44, 45, 46, 47],
+    ]
+)
+_SOURCES_COLUMNS = np.array([[15, 16, 17], [18, 19, 20]])  # Node 0 has no choice, and no column.
+
+# The other columns hold the training settings, scaled as the official code scales them.
 CONSTANTS = dict.fromkeys((1, 2, 3, 6, 7, 8, 9, 22, 23, 29, 30), 0.0) | {
     0: 0.5863451791322545,
     4: 0.16666444442962952,
@@ -29,17 +43,23 @@ CONSTANTS = dict.fromkeys((1, 2, 3, 6, 7, 8, 9, 22, 23, 29, 30), 0.0) | {
 
 @kernel
 def variable_columns(keys: Ints) -> NDArray[np.int8]:
-    """A row for each genotype. The constant columns are left at ABSENT."""
+    """Return a row of columns for each genotype's key. The constant columns are left at ABSENT."""
     table = np.full((len(keys), COLUMNS), ABSENT, np.int8)
     for row, key in enumerate(keys):
         edges = unpack(key)
-        for at in range(len(edges)):
-            cell, node = at // 8, at // 2 % NODES
-            edge = edge_number(node, edges[at, SOURCE])
-            # The official code sorts columns by name, so edges 10-13 come before edge 2.
-            column = 10 + 2 * cell + edge if edge < 2 else 32 + 12 * cell + (edge + 2) % 12
-            table[row, column] = edges[at, OPERATION]
-            if node and at % 2:  # the lexicographic rank of the node's pair of sources
-                low, high = edges[at - 1, SOURCE], edges[at, SOURCE]
-                table[row, 14 + 3 * cell + node] = low * (2 * node + 3 - low) // 2 + high - low - 1
+        for first in range(0, len(edges), 2):  # Each node has two edges.
+            cell, node = divmod(first // 2, NODES)
+            for at in range(first, first + 2):
+                edge = edge_number(node, edges[at, SOURCE])
+                table[row, _EDGE_COLUMNS[cell, edge]] = edges[at, OPERATION]
+            if node > 0:
+                rank = _rank_of_pair(edges[first, SOURCE], edges[first + 1, SOURCE], node + 2)
+                table[row, _SOURCES_COLUMNS[cell, node - 1]] = rank
     return table
+
+
+@kernel
+def _rank_of_pair(low: int, high: int, sources: int) -> int:
+    """Return the place of (low, high) in the sorted list of all pairs of that many sources."""
+    pairs_that_start_lower = low * (2 * sources - low - 1) // 2
+    return pairs_that_start_lower + high - low - 1

@@ -17,9 +17,10 @@ from simnas.benchmarks.conversion import Converted, converted, file_digest, file
 from simnas.benchmarks.download import RemoteFile
 from simnas.benchmarks.formats.boosters import read_booster
 from simnas.benchmarks.modelled import Modelled
-from simnas.benchmarks.nb301.columns import variable_columns
+from simnas.benchmarks.nb301.columns import EDGES_PER_CELL, variable_columns
 from simnas.benchmarks.nb301.forest import Forest, compile_member, join, predict_members
 from simnas.spaces.base import Space
+from simnas.spaces.darts.graph import NODES
 from simnas.spaces.darts.space import OPERATIONS, DartsCell, DartsSpace, Genotype
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays
@@ -32,10 +33,11 @@ MODELS_ZIP = RemoteFile(
 )
 ACCURACY, RUNTIME = "xgb_v1.0", "lgb_runtime_v1.0"
 ACCURACY_MEMBERS = 10
-_LARGEST_MEMBER = 2 << 30
+_LARGEST_MEMBER = 2 * 1024**3  # This is in bytes.
+_SECONDS_TOLERANCE = 0.1  # This is a share of KNOWN_SECONDS.
 
-# Answers of the official models that others have reported. A genotype is spelled as its 16
-# operations and 16 sources. The one of DARTS-V2 had noise.
+# These are answers of the official model that others have reported. Each maps a genotype, as
+# `spelled` reads it, to its accuracy and a tolerance. The report on DARTS-V2 included noise.
 DARTS_V2 = ("33333225 00200220", "01011002 01210221")
 KNOWN_SECONDS = 4781
 KNOWN_ACCURACIES = {
@@ -47,7 +49,7 @@ KNOWN_ACCURACIES = {
 
 
 class Official301(Modelled):
-    """The mean of the accuracy models, with noise as wide as their disagreement."""
+    """A query gives the mean of the accuracy models, with noise as wide as their disagreement."""
 
     def __init__(self, space: Space, converted: Converted) -> None:
         super().__init__(space, converted.source)
@@ -73,17 +75,21 @@ def open_official_301(space: Space, path: Path) -> Official301:
 
 
 def spelled(operations: str, sources: str) -> DartsCell:
+    """Return the genotype whose 16 edges have these operations and sources, a digit for each."""
     pairs = zip(operations.replace(" ", ""), sources.replace(" ", ""), strict=True)
     edges = [(OPERATIONS[int(operation)], int(source)) for operation, source in pairs]
-    return DartsSpace().from_genotype(Genotype(edges[:8], range(2, 6), edges[8:], range(2, 6)))
+    normal, reduction = edges[:EDGES_PER_CELL], edges[EDGES_PER_CELL:]
+    all_nodes = range(2, 2 + NODES)  # The numbers 0 and 1 are the cell's inputs.
+    return DartsSpace().from_genotype(Genotype(normal, all_nodes, reduction, all_nodes))
 
 
 def _member_files(path: Path) -> list[Path]:
-    """The files whose change calls for a new conversion."""
+    """Return the files whose change calls for a new conversion."""
     return sorted(path.rglob("*surrogate_model.model")) if path.is_dir() else [path]
 
 
 def _convert(path: Path) -> tuple[Source, Arrays]:
+    """Compile both ensembles into arrays, and label them by whether they look official."""
     digest = hashlib.sha256()
     arrays: dict[str, np.ndarray] = {}
     with _open_files(path) as files:
@@ -96,7 +102,8 @@ def _convert(path: Path) -> tuple[Source, Arrays]:
                 except InputError as error:
                     raise InputError(f"{name} in {path}: {error}. Download it again") from None
                 digest.update(data)
-            arrays |= {f"{ensemble}-{k}": array for k, array in join(members)._asdict().items()}
+            for field, array in join(members)._asdict().items():
+                arrays[f"{ensemble}-{field}"] = array
 
     mismatches = list(_mismatches(arrays))
     if path.is_file() and file_digest(path) == MODELS_ZIP.sha256:
@@ -116,29 +123,32 @@ def _convert(path: Path) -> tuple[Source, Arrays]:
 
 
 def _predict(arrays: Arrays, keys: Ints) -> Floats:
+    """Return the rows of `Modelled.predict`, from the arrays of both ensembles."""
     features = variable_columns(keys)
-    percent, seconds = (
-        predict_members(
-            Forest(*(arrays[f"{ensemble}-{name}"] for name in Forest._fields)), features
-        )
-        for ensemble in (ACCURACY, RUNTIME)
-    )
-    return np.column_stack([percent.mean(1) / 100, percent.std(1) / 100, seconds.mean(1)])
+    percent = predict_members(_forest(arrays, ACCURACY), features)
+    seconds = predict_members(_forest(arrays, RUNTIME), features)
+    accuracy, deviation = percent.mean(axis=1) / 100, percent.std(axis=1) / 100
+    return np.column_stack([accuracy, deviation, seconds.mean(axis=1)])
+
+
+def _forest(arrays: Arrays, ensemble: str) -> Forest:
+    return Forest(*(arrays[f"{ensemble}-{field}"] for field in Forest._fields))
 
 
 def _mismatches(arrays: Arrays) -> Iterator[str]:
+    """Yield a clause for each reported value that these models do not give."""
     for number, (spelling, (known, tolerance)) in enumerate(KNOWN_ACCURACIES.items()):
         accuracy, _, seconds = _predict(arrays, np.array([spelled(*spelling).key]))[0]
         name = "DARTS-V2" if spelling == DARTS_V2 else f"reference {number}"
         if not abs(accuracy - known) <= tolerance:
             yield f"{name} scores {accuracy:.2%}, not {known:.2%}"
-        if spelling == DARTS_V2 and not abs(seconds / KNOWN_SECONDS - 1) <= 0.1:
+        if spelling == DARTS_V2 and not abs(seconds / KNOWN_SECONDS - 1) <= _SECONDS_TOLERANCE:
             yield f"{name} takes {seconds:,.0f} s, not {KNOWN_SECONDS:,}"
 
 
 @contextmanager
 def _open_files(path: Path) -> Iterator[Mapping[str, Callable[[], bytes]]]:
-    """A reader for each file of the zip or the folder, by name."""
+    """Give a function that reads each file of the zip or the folder, by the file's name."""
 
     def reader(size: int, read: Callable[[], bytes]) -> Callable[[], bytes]:
         def refuse() -> bytes:
@@ -165,17 +175,12 @@ def _open_files(path: Path) -> Iterator[Mapping[str, Callable[[], bytes]]]:
 
 
 def _members(path: Path, files: Mapping[str, object]) -> dict[str, list[str]]:
-    members = {
-        # Not the "._" files that macOS adds to an archive.
-        ensemble: sorted(
-            name
-            for name in files
-            if re.search(
-                rf"(^|/){re.escape(ensemble)}/(.*/)?(?!\._)[^/]*surrogate_model\.model$", name
-            )
-        )
-        for ensemble in (ACCURACY, RUNTIME)
-    }
+    """Return the names of each ensemble's model files, and refuse a set that is incomplete."""
+    members = {}
+    for ensemble in (ACCURACY, RUNTIME):
+        folder = rf"(^|/){re.escape(ensemble)}/(.*/)?"
+        file = r"(?!\._)[^/]*surrogate_model\.model$"  # macOS adds "._" files to an archive.
+        members[ensemble] = sorted(name for name in files if re.search(folder + file, name))
     if len(members[ACCURACY]) != ACCURACY_MEMBERS or not members[RUNTIME]:
         raise InputError(
             f"{path} has {len(members[ACCURACY])} of the {ACCURACY_MEMBERS} models of {ACCURACY}, "
