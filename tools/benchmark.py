@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from simnas.algorithms.catalogue import make_algorithm, paper_settings
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
+from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.built_in import BUILT_IN
 from simnas.encoding import encode, jaccard
 from simnas.experiments.configurations import Configuration
@@ -28,19 +29,41 @@ from simnas.spaces import get_space
 from tools.benchmark_formats import official_files, official_trees
 from tools.measuring import Cost, Row, best_time, cost_of, gain_of_two_cores
 
-_TARGET_MS: dict[str, dict[str, float]] = {
-    "101": {"suade": 1.5, "suals": 1.5},
-    "301": {"suade": 10, "suals": 4},
-}
+_SPACES = ("101", "301")
 _SEARCHED_CELLS = 1000
-AUTHORS_SECONDS = {  # their released code, measured apart on this kind of machine
+# These are the times of a run of the authors' released code, measured apart on a like machine.
+AUTHORS_SECONDS = {
     "101": {"suade": "4-7 s", "suals": "4-7 s"},
     "301": {"suade": "90 s", "suals": "7-16 s"},
 }
+_TRIAL_COUNTS = {"101": (150, 1000, 1500, 15_000), "301": (150, 1000, 1500)}
+_DEFAULT_SECTIONS = ("distances", "searches", "commands")
+
+# This runs in a process of its own, so that its peak memory is that of one search.
+_ASK_AND_TELL = """
+import pathlib, sys, time
+import simnas
+
+name, algorithm, trials, result_file = sys.argv[1:]
+bench = simnas.load_benchmark(name, seed=0)
+simnas.Search(name, algorithm).run(bench.query, 60)  # This loads the kernels.
+search = simnas.Search(name, algorithm)
+seconds = 0.0
+for _ in range(int(trials)):
+    start = time.perf_counter()
+    trial = search.ask()
+    seconds += time.perf_counter() - start
+    value = bench.query(trial.cell).valid
+    start = time.perf_counter()
+    search.tell(trial, value)
+    seconds += time.perf_counter() - start
+pathlib.Path(result_file).write_text(str(1000 * seconds / int(trials)))
+"""
 
 
 def distances(scratch: Path) -> Iterator[Row]:
-    for name, target in (("101", 2), ("301", 5)):
+    """Time all the Jaccard distances among a search's cells, once the peers agree on them."""
+    for name in _SPACES:
         space = get_space(name)
         codes = encode(space, _cells_of_a_search(name))
         octets = codes.view(np.uint8)
@@ -53,18 +76,18 @@ def distances(scratch: Path) -> Iterator[Row]:
         }
         for way in ways.values():
             np.testing.assert_allclose(np.asarray(way()), ways["simnas"](), atol=1e-6)
-        rates = {label: len(codes) ** 2 / best_time(way, 15) / 1e6 for label, way in ways.items()}
+        million_pairs = len(codes) ** 2 / 1e6
+        rates = {label: million_pairs / best_time(way, repeats=15) for label, way in ways.items()}
         own = rates.pop("simnas")
         yield Row(
             f"Jaccard at {space.feature_count:,} bits, million pairs a second",
             f"{own:.0f} ({own / max(rates.values()):.1f}× the faster peer)",
             "; ".join(f"{label}: {rate:.0f}" for label, rate in rates.items()),
-            f"{target}×",
         )
 
 
 def _cells_of_a_search(name: str) -> list[Any]:
-    """Those in SuADE's network. They are more alike than random ones."""
+    """Return the cells in SuADE's network, which are more alike than random ones."""
     benchmark = BUILT_IN[name].open_fallback().seeded(0)
     search = make_algorithm("suade-wa", benchmark.space, 0, paper_settings("suade-wa", name))
     assert isinstance(search, SurrogateAssisted)
@@ -80,78 +103,73 @@ def _sparse_jaccard(bits: Any) -> Any:
 
 
 def searches(scratch: Path) -> Iterator[Row]:
-    for name, peer in AUTHORS_SECONDS.items():
-        benchmark, budget = BUILT_IN[name].open_fallback(), PROTOCOLS[name].budget
-        runs = [
-            run_search(benchmark, Configuration("subo"), Budget(queries=150), s) for s in range(31)
-        ]
-        mean = 1000 * np.mean([run.cpu_seconds for run in runs[1:]])
-        yield Row(f"Search time of a {name} run of 150 queries, subo", f"{mean:.0f} ms")
+    """Time the algorithms' own work in a run on the simulated benchmarks."""
+    for name in _SPACES:
+        benchmark = BUILT_IN[name].open_fallback()
+        subo_budget = Budget(queries=150)
+        _mean_milliseconds(benchmark, "subo", subo_budget, range(1))  # This loads the kernels.
+        mean = _mean_milliseconds(benchmark, "subo", subo_budget, range(1, 31))
+        yield Row(f"Search time of a {name} run of {subo_budget}, subo", f"{mean:.0f} ms")
+
+        budget, seeds = PROTOCOLS[name].budget, range(200)
         for algorithm in PAPERS_ALGORITHMS:
-            for _ in range(2):  # the first pass loads the kernels, the rarely needed ones too
-                runs = [
-                    run_search(benchmark, Configuration(algorithm), budget, s) for s in range(200)
-                ]
-            mean = 1000 * np.mean([run.cpu_seconds for run in runs])
-            yield Row(
-                f"Search time of a {name} run, {algorithm}",
-                f"{mean:.2f} ms",
-                f"Authors' code: {peer[algorithm[:5]]}",
-                f"{_TARGET_MS[name][algorithm[:5]]} ms",
-            )
+            # A whole first pass loads even the kernels that few runs need.
+            _mean_milliseconds(benchmark, algorithm, budget, seeds)
+            mean = _mean_milliseconds(benchmark, algorithm, budget, seeds)
+            family, _, _ = algorithm.partition("-")
+            peer = f"Authors' code: {AUTHORS_SECONDS[name][family]}"
+            yield Row(f"Search time of a {name} run, {algorithm}", f"{mean:.2f} ms", peer)
+
+
+def _mean_milliseconds(benchmark: Benchmark, algorithm: str, budget: Budget, seeds: range) -> float:
+    runs = [run_search(benchmark, Configuration(algorithm), budget, seed) for seed in seeds]
+    return 1000 * float(np.mean([run.cpu_seconds for run in runs]))
 
 
 def commands(scratch: Path) -> Iterator[Row]:
+    """Time `run_all.py` on NAS-Bench-101, starting with nothing compiled or converted."""
+
     def run_all(out: str, options: str) -> Cost:
         return cost_of(scratch, "run_all.py", "--out", scratch / out, *options.split())
 
     first = "--seeds 20 --figures 17"
-    yield Row("`--help`", f"{run_all('', '--help').seconds:.2f} s", target="0.5 s")
-    yield Row(f"`{first}`, first run ever", str(run_all("first", first)), target="45 s")
-    run_all("first", "--seeds 20")  # compiles the rest
+    yield Row("`--help`", f"{run_all('', '--help').seconds:.2f} s")
+    yield Row(f"`{first}`, first run ever", str(run_all("first", first)))
+    run_all("first", "--seeds 20")  # This compiles the kernels of the other figures.
     cost, alone = run_all("all", "--bench 101"), run_all("alone", "--bench 101 --jobs 1")
-    yield Row("`--bench 101`, compiled", str(cost), target="60 s")
+    yield Row("`--bench 101`, compiled", str(cost))
     ratio = alone.seconds / cost.seconds
     peer = f"A plain Python loop gains {gain_of_two_cores():.2f}× from the second core"
-    yield Row("The same with `--jobs 1`", f"{alone} ({ratio:.2f}× as long)", peer, "1.8×")
-    yield Row("`--redraw`", str(run_all("all", "--redraw")), target="10 s")
+    yield Row("The same with `--jobs 1`", f"{alone} ({ratio:.2f}× as long)", peer)
+    yield Row("`--redraw`", str(run_all("all", "--redraw")))
     for number, more in enumerate(("", " --seeds 5000", " --seconds 800000")):
         options = f"--figures 17{more}"
         yield Row(f"`{options}`", str(run_all(f"scale-{number}", options)))
 
 
 def command_301(scratch: Path) -> Iterator[Row]:
+    """Time `run_all.py` on NAS-Bench-301, compiling included."""
     cost = cost_of(scratch, "run_all.py", "--out", scratch / "out", "--bench", 301)
     yield Row("`--bench 301`, first run ever", str(cost))
 
 
 def ask_and_tell(scratch: Path) -> Iterator[Row]:
-    script = """import sys, time, simnas
-name, algorithm, trials = sys.argv[1], sys.argv[2], int(sys.argv[3])
-bench = simnas.load_benchmark(name, seed=0)
-simnas.Search(name, algorithm).run(bench.query, 60)  # loads the kernels
-search, spent = simnas.Search(name, algorithm), 0.0
-for _ in range(trials):
-    spent -= time.perf_counter()
-    trial = search.ask()
-    spent += time.perf_counter()
-    value = bench.query(trial.cell).valid
-    spent -= time.perf_counter()
-    search.tell(trial, value)
-    spent += time.perf_counter()
-open(sys.argv[4], "w").write(str(1000 * spent / trials))"""
-    for name, algorithm in product(AUTHORS_SECONDS, PAPERS_ALGORITHMS):
-        cost_of(scratch, "-c", script, name, algorithm, 300, scratch / "ms")  # compiles
-        figures = []
-        for trials in (150, 1000, 1500, 15_000) if name == "101" else (150, 1000, 1500):
-            cost = cost_of(scratch, "-c", script, name, algorithm, trials, scratch / "ms")
-            figures.append(
-                f"{float((scratch / 'ms').read_text()):.2f} ms, {cost.megabytes:,.0f} MB"
-            )
-        what = f"{name} {algorithm}, a trial of 150; 1,000; 1,500" + "; 15,000" * (name == "101")
-        yield Row(what, "; ".join(figures))
+    """Measure the time of one `ask` and `tell`, and the memory, in ever longer searches."""
+    for name, algorithm in product(_SPACES, PAPERS_ALGORITHMS):
+        _cost_of_a_trial(scratch, name, algorithm, 300)  # This compiles the kernels.
+        counts = _TRIAL_COUNTS[name]
+        figures = [_cost_of_a_trial(scratch, name, algorithm, trials) for trials in counts]
+        lengths = "; ".join(f"{trials:,}" for trials in counts)
+        yield Row(f"{name} {algorithm}, a trial of {lengths}", "; ".join(figures))
 
 
+def _cost_of_a_trial(scratch: Path, name: str, algorithm: str, trials: int) -> str:
+    result_file = scratch / "milliseconds"
+    cost = cost_of(scratch, "-c", _ASK_AND_TELL, name, algorithm, trials, result_file)
+    return f"{float(result_file.read_text()):.2f} ms, {cost.megabytes:,.0f} MB"
+
+
+# Each section takes an empty folder for its files, and yields the rows of its table.
 SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "distances": distances,
     "searches": searches,
@@ -167,14 +185,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)} (the first three)")
     threadpool_limits(1)
-    for name in parser.parse_args().sections or list(SECTIONS)[:3]:
+    for name in parser.parse_args().sections or _DEFAULT_SECTIONS:
         with tempfile.TemporaryDirectory() as scratch:
             rows = list(SECTIONS[name](Path(scratch)))
-        print(
-            tabulate(rows, [name.capitalize(), "simnas", "Peer", "Target"], "github"),
-            end="\n\n",
-            flush=True,
-        )
+        table = tabulate(rows, [name.capitalize(), "simnas", "Peer"], "github")
+        print(table, end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

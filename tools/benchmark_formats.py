@@ -1,4 +1,4 @@
-"""The benchmark's sections on synthetic files in the official formats."""
+"""The sections of `tools.benchmark` that read synthetic files in the official formats."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simnas.benchmarks.conversion import reopened
-from simnas.benchmarks.nb301.official import Official301
+from simnas.benchmarks.nb301.official import ACCURACY, ACCURACY_MEMBERS, Official301
 from simnas.spaces import get_space
 from simnas.spaces.nb101.space import Space101
 from tools.measuring import Row, best_time, cost_of
@@ -22,8 +22,11 @@ from tools.synthetic_nb301 import (
     write_zip,
 )
 
+_BATCHES = 20
+
 
 def official_files(scratch: Path) -> Iterator[Row]:
+    """Time the first and the second opening of NAS-Bench-101 files of the official sizes."""
     for name, budgets in (("only108", [108]), ("full", [4, 12, 36, 108])):
         path = write_tfrecord(scratch / f"{name}.tfrecord", records(Space101().cells(), budgets))
         script = f"import simnas; simnas.load_benchmark('101', {str(path)!r})"
@@ -36,33 +39,36 @@ def official_files(scratch: Path) -> Iterator[Row]:
 
 
 def official_trees(scratch: Path) -> Iterator[Row]:
-    booster = repeated(train(50_000, 200, seed=0), 10)
-    runtime = as_old_pickle(train(1000, 1, seed=0, seconds=True))
-    path = write_zip(scratch / "models.zip", [as_old_pickle(booster)] * 10, [runtime])
+    """Time the conversion of large NAS-Bench-301 models, and their predictions beside XGBoost's."""
+    booster = repeated(train(genotypes=50_000, trees=200, seed=0), times=10)
+    runtime = as_old_pickle(train(genotypes=1000, trees=1, seed=0, seconds=True))
+    path = write_zip(scratch / "models.zip", [as_old_pickle(booster)] * ACCURACY_MEMBERS, [runtime])
     script = f"import simnas; simnas.load_benchmark('301', {str(path)!r})"
     conversion = cost_of(scratch, "-c", script)
     (folder,) = (scratch / "data").glob("*/")
-    arrays = reopened(folder).arrays
-    ours = Official301(get_space("301"), reopened(folder))
-    nodes = len(arrays["xgb_v1.0-splits"])
+    converted = reopened(folder)
+    ours = Official301(get_space("301"), converted)
+    nodes = len(converted.arrays[f"{ACCURACY}-splits"])
     yield Row(
         f"Converting 10 synthetic models of 2,000 trees, {nodes / 1e6:.0f} million nodes",
         str(conversion),
     )
 
-    theirs = [booster.copy() for _ in range(10)]
+    theirs = [booster.copy() for _ in range(ACCURACY_MEMBERS)]
     for member in theirs:
         member.set_param({"nthread": 1})
-    for size in (1, 30):
-        batches = np.split(random_keys(20 * size, seed=1), 20)
+    their_predictions = [member.inplace_predict for member in theirs]
+    for size, batch_name in ((1, "1 genotype"), (30, "30 genotypes")):
+        batches = np.split(random_keys(_BATCHES * size, seed=1), _BATCHES)
         columns = [official_columns(keys) for keys in batches]
-        own = best_time(partial(_each, [ours.predict], batches), 3) / 20
-        peer = best_time(partial(_each, [m.inplace_predict for m in theirs], columns), 3) / 20
-        what = f"Their prediction for {size} genotype{'s' * (size > 1)}, one thread"
+        own = best_time(partial(_each, [ours.predict], batches), repeats=3) / _BATCHES
+        peer = best_time(partial(_each, their_predictions, columns), repeats=3) / _BATCHES
+        what = f"Their prediction for {batch_name}, one thread"
         yield Row(what, f"{1000 * own:.2f} ms", f"xgboost: {1000 * peer:.2f} ms")
 
 
 def _each(functions: Sequence[Callable[[Any], object]], arguments: Sequence[Any]) -> None:
+    """Call every function on every argument."""
     for argument in arguments:
         for function in functions:
             function(argument)

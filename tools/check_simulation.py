@@ -1,4 +1,4 @@
-"""Is the built-in NAS-Bench-101 surrogate as hard to search as the real table?
+"""Is the simulation of NAS-Bench-101 as hard to search as the real table?
 
 python -m tools.check_simulation mean_test.csv.gz
 """
@@ -17,12 +17,16 @@ from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import Budget
 
 BUDGETS = (Budget(seconds=80_000.0), Budget(queries=150))
+_SEEDS = 500
+_FIRST_QUERIES = 10
 
 
 def gain(benchmark: Benchmark, algorithm: str, budget: Budget, seeds: range) -> float:
-    """What the searched value gains after the first 10 queries, in points."""
+    """Return how far the best value rises after a run's first queries, in percentage points."""
     runs = [run_search(benchmark, Configuration(algorithm), budget, seed) for seed in seeds]
-    starts = [max(best.valid for best in run.incumbents if best.queries <= 10) for run in runs]
+    starts = [
+        max(best.valid for best in run.incumbents if best.queries <= _FIRST_QUERIES) for run in runs
+    ]
     return 100 * float(np.mean([run.valid for run in runs]) - np.mean(starts))
 
 
@@ -31,16 +35,18 @@ def main() -> None:
     parser.add_argument("table")
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + 500)
+    seeds = range(options.first_seed, options.first_seed + _SEEDS)
     real = load_benchmark("101", options.table, noise_free=True)
-    builtin = BUILT_IN["101"].open_fallback()
-    builtin.noise_free = True
+    simulation = BUILT_IN["101"].open_fallback()
+    simulation.noise_free = True
     rows = []
     for algorithm in ("rs", "ls", "de", "suade-wa"):
-        cases = [(source, budget) for budget in BUDGETS for source in (real, builtin)]
-        gains = Parallel(-1)(delayed(gain)(s, algorithm, budget, seeds) for s, budget in cases)
+        cases = [(source, budget) for budget in BUDGETS for source in (real, simulation)]
+        gains = Parallel(n_jobs=-1)(
+            delayed(gain)(source, algorithm, budget, seeds) for source, budget in cases
+        )
         rows.append([algorithm, *gains])
-    columns = [f"{name}, {budget}" for budget in BUDGETS for name in ("Real", "Built-in")]
+    columns = [f"{name}, {budget}" for budget in BUDGETS for name in ("Real", "Simulated")]
     print(tabulate(rows, ["Algorithm", *columns], "github", floatfmt=".2f"))
 
 

@@ -30,16 +30,22 @@ from simnas.reports.significance import compare
 from simnas.reports.summaries import with_margin
 from simnas.spaces.base import Space
 
+# This holds the number of choices that each gene of a space's vector has.
 BINS = {
-    "101": [2] * 21 + [3] * 5,
+    "101": [2] * 21 + [3] * 5,  # There are 21 possible edges, and then 5 operations.
     "201": [5] * 6,
+    # In both cells, each node has a source, an operation, another source and another operation.
     "301": [bins for node in range(4) for bins in (node + 2, 7, node + 1, 7)] * 2,
 }
 SAMPLERS = {"tpe": optuna.samplers.TPESampler, "gp": optuna.samplers.GPSampler}
-_PATIENCE = 2  # trials with no new cell, after which it is given a new neighbour of its best
+# After this many trials with no new cell, Optuna is given a new neighbour of its best cell.
+_PATIENCE = 2
+_SAMPLER_SEEDS = 2**31
 
 
 class OptunaSearch(Stepwise):
+    """An Optuna sampler in the form of one of our algorithms, so that the same rules apply."""
+
     def __init__(
         self,
         sampler: Callable[..., optuna.samplers.BaseSampler],
@@ -49,37 +55,44 @@ class OptunaSearch(Stepwise):
     ) -> None:
         super().__init__(space, rng)
         self.study = optuna.create_study(
-            direction="maximize", sampler=sampler(seed=int(rng.integers(2**31)))
+            direction="maximize", sampler=sampler(seed=int(rng.integers(_SAMPLER_SEEDS)))
         )
 
     def steps(self) -> Steps[Never]:
         bins, idle = BINS[self.space.name], 0
         while True:
             if idle >= _PATIENCE:
-                best = max(self.values or self.random_cells(1), key=lambda c: self.values.get(c, 0))
-                near = filter(self.is_new, self.space.shuffled_neighbours(best, self.rng))
-                vector: Any = self.space.vector(
-                    next(near, None) or self.random_cells(1)[0], self.rng
-                )
-                genes = np.minimum(np.multiply(vector, bins), np.subtract(bins, 1)).astype(int)
-                self.study.enqueue_trial({str(at): pick for at, pick in enumerate(genes.tolist())})
+                self._enqueue_a_new_cell(bins)
             trial = self.study.ask()
             picks = [
-                trial.suggest_categorical(str(at), list(range(n))) for at, n in enumerate(bins)
+                trial.suggest_categorical(str(gene), list(range(count)))
+                for gene, count in enumerate(bins)
             ]
-            cell = self.space.decode((np.array(picks) + 0.5) / bins)
+            bin_centres = (np.array(picks) + 0.5) / bins
+            cell = self.space.decode(bin_centres)
             idle = idle + 1 if cell is None or cell in self.values else 0
             if cell is not None:
-                self.study.tell(trial, (yield [cell])[0])
-            elif self.values:
+                (value,) = yield [cell]
+                self.study.tell(trial, value)
+            elif self.values:  # An infeasible cell counts as the worst so far.
                 self.study.tell(trial, min(self.values.values()))
             else:
                 self.study.tell(trial, state=optuna.trial.TrialState.FAIL)
 
+    def _enqueue_a_new_cell(self, bins: list[int]) -> None:
+        """Make Optuna's next trial a new neighbour of the best cell, or else a random cell."""
+        best = max(self.values or self.random_cells(1), key=lambda cell: self.values.get(cell, 0))
+        new_neighbours = filter(self.is_new, self.space.shuffled_neighbours(best, self.rng))
+        cell = next(new_neighbours, None) or self.random_cells(1)[0]
+        vector: Any = self.space.vector(cell, self.rng)
+        picks = np.minimum(np.multiply(vector, bins), np.subtract(bins, 1)).astype(int)
+        self.study.enqueue_trial({str(gene): pick for gene, pick in enumerate(picks.tolist())})
+
 
 def final_accuracy(benchmark: Benchmark, name: str, seed: int) -> float:
+    """Return one run's result in percent: the test accuracy, if the benchmark has one."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    if name in SAMPLERS:
+    if name in SAMPLERS:  # Each worker process has its own catalogue, so this is done here.
         METHODS[name] = Method(name, partial(OptunaSearch, SAMPLERS[name]), Settings())
     run = run_search(benchmark, Configuration(name), PROTOCOLS[benchmark.space.name].budget, seed)
     return 100 * (run.test if benchmark.source.has_test else run.valid)
@@ -95,31 +108,22 @@ def main() -> None:
     options = parser.parse_args()
     counts = {"subo": options.tpe_seeds, "tpe": options.tpe_seeds, "gp": options.gp_seeds}
     for space in options.spaces:
-        benchmark = (
-            load_benchmark(space, options.data_201)
-            if space == "201"
-            else BUILT_IN[space].open_fallback()
-        )
-        run = Parallel(options.jobs)
-        finals = {
-            name: np.array(
-                run(delayed(final_accuracy)(benchmark, name, seed) for seed in range(count))
-            )
-            for name, count in counts.items()
-        }
+        if space == "201":
+            benchmark = load_benchmark(space, options.data_201)
+        else:
+            benchmark = BUILT_IN[space].open_fallback()
+        finals = {}
+        for name, count in counts.items():
+            runs = (delayed(final_accuracy)(benchmark, name, seed) for seed in range(count))
+            finals[name] = np.array(Parallel(options.jobs)(runs))
         tests = compare([(finals["subo"], finals[name]) for name in SAMPLERS])
+        p_values = {name: test.p for name, test in zip(SAMPLERS, tests, strict=True)}
         rows = [
-            [name, len(values), with_margin(estimate(values)), p]
-            for (name, values), p in zip(
-                finals.items(), [None, *(test.p for test in tests)], strict=True
-            )
+            [name, len(values), with_margin(estimate(values)), p_values.get(name)]
+            for name, values in finals.items()
         ]
-        print(
-            benchmark.source,
-            tabulate(rows, ["", "Seeds", "Accuracy (%)", "p"]),
-            sep="\n",
-            flush=True,
-        )
+        print(benchmark.source)
+        print(tabulate(rows, ["", "Seeds", "Accuracy (%)", "p"]), flush=True)
 
 
 if __name__ == "__main__":

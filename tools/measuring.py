@@ -1,4 +1,4 @@
-"""How the benchmark times a function or a whole command."""
+"""How `tools.benchmark` times a function or a whole command."""
 
 import os
 import subprocess
@@ -20,23 +20,26 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 class Row(NamedTuple):
+    """One line of a table: what was measured, our figure, and that of a peer if there is one."""
+
     what: str
     simnas: str
     peer: str = ""
-    target: str = ""
 
 
 class Cost(NamedTuple):
+    """The wall time and the memory that a command took."""
+
     seconds: float
     megabytes: float
-    """The peak of the largest process."""
+    """This is the peak of the largest process."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
 
 def cost_of(scratch: Path, *arguments: object) -> Cost:
-    """Of a Python command whose converted data and compiled kernels are those in `scratch`."""
+    """Run Python with `arguments`, keeping converted data and compiled kernels in `scratch`."""
     caches = {"SIMNAS_CACHE": str(scratch / "data"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     result = subprocess.run(
@@ -44,21 +47,27 @@ def cost_of(scratch: Path, *arguments: object) -> Cost:
     )
     if result.returncode:
         raise RuntimeError(result.stderr)
-    seconds, kilobytes = map(float, result.stdout.split()[-2:])
-    return Cost(seconds, kilobytes / 1024)
+    *_, seconds, kilobytes = result.stdout.split()  # The launcher prints last.
+    return Cost(float(seconds), float(kilobytes) / 1024)
 
 
 def best_time(function: Callable[[], object], repeats: int = 7) -> float:
+    """Return the seconds of the quickest call, which other work disturbed the least."""
     return min(timeit.repeat(function, number=1, repeat=repeats))
 
 
 def gain_of_two_cores() -> float:
-    """What the machine allows. Two virtual cores may be one real one."""
+    """Return the most that a second process gains here. Two virtual cores may be one real one."""
     loop = "counts = {}\nfor number in range(10**7): counts[number & 1023] = number"
 
     def run(copies: int) -> None:
-        for process in [subprocess.Popen([sys.executable, "-c", loop]) for _ in range(copies)]:
+        processes = [subprocess.Popen([sys.executable, "-c", loop]) for _ in range(copies)]
+        for process in processes:
             process.wait()
 
-    times = [[best_time(partial(run, copies), 1) for copies in (1, 2)] for _ in range(5)]
-    return median(2 * alone / together for alone, together in times)
+    gains = []
+    for _ in range(5):
+        alone = best_time(partial(run, 1), repeats=1)
+        together = best_time(partial(run, 2), repeats=1)
+        gains.append(2 * alone / together)
+    return median(gains)

@@ -20,12 +20,13 @@ _EVALUATION_FIELDS = ("epoch", "training_time", "train_accuracy", "valid_accurac
 
 
 def made_up_score(cell: Cell101, repeat: int) -> tuple[float, float, float]:
-    """Validation accuracy, test accuracy and seconds."""
+    """Return a validation accuracy, a test accuracy and seconds that vary by cell and repeat."""
     level = 0.85 + cell.key % 997 / 12_000
     return level + repeat / 1000, level - repeat / 500, 900.0 + cell.key % 1009 + repeat
 
 
 def _metrics_class() -> Any:
+    """Return the class of the whole official message, declared apart from our reader's."""
     field = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="m.proto", package="nasbench", syntax="proto2")
     data = file.message_type.add(name="EvaluationData")
@@ -44,10 +45,11 @@ def _metrics_class() -> Any:
 
 
 def records(cells: Iterable[Cell101], budgets: Sequence[int] = (108,)) -> Iterator[bytes]:
+    """Yield the payloads of three repeats of each cell, once for each budget of epochs."""
     metrics = _metrics_class()(trainable_parameters=1_234_567, total_time=9999.0)
     for epoch in (0, 54, 108):
         metrics.data.add(**dict.fromkeys(_EVALUATION_FIELDS, 0.1) | {"epoch": epoch})
-    final = metrics.data[2]
+    final = metrics.data[-1]
     for cell in cells:
         operations, edges = cell.operations, cell.edges
         digits = ["0"] * len(operations) ** 2
@@ -63,9 +65,11 @@ def records(cells: Iterable[Cell101], budgets: Sequence[int] = (108,)) -> Iterat
 
 
 def write_tfrecord(path: Path, payloads: Iterable[bytes]) -> Path:
-    checksum = lru_cache(maxsize=64)(TFRecordWriter.masked_crc)
+    """Write the payloads, with the `tfrecord` package's checksums, and return `path`."""
+    length_checksum = lru_cache(maxsize=64)(TFRecordWriter.masked_crc)
     with path.open("wb") as file:
         for payload in payloads:
             length = struct.pack("<Q", len(payload))
-            file.write(length + checksum(length) + payload + TFRecordWriter.masked_crc(payload))
+            file.write(length + length_checksum(length))
+            file.write(payload + TFRecordWriter.masked_crc(payload))
     return path

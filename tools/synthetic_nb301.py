@@ -1,6 +1,6 @@
 """Writes a zip in the layout of the official NAS-Bench-301 models, from trees that XGBoost trains.
 
-The targets are the built-in surrogate's. The zip stands in for the official one in tests and
+The targets are the simulation's. The zip stands in for the official one in tests and
 benchmarks.
 """
 
@@ -14,35 +14,41 @@ from pathlib import Path
 import numpy as np
 import xgboost
 
-from simnas.benchmarks.nb301.columns import CONSTANTS, variable_columns
+from simnas.benchmarks.base import SECONDS, VALID
+from simnas.benchmarks.nb301.columns import COLUMNS, CONSTANTS, variable_columns
 from simnas.benchmarks.nb301.simulated import Simulated301
 from simnas.spaces import get_space
-from simnas.spaces.darts.graph import decode_keys
+from simnas.spaces.darts.graph import EDGES, decode_keys
 from simnas.support.arrays import Floats, Ints
 
-# The tree settings of the official accuracy models.
+# These are the tree settings of the official accuracy models.
 _SETTINGS = {"max_depth": 13, "min_child_weight": 39, "colsample_bytree": 0.25, "eta": 0.1}
+_STATISTICS_BYTES = 16  # XGBoost stores these for each node.
 
 
 def random_keys(count: int, seed: int) -> Ints:
-    return decode_keys(np.random.default_rng(seed).random((count, 32)))
+    """Return the keys of random genotypes. Each edge has a gene for source and for operation."""
+    return decode_keys(np.random.default_rng(seed).random((count, 2 * EDGES)))
 
 
 def official_columns(keys: Ints) -> Floats:
+    """Return the official models' whole input, with the constant columns filled in."""
     columns = variable_columns(keys).astype(float)
     columns[:, list(CONSTANTS)] = list(CONSTANTS.values())
     return columns
 
 
 def train(genotypes: int, trees: int, seed: int, seconds: bool = False) -> xgboost.Booster:
+    """Fit trees to the simulated percentages of random genotypes, or else to their seconds."""
     keys = random_keys(genotypes, seed)
     scores = Simulated301(get_space("301")).predict(keys)
-    data = xgboost.DMatrix(official_columns(keys), scores[:, 2] if seconds else 100 * scores[:, 0])
+    targets = scores[:, SECONDS] if seconds else 100 * scores[:, VALID]
+    data = xgboost.DMatrix(official_columns(keys), targets)
     return xgboost.train(_SETTINGS | {"seed": seed}, data, trees)
 
 
 def repeated(booster: xgboost.Booster, times: int) -> xgboost.Booster:
-    """As large as a model that was trained that many times as long."""
+    """Return a booster as large as one that was trained that many times as long."""
     saved = json.loads(booster.save_raw("json"))
     model = saved["learner"]["gradient_booster"]["model"]
     model["trees"] = [tree | {"id": at} for at, tree in enumerate(model["trees"] * times)]
@@ -53,11 +59,11 @@ def repeated(booster: xgboost.Booster, times: int) -> xgboost.Booster:
 
 
 def as_old_pickle(booster: xgboost.Booster) -> bytes:
-    """What XGBoost 1.0 would have pickled."""
+    """Return the bytes that XGBoost 1.0 would have pickled for these trees."""
     learner = json.loads(booster.save_raw("json"))["learner"]
     trees = learner["gradient_booster"]["model"]["trees"]
     base = float(learner["learner_model_param"]["base_score"].strip("[]"))
-    raw = bytearray(b"binf" + struct.pack("<fI128x", base, 56))
+    raw = bytearray(b"binf" + struct.pack("<fI128x", base, COLUMNS))
     for name in (b"reg:squarederror", b"gbtree"):
         raw += struct.pack("<Q", len(name)) + name
     raw += struct.pack("<i156x", len(trees))
@@ -65,13 +71,22 @@ def as_old_pickle(booster: xgboost.Booster) -> bytes:
         links = [
             tree[name] for name in ("parents", "left_children", "right_children", "split_indices")
         ]
-        nodes = np.array([*links, np.array(tree["split_conditions"], "<f4").view("<i4")], "<i4").T
-        raw += struct.pack("<ii140x", 1, len(nodes)) + nodes.tobytes() + bytes(16 * len(nodes))
-    state = pickle.dumps({"handle": raw}, protocol=3)[2:-1]
-    return b"\x80\x03cxgboost.core\nBooster\n)\x81" + state + b"b."
+        bits_of_values = np.array(tree["split_conditions"], "<f4").view("<i4")
+        nodes = np.array([*links, bits_of_values], "<i4").T
+        raw += (
+            struct.pack("<ii140x", 1, len(nodes))
+            + nodes.tobytes()
+            + bytes(_STATISTICS_BYTES * len(nodes))
+        )
+    # Today's Booster would pickle another state, so the object is spelled out in opcodes.
+    start = pickle.PROTO + bytes([3])
+    state = pickle.dumps({"handle": raw}, protocol=3).removeprefix(start).removesuffix(pickle.STOP)
+    new_booster = pickle.GLOBAL + b"xgboost.core\nBooster\n" + pickle.EMPTY_TUPLE + pickle.NEWOBJ
+    return start + new_booster + state + pickle.BUILD + pickle.STOP
 
 
 def write_zip(path: Path, accuracy: Sequence[bytes], runtime: Sequence[bytes]) -> Path:
+    """Write both ensembles' pickles, beside a model that readers must skip. Return `path`."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("nb_models/gnn_gin_v1.0/0/surrogate_model.model", b"not read")
         for ensemble, members in (("xgb_v1.0", accuracy), ("lgb_runtime_v1.0", runtime)):
