@@ -1,20 +1,16 @@
-"""The examples in docstrings and in the docs run as written."""
+"""The examples in docstrings and in the docs run as written, and the docs' links resolve."""
 
 import doctest
 import importlib
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
-PAGES = [
-    path
-    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
-    if "```python" in path.read_text("utf-8")
-]
+from tests.manual import PAGES, ROOT, code_blocks, prose
+
+PAGES_WITH_SNIPPETS = [page for page in PAGES if code_blocks(page, "python")]
 
 
 @pytest.mark.parametrize("name", ["encoding", "network", "predictors", "suade", "suals", "cate"])
@@ -32,20 +28,23 @@ def test_a_module_is_useful_alone(name, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_snippets_run(page, tmp_path, monkeypatch, builtin):
+@pytest.mark.parametrize("page", PAGES_WITH_SNIPPETS, ids=lambda page: page.name)
+def test_the_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, builtin):
     script = tmp_path / "snippets.py"
-    blocks = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    script.write_text("\n".join(blocks), "utf-8")
+    script.write_text("\n".join(code_blocks(page, "python")), "utf-8")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+    if page.name == "tutorial.md":
+        assert result.stdout == "".join(code_blocks(page, "text"))
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    shorter = ["--trials", "3", "--epochs", "2", "--final-epochs", "20"] * (script.stem == "digits")
+    shorter = []
+    if script.stem == "digits":
+        shorter = ["--trials", "3", "--epochs", "2", "--final-epochs", "20"]
     result = subprocess.run(
         [sys.executable, script, *shorter], cwd=tmp_path, capture_output=True, text=True
     )
@@ -54,3 +53,36 @@ def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
     if shorter:
         assert float(re.search(r"Test error: ([\d.]+)%", result.stdout)[1]) < 5
         assert "show 0 1 2 3 4" in result.stdout
+
+
+def anchors(page):
+    """Return the anchors of the page's headings, as GitHub spells them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def relative_links(page):
+    targets = re.findall(r"\]\(([^)]+)\)", prose(page))
+    return [target for target in targets if not target.startswith("https://")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = []
+    for link in relative_links(page):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    paths = re.findall(r"`((?:simnas|tests|tools)/[\w/.]*)`", prose(page))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_readme_links_every_page():
+    readme, *others = PAGES
+    assert {ROOT / link for link in relative_links(readme)} >= set(others)

@@ -1,5 +1,6 @@
 """Draw the pictures of docs/ideas.md: `python -m tools.draw_doc_pictures`."""
 
+import argparse
 from pathlib import Path
 
 from simnas import Search, draw_cell, draw_network, load_benchmark
@@ -16,8 +17,16 @@ def draw_pictures(folder: Path) -> None:
 
     search = Search(benchmark.space, "suals-wa", seed=0)
     search.run(lambda cell: benchmark.query(cell).valid, queries=TRIALS)
-    draw_network(search, folder / "network.png")
+    figure = draw_network(search)
+    figure.suptitle(f"Scores: {benchmark.source}")
+    figure.savefig(folder / "network.png", dpi=110)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=PICTURES, help="the folder (docs/pictures)")
+    draw_pictures(parser.parse_args().out)
 
 
 if __name__ == "__main__":
-    draw_pictures(PICTURES)
+    main()

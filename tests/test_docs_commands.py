@@ -1,0 +1,202 @@
+"""Every shell command of the manual runs with a small budget, or is listed with its reason."""
+
+import argparse
+import gzip
+import re
+import runpy
+import shlex
+import shutil
+import socket
+import sys
+import tomllib
+from pkgutil import resolve_name
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from simnas.algorithms.pooled import pool
+from tests.manual import PAGES, ROOT, code_blocks, prose
+
+SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["scripts"]
+
+# Other programs' commands, which are not run.
+FOREIGN = {
+    "python3 -m venv .venv": ".ci/run runs it",
+    "pip install -r requirements.txt": "it needs the network",
+    "pip install -r requirements-dev.txt": ".ci/run runs it",
+    "python -m pytest": "it is what runs this test",
+    "pip install .": "test_package.py runs it",
+    "pip install '.[torch]'": "it needs the network",
+    "pip install '.[dask]'": "it needs the network",
+    "export SIMNAS_CACHE=/shared/simnas-cache": "it names a cluster's folder",
+    "dask scheduler &": "it starts a server",
+    "dask worker tcp://HOST:8786 --nworkers 8 --nthreads 1 &": "it needs a cluster",
+}
+
+# Our commands that only their own parser sees.
+ONLY_PARSED = {
+    "python run_all.py --bench 101 --download": "it needs the network",
+    "simnas --bench 301 --download --scheduler tcp://HOST:8786": "it needs a cluster",
+    "python -m tools.benchmark": "it takes many minutes",
+    "python -m tools.benchmark SECTION": "it takes many minutes",
+    "python -m tools.compare_optuna": "Optuna's GP sampler takes minutes for each run",
+    "python -m tools.check_simulation mean_test.csv.gz": "it always runs 500 seeds",
+    "python -m tools.fit_nb101_simulation FOLDER": "it overwrites the shipped simulation",
+    "python -m tools.fit_nb301_simulation FOLDER": "it overwrites the shipped simulation",
+}
+
+JOURNAL_HEADER = "simnas journal"  # It only looks like a command.
+
+SMALL_TRAININGS = (
+    "--trials 2 --epochs 1 --width 8 --depth 3 --final-epochs 1 --final-width 8 --final-depth 3"
+)
+
+
+def commands_of(page):
+    """Return the commands in the page's shell blocks, and then those in its sentences."""
+    commands = []
+    for block in code_blocks(page, "sh"):
+        for line in block.replace("\\\n", " ").splitlines():
+            commands += line.partition(" #")[0].replace(".venv/bin/", "").split("&&")
+    in_sentences = re.findall(r"`((?:python3?|pip|simnas[\w-]*) [^`]+)`", prose(page))
+    commands += [text for text in in_sentences if text != JOURNAL_HEADER]
+    return list(dict.fromkeys(" ".join(command.split()) for command in commands))
+
+
+def without_slurm(command):
+    """Return what the first job of an `sbatch` array would run, or else the command itself."""
+    if not command.startswith("sbatch "):
+        return command
+    words = shlex.split(command)
+    return words[words.index("--wrap") + 1].replace("$((50 * SLURM_ARRAY_TASK_ID))", "0")
+
+
+def small_budget(command):
+    """Return the options that make the command quick. A later option overrides an earlier one."""
+    if command in ("python search_images.py", "python pretrain.py"):
+        return "--help"  # A sentence only names these, without their required arguments.
+    if "search_images.py" in command:
+        return SMALL_TRAININGS
+    if "pretrain.py" in command:
+        return "--preset small --steps 1 --cells small"
+    if "draw_doc_pictures" in command:
+        return "--out ."
+    if "--redraw" in command:
+        return "--jobs 1"
+    if "few-shot" in command:
+        return "--jobs 1 --seeds 2"
+    options = "--jobs 1 --seeds 2 --queries 18"
+    if "--study cate" in command:
+        return f"{options} --figures cate-search"
+    if "--study" in command or "--algorithms" in command:
+        return options
+    return f"{options} --figures {18 if '--bench 301' in command else 17}"
+
+
+def run(command, monkeypatch):
+    """Run one of our commands in this process, and return its exit status."""
+    program, *words = shlex.split(command)
+    try:
+        if program in SCRIPTS:
+            return resolve_name(SCRIPTS[program])(words)
+        assert program == "python", f"cannot run `{command}`; list it in FOREIGN with the reason"
+        if words[0] == "-m":
+            monkeypatch.setattr(sys, "argv", words[1:])
+            runpy.run_module(words[1], run_name="__main__")
+        else:
+            monkeypatch.setattr(sys, "argv", words)
+            runpy.run_path(str(ROOT / words[0]), run_name="__main__")
+    except SystemExit as stop:
+        return stop.code or 0
+    return 0
+
+
+def write_table(path, column, cells):
+    rng = np.random.default_rng(0)
+    with gzip.open(path, "wt", compresslevel=1, encoding="utf-8") as file:
+        file.write(f"architecture,{column},seconds\n")
+        file.writelines(f"{cell},{rng.uniform(0.8, 0.95):.4f},2000\n" for cell in cells)
+
+
+def write_images(folder):
+    rng = np.random.default_rng(0)
+    for label in ("cat", "dog"):
+        (folder / label).mkdir(parents=True)
+        for number in range(10):
+            pixels = rng.integers(256, size=(32, 32, 3), dtype=np.uint8)
+            Image.fromarray(pixels).save(folder / label / f"{number}.png")
+
+
+@pytest.fixture(scope="module")
+def stand_ins(tmp_path_factory, space):
+    """A folder with made-up data under the names that the commands use."""
+    folder = tmp_path_factory.mktemp("stand-ins")
+    cells = list(space.cells())
+    write_table(folder / "mean_test.csv.gz", "test", cells)  # A search needs the whole space.
+    write_table(folder / "validation_sample.csv.gz", "valid", cells[::900])
+    write_images(folder / "photos")
+    write_images(folder / "cifar-10-batches-bin")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def small_pools(tmp_path_factory):
+    """CATE chooses from a few thousand cells, in a cache that no other test reads."""
+    pool_keys = pool.pool_keys
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SIMNAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setattr(pool, "_OPEN", {})
+        patch.setattr(pool, "pool_keys", lambda *arguments: pool_keys(*arguments)[::200])
+        yield
+
+
+@pytest.fixture(autouse=True)
+def no_network(monkeypatch):
+    def refuse(*arguments, **keywords):
+        pytest.fail("a command of the manual tried to use the network")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+
+
+def runnable_commands(page):
+    listed = FOREIGN | ONLY_PARSED
+    return [without_slurm(command) for command in commands_of(page) if command not in listed]
+
+
+@pytest.mark.parametrize("page", list(filter(runnable_commands, PAGES)), ids=lambda page: page.name)
+def test_the_commands_run(page, stand_ins, small_pools, tmp_path, monkeypatch):
+    shutil.copytree(stand_ins, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    for command in runnable_commands(page):
+        assert not re.search("--download|--scheduler", command), "list it in ONLY_PARSED"
+        assert run(f"{command} {small_budget(command)}", monkeypatch) == 0, command
+
+
+class Parsed(BaseException):
+    """Stops a command once its parser has accepted the options."""
+
+
+@pytest.mark.parametrize("command", ONLY_PARSED)
+def test_the_other_commands_parse(command, monkeypatch):
+    parse_args = argparse.ArgumentParser.parse_args
+
+    def parse_and_stop(*arguments):
+        parse_args(*arguments)
+        raise Parsed
+
+    monkeypatch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
+    with pytest.raises(Parsed):
+        run(command, monkeypatch)
+
+
+def test_the_listed_commands_are_still_in_the_manual():
+    in_manual = {command for page in PAGES for command in commands_of(page)}
+    assert set(FOREIGN | ONLY_PARSED) <= in_manual
+
+
+def test_no_block_hides_commands_under_another_language():
+    for page in PAGES:
+        fences = re.findall(r"^ *```(\w*)", page.read_text("utf-8"), re.MULTILINE)
+        assert set(fences[::2]) <= {"sh", "python", "text", "csv"}, page.name
