@@ -1,5 +1,23 @@
-"""CATE: the encoder, its inputs and its pre-training."""
+"""CATE (Yan et al., 2021): a Transformer that turns a cell into 64 numbers.
 
-from simnas.cate.encoder import Encoder, load_encoder, read_encoder
+`tokens` turns cells into graphs, and `encoder` turns those into vectors with NumPy alone. `index`
+gives their distances to the similarity network. `pretraining` makes an encoder from a recipe of
+`presets` and the cells of `cell_sets`. The encoders that come with simnas lie in `shipped/`.
+"""
 
-__all__ = ["Encoder", "load_encoder", "read_encoder"]
+from simnas.cate.encoder import SHIPPED, Encoder, Pretraining, Whitening, load_encoder, read_encoder
+from simnas.cate.presets import WIDTH, Recipe
+from simnas.cate.tokens import LANGUAGES, Graphs
+
+__all__ = [
+    "LANGUAGES",
+    "SHIPPED",
+    "WIDTH",
+    "Encoder",
+    "Graphs",
+    "Pretraining",
+    "Recipe",
+    "Whitening",
+    "load_encoder",
+    "read_encoder",
+]

@@ -29,9 +29,17 @@ from simnas.support.tensors import Tensors, load_tensors, save_tensors
 
 SHIPPED = Path(__file__).parent / "shipped"
 _READOUTS = ("default", "mean", "last")
-_AVERAGING = np.full((WIDTH, 1), 1 / WIDTH, np.float32)  # quicker than `mean`
+_AVERAGING = np.full((WIDTH, 1), 1 / WIDTH, np.float32)  # A product is quicker than `mean`.
 _WHITENED_CELLS = 2000
-_BATCH = 32  # graphs whose nodes fit the processor's cache
+_BATCH = 32  # The nodes of this many graphs fit the processor's cache.
+_NORM_EPSILON = 1e-5  # It is that of PyTorch's LayerNorm.
+_VARIANCE_FLOOR = 1e-5  # This share of the greatest variance keeps whitening from amplifying noise.
+_QUERY, _KEY, _VALUE = range(3)
+# This is the attention score of a node that is not seen. It is not the poster's −∞: a node that
+# sees none then attends to all evenly, which is how the output node sums up the cell.
+HIDDEN_SCORE = -1e9
+# A score that lies this far below the highest belongs to a hidden node, and gets no weight.
+_HIDDEN_GAP = 1e6
 
 
 @dataclass(frozen=True)
@@ -40,38 +48,54 @@ class Pretraining:
 
     recipe: Recipe
     heads: int
+    """The attention heads of each block, which the weights alone do not show."""
     accuracy: float
+    """The share of the guesses that were right."""
     majority: float
     """The accuracy of always guessing the commonest operation."""
     guesses: int
+    """How many operations were guessed."""
 
 
 class Whitening(NamedTuple):
-    """(vector - centre) @ matrix varies equally in all directions, over random cells."""
+    """A map under which the vectors of random cells vary equally in all directions.
+
+    It takes a vector to `(vector - centre) @ matrix`.
+    """
 
     centre: Singles
     matrix: Singles
 
 
 class Encoder:
+    """A pre-trained Transformer that turns the cells of one space into vectors.
+
+    Get one from `load_encoder`. `weights` are those of a `pretraining.transformer.Stack`, by name.
+    `digest` identifies the encoder in stored runs and cached vectors.
+    """
+
     def __init__(self, weights: Tensors, pretraining: Pretraining) -> None:
         self.pretraining, self._weights = pretraining, weights
         self.space = get_space(pretraining.recipe.space)
         self._language = LANGUAGES[self.space.name]
         self._blocks = sum(name.endswith("widen.bias") for name in weights)
-        contents = [weights[name].tobytes() for name in sorted(weights)]
-        self.digest = digest_of([*contents, repr(pretraining).encode()])
+        self.digest = _digest(weights, pretraining)
 
     def encode(self, cells: Sequence[Cell | str]) -> Singles:
-        """A row for each cell. A DARTS row has 128 numbers: the normal cell's, then the other's."""
+        """Return a row of 64 numbers for each cell, which may be given as its text.
+
+        A DARTS row has 128: the normal cell's, and then the reduction cell's.
+        """
         keys = self.space.keys([self.space.cell(cell) for cell in cells])
         numbers = self._language.graph_numbers(keys)
         return self.encode_graphs(numbers.ravel()).reshape(len(keys), numbers.shape[1] * WIDTH)
 
     def graphs(self, numbers: Ints) -> Graphs:
+        """Return the graphs with these numbers, under the mask that the encoder was trained on."""
         return self._language.graphs(numbers, self.pretraining.recipe.mask)
 
     def encode_graphs(self, numbers: Ints) -> Singles:
+        """Return the vectors of the graphs with these numbers, in the shape (graphs, WIDTH)."""
         vectors = np.empty((len(numbers), WIDTH), np.float32)
         for first in range(0, len(numbers), _BATCH):
             tokens, visible = self.graphs(numbers[first : first + _BATCH])
@@ -84,61 +108,96 @@ class Encoder:
 
     @cached_property
     def whitening(self) -> Whitening:
-        """Distances are taken after it. Two raw directions outweigh the other 62."""
+        """Distances are taken after this map, as two raw directions outweigh the other 62."""
         rng = np.random.default_rng(0)
         keys = self.space.keys([self.space.sample(rng) for _ in range(_WHITENED_CELLS)])
         vectors = self.encode_graphs(self._language.first_graphs(keys))
         variances, axes = np.linalg.eigh(np.cov(vectors.T))
-        matrix = axes / (variances + 1e-5 * variances.max()) ** 0.5
+        matrix = axes / (variances + _VARIANCE_FLOOR * variances.max()) ** 0.5
         return Whitening(vectors.mean(axis=0), matrix.astype(np.float32))
 
     def save(self, path: Path) -> None:
+        """Write a safetensors file that `load_encoder` reads."""
         save_tensors(path, ENCODER, self._weights, self.pretraining)
 
     def _block(self, name: str, nodes: Singles, visible: Flags) -> Singles:
-        """The twin of `cate_model.Block`."""
+        """Apply the block of that name, in place, to `nodes` of the shape (graphs, nodes, WIDTH).
+
+        It is the twin of `pretraining.transformer.Block`.
+        """
         normalised = self._norm(name + "attention_norm", nodes)
         projected = self._linear(name + "queries_keys_values", normalised)
-        nodes += self._linear(
-            name + "attended", _attend(projected, visible, self.pretraining.heads)
-        )
+        mixed = _attend(projected, visible, self.pretraining.heads)
+        nodes += self._linear(name + "attended", mixed)
         hidden = self._linear(name + "widen", self._norm(name + "feed_norm", nodes))
         nodes += self._linear(name + "narrow", np.maximum(hidden, 0, out=hidden))
         return nodes
 
     def _linear(self, name: str, inputs: Singles) -> Singles:
+        """Apply the linear layer of that name to the last axis, as one matrix product."""
         outputs = inputs.reshape(-1, inputs.shape[-1]) @ self._weights[name + ".weight"].T
         outputs += self._weights[name + ".bias"]
         return outputs.reshape(*inputs.shape[:-1], -1)
 
     def _norm(self, name: str, inputs: Singles) -> Singles:
+        """Apply the layer norm of that name to the last axis."""
         centred = inputs - inputs @ _AVERAGING
-        centred *= (np.vecdot(centred, centred)[..., None] / WIDTH + 1e-5) ** -0.5
+        variances = np.vecdot(centred, centred)[..., None] / WIDTH
+        centred *= (variances + _NORM_EPSILON) ** -0.5
         centred *= self._weights[name + ".weight"]
         centred += self._weights[name + ".bias"]
         return centred
 
 
+def _digest(weights: Tensors, pretraining: Pretraining) -> str:
+    """Return the text that identifies an encoder.
+
+    What is hashed is frozen, since stored runs and cached vectors are found by it. Its words only
+    look like the names of classes, and must not follow a renaming. A new field joins the text only
+    when it differs from the value that gives the earlier behaviour.
+    """
+    recipe = pretraining.recipe
+    description = (
+        f"Pretraining(recipe=Recipe(space={recipe.space!r}, preset={recipe.preset!r}, "
+        f"steps={recipe.steps!r}, mask={recipe.mask!r}, pairs={recipe.pairs!r}, "
+        f"cells={recipe.cells!r}, seed={recipe.seed!r}, readout={recipe.readout!r}), "
+        f"heads={pretraining.heads!r}, accuracy={pretraining.accuracy!r}, "
+        f"majority={pretraining.majority!r}, guesses={pretraining.guesses!r})"
+    )
+    contents = [weights[name].tobytes() for name in sorted(weights)]
+    return digest_of([*contents, description.encode()])
+
+
 @kernel
 def _attend(projected: Singles, visible: Flags, heads: int) -> Singles:
-    """Each node's softmax-weighted mean of the values that it sees; of all, if it sees none."""
-    graphs, nodes, size = len(visible), visible.shape[1], WIDTH // heads
-    parts = projected.reshape(graphs, nodes, 3, heads, size)  # queries, keys and values
-    mixed, scores = np.zeros((graphs, nodes, heads, size), np.float32), np.empty(nodes, np.float32)
+    """Return each node's softmax-weighted mean of the values of the nodes that it sees.
+
+    `projected[graph, node]` holds the node's query, key and value, each WIDTH long and divided
+    among the heads. `visible[graph, node, other]` says whether it sees the other; a node that sees
+    none takes the plain mean of all. The result has the shape (graphs, nodes, WIDTH).
+    """
+    graphs, nodes = visible.shape[:2]
+    size = WIDTH // heads
+    parts = projected.reshape(graphs, nodes, 3, heads, size)
+    mixed = np.zeros((graphs, nodes, heads, size), np.float32)
+    scores = np.empty(nodes, np.float32)
     for graph, node, head in np.ndindex(graphs, nodes, heads):
-        sees, total = visible[graph, node], np.float32(0)
         for other in range(nodes):
-            score = np.float32(0 if sees[other] else -1e9)
-            for at in range(size * sees[other]):
-                score += parts[graph, node, 0, head, at] * parts[graph, other, 1, head, at]
+            if not visible[graph, node, other]:
+                scores[other] = HIDDEN_SCORE
+                continue
+            score = np.float32(0)
+            for at in range(size):
+                score += parts[graph, node, _QUERY, head, at] * parts[graph, other, _KEY, head, at]
             scores[other] = score
         highest = scores.max()
+        total = np.float32(0)
         for other in range(nodes):
-            if scores[other] - highest > -1e6:
+            if highest - scores[other] < _HIDDEN_GAP:
                 weight = np.exp((scores[other] - highest) / np.float32(np.sqrt(size)))
                 total += weight
                 for at in range(size):
-                    mixed[graph, node, head, at] += weight * parts[graph, other, 2, head, at]
+                    mixed[graph, node, head, at] += weight * parts[graph, other, _VALUE, head, at]
         for at in range(size):
             mixed[graph, node, head, at] /= total
     return mixed.reshape(graphs, nodes, WIDTH)
@@ -147,16 +206,19 @@ def _attend(projected: Singles, visible: Flags, heads: int) -> Singles:
 def load_encoder(
     space: Space | str, encoder: str | PathLike[str] = "small", readout: str = "default"
 ) -> Encoder:
-    """One of the encoders that come with simnas, by name, or a file that pre-training wrote.
+    """Return a CATE encoder for the cells of `space`, which is 101 or 301.
 
-    A cell's vector is the "mean" of its nodes', or the "last" node's; by default as in its recipe.
+    - `encoder` is the name of one that comes with simnas, or a file that pre-training wrote.
+    - `readout` makes a cell's vector the "mean" of its nodes' vectors, or the "last" node's. By
+      default it is as in the encoder's recipe.
     """
     if readout not in _READOUTS:
         raise unknown("readout", readout, _READOUTS)
     space = get_space(space)
     if space.name not in LANGUAGES:
         raise InputError(f"CATE encodes the spaces 101 and 301, not {space.title}; use subo")
-    shipped = {path.stem.partition("-")[2]: path for path in SHIPPED.glob(f"{space.name}-*")}
+    prefix = f"{space.name}-"
+    shipped = {path.stem.removeprefix(prefix): path for path in SHIPPED.glob(f"{prefix}*")}
     path = shipped.get(str(encoder)) or Path(encoder).expanduser()
     if not path.is_file():
         raise InputError(
@@ -172,11 +234,14 @@ def load_encoder(
 
 
 def read_encoder(path: Path, readout: str = "default") -> Encoder:
-    return _read(path.resolve(), readout, path.exists() and path.stat().st_mtime_ns)
+    """Return the encoder in a file, whatever its space. `readout` is as in `load_encoder`."""
+    changed_at = path.stat().st_mtime_ns if path.exists() else 0
+    return _read(path.resolve(), readout, changed_at)
 
 
 @lru_cache(maxsize=16)
 def _read(path: Path, readout: str, changed_at: int) -> Encoder:
+    """Read the file. `changed_at` only makes the cache miss once the file is written again."""
     weights, pretraining = load_tensors(path, ENCODER, Pretraining)
     if readout != "default":
         pretraining = replace(pretraining, recipe=replace(pretraining.recipe, readout=readout))

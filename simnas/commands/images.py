@@ -8,6 +8,7 @@ from simnas.support.errors import require_extra
 
 
 def make_parser() -> Parser:
+    """Return the command's parser. Each help text ends with the default, in brackets."""
     parser = Parser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("data", type=Path, help="an .npz, a folder for each class, or CIFAR-10's binary files")
@@ -34,11 +35,13 @@ def make_parser() -> Parser:
 
 
 def images_main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command on `arguments`, by default the process's, and return its exit status."""
     parser = make_parser()
     options = parser.parse_args(arguments)
 
     def work() -> None:
         require_extra("torch", "training")
+        # This imports PyTorch, which --help must work without.
         from simnas.commands.search_and_retrain import search_and_retrain
 
         search_and_retrain(options)

@@ -11,6 +11,7 @@ from simnas.support.errors import InputError, require_extra
 
 
 def make_parser() -> Parser:
+    """Return the command's parser. Each help text ends with the default, in brackets."""
     parser = Parser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--space", choices=["101", "301"], default="101", help="301 is DARTS (101)")
@@ -27,24 +28,17 @@ def make_parser() -> Parser:
 
 
 def pretrain(options: Namespace) -> None:
+    """Pre-train an encoder and write it to `--out`, resuming from a checkpoint beside that."""
     require_extra("torch", "pre-training")
-    out, checkpoint = options.out, options.out.parent / f"{options.out.name}.checkpoint"
+    out = options.out
+    checkpoint = out.parent / f"{out.name}.checkpoint"
     if out.exists():
         raise InputError(f"{out} exists already; remove it, or choose another --out")
+    # These import PyTorch, which --help must work without.
     from simnas.cate.pretraining.loop import Pretrainer
     from simnas.support.torch_state import choose_device
 
-    preset, space = PRESETS[options.preset], options.space
-    recipe = Recipe(
-        space,
-        options.preset,
-        preset.steps[space] if options.steps is None else options.steps,
-        options.mask or preset.masks[space],
-        options.pairs,
-        options.cells,
-        options.seed,
-        options.readout or preset.readout,
-    )
+    recipe = _recipe(options)
     device = choose_device(options.device)
     out.parent.mkdir(parents=True, exist_ok=True)
     print(f"Pre-training the {options.preset} model on {device}.", file=sys.stderr)
@@ -58,7 +52,23 @@ def pretrain(options: Namespace) -> None:
     )
 
 
+def _recipe(options: Namespace) -> Recipe:
+    """Return the recipe that the options ask for. The preset fills in those not given."""
+    preset, space = PRESETS[options.preset], options.space
+    return Recipe(
+        space=space,
+        preset=options.preset,
+        steps=preset.steps[space] if options.steps is None else options.steps,
+        mask=options.mask or preset.masks[space],
+        pairs=options.pairs,
+        cells=options.cells,
+        seed=options.seed,
+        readout=options.readout or preset.readout,
+    )
+
+
 def pretrain_main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command on `arguments`, by default the process's, and return its exit status."""
     parser = make_parser()
     options = parser.parse_args(arguments)
     return parser.status_of(lambda: pretrain(options))

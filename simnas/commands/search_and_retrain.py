@@ -1,4 +1,4 @@
-"""What `search_images.py` does, once its options are parsed."""
+"""The work of the image search: it tries cells, retrains the best one and tests it."""
 
 import sys
 from argparse import Namespace
@@ -23,6 +23,7 @@ from simnas.training.recipes import TrainingRecipe
 from simnas.training.trainer import Trainer
 
 _DEFAULT_TRIALS = 20
+_HOUR, _DAY = 3600, 86_400  # Both are in seconds.
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,14 @@ class Conditions:
     space: str
     seed: int
     images: str
+    """The digest of the images and their split."""
     recipe: TrainingRecipe
 
 
 @dataclass(frozen=True)
 class Result:
+    """The final network, as `result.json` describes it. Its test error is a share of 1."""
+
     cell: str
     recipe: TrainingRecipe
     test_error: float
@@ -44,7 +48,8 @@ class Result:
 
 
 def search_and_retrain(options: Namespace) -> None:
-    method(options.algorithm)  # refuses an unknown one before the images are read
+    """Run the search that the options ask for, or go on with the one in their folder."""
+    method(options.algorithm)  # This refuses an unknown one before the images are read.
     out = options.out or Path(f"{options.data.resolve().stem}-search")
     if out.resolve().is_relative_to(options.data.resolve()):
         raise InputError(f"{out} would be taken for a class of {options.data}; give another --out")
@@ -65,31 +70,39 @@ def search_and_retrain(options: Namespace) -> None:
         best = _search(search, trainer, conditions, options, out)
         changes = _given(options, "final_", "epochs", "width", "depth")
         result = _final_result(trainer, best.cell, changes, out)
+    _print_summary(search, best, result, trainer, options.data)
+    print(f"Wrote weights.safetensors, cell.txt, cell.png and result.json to {out}")
+
+
+def _print_summary(
+    search: Search, best: Trial, result: Result, trainer: Trainer, source: Path
+) -> None:
     seconds = sum(trial.seconds or 0 for trial in search.trials)
     failed = sum(trial.state == "failed" for trial in search.trials)
+    failures = f", of which {failed} failed" if failed else ""
     print(
         f"Best cell: {result.cell}\n"
         f"Validation accuracy in its trial: {best.value:.2%}\n"
         f"Test error: {result.test_error:.2%} (accuracy {1 - result.test_error:.2%}, "
-        f"on {len(data.test.labels):,} images of {options.data.resolve().name})\n"
+        f"on {len(trainer.data.test.labels):,} images of {source.resolve().name})\n"
         f"Parameters: {result.parameters:,}\n"
         f"Search cost: {_duration(seconds)} on {trainer.device}, in {len(search.trials)} trials"
-        + f", of which {failed} failed" * bool(failed)
-        + f"\nWrote weights.safetensors, cell.txt, cell.png and result.json to {out}"
+        f"{failures}"
     )
 
 
 def _given(options: Namespace, prefix: str, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, prefix + name))}
+    """Return the options of these names that the user gave, without their `prefix`."""
+    values = {name: getattr(options, prefix + name) for name in names}
+    return {name: value for name, value in values.items() if value}
 
 
 def _check_conditions(path: Path, conditions: Conditions) -> None:
+    """Refuse to go on with a search that was begun under other conditions."""
     if not path.exists():
         return
-    theirs, ours = (
-        asdict(item) | asdict(item.recipe) | {"recipe": None}
-        for item in (load(path, IMAGE_CONDITIONS, Conditions), conditions)
-    )
+    theirs = _flattened(load(path, IMAGE_CONDITIONS, Conditions))
+    ours = _flattened(conditions)
     for name in ours:
         if theirs[name] != ours[name]:
             what = "other images" if name == "images" else f"{name} = {theirs[name]}"
@@ -98,11 +111,20 @@ def _check_conditions(path: Path, conditions: Conditions) -> None:
             )
 
 
+def _flattened(conditions: Conditions) -> dict[str, Any]:
+    """Return the conditions by name, with the recipe's settings in the place of the recipe."""
+    named = asdict(conditions)
+    recipe = named.pop("recipe")
+    return named | recipe
+
+
 def _search(
     search: Search, trainer: Trainer, conditions: Conditions, options: Namespace, out: Path
 ) -> Trial:
+    """Spend what is left of the budget, with a progress bar, and return the best trial."""
     trials = options.trials or (None if options.seconds else _DEFAULT_TRIALS)
-    _ = search.algorithm  # one that does not suit the space is refused before anything is fixed
+    # Building the algorithm refuses one that does not suit the space, before anything is stored.
+    _ = search.algorithm
     save(out / "conditions.json", IMAGE_CONDITIONS, conditions)
     with (
         logging_redirect_tqdm(),
@@ -112,12 +134,13 @@ def _search(
         def objective(cell: Cell) -> Any:
             try:
                 score = trainer.score(cell)
-            except OSError as error:  # a full disk is not the cell's failure
+            except OSError as error:  # A full disk is not the cell's failure.
                 raise _Stop from error
             except Exception:
                 bar.update()
                 raise
-            best = max(score.valid, (search.best and search.best.value) or 0)
+            earlier_best = search.best.value if search.best else None
+            best = max(score.valid, earlier_best or 0)
             bar.set_postfix_str(f"last {score.valid:.1%}, best {best:.1%}", refresh=False)
             bar.update()
             return score
@@ -135,17 +158,15 @@ def _search(
 
 
 class _Stop(BaseException):
-    """Passes through `Search.run`, which takes an `Exception` for a failed trial."""
+    """It ends the search from inside a trial, where an `Exception` would only fail the trial."""
 
 
 def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Path) -> Result:
-    recipe, path, weights = (
-        trainer.final_recipe(**changes),
-        out / "result.json",
-        out / "weights.safetensors",
-    )
+    """Retrain, test and store the cell, unless `out` holds that very result, and draw it."""
+    recipe = trainer.final_recipe(**changes)
+    path, weights = out / "result.json", out / "weights.safetensors"
     result = load(path, IMAGE_RESULT, Result) if path.exists() and weights.exists() else None
-    if not (result and (result.cell, result.recipe) == (str(cell), recipe)):
+    if result is None or result.cell != str(cell) or result.recipe != recipe:
         print(f"Retraining the best cell for {recipe.epochs} epochs.", file=sys.stderr)
         try:
             classifier = trainer.retrain(cell, **changes)
@@ -156,7 +177,7 @@ def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Pa
                 "run again with other --final-width, --final-depth or --final-epochs"
             ) from None
         result = Result(str(cell), recipe, test_error, classifier.parameter_count)
-        path.unlink(missing_ok=True)  # so that it never describes other weights
+        path.unlink(missing_ok=True)  # It must never describe other weights, even after a stop.
         classifier.save(weights)
         save(path, IMAGE_RESULT, result)
     with replacing(out / "cell.txt") as temporary:
@@ -166,4 +187,7 @@ def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Pa
 
 
 def _duration(seconds: float) -> str:
-    return f"{seconds:,.0f} s" + f" ({seconds / 86_400:.2f} days)" * (seconds > 3600)
+    """Return a time in seconds, and in days too if it is over an hour."""
+    if seconds > _HOUR:
+        return f"{seconds:,.0f} s ({seconds / _DAY:.2f} days)"
+    return f"{seconds:,.0f} s"

@@ -1,7 +1,7 @@
 """Trains a cell's network on a user's images. A `Trainer` is an objective for `Search`."""
 
 from dataclasses import dataclass
-from math import cos, pi
+from math import ceil, cos, pi
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
@@ -19,31 +19,41 @@ from simnas.spaces.base import Cell
 from simnas.spaces.darts.space import DartsCell
 from simnas.support.compatibility import TRAINING_CHECKPOINT
 from simnas.support.errors import InputError, unknown
-from simnas.support.sources import digest_of
 from simnas.support.tensors import load_tensors, save_tensors
 from simnas.support.torch_state import choose_device, restore_training, seeded, training_state
 from simnas.training.augmentation import cropped_and_flipped, cut_out
+from simnas.training.checkpoint_names import checkpoint_name
 from simnas.training.classifier import Blueprint, Classifier
 from simnas.training.images.data import ImageData
 from simnas.training.images.labelled import Labelled
 from simnas.training.nets.building import LEAST_WIDTH, known_cell
 from simnas.training.recipes import PRESETS, TrainingRecipe
 
-SECONDS_BETWEEN_CHECKPOINTS = 10  # at least
-_LEAST_DARTS_DEPTH = 3  # a normal cell and the two reductions
+SECONDS_BETWEEN_CHECKPOINTS = 10  # An epoch that ends sooner after the last one is not stored.
+_SECONDS_BEFORE_PROGRESS_BAR = 3
+_LEAST_DARTS_DEPTH = 3  # A DARTS network needs a normal cell and its two reductions.
+_WEIGHTS_STREAM, _EPOCH_STREAM = 0, 1  # These keep the two uses of the seed independent.
+_BYTES_PER_PARAMETER = 2 * 4  # Training adds a gradient and a momentum, in single precision.
+_GIGABYTE = 2**30
 
 
 @dataclass(frozen=True)
 class Progress:
+    """The epochs that a checkpoint has behind it, and the seconds that they took."""
+
     epochs: int = 0
     seconds: float = 0
 
 
 class Trainer:
-    """Called with a cell, it trains on the training images and returns the validation accuracy.
+    """An objective that trains a cell's network, and returns its validation accuracy.
 
-    `preset` is "quick" or "darts", and keywords change its recipe. With a folder for
-    `checkpoints`, a training that was stopped goes on from its last stored epoch.
+    - `data` is an `ImageData`, or a path that `ImageData.load` reads.
+    - `preset` is "quick" or "darts". Further keywords change the fields of its `TrainingRecipe`.
+    - `seed` decides the first weights, the batches and the augmentation, and how a path's images
+      are split.
+    - `device` is a name such as "cpu" or "cuda:1". By default it is a GPU, if there is one.
+    - `checkpoints` is a folder. With it, a stopped training goes on from its last stored epoch.
     """
 
     def __init__(
@@ -65,72 +75,106 @@ class Trainer:
         self._checkpoints = None if checkpoints is None else Path(checkpoints).expanduser()
         channels = self.data.train.pixels.swapaxes(0, 1)
         self._mean = [float(channel.mean(dtype=np.float64)) for channel in channels]
+        # A channel that never varies is divided by 1.
         self._deviation = [float(channel.std(dtype=np.float64)) or 1.0 for channel in channels]
 
     def __call__(self, cell: Cell) -> float:
         return self.score(cell).valid
 
     def score(self, cell: Cell) -> Score:
-        """The validation accuracy, and the seconds of training, those before a stop included."""
+        """Return the validation accuracy and the seconds of training, also those before a stop."""
         classifier, seconds = self._train(cell, self.recipe, self.data.train)
         return Score(classifier.accuracy(self.data.valid), None, seconds)
 
     def final_recipe(self, **changes: Any) -> TrainingRecipe:
+        """Return the recipe of `retrain`: a trial's, with the final epochs and the `changes`."""
         return _checked(self.recipe.updated({"epochs": self._final_epochs, **changes}))
 
     def retrain(self, cell: Cell, **changes: Any) -> Classifier:
-        """For longer, on the training and validation images. `accuracy(data.test)` tests it."""
-        both = Labelled(*map(np.concatenate, zip(self.data.train, self.data.valid, strict=True)))
-        return self._train(cell, self.final_recipe(**changes), both)[0]
+        """Train the cell afresh and for longer, on the training and validation images together.
+
+        Keywords change the recipe. The classifier's `accuracy(data.test)` then tests it.
+        """
+        train, valid = self.data.train, self.data.valid
+        both = Labelled(
+            np.concatenate([train.pixels, valid.pixels]),
+            np.concatenate([train.labels, valid.labels]),
+        )
+        classifier, _ = self._train(cell, self.final_recipe(**changes), both)
+        return classifier
 
     def _train(
         self, cell: Cell, recipe: TrainingRecipe, part: Labelled
     ) -> tuple[Classifier, float]:
-        start, classifier = perf_counter(), self._new_classifier(cell, recipe)
+        """Return the classifier that was trained on `part`, and the seconds that it took."""
+        started_at = perf_counter()
+        classifier = self._new_classifier(cell, recipe)
         optimiser = torch.optim.SGD(
             classifier.parameters(), momentum=recipe.momentum, weight_decay=recipe.weight_decay
         )
-        identity = repr((classifier.blueprint, recipe, self.seed, len(part.labels)))
-        checkpoint, done = self._checkpoint(identity), Progress()
+        checkpoint = self._checkpoint(classifier.blueprint, recipe, part)
+        done = Progress()
         if checkpoint and checkpoint.exists():
             state, done = load_tensors(checkpoint, TRAINING_CHECKPOINT, Progress)
             restore_training(classifier, optimiser, state)
-        start, saved = start - done.seconds, perf_counter()
+        started_at -= done.seconds
+        saved_at = perf_counter()
+
         pixels, labels = (torch.from_numpy(array).to(self.device) for array in part)
-        epochs = range(done.epochs, recipe.epochs)
-        for epoch in tqdm(epochs, "Epochs", recipe.epochs, False, initial=done.epochs, delay=3):
-            with seeded(self.device, self.seed, 1, epoch):
+        epochs = tqdm(
+            range(done.epochs, recipe.epochs),
+            desc="Epochs",
+            total=recipe.epochs,
+            initial=done.epochs,
+            leave=False,
+            delay=_SECONDS_BEFORE_PROGRESS_BAR,
+        )
+        for epoch in epochs:
+            # Each epoch has its own seed, so a resumed training draws what an unbroken one would.
+            with seeded(self.device, self.seed, _EPOCH_STREAM, epoch):
                 _train_epoch(classifier, optimiser, pixels, labels, recipe, epoch)
-            if checkpoint and perf_counter() - saved >= SECONDS_BETWEEN_CHECKPOINTS:
-                saved, state = perf_counter(), training_state(classifier, optimiser)
-                save_tensors(
-                    checkpoint, TRAINING_CHECKPOINT, state, Progress(epoch + 1, saved - start)
-                )
+            if checkpoint and perf_counter() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
+                saved_at = perf_counter()
+                state = training_state(classifier, optimiser)
+                progress = Progress(epochs=epoch + 1, seconds=saved_at - started_at)
+                save_tensors(checkpoint, TRAINING_CHECKPOINT, state, progress)
         if checkpoint:
             checkpoint.unlink(missing_ok=True)
-        return classifier.eval(), perf_counter() - start
+        return classifier.eval(), perf_counter() - started_at
 
     def _new_classifier(self, cell: Cell, recipe: TrainingRecipe) -> Classifier:
-        cell, depth, (channels, height, width) = known_cell(cell), recipe.depth, self.data.shape
+        """Return an untrained classifier on the device, with weights drawn from the seed."""
+        cell = known_cell(cell)
+        depth = recipe.depth
         if depth and isinstance(cell, DartsCell):
             depth = max(depth, _LEAST_DARTS_DEPTH)
+        channels, height, width = self.data.shape
         blueprint = Blueprint(
-            str(cell), self.data.classes, (channels, height, width), recipe.width or None,
-            depth or None, self._mean, self._deviation,
-        )  # fmt: skip
-        with seeded(self.device, self.seed, 0):
+            cell=str(cell),
+            classes=self.data.classes,
+            shape=(channels, height, width),
+            width=recipe.width or None,
+            depth=depth or None,
+            mean=self._mean,
+            deviation=self._deviation,
+        )
+        with seeded(self.device, self.seed, _WEIGHTS_STREAM):
             if self.device.type == "cpu":
                 _check_memory(blueprint, min(recipe.batch, len(self.data.train.labels)))
             return Classifier(blueprint, auxiliary=recipe.auxiliary > 0).to(self.device)
 
-    def _checkpoint(self, identity: str) -> Path | None:
+    def _checkpoint(
+        self, blueprint: Blueprint, recipe: TrainingRecipe, part: Labelled
+    ) -> Path | None:
+        """Return the path of this training's checkpoint, or None if none are kept."""
         if self._checkpoints is None:
             return None
-        name = digest_of([f"{self.data.digest} {identity}".encode()])
-        return self._checkpoints / f"{name}.checkpoint"
+        name = checkpoint_name(self.data.digest, blueprint, recipe, self.seed, len(part.labels))
+        return self._checkpoints / name
 
 
 def _checked(recipe: TrainingRecipe) -> TrainingRecipe:
+    """Return the recipe, unless it is too narrow for some cell that a search may propose."""
     if 0 < recipe.width < LEAST_WIDTH:
         raise InputError(f"width must be {LEAST_WIDTH} or more, not {recipe.width}")
     return recipe
@@ -144,14 +188,19 @@ def _train_epoch(
     recipe: TrainingRecipe,
     epoch: int,
 ) -> None:
-    elapsed = epoch / recipe.epochs
+    """Make one pass over the images in a random order, and raise if the loss is not finite.
+
+    `pixels` has the shape (count, channels, height, width), and `labels` the shape (count,).
+    """
+    elapsed = epoch / recipe.epochs  # It drives the schedules of the rate and of dropped paths.
     optimiser.param_groups[0]["lr"] = recipe.rate * (1 + cos(pi * elapsed)) / 2
     classifier.train()
-    total = torch.zeros((), device=pixels.device)
-    # Even batches, as batch norm cannot learn from a last one of a single image.
-    batches = min(-(-len(labels) // recipe.batch), len(labels) // 2)
+    total_loss = torch.zeros((), device=pixels.device)
+    # The batches are of even size, as batch norm cannot learn from a last one of a single image.
+    batches = min(ceil(len(labels) / recipe.batch), len(labels) // 2)
     for rows in torch.randperm(len(labels), device=pixels.device).tensor_split(batches):
-        images = cut_out(classifier.normalised(cropped_and_flipped(pixels[rows], recipe)), recipe)
+        moved = cropped_and_flipped(pixels[rows], recipe)
+        images = cut_out(classifier.normalised(moved), recipe)
         heads = classifier.network.heads(images, recipe.drop_path * elapsed)
         main, *others = (functional.cross_entropy(logits, labels[rows]) for logits in heads)
         loss = main + recipe.auxiliary * sum(others)
@@ -159,23 +208,30 @@ def _train_epoch(
         loss.backward()
         torch.nn.utils.clip_grad_norm_(classifier.parameters(), recipe.clip)
         optimiser.step()
-        total += loss.detach()
-    if not total.isfinite():
+        total_loss += loss.detach()
+    if not total_loss.isfinite():
         raise FloatingPointError(f"the network diverged in epoch {epoch + 1}; lower the rate")
 
 
 def _check_memory(blueprint: Blueprint, batch: int) -> None:
-    """Linux kills a process that outgrows the memory, which would end the whole search."""
-    kept: dict[int, Tensor] = {}
-    with (
-        torch.device("meta"),  # shapes alone
-        torch.autograd.graph.saved_tensors_hooks(lambda t: kept.setdefault(id(t), t), lambda t: t),
-    ):
+    """Raise a `MemoryError` if training on batches of this size would not fit.
+
+    Linux kills a process that outgrows the memory, which would end the whole search.
+    """
+    kept_for_backward: dict[int, Tensor] = {}
+
+    def keep(tensor: Tensor) -> Tensor:
+        return kept_for_backward.setdefault(id(tensor), tensor)
+
+    # Tensors on the meta device have shapes but no contents, so this pass takes no memory.
+    with torch.device("meta"), torch.autograd.graph.saved_tensors_hooks(keep, lambda kept: kept):
         classifier = Classifier(blueprint)
         classifier(torch.empty(batch, *blueprint.shape))
-    needed = sum(tensor.nbytes for tensor in kept.values()) + 2 * 4 * classifier.parameter_count
-    if needed > (free := psutil.virtual_memory().available):
+    needed = sum(tensor.nbytes for tensor in kept_for_backward.values())
+    needed += _BYTES_PER_PARAMETER * classifier.parameter_count
+    free = psutil.virtual_memory().available
+    if needed > free:
         raise MemoryError(
-            f"the network needs {needed / 2**30:,.1f} GB of memory, and {free / 2**30:.1f} are "
-            "free; lower the width, depth or batch"
+            f"the network needs {needed / _GIGABYTE:,.1f} GB of memory, and "
+            f"{free / _GIGABYTE:.1f} are free; lower the width, depth or batch"
         )

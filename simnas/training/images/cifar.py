@@ -1,5 +1,6 @@
 """Reads CIFAR-10's binary files: records of a label and three colour planes."""
 
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,13 @@ import numpy as np
 from simnas.support.errors import InputError
 from simnas.training.images.labelled import Labelled, Pixels
 
-_CIFAR_RECORD = 1 + 3 * 32 * 32
+_CLASSES = 10
+_SHAPE = (3, 32, 32)
+_RECORD_BYTES = 1 + prod(_SHAPE)
 
 
 def cifar_folder(path: Path) -> Path | None:
+    """Return the folder at or just inside `path` that holds CIFAR-10, or None if none does."""
     for folder in (path, path / "cifar-10-batches-bin", path / "cifar-10-batches-py"):
         if any(folder.glob("data_batch_*.bin")):
             return folder
@@ -23,19 +27,24 @@ def cifar_folder(path: Path) -> Path | None:
 
 
 def read_cifar(folder: Path) -> dict[str, Labelled]:
+    """Return the part "train", and "test" if its file is there. Unnamed classes get numbers."""
     meta = folder / "batches.meta.txt"
     names = meta.read_text("utf-8-sig", "replace").split() if meta.exists() else []
-    labels = np.array(names) if len(set(names)) == len(names) == 10 else np.arange(10)
+    names_are_usable = len(set(names)) == len(names) == _CLASSES
+    classes = np.array(names) if names_are_usable else np.arange(_CLASSES)
     parts = {}
     for part, pattern in (("train", "data_batch_*.bin"), ("test", "test_batch.bin")):
-        if batches := [_cifar_records(file) for file in sorted(folder.glob(pattern))]:
+        if batches := [_read_records(file) for file in sorted(folder.glob(pattern))]:
             records = np.concatenate(batches)
-            parts[part] = Labelled(records[:, 1:].reshape(-1, 3, 32, 32), labels[records[:, 0]])
+            labels, pixels = records[:, 0], records[:, 1:]
+            parts[part] = Labelled(pixels.reshape(-1, *_SHAPE), classes[labels])
     return parts
 
 
-def _cifar_records(file: Path) -> Pixels:
+def _read_records(file: Path) -> Pixels:
+    """Return a row of bytes for each image: its label, and then its pixels."""
     content = np.fromfile(file, np.uint8)
-    if not len(content) or len(content) % _CIFAR_RECORD or content[::_CIFAR_RECORD].max() > 9:
+    labels = content[::_RECORD_BYTES]
+    if not len(content) or len(content) % _RECORD_BYTES or labels.max() >= _CLASSES:
         raise InputError(f"{file} is cut short, or is not CIFAR-10's; unpack it again")
-    return content.reshape(-1, _CIFAR_RECORD)
+    return content.reshape(-1, _RECORD_BYTES)

@@ -17,12 +17,17 @@ from simnas.training.images.npz import read_npz
 
 LEAST_SIDE, MOST_SIDE = 4, 512
 _LEAST_OF_A_CLASS = 5
+# A missing test or validation part takes this share of the training images, up to a limit.
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 5000
+_DIGEST_LENGTH = 16
 
 
 @dataclass(frozen=True, eq=False)
 class ImageData:
-    """Labels are places in `classes`. No image is in two parts."""
+    """Labelled images in three parts, for training, validation and the test.
+
+    A label is a place in `classes`. No image is in two parts.
+    """
 
     train: Labelled
     valid: Labelled
@@ -33,7 +38,11 @@ class ImageData:
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, size: int | None = None, seed: int = 0) -> Self:
-        """From an .npz, a folder for each class, or CIFAR-10. `size` makes the images square."""
+        """Read an .npz file, a folder with a folder for each class, or CIFAR-10's binary files.
+
+        `size` crops and scales the images to that many pixels square. `seed` decides which are held
+        out, where the source has no validation or test part of its own.
+        """
         if size is not None and not LEAST_SIDE <= size <= MOST_SIDE:
             raise InputError(f"the size must be from {LEAST_SIDE} to {MOST_SIDE}, not {size}")
         try:
@@ -43,18 +52,23 @@ class ImageData:
 
     @classmethod
     def from_arrays(cls, images: Any, labels: Any, *, seed: int = 0) -> Self:
+        """Split images that are already in memory. `seed` decides which are held out.
+
+        `images` has the shape (count, height, width), or has channels too, first or last. `labels`
+        holds a number, a name or a one-hot row for each image.
+        """
         pixels = as_pixels(images)
         return cls._split({"train": Labelled(pixels, as_labels(labels, len(pixels)))}, seed)
 
     @classmethod
     def _split(cls, given: dict[str, Labelled], seed: int) -> Self:
+        """Check the given parts, drop repeated images, and hold out the parts that are missing."""
         classes = _checked_classes(given)
-        parts = _without_repeats(
-            {
-                name: Labelled(pixels, _places(labels, classes))
-                for name, (pixels, labels) in given.items()
-            }
-        )
+        numbered = {
+            name: Labelled(pixels, _places(labels, classes))
+            for name, (pixels, labels) in given.items()
+        }
+        parts = _without_repeats(numbered)
         repeats = sum(len(given[name].labels) - len(parts[name].labels) for name in parts)
         counts = np.bincount(parts["train"].labels, minlength=len(classes))
         if counts.min() < _LEAST_OF_A_CLASS:
@@ -73,28 +87,31 @@ class ImageData:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of one image: channels, height and width."""
+        """One image has these channels, height and width."""
         return self.train.pixels.shape[1:]
 
     @cached_property
     def digest(self) -> str:
+        """This text identifies the images and their split. Stored searches rely on it."""
         digest = hashlib.sha256(repr((self.shape, self.classes)).encode())
         for array in (*self.train, *self.valid, *self.test):
             digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()[:16]
+        return digest.hexdigest()[:_DIGEST_LENGTH]
 
     def __str__(self) -> str:
         train, valid, test = (len(part.labels) for part in (self.train, self.valid, self.test))
-        return (
-            f"{len(self.classes)} classes of {'×'.join(map(str, self.shape))} images: {train:,} "
-            f"for training, {valid:,} for validation and {test:,} for the test"
-            + f" ({self.repeats:,} repeated ones are left out)"
-            * bool(self.repeats)
+        shape = "×".join(map(str, self.shape))
+        text = (
+            f"{len(self.classes)} classes of {shape} images: {train:,} for training, "
+            f"{valid:,} for validation and {test:,} for the test"
         )
+        if self.repeats:
+            text += f" ({self.repeats:,} repeated ones are left out)"
+        return text
 
 
 def read_images(path: Path, size: int | None) -> dict[str, Labelled]:
-    """By part: "train", and "valid" and "test" if the source sets them apart."""
+    """Return the part "train", and "valid" and "test" if the source sets them apart."""
     if not path.exists():
         raise InputError(f"{path} does not exist; name an .npz file or a folder of images")
     if path.is_file():
@@ -107,20 +124,22 @@ def read_images(path: Path, size: int | None) -> dict[str, Labelled]:
 
 
 def _checked_classes(parts: dict[str, Labelled]) -> list[str]:
-    first = parts["train"].pixels
+    """Return the sorted classes, once all parts are known to agree on them and on the shape."""
+    training = parts["train"].pixels
+    height, width = training.shape[2:]
     classes = np.unique(parts["train"].labels).astype(str).tolist()
     if len(classes) < 2:
         raise InputError(f"the labels name {len(classes)} classes; give two or more")
-    if not LEAST_SIDE <= min(first.shape[2:]) <= max(first.shape[2:]) <= MOST_SIDE:
+    if not LEAST_SIDE <= min(height, width) <= max(height, width) <= MOST_SIDE:
         raise InputError(
-            f"the images are {first.shape[2]} by {first.shape[3]} pixels; give a size (--size) "
+            f"the images are {height} by {width} pixels; give a size (--size) "
             f"from {LEAST_SIDE} to {MOST_SIDE}"
         )
     for name, (pixels, labels) in parts.items():
-        if (pixels.shape[1:], pixels.dtype) != (first.shape[1:], first.dtype):
+        if (pixels.shape[1:], pixels.dtype) != (training.shape[1:], training.dtype):
             raise InputError(
                 f"the {name} images are {pixels.dtype} {pixels.shape[1:]}, but the training images "
-                f"are {first.dtype} {first.shape[1:]}; make them alike"
+                f"are {training.dtype} {training.shape[1:]}; make them alike"
             )
         if strangers := set(labels.astype(str).tolist()) - set(classes):
             raise InputError(
@@ -131,28 +150,36 @@ def _checked_classes(parts: dict[str, Labelled]) -> list[str]:
 
 
 def _places(labels: Any, classes: list[str]) -> Any:
+    """Return the place of each label in `classes`."""
     place_of = {name: place for place, name in enumerate(classes)}
     return np.array([place_of[name] for name in labels.astype(str).tolist()], np.int64)
 
 
 def _without_repeats(parts: dict[str, Labelled]) -> dict[str, Labelled]:
-    """A copy of a test image among the training images would flatter the test."""
+    """Keep one copy of each image, in the test part if it is there, or else in validation.
+
+    A copy of a test image among the training images would flatter the test.
+    """
     seen, distinct = set(), {}
-    for name in filter(parts.__contains__, ("test", "valid", "train")):
+    for name in ("test", "valid", "train"):
+        if name not in parts:
+            continue
         kept = []
         for row, image in enumerate(parts[name].pixels):
-            if (digest := hashlib.blake2b(image.tobytes()).digest()) not in seen:
+            digest = hashlib.blake2b(image.tobytes()).digest()
+            if digest not in seen:
                 seen.add(digest)
                 kept.append(row)
-        distinct[name] = Labelled(*(array[kept] for array in parts[name]))
+        distinct[name] = parts[name].select(kept)
     return distinct
 
 
 def _hold_out(part: Labelled, rng: np.random.Generator) -> tuple[Labelled, Labelled]:
-    """The rest, and the same share of each class."""
+    """Return the images that remain, and those held out: the same share of each class."""
     share = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(part.labels))
     held = np.zeros(len(part.labels), np.bool_)
     for label in np.unique(part.labels):
         rows = np.flatnonzero(part.labels == label)
-        held[rng.choice(rows, max(round(share * len(rows)), 1), replace=False)] = True
-    return Labelled(*(a[~held] for a in part)), Labelled(*(a[held] for a in part))
+        count = max(round(share * len(rows)), 1)
+        held[rng.choice(rows, count, replace=False)] = True
+    return part.select(~held), part.select(held)

@@ -10,17 +10,18 @@ from tqdm import tqdm
 from simnas.support.errors import InputError
 from simnas.training.images.labelled import PART_NAMES, Labelled, Pixels, check_memory
 
+# Pictures that all have one size keep it, up to a limit. Others are scaled to the default.
 _DEFAULT_SIDE, _MOST_KEPT_SIDE = 32, 64
+_SECONDS_BEFORE_PROGRESS_BAR = 2
+# Pillow lists these, but needs a plug-in or another program to read them.
+_PASSED_OVER_SUFFIXES = {".h5", ".hdf", ".eps", ".ps"}
+# Pillow may not know a phone's photographs, but they must not be left out in silence.
+_PHONE_SUFFIXES = {".heic"}
 
 
 def read_folders(path: Path, size: int | None) -> dict[str, Labelled]:
-    inside = _folders(path)
-    roots = {PART_NAMES.get(folder.name.lower(), ""): folder for folder in inside}
-    # "train" is a part if it holds folders or has only parts beside it. Otherwise it is a class.
-    if "train" not in roots or ("" in roots and not _folders(roots["train"])):
-        roots = {"train": path}
-    roots.pop("", None)
-    files = {part: _files_by_class(root) for part, root in roots.items()}
+    """Return the pictures by part, all in one shape. A picture's label is its folder's name."""
+    files = {part: _files_by_class(root) for part, root in _part_folders(path).items()}
     shape = _common_shape([file for listed in files.values() for file in listed], size)
     return {
         part: Labelled(read_pictures(list(listed), shape), np.array(list(listed.values())))
@@ -28,27 +29,48 @@ def read_folders(path: Path, size: int | None) -> dict[str, Labelled]:
     }
 
 
+def _part_folders(path: Path) -> dict[str, Path]:
+    """Return the folder of each part. It is `path` itself if that holds the classes directly."""
+    inside = _folders(path)
+    named_as_parts = [folder for folder in inside if folder.name.lower() in PART_NAMES]
+    parts = {PART_NAMES[folder.name.lower()]: folder for folder in named_as_parts}
+    has_only_parts = len(named_as_parts) == len(inside)
+    # "train" is a part if it has only parts beside it, or holds folders. Otherwise it is a class.
+    if "train" in parts and (has_only_parts or _folders(parts["train"])):
+        return parts
+    return {"train": path}
+
+
 def read_pictures(files: Sequence[Path], shape: tuple[int, int, int]) -> Pixels:
-    """Each is turned upright, cropped to the shape's proportions and scaled to it."""
+    """Return the pictures as bytes, cropped and scaled to `shape`: channels, height and width."""
     channels, height, width = shape
     check_memory(len(files) * channels * height * width)
     pixels = np.empty((len(files), *shape), np.uint8)
-    for row, file in enumerate(tqdm(files, "Reading images", delay=2, leave=False)):
-        try:
-            with Image.open(file) as opened:
-                picture = ImageOps.exif_transpose(opened)
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-            raise _unreadable(file, error) from None
-        if picture.mode.startswith("I;16"):
-            picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-        elif picture.mode in ("I", "F"):
-            raise InputError(f"{file} has 32-bit pixels of no fixed range; give those in an .npz")
-        elif picture.has_transparency_data:
-            white = Image.new("RGBA", picture.size, "white")
-            picture = Image.alpha_composite(white, picture.convert("RGBA"))
-        fitted = ImageOps.fit(picture.convert("L" if channels == 1 else "RGB"), (width, height))
-        pixels[row] = np.atleast_3d(np.asarray(fitted)).transpose(2, 0, 1)
+    mode = "L" if channels == 1 else "RGB"
+    progress = tqdm(files, "Reading images", delay=_SECONDS_BEFORE_PROGRESS_BAR, leave=False)
+    for row, file in enumerate(progress):
+        fitted = ImageOps.fit(_read_picture(file).convert(mode), (width, height))
+        channels_last = np.atleast_3d(np.asarray(fitted))
+        pixels[row] = channels_last.transpose(2, 0, 1)
     return pixels
+
+
+def _read_picture(file: Path) -> Image.Image:
+    """Return the picture upright, with 8 bits to a channel, and on white if it is transparent."""
+    try:
+        with Image.open(file) as opened:
+            picture = ImageOps.exif_transpose(opened)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise _unreadable(file, error) from None
+    if picture.mode.startswith("I;16"):
+        high_bytes = np.asarray(picture) >> 8
+        return Image.fromarray(high_bytes.astype(np.uint8))
+    if picture.mode in ("I", "F"):
+        raise InputError(f"{file} has 32-bit pixels of no fixed range; give those in an .npz")
+    if picture.has_transparency_data:
+        white = Image.new("RGBA", picture.size, "white")
+        return Image.alpha_composite(white, picture.convert("RGBA"))
+    return picture
 
 
 def _unreadable(file: Path, error: Exception) -> InputError:
@@ -60,20 +82,21 @@ def _is_hidden(path: Path) -> bool:
 
 
 def _folders(path: Path) -> list[Path]:
+    """Return the folders directly inside `path` that are not hidden, sorted by name."""
     return sorted(p for p in path.iterdir() if p.is_dir() and not _is_hidden(p.relative_to(path)))
 
 
 def _files_by_class(root: Path) -> dict[Path, str]:
-    """Each picture's class. Hidden files and those of other kinds are passed over."""
-    if len(folders := _folders(root)) < 2:
+    """Return each picture's class. Hidden files and those of other kinds are passed over."""
+    folders = _folders(root)
+    if len(folders) < 2:
         raise InputError(
             f"{root} has {len(folders)} folders; put each of two or more classes in its own"
         )
     suffixes = {
         suffix for suffix, kind in Image.registered_extensions().items() if kind in Image.OPEN
     }
-    # Those left out need a plug-in or another program. A phone's .heic must not be passed over.
-    suffixes = suffixes - {".h5", ".hdf", ".eps", ".ps"} | {".heic"}
+    suffixes = (suffixes - _PASSED_OVER_SUFFIXES) | _PHONE_SUFFIXES
     classes = {}
     for folder in folders:
         files = [
@@ -88,14 +111,19 @@ def _files_by_class(root: Path) -> dict[Path, str]:
 
 
 def _common_shape(files: list[Path], size: int | None) -> tuple[int, int, int]:
+    """Return the channels, height and width to which all the pictures are brought."""
     sizes, grey = set(), True
     for file in files:
         try:
             with Image.open(file) as picture:
-                sizes.add(picture.size[::-1])
+                sizes.add((picture.height, picture.width))
                 grey &= Image.getmodebase(picture.mode) == "L" and picture.mode != "P"
         except (OSError, ValueError, Image.DecompressionBombError) as error:
             raise _unreadable(file, error) from None
-    if size is None and len(sizes) == 1 and max(only := sizes.pop()) <= _MOST_KEPT_SIDE:
-        return 1 if grey else 3, *only
-    return 1 if grey else 3, size or _DEFAULT_SIDE, size or _DEFAULT_SIDE
+    channels = 1 if grey else 3
+    if size is None and len(sizes) == 1:
+        height, width = sizes.pop()
+        if max(height, width) <= _MOST_KEPT_SIDE:
+            return channels, height, width
+    side = size or _DEFAULT_SIDE
+    return channels, side, side

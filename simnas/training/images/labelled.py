@@ -8,9 +8,11 @@ from PIL import Image, ImageOps
 
 from simnas.support.errors import InputError
 
-Pixels = NDArray[Any]  # by image, channel, row and column
+Pixels = NDArray[Any]  # The shape is (count, channels, height, width).
 
-_MOST_BYTES = 8 << 30
+_GIGABYTE = 2**30
+_MOST_BYTES = 8 * _GIGABYTE
+# A user's folders and arrays may call the three parts by any of these words.
 PART_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation"), "valid"),
@@ -19,12 +21,21 @@ PART_NAMES = {
 
 
 class Labelled(NamedTuple):
+    """Some images, and one label for each of them."""
+
     pixels: Pixels
     labels: NDArray[Any]
 
+    def select(self, rows: Any) -> "Labelled":
+        """Return the images at `rows`, which are numbers or flags, with their labels."""
+        return Labelled(self.pixels[rows], self.labels[rows])
+
 
 def as_pixels(images: Any, name: str = "the images") -> Pixels:
-    """From grey images, or colour ones with their channels first or last."""
+    """Return images as bytes or finite floats, in the shape (count, channels, height, width).
+
+    They may be grey, or have their channels first or last. An error calls them by `name`.
+    """
     array = np.asarray(images)
     if array.dtype.kind not in "buif" or array.ndim not in (3, 4):
         raise InputError(
@@ -37,22 +48,29 @@ def as_pixels(images: Any, name: str = "the images") -> Pixels:
         array = array.transpose(0, 3, 1, 2)
     if array.dtype != np.uint8:
         array = array.astype(np.float32, copy=False)
-        if not (finite := np.isfinite(array).all(axis=(1, 2, 3))).all():
+        finite = np.isfinite(array).all(axis=(1, 2, 3))
+        if not finite.all():
             raise InputError(f"image {finite.argmin()} of {name} has NaN or infinity; remove it")
     return array
 
 
 def _has_channels_last(first: int, middle: int, last: int) -> bool:
-    """Two equal sides are the image's. Otherwise its channels are the fewer."""
+    """Tell from the lengths of one image's three axes whether the last holds its channels.
+
+    Two equal neighbours are the height and width. Otherwise the shorter end holds the channels.
+    """
     return first == middle or (middle != last and last <= first)
 
 
 def as_labels(labels: Any, count: int, name: str = "the labels") -> NDArray[Any]:
-    """From numbers, names or one-hot rows."""
+    """Return `count` whole numbers or names, from numbers, names or one-hot rows.
+
+    An error calls them by `name`.
+    """
     array = np.asarray(labels)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    elif array.ndim == 2 and np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all():
+    elif array.ndim == 2 and _is_one_hot(array):
         array = array.argmax(axis=1)
     if array.shape != (count,):
         raise InputError(
@@ -60,24 +78,32 @@ def as_labels(labels: Any, count: int, name: str = "the labels") -> NDArray[Any]
             "give one label for each image"
         )
     if array.dtype.kind == "f":
-        if not (whole := np.isfinite(array) & (array == array.round())).all():
+        whole = np.isfinite(array) & (array == array.round())
+        if not whole.all():
             raise InputError(f"{name} hold {array[~whole][0]}; a class is a whole number or a name")
         return array.astype(np.int64)
     return array if array.dtype.kind in "iu" else array.astype(str)
 
 
+def _is_one_hot(rows: NDArray[Any]) -> bool:
+    return bool(np.isin(rows, (0, 1)).all() and (rows.sum(axis=1) == 1).all())
+
+
 def resized(pixels: Pixels, size: int | None) -> Pixels:
+    """Return the images cropped to a square and scaled to `size`, or unchanged if it is None."""
     if size is None or pixels.shape[2:] == (size, size):
         return pixels
-    check_memory(pixels[:, :, :1, :1].nbytes * size**2)
+    count, channels = pixels.shape[:2]
+    check_memory(count * channels * size**2 * pixels.itemsize)
     planes = pixels.reshape(-1, *pixels.shape[2:])
     fitted = [ImageOps.fit(Image.fromarray(plane), (size, size)) for plane in planes]
-    return np.array(fitted, pixels.dtype).reshape(*pixels.shape[:2], size, size)
+    return np.array(fitted, pixels.dtype).reshape(count, channels, size, size)
 
 
 def check_memory(size: int) -> None:
+    """Refuse images that would take `size` bytes, if that is past the limit."""
     if size > _MOST_BYTES:
         raise InputError(
-            f"the images would take {size / 2**30:,.0f} GB of memory, and "
-            f"{_MOST_BYTES >> 30} is the limit; give fewer or smaller ones"
+            f"the images would take {size / _GIGABYTE:,.0f} GB of memory, and "
+            f"{_MOST_BYTES // _GIGABYTE} is the limit; give fewer or smaller ones"
         )

@@ -17,6 +17,7 @@ from simnas.training.images.labelled import (
     check_memory,
 )
 
+# An array's name, less any word for its part, says whether it holds images or labels.
 _ARRAY_NAMES = {
     **dict.fromkeys(("images", "image", "x", "data", "arr0"), "images"),
     **dict.fromkeys(("labels", "label", "y", "target", "targets", "arr1"), "labels"),
@@ -24,6 +25,7 @@ _ARRAY_NAMES = {
 
 
 def read_npz(path: Path) -> dict[str, Labelled]:
+    """Return the file's images by part. Arrays whose names give no part are for training."""
     if not zipfile.is_zipfile(path):
         raise InputError(
             f"{path} is not a whole .npz file; save it with numpy.savez, or name a folder "
@@ -33,10 +35,11 @@ def read_npz(path: Path) -> dict[str, Labelled]:
     try:
         with np.load(path, allow_pickle=False) as file:
             check_memory(sum(member.file_size for member in file.zip.infolist()))
-            for key in (keys := file.files):
+            keys = file.files
+            for key in keys:
                 words = re.findall(r"[a-z]+|\d+", key.lower())
-                kind = _ARRAY_NAMES.get("".join(w for w in words if w not in PART_NAMES))
-                part = next((PART_NAMES[word] for word in words if word in PART_NAMES), "train")
+                part, kind = _part_and_kind(words)
+                # The first array of a kind is taken, unless a later one has the kind's own name:
                 # scikit-learn's sets have `data`, which is flat, beside `images`.
                 if kind and (kind not in found.get(part, {}) or kind in words):
                     found.setdefault(part, {})[kind] = file[key]
@@ -53,9 +56,19 @@ def read_npz(path: Path) -> dict[str, Labelled]:
         )
     parts = {}
     for part, arrays in found.items():
-        which = f"{part} " * (len(found) > 1)
+        which = f"{part} " if len(found) > 1 else ""
         pixels = as_pixels(arrays["images"], f"the {which}images in {path}")
         parts[part] = Labelled(
             pixels, as_labels(arrays["labels"], len(pixels), f"the {which}labels in {path}")
         )
     return parts
+
+
+def _part_and_kind(words: list[str]) -> tuple[str, str | None]:
+    """Return what the words of an array's name mean: x_test gives "test" and "images".
+
+    The kind is None for an array that holds neither images nor labels.
+    """
+    parts = [PART_NAMES[word] for word in words if word in PART_NAMES]
+    rest = "".join(word for word in words if word not in PART_NAMES)
+    return parts[0] if parts else "train", _ARRAY_NAMES.get(rest)

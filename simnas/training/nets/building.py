@@ -13,9 +13,10 @@ from simnas.support.errors import InputError, excerpt, require_extra
 if TYPE_CHECKING:
     from simnas.training.nets.base import CellNetwork
 
-# Width and depth in the benchmarks, and in the DARTS paper's evaluation.
+# These are the width and depth in the benchmarks, and in the DARTS paper's evaluation.
 _STANDARD_SIZES = {Cell101: (128, 3), EdgeCell: (16, 5), DartsCell: (36, 20)}
-LEAST_WIDTH = 5  # five vertices of a 101 cell may share the channels
+LEAST_WIDTH = 5  # Five vertices of a 101 cell may share the channels.
+_LEAST_OTHER_WIDTH = 2  # DARTS shares the channels of a reduction between two convolutions.
 
 
 def build_network(
@@ -27,10 +28,14 @@ def build_network(
     channels: int = 3,
     auxiliary: bool = False,
 ) -> "CellNetwork":
-    """A `torch.nn.Module` from images of `channels` channels and any size to logits.
+    """Return the cell's untrained `torch.nn.Module`, which maps images of any size to logits.
 
-    `width` is the channels of the first cells. `depth` is the cells in each of the three stacks,
-    or for DARTS all cells. They default to the standard sizes. `auxiliary` adds its second head.
+    - `cell` is a cell of the space 101, 201 or 301, its text, or a DARTS genotype.
+    - `classes` is the number of logits, and `channels` that of the images' channels.
+    - `width` is the channels of the first cells. By default it is the space's standard.
+    - `depth` is the cells in each of the three stacks, or for DARTS all cells. By default it is the
+      space's standard.
+    - `auxiliary` adds the second head with which a DARTS network is trained.
     """
     require_extra("torch", "building a network")
     from simnas.training.nets.darts import DartsNetwork
@@ -39,24 +44,24 @@ def build_network(
 
     cell = known_cell(cell)
     standard_width, standard_depth = _STANDARD_SIZES[type(cell)]
-    sizes = (
-        _at_least(1, "classes", classes),
-        _at_least(1, "channels", channels),
-        _at_least(
-            LEAST_WIDTH if isinstance(cell, Cell101) else 2,
-            "width",
-            standard_width if width is None else width,
-        ),
-        _at_least(1, "depth", standard_depth if depth is None else depth),
-    )
+    least_width = LEAST_WIDTH if isinstance(cell, Cell101) else _LEAST_OTHER_WIDTH
+    classes = _at_least(1, "classes", classes)
+    channels = _at_least(1, "channels", channels)
+    width = _at_least(least_width, "width", standard_width if width is None else width)
+    depth = _at_least(1, "depth", standard_depth if depth is None else depth)
     if isinstance(cell, DartsCell):
-        return DartsNetwork(cell, *sizes, auxiliary)
-    return network_101(cell, *sizes) if isinstance(cell, Cell101) else network_201(cell, *sizes)
+        return DartsNetwork(cell, classes, channels, width, depth, auxiliary)
+    if isinstance(cell, Cell101):
+        return network_101(cell, classes, channels, width, depth)
+    return network_201(cell, classes, channels, width, depth)
 
 
 def known_cell(cell: Any) -> Cell:
-    if isinstance(cell, str) and "~" in cell:  # 201's operations, on any number of nodes
-        return EdgeCellSpace(Space201().operations, cell.count("+") + 2).parse(cell)
+    """Return a cell whose network can be built, from itself, its text or a DARTS genotype."""
+    if isinstance(cell, str) and "~" in cell:
+        # This is 201's notation, on any number of nodes. A "+" parts the nodes after the input.
+        nodes = cell.count("+") + 2
+        return EdgeCellSpace(Space201().operations, nodes).parse(cell)
     if isinstance(cell, str):
         return get_space("301" if "(" in cell else "101").parse(cell)
     if hasattr(cell, "normal_concat"):
@@ -69,6 +74,7 @@ def known_cell(cell: Any) -> Cell:
 
 
 def _at_least(least: int, name: str, value: Any) -> int:
+    """Return `value` as an `int`, or refuse it under its `name`."""
     if not (isinstance(value, Integral) and int(value) >= least):
         raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
     return int(value)

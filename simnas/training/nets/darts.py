@@ -5,29 +5,54 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from simnas.spaces.darts.space import DartsCell
-from simnas.training.nets.base import CellNetwork, average_pool, convolution, relu_conv_norm
+from simnas.training.nets.base import (
+    CellNetwork,
+    average_pool,
+    convolution,
+    global_average,
+    relu_conv_norm,
+)
+
+_INPUTS, _NODES = 2, 4  # A cell has two inputs, and joins the channels of four nodes.
+_STEM_MULTIPLIER = 3
+# The auxiliary head was designed for CIFAR's images, whose feature maps have this size by then.
+_CIFAR_MAP = (8, 8)
+_AUXILIARY_SIDE, _AUXILIARY_WIDTH, _AUXILIARY_FEATURES = 2, 128, 768
 
 
 class DartsNetwork(CellNetwork):
+    """A stem and `depth` cells, each of which reads the outputs of the two layers before it.
+
+    The cells at one third and two thirds of the depth halve the side and double the width.
+    """
+
     def __init__(
         self, cell: DartsCell, classes: int, channels: int, width: int, depth: int, auxiliary: bool
     ) -> None:
-        genotype, reductions = cell.to_genotype(), (depth // 3, 2 * depth // 3)
-        older = newer = 3 * width
+        genotype = cell.to_genotype()
+        first_reduction, second_reduction = depth // 3, 2 * depth // 3
+        reductions = (first_reduction, second_reduction)
+        older = newer = _STEM_MULTIPLIER * width  # They are the channels of a cell's two inputs.
         layers: list[nn.Module] = [
             nn.Sequential(convolution(channels, newer, 3), nn.BatchNorm2d(newer))
         ]
         for position in range(depth):
             reduces = position in reductions
-            width *= 1 + reduces
+            after_reduction = position - 1 in reductions
+            if reduces:
+                width *= 2
             edges = genotype.reduce if reduces else genotype.normal
-            layers.append(_Cell(edges, older, newer, width, reduces, position - 1 in reductions))
-            older, newer = newer, 4 * width
+            layers.append(_Cell(edges, older, newer, width, reduces, after_reduction))
+            older, newer = newer, _NODES * width
         super().__init__(layers, newer, classes)
-        self.auxiliary_after = reductions[1]
+        self.auxiliary_after = second_reduction
         self.auxiliary = _AuxiliaryHead(newer, classes) if auxiliary else None
 
     def heads(self, images: Tensor, drop_path: float = 0) -> list[Tensor]:
+        """Return the logits, and in training the auxiliary head's too.
+
+        `drop_path` is the chance that an edge of a cell is dropped for an image.
+        """
         stem, *cells = self.layers
         older = newer = stem(images)
         others = []
@@ -35,10 +60,17 @@ class DartsNetwork(CellNetwork):
             older, newer = newer, cell(older, newer, drop_path)
             if position == self.auxiliary_after and self.auxiliary and self.training:
                 others.append(self.auxiliary(newer))
-        return [self.classifier(newer.mean((2, 3))), *others]
+        return [self.classifier(global_average(newer)), *others]
 
 
 class _Cell(nn.Module):
+    """One cell, whose four nodes each add up two operations on earlier states.
+
+    `edges` holds each operation's name and source, two for each node. `older` and `newer` are the
+    channels of the two inputs, and `width` those of a node. After a reduction the older input has
+    twice the side of the newer one.
+    """
+
     def __init__(
         self,
         edges: list[tuple[str, int]],
@@ -56,43 +88,60 @@ class _Cell(nn.Module):
         )
         self.from_newer = relu_conv_norm(newer, width, 1)
         self.sources = [source for _, source in edges]
-        self.operations = nn.ModuleList(
-            _operation(name, width, 2 if reduces and source < 2 else 1) for name, source in edges
-        )
+        self.operations = nn.ModuleList()
+        for name, source in edges:
+            stride = 2 if reduces and source < _INPUTS else 1
+            self.operations.append(_operation(name, width, stride))
 
     def forward(self, older: Tensor, newer: Tensor, drop_path: float) -> Tensor:
-        states, terms = [self.from_older(older), self.from_newer(newer)], []
+        states = [self.from_older(older), self.from_newer(newer)]
+        terms = []
         for source, operation in zip(self.sources, self.operations, strict=True):
             term = operation(states[source])
             if drop_path and not isinstance(operation, nn.Identity):
-                term = term * functional.dropout(term.new_ones(len(term), 1, 1, 1), drop_path)
+                term = _dropped_for_some_images(term, drop_path)
             terms.append(term)
             if len(terms) == 2:
-                states.append(terms.pop() + terms.pop())
-        return torch.cat(states[2:], 1)
+                first, second = terms
+                states.append(second + first)
+                terms = []
+        return torch.cat(states[_INPUTS:], dim=1)
+
+
+def _dropped_for_some_images(features: Tensor, chance: float) -> Tensor:
+    """Zero each image's features with that chance, and scale the rest up to keep the mean."""
+    one_for_each_image = features.new_ones(len(features), 1, 1, 1)
+    return features * functional.dropout(one_for_each_image, chance)
 
 
 def _operation(name: str, width: int, stride: int) -> nn.Module:
+    """Return the layers of an operation, from its name in DARTS, such as sep_conv_3x3."""
     if name == "skip_connect":
         return nn.Identity() if stride == 1 else _FactorisedReduction(width, width)
-    if "pool" in name:
-        return nn.MaxPool2d(3, stride, 1) if name.startswith("max") else average_pool(stride)
-    side = int(name[-1])
-    if name.startswith("dil"):
+    if name == "max_pool_3x3":
+        return nn.MaxPool2d(3, stride, padding=1)
+    if name == "avg_pool_3x3":
+        return average_pool(stride)
+    side = int(name.rpartition("x")[-1])
+    if name.startswith("dil_conv"):
         return _depthwise(width, side, stride, dilation=2)
-    return nn.Sequential(_depthwise(width, side, stride, 1), _depthwise(width, side, 1, 1))
+    return nn.Sequential(_depthwise(width, side, stride), _depthwise(width, side, stride=1))
 
 
-def _depthwise(width: int, side: int, stride: int, dilation: int) -> nn.Module:
+def _depthwise(width: int, side: int, stride: int, dilation: int = 1) -> nn.Module:
+    """Return a separable convolution: one on each channel alone, then a 1×1 that mixes them."""
+    padding = side // 2 * dilation
     return nn.Sequential(
         nn.ReLU(),
-        nn.Conv2d(width, width, side, stride, side // 2 * dilation, dilation, width, bias=False),
+        nn.Conv2d(width, width, side, stride, padding, dilation, groups=width, bias=False),
         convolution(width, width, 1),
         nn.BatchNorm2d(width),
     )
 
 
 class _FactorisedReduction(nn.Module):
+    """It halves the side. Half its channels come from the even pixels, and half from the odd."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.even = convolution(inputs, outputs // 2, 1)
@@ -101,21 +150,30 @@ class _FactorisedReduction(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         active = inputs.relu()
-        shifted = functional.pad(active, (0, 1, 0, 1))[..., 1::2, 1::2]  # odd sides need the pad
-        return self.norm(torch.cat([self.even(active[..., ::2, ::2]), self.odd(shifted)], 1))
+        # One more row and column give an odd side as many odd pixels as even ones.
+        odd_pixels = functional.pad(active, (0, 1, 0, 1))[..., 1::2, 1::2]
+        even_pixels = active[..., ::2, ::2]
+        return self.norm(torch.cat([self.even(even_pixels), self.odd(odd_pixels)], dim=1))
 
 
 class _AuxiliaryHead(nn.Module):
+    """A second classifier after the last reduction, which helps gradients reach early cells."""
+
     def __init__(self, features: int, classes: int) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            *(convolution(features, 128, 1), nn.BatchNorm2d(128), nn.ReLU()),
-            *(nn.Conv2d(128, 768, 2, bias=False), nn.BatchNorm2d(768), nn.ReLU()),
-            *(nn.Flatten(), nn.Linear(768, classes)),
+            convolution(features, _AUXILIARY_WIDTH, 1),
+            nn.BatchNorm2d(_AUXILIARY_WIDTH),
+            nn.ReLU(),
+            nn.Conv2d(_AUXILIARY_WIDTH, _AUXILIARY_FEATURES, _AUXILIARY_SIDE, bias=False),
+            nn.BatchNorm2d(_AUXILIARY_FEATURES),
+            nn.ReLU(),
+            nn.Flatten(),
+            nn.Linear(_AUXILIARY_FEATURES, classes),
         )
 
     def forward(self, features: Tensor) -> Tensor:
         active = features.relu()
-        if active.shape[2:] == (8, 8):  # CIFAR's size, for which the head was designed
-            return self.layers(functional.avg_pool2d(active, 5, 3))
-        return self.layers(functional.adaptive_avg_pool2d(active, 2))
+        if active.shape[2:] == _CIFAR_MAP:
+            return self.layers(functional.avg_pool2d(active, kernel_size=5, stride=3))
+        return self.layers(functional.adaptive_avg_pool2d(active, _AUXILIARY_SIDE))

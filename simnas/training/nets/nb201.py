@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from simnas.spaces.edge_cells import ZERO, EdgeCell
 from simnas.support.errors import unknown
-from simnas.training.nets.base import CellNetwork, average_pool, convolution, relu_conv_norm
+from simnas.training.nets.base import STACKS, CellNetwork, average_pool, convolution, relu_conv_norm
 
 _OPERATIONS: dict[str, Callable[[int], nn.Module]] = {
     "skip_connect": lambda width: nn.Identity(),
@@ -18,21 +18,26 @@ _OPERATIONS: dict[str, Callable[[int], nn.Module]] = {
 
 
 def network_201(cell: EdgeCell, classes: int, channels: int, width: int, depth: int) -> CellNetwork:
+    """Return a stem and three stacks of `depth` cells, with a residual block between them."""
     for *_, name in cell.edges:
         if name != ZERO and name not in _OPERATIONS:
             raise unknown("operation", name, [ZERO, *_OPERATIONS])
     layers = [convolution(channels, width, 3), nn.BatchNorm2d(width)]
-    for stack in range(3):
-        layers += [_Reduction(width << stack - 1)] if stack else []
-        layers += [_Cell(cell, width << stack) for _ in range(depth)]
-    return CellNetwork([*layers, nn.BatchNorm2d(4 * width), nn.ReLU()], 4 * width, classes)
+    for stack in range(STACKS):
+        if stack > 0:
+            layers.append(_Reduction(width))
+            width *= 2
+        layers += [_Cell(cell, width) for _ in range(depth)]
+    return CellNetwork([*layers, nn.BatchNorm2d(width), nn.ReLU()], width, classes)
 
 
 class _Cell(nn.Module):
+    """One cell, in which each node adds up the operations on the edges that enter it."""
+
     def __init__(self, cell: EdgeCell, width: int) -> None:
         super().__init__()
-        self.last = cell.edges[-1][1]
-        self.edges = [edge for edge in cell.edges if edge[2] != ZERO]
+        self.last = max(target for _, target, _ in cell.edges)
+        self.edges = [(source, target, name) for source, target, name in cell.edges if name != ZERO]
         self.operations = nn.ModuleList(_OPERATIONS[name](width) for *_, name in self.edges)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -43,7 +48,7 @@ class _Cell(nn.Module):
                 for (source, target, _), operation in zip(self.edges, self.operations, strict=True)
                 if target == node
             ]
-            states.append(sum(terms[1:], terms[0]) if terms else torch.zeros_like(inputs))
+            states.append(sum(terms[1:], start=terms[0]) if terms else torch.zeros_like(inputs))
         return states[-1]
 
 
