@@ -1,18 +1,30 @@
 """What was stored in a released format still opens. Never write the files in formats/ again."""
 
+import json
 import shutil
+from dataclasses import fields, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 from sklearn.datasets import load_digits
 
-from simnas import Classifier, ImageData, InputError
+from simnas import Classifier, ImageData, InputError, Trainer, images_main, load_encoder
+from simnas.cate.encoder import Encoder
+from simnas.cate.presets import PRESETS, Recipe
+from simnas.cate.pretraining.loop import Pretrainer
 from simnas.commands.search_and_retrain import Conditions, Result
-from simnas.support import documents as stored
+from simnas.support import compatibility, documents
 from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
+from simnas.support.tensors import load_tensors, save_tensors
+from simnas.training.checkpoint_names import checkpoint_name
+from simnas.training.recipes import TrainingRecipe
 from tests.test_run_all import rows, run
+from tests.training.test_trainer import CHAIN, stop_at
 
 VERSION_1 = Path(__file__).parent / "formats" / "1"
+DIGITS = load_digits()
 
 
 def test_runs_of_version_1_are_drawn(tmp_path):
@@ -22,16 +34,145 @@ def test_runs_of_version_1_are_drawn(tmp_path):
 
 
 def test_a_classifier_of_version_1_scores_as_it_did():
-    digits, result = load_digits(), stored.load(VERSION_1 / "result.json", IMAGE_RESULT, Result)
-    data = ImageData.from_arrays(digits.images, digits.target)
-    assert (
-        stored.load(VERSION_1 / "conditions.json", IMAGE_CONDITIONS, Conditions).images
-        == data.digest
-    )
+    data = ImageData.from_arrays(DIGITS.images, DIGITS.target)
+    conditions = documents.load(VERSION_1 / "conditions.json", IMAGE_CONDITIONS, Conditions)
+    result = documents.load(VERSION_1 / "result.json", IMAGE_RESULT, Result)
+    assert conditions.images == data.digest
     accuracy = Classifier.load(VERSION_1 / "weights.safetensors").accuracy(data.test)
     assert 1 - accuracy == pytest.approx(result.test_error, abs=0.005)
 
 
-def test_a_later_version_is_refused_with_the_mend():
-    with pytest.raises(InputError, match="upgrade"):
-        stored.load(VERSION_1 / "result.json", IMAGE_RESULT._replace(version=0), Result)
+def test_an_encoder_of_version_1_keeps_its_digests_and_vectors():
+    path = VERSION_1 / "encoder.safetensors"
+    encoder = load_encoder("101", path)
+    assert encoder.digest == "3eaa21060730449a"
+    assert load_encoder("101", path, readout="last").digest == "1048d25b96114126"
+    assert encoder.encode([CHAIN])[0, :3] == pytest.approx([1.26547, -0.90222, 0.76939], abs=1e-4)
+
+
+def finish_pretraining(checkpoint, monkeypatch):
+    """Go on with the sample's pre-training, whose model was shrunk to keep its file small."""
+    tiny = replace(
+        PRESETS["small"],
+        cell_blocks=1,
+        cross_blocks=1,
+        cell_feed_forward=4,
+        cross_feed_forward=4,
+        batch=16,
+        checked_every=2,
+    )
+    monkeypatch.setitem(PRESETS, "small", tiny)
+    monkeypatch.setattr("simnas.cate.pretraining.transformer.WIDTH", 4)
+    pretrainer = Pretrainer(Recipe("101", "small", 4, "direct", cells="small"), torch.device("cpu"))
+    pretrainer.run(checkpoint)
+    return pretrainer.progress
+
+
+def test_a_pretraining_of_version_1_resumes(tmp_path, monkeypatch):
+    shutil.copy(VERSION_1 / "pretraining.checkpoint", tmp_path)
+    step, steps = Pretrainer._step, []
+
+    def counted(self, number):
+        steps.append(number)
+        step(self, number)
+
+    monkeypatch.setattr(Pretrainer, "_step", counted)
+    progress = finish_pretraining(tmp_path / "pretraining.checkpoint", monkeypatch)
+    assert steps == [2, 3]
+    # Release 0.1.0 reached this loss without a stop.
+    assert progress.best_loss == pytest.approx(1.9875685, abs=1e-5)
+
+
+def finish_training(checkpoints):
+    """Go on with the sample's training, which was stopped after the first of its two epochs."""
+    data = ImageData.from_arrays(DIGITS.images[:300], DIGITS.target[:300])
+    trainer = Trainer(data, width=5, device="cpu", checkpoints=checkpoints)
+    return trainer.retrain("input maxpool3x3 output | 0-1 1-2", epochs=2)
+
+
+def test_a_training_of_version_1_is_found_and_resumes(tmp_path, monkeypatch):
+    checkpoints = shutil.copytree(VERSION_1 / "checkpoints", tmp_path / "checkpoints")
+    epochs = stop_at(monkeypatch, None)
+    biases = finish_training(checkpoints).network.classifier.bias.tolist()
+    assert epochs == [1]
+    assert not list(checkpoints.iterdir())
+    # Release 0.1.0 reached these weights without a stop.
+    assert biases[:3] == pytest.approx([0.151868, 0.213653, -0.214258], abs=1e-4)
+
+
+def finish_image_search(out):
+    """Go on with the sample's search, which was stopped halfway through its second trial."""
+    data = out.parent / "digits.npz"
+    np.savez(data, images=DIGITS.images[:300], labels=DIGITS.target[:300])
+    options = "--algorithm rs --trials 3 --epochs 2 --final-epochs 2 --width 5 --device cpu"
+    return images_main([str(data), "--out", str(out), *options.split()])
+
+
+def test_an_image_search_of_version_1_resumes(tmp_path, monkeypatch, capsys):
+    out = shutil.copytree(VERSION_1 / "interrupted-search", tmp_path / "search")
+    epochs = stop_at(monkeypatch, None)
+    assert finish_image_search(out) == 0
+    assert epochs == [1, 0, 1, 0, 1]  # They are of the second trial, the third and the retraining.
+    assert "in 3 trials\n" in capsys.readouterr().out
+    assert not list((out / "checkpoints").iterdir())
+
+
+def with_each_field_changed(record):
+    """Yield copies of a dataclass, each of which differs from it in one field."""
+    for field in fields(record):
+        changed = replace(record)
+        object.__setattr__(changed, field.name, "another value")
+        yield changed
+
+
+def test_every_field_counts_in_the_name_of_a_checkpoint():
+    blueprint = Classifier.load(VERSION_1 / "weights.safetensors").blueprint
+    recipe = TrainingRecipe()
+    trainings = [(blueprint, recipe)]
+    trainings += [(other, recipe) for other in with_each_field_changed(blueprint)]
+    trainings += [(blueprint, other) for other in with_each_field_changed(recipe)]
+    names = {checkpoint_name("digest", *training, 0, 100) for training in trainings}
+    assert len(names) == len(trainings)
+
+
+def test_every_field_counts_in_the_digest_of_an_encoder():
+    made = load_encoder("101", VERSION_1 / "encoder.safetensors").pretraining
+    recipes = [other for other in with_each_field_changed(made.recipe) if other.space == "101"]
+    recipes.append(replace(made.recipe, space="301"))
+    variants = [made, *(replace(made, recipe=recipe) for recipe in recipes)]
+    variants += [other for other in with_each_field_changed(made) if other.recipe == made.recipe]
+    assert len({Encoder({}, variant).digest for variant in variants}) == len(variants)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "file_format", "use"),
+    [
+        ("encoder.*", compatibility.ENCODER, lambda path, _: load_encoder("101", path)),
+        ("weights.*", compatibility.CLASSIFIER, lambda path, _: Classifier.load(path)),
+        ("pretraining.*", compatibility.PRETRAINING_CHECKPOINT, finish_pretraining),
+        (
+            "checkpoints/*",
+            compatibility.TRAINING_CHECKPOINT,
+            lambda path, _: finish_training(path.parent),
+        ),
+    ],
+)
+def test_later_tensors_are_refused_with_the_mend(pattern, file_format, use, tmp_path, monkeypatch):
+    (sample,) = VERSION_1.glob(pattern)
+    later = file_format._replace(version=file_format.version + 1)
+    save_tensors(tmp_path / sample.name, later, *load_tensors(sample, file_format, dict))
+    with pytest.raises(InputError, match=r"later simnas.*upgrade"):
+        use(tmp_path / sample.name, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    ("name", "file_format"), [("conditions.json", IMAGE_CONDITIONS), ("result.json", IMAGE_RESULT)]
+)
+def test_a_later_image_search_is_refused_with_the_mend(name, file_format, tmp_path, capsys):
+    out = shutil.copytree(VERSION_1 / "interrupted-search", tmp_path / "search")
+    shutil.copy(VERSION_1 / "weights.safetensors", out)
+    (out / name).write_text(json.dumps({"version": file_format.version + 1, "content": {}}))
+    assert finish_image_search(out) == 2
+    message = capsys.readouterr().err.splitlines()[-1]
+    assert f"{name} was written by a later simnas" in message
+    assert "upgrade" in message

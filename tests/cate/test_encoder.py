@@ -1,5 +1,6 @@
 """CATE's graphs, pairs, encoder and pre-training."""
 
+import doctest
 import subprocess
 import sys
 from dataclasses import replace
@@ -10,15 +11,18 @@ import numpy as np
 import pytest
 import torch
 
+import cate
+import simnas.cate
 from simnas import InputError, get_space, load_encoder
 from simnas.cate.cell_sets import pool_keys
 from simnas.cate.encoder import SHIPPED, Encoder, Pretraining, read_encoder
 from simnas.cate.presets import PRESETS, Recipe
-from simnas.cate.pretraining import loop as pretraining
+from simnas.cate.pretraining import loop
 from simnas.cate.pretraining.pairs import SIMILARITIES, corrupted, similar_pairs, split_into_pairs
 from simnas.cate.pretraining.transformer import PairModel
 from simnas.cate.tokens import LANGUAGES, MASK, PADDING, fingerprints, reachable
 from simnas.commands.pretrain import pretrain_main
+from simnas.support.compatibility import CLASSIFIER
 from simnas.support.tensors import save_tensors
 from simnas.support.torch_state import weights_of
 from tests.spaces.test_sizes import DARTS_V2
@@ -167,14 +171,14 @@ def test_encoding_needs_no_pytorch():
 def test_pretraining_learns_and_resumes_exactly(tmp_path, monkeypatch, capsys):
     quick = replace(PRESETS["small"], batch=16, checked_every=10, cell_blocks=1, dropout=0.1)
     monkeypatch.setitem(PRESETS, "small", quick)
-    monkeypatch.setattr(pretraining, "_WARM_UP_STEPS", 5)
+    monkeypatch.setattr(loop, "_WARM_UP_STEPS", 5)
 
     def run(name, *more):
         return pretrain_main(
             ["--cells", "small", "--steps", "40", "--out", str(tmp_path / name), *more]
         )
 
-    step, before = pretraining.Pretrainer._step, torch.get_rng_state()
+    step, before = loop.Pretrainer._step, torch.get_rng_state()
     assert run("whole") == run("untrained", "--steps", "0") == 0
     with monkeypatch.context() as patch:
 
@@ -183,7 +187,7 @@ def test_pretraining_learns_and_resumes_exactly(tmp_path, monkeypatch, capsys):
                 raise KeyboardInterrupt
             step(self, number)
 
-        patch.setattr(pretraining.Pretrainer, "_step", stopping)
+        patch.setattr(loop.Pretrainer, "_step", stopping)
         assert run("resumed") == 130
     assert (run("resumed", "--seed", "1"), run("resumed"), run("resumed")) == (2, 0, 2)
     assert "other options" in capsys.readouterr().err
@@ -196,7 +200,7 @@ def test_pretraining_learns_and_resumes_exactly(tmp_path, monkeypatch, capsys):
 
 def test_a_wrong_encoder_is_refused(tmp_path):
     (tmp_path / "cut").write_bytes((SHIPPED / "101-small.safetensors").read_bytes()[:9000])
-    save_tensors(tmp_path / "other", "classifier", {}, {})
+    save_tensors(tmp_path / "other", CLASSIFIER, {}, {})
     for space, encoder, cause in [
         ("201", "small", "101 and 301"),
         ("101", "tiny", "no encoder 'tiny'.*untrained"),
@@ -206,3 +210,20 @@ def test_a_wrong_encoder_is_refused(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             load_encoder(space, encoder)
+
+
+@pytest.mark.parametrize("module", [cate, simnas.cate], ids=["clone", "package"])
+def test_the_released_names_still_import(module):
+    released = "SHIPPED Encoder Pretraining Whitening load_encoder read_encoder"
+    for name in released.split():
+        assert getattr(module, name) is getattr(simnas.cate.encoder, name)
+
+
+def test_the_example_of_the_root_module_runs():
+    assert doctest.testmod(cate) == (0, 4)
+
+
+def test_importing_cate_loads_no_heavy_library():
+    script = "import sys, cate; print({'torch', 'joblib', 'matplotlib'} & set(sys.modules))"
+    root = Path(__file__).parents[2]
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True) == "set()\n"

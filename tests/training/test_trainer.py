@@ -8,10 +8,11 @@ import torch
 from sklearn.datasets import load_digits
 
 from simnas import Classifier, ImageData, Search, Trainer, build_network, images_main
+from simnas.support.compatibility import CLASSIFIER
 from simnas.support.tensors import load_tensors
-from simnas.training import trainer as training
 from simnas.training.augmentation import cropped_and_flipped, cut_out
 from simnas.training.recipes import PRESETS
+from simnas.training.trainer import _train_epoch
 from tests.spaces.test_sizes import DARTS_V2
 
 CHAIN = "input conv3x3-bn-relu output | 0-1 1-2"
@@ -25,15 +26,15 @@ def data():
 
 def stop_at(monkeypatch, count, error=KeyboardInterrupt):
     """Raise in the epoch of that number, counted over all trainings. Return the epochs run."""
-    train_epoch, epochs = training._train_epoch, []
+    epochs = []
 
     def counted(*arguments):
         epochs.append(arguments[-1])
         if len(epochs) == count:
             raise error
-        train_epoch(*arguments)
+        _train_epoch(*arguments)
 
-    monkeypatch.setattr(training, "_train_epoch", counted)
+    monkeypatch.setattr("simnas.training.trainer._train_epoch", counted)
     return epochs
 
 
@@ -46,7 +47,7 @@ def test_a_trial_learns_repeatably_and_never_reads_the_test_images(data):
 
 
 def test_the_darts_recipe_resumes_exactly(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr("simnas.training.trainer.SECONDS_BETWEEN_CHECKPOINTS", 0)
     trainer = Trainer(data, "darts", width=6, depth=3, checkpoints=tmp_path)
     whole = trainer.retrain(DARTS_V2, epochs=3)
     epochs = stop_at(monkeypatch, 3)
@@ -61,7 +62,7 @@ def test_the_darts_recipe_resumes_exactly(data, tmp_path, monkeypatch):
     assert Classifier.load(tmp_path / "weights").predict(DIGITS.images) == whole.predict(
         DIGITS.images
     )
-    weights, _ = load_tensors(tmp_path / "weights", "classifier", dict)
+    weights, _ = load_tensors(tmp_path / "weights", CLASSIFIER, dict)
     plain = build_network(DARTS_V2, 10, width=6, depth=3, channels=1)
     plain.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     assert whole.parameter_count == sum(value.numel() for value in plain.parameters())
