@@ -160,7 +160,8 @@ def _without_repeats(parts: dict[str, Labelled]) -> dict[str, Labelled]:
 
     A copy of a test image among the training images would flatter the test.
     """
-    seen, distinct = set(), {}
+    seen = set()
+    distinct: dict[str, Labelled] = {}
     for name in ("test", "valid", "train"):
         if name not in parts:
             continue
