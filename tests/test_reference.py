@@ -60,7 +60,7 @@ ENTRIES = [name.strip("`") for name, _ in rows(CHAPTERS["Python names"])]
 
 
 def test_the_public_names_are_listed():
-    public = {name for names in simnas._HOMES.values() for name in names} | set(simnas.__all__)
+    public = {*simnas.__all__, *simnas._MODULE_OF}
     assert {entry.partition("(")[0] for entry in ENTRIES} == public
 
 
