@@ -1,80 +1,74 @@
-"""Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network for Neural
-Architecture Search" (Kuş, Akkan and Gülcü), and those of CATE (Yan et al.)."""
+"""Regenerates the papers' figures: chooses the configurations, runs their seeds, and draws.
+
+    python run_all.py --bench 101
+
+A configuration is an algorithm (`suade.py`, `suals.py` or a baseline) with its settings. SuADE and
+SuALS encode cells with `encoding.py`, link them in `network.py`, and guess their accuracy with
+`predictors.py`. Each configuration runs for 500 seeds, which joblib spreads over the cores.
+
+The imports stand inside the functions, so that --help and a wrong call do not wait for Numba.
+"""
 
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
-from simnas.commands.parser import Parser, job_count, names, positive_number, whole_number
+from simnas.commands.figure_options import make_parser
 
 
-def make_parser() -> Parser:
-    parser = Parser(description=__doc__, allow_abbrev=False)
+def regenerate(options: Namespace) -> None:
+    """Make every run that the figures need and the output folder lacks, then draw them."""
+    from joblib import delayed
 
-    scores = parser.add_argument_group("scores (by default, those downloaded, or else built-in)")
-    benches = ["101", "201", "301", "all"]
-    scores.add_argument(
-        "--bench", choices=benches, help="all is 101 and 301 (101; for --study cate, all)"
-    )
-    source = scores.add_mutually_exclusive_group()
-    source.add_argument(
-        "--data",
-        action="append",
-        metavar="PATH",
-        help="official files or a CSV table; with --bench all, 101=PATH or 301=PATH for each",
-    )
-    source.add_argument("--download", action="store_true", help="fetch the official file, once")
-    scores.add_argument("--dataset", help="of 201: cifar100 (the default), cifar10, imagenet16_120")
-    scores.add_argument(
-        "--noise-free", action="store_true", help="search on the mean of the repeats"
-    )
+    from simnas.commands.defaults import folder_of, seeds_of, study_of
+    from simnas.commands.planning import make_plan
+    from simnas.experiments.fanout import missing_tasks, run_seeds, store_runs
+    from simnas.experiments.store import Store
+    from simnas.experiments.workers import workers
+    from simnas.reports.folder import write_outputs
 
-    runs = parser.add_argument_group("runs")
-    add = runs.add_argument
-    add(
-        "--seeds", type=whole_number(1, 10**6), metavar="N", help="runs of each configuration (500)"
-    )
-    add("--first-seed", type=whole_number(0, 2**32), metavar="N", help="the first seed (0)")
-    add("--jobs", type=job_count, default=-1, metavar="N", help="processes (one for each core)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, like tcp://HOST:8786")
-    add("--encoder", action="append", metavar="FILE", help="a CATE encoder of your own")
-    add = runs.add_mutually_exclusive_group().add_argument
-    add("--queries", type=whole_number(1, 10**9), metavar="N", help="a run's budget, in trainings")
-    add("--seconds", type=positive_number, metavar="S", help="or in training time")
+    # 1. Choose the configurations.
+    plan, benchmarks = make_plan(options)
+    seeds = seeds_of(options)
+    store = Store.create(folder_of(options))
 
-    add = parser.add_argument_group("output").add_argument
-    add("--out", type=Path, metavar="DIR", help="where everything goes (figures/BENCH-SOURCE)")
-    add("--figures", type=names, metavar="15,17", help="only these figures")
-    add(
-        "--algorithms",
-        type=names,
-        metavar="A,B",
-        help="compare only these: suade-wa, suade-rg, suals-wa, suals-rg, subo, suade-gp, "
-        "suals-gp, cate-dngo-ls, cate-dngo, cate-ls, cate-re, cate-rs, dngo, bananas, rs, ls, "
-        "de, re",
-    )
-    add(
-        "--study",
-        choices=["few-shot", "ablation", "cate"],
-        help="run this study instead of the figures",
-    )
-    add("--redraw", action="store_true", help="draw again from the runs stored in DIR")
-    return parser
+    # 2. Fan their seeds out with joblib. A task is up to 100 seeds of one configuration.
+    with workers(options.jobs, options.scheduler) as parallel:
+        for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
+            configurations = plan.configurations(experiment)
+            tasks = missing_tasks(benchmark, experiment, configurations, seeds, store, parallel)
+            results = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
+            store_runs(results, tasks, store)
+
+            # Some figures show a measurement that is no search, such as distances between cells.
+            for name in plan.measurements(experiment):
+                measure = study_of(options).measurements[name]
+                measured = measure(benchmark, experiment, seeds, parallel)
+                store.save_measurement(experiment, name, measured)
+
+    # 3. Draw the figures.
+    write_outputs(store, plan, seeds, options.jobs)
+
+
+def redraw(options: Namespace) -> None:
+    """Draw the figures from the stored runs: of the seeds asked for, or else of all."""
+    from simnas.commands.defaults import folder_of, seeds_of
+    from simnas.commands.planning import narrowed_plan
+    from simnas.experiments.store import Store
+    from simnas.reports.folder import write_outputs
+
+    store = Store(folder_of(options))
+    plan = narrowed_plan(store.plan(), options)
+    all_seeds = options.seeds is None and options.first_seed is None
+    write_outputs(store, plan, None if all_seeds else seeds_of(options), options.jobs)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command with those arguments, or else the process's. Return its exit status."""
     parser = make_parser()
     options = parser.parse_args(arguments)
-    if options.bench is None:
-        named = all(text.startswith(("101=", "301=")) for text in options.data or ())
-        options.bench = "all" if options.study == "cate" and named else "101"
-
-    def work() -> None:
-        from simnas.commands.planning import redraw, run
-
-        (redraw if options.redraw else run)(options)
-
-    return parser.status_of(work)
+    work = redraw if options.redraw else regenerate
+    return parser.status_of(lambda: work(options))
 
 
 if __name__ == "__main__":

@@ -79,7 +79,8 @@ def test_outputs_of_two_experiments_never_mix(tmp_path, builtin):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--bench 102", "invalid choice"),
+        ("--bench 102", "unknown benchmark '102'"),
+        ("--study ablations", "unknown study"),
         ("--algorithms suade", "unknown algorithm 'suade'"),
         ("--figures 18", "unknown figure"),
         ("--figures 11 --algorithms ls", "no comparison"),

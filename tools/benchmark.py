@@ -24,7 +24,8 @@ from simnas.benchmarks.built_in import BUILT_IN
 from simnas.encoding import encode, jaccard
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
-from simnas.experiments.studies.paper import PAPERS_ALGORITHMS, PROTOCOLS, Budget
+from simnas.experiments.studies.paper import PAPERS_ALGORITHMS, PROTOCOLS
+from simnas.search.driver import Budget
 from simnas.spaces import get_space
 from tools.benchmark_formats import official_files, official_trees
 from tools.measuring import Cost, Row, best_time, cost_of, gain_of_two_cores

@@ -14,7 +14,7 @@ from simnas.benchmarks.built_in import BUILT_IN
 from simnas.benchmarks.loading import load_benchmark
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
-from simnas.experiments.studies.paper import Budget
+from simnas.search.driver import Budget
 
 BUDGETS = (Budget(seconds=80_000.0), Budget(queries=150))
 _SEEDS = 500

@@ -25,9 +25,8 @@ from simnas.benchmarks.loading import load_benchmark
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import PROTOCOLS
-from simnas.reports.outcomes import estimate
-from simnas.reports.significance import compare
-from simnas.reports.summaries import with_margin
+from simnas.reports.labels import with_margin
+from simnas.reports.significance import differences, estimate
 from simnas.spaces.base import Space
 
 # This holds the number of choices that each gene of a space's vector has.
@@ -116,7 +115,7 @@ def main() -> None:
         for name, count in counts.items():
             runs = (delayed(final_accuracy)(benchmark, name, seed) for seed in range(count))
             finals[name] = np.array(Parallel(options.jobs)(runs))
-        tests = compare([(finals["subo"], finals[name]) for name in SAMPLERS])
+        tests = differences([(finals["subo"], finals[name]) for name in SAMPLERS])
         p_values = {name: test.p for name, test in zip(SAMPLERS, tests, strict=True)}
         rows = [
             [name, len(values), with_margin(estimate(values)), p_values.get(name)]

@@ -45,7 +45,7 @@ def load_benchmark(
     if download:
         data = _download(space)
     elif data is None:
-        data = default_data(space)
+        data = _downloaded_data(space)
 
     if data is None:
         benchmark = _from_fallback(space, dataset)
@@ -59,7 +59,7 @@ def load_benchmark(
     return benchmark.seeded(seed)
 
 
-def default_data(space: Space) -> Path | None:
+def _downloaded_data(space: Space) -> Path | None:
     """Return the path of the space's official file, if it has been downloaded."""
     record = BUILT_IN.get(space.name)
     return record.downloaded() if record else None

@@ -12,11 +12,13 @@ from simnas.support.garbage import collect_rarely
 
 
 class Parser(argparse.ArgumentParser):
+    """A parser whose errors, and those of its command, are one line each."""
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
 
     def status_of(self, work: Callable[[], None]) -> int:
-        """Do the command's work. Bad input and Ctrl-C end in one message."""
+        """Do the command's work, and return its exit status: 0, 2 for an error, 130 for Ctrl-C."""
         thresholds = gc.get_threshold()
         try:
             collect_rarely()
@@ -42,6 +44,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
+    """Return the type of an option that takes a whole number in that range."""
+
     def parse(text: str) -> int:
         if not (text.removeprefix("-").isdecimal() and least <= int(text) <= most):
             raise argparse.ArgumentTypeError(
@@ -53,6 +57,7 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 
 
 def job_count(text: str) -> int:
+    """Read a number of processes. As in joblib, -1 stands for one on each core."""
     return -1 if text == "-1" else whole_number(1, 512)(text)
 
 
@@ -66,6 +71,7 @@ def positive_number(text: str) -> float:
 
 
 def names(text: str) -> list[str]:
+    """Read names that are separated by commas or spaces, in any letter case."""
     if not (words := text.lower().replace(",", " ").split()):
         raise argparse.ArgumentTypeError("give one name or more, separated by commas")
     return list(dict.fromkeys(words))

@@ -1,53 +1,68 @@
-"""An algorithm with its settings, and the paper's grid of them."""
+"""A configuration: an algorithm, and how its settings differ from the paper's."""
 
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from itertools import product
 
-from simnas.algorithms.catalogue import Method, method, paper_settings
-from simnas.algorithms.settings import NetworkSettings, Settings
+from simnas.algorithms.catalogue import method, paper_settings
+from simnas.algorithms.settings import Settings
+
+Setting = bool | int | float | str
+
+# The setting that the paper's Table 4 varies for each predictor, beside the radius delta.
+_VARIED_IN_TABLE_4 = {"wa": "k", "rg": "n_min"}
 
 
 @dataclass(frozen=True)
 class Configuration:
     algorithm: str
-    changes: tuple[tuple[str, bool | int | float | str], ...] = ()
-    """The settings that differ from the paper's."""
+    changes: tuple[tuple[str, Setting], ...] = ()
+    """The names and values of the settings that differ from the paper's."""
     pays_repeats: bool = False
-    """For the ablation: a known cell costs what it did the first time."""
+    """Whether asking for a known cell again costs a query and its time, as one ablation needs."""
 
     @property
     def is_default(self) -> bool:
         return not (self.changes or self.pays_repeats)
 
     def settings(self, space: str) -> Settings:
-        return _settings(self, space, method(self.algorithm))
+        """Return all of its settings on the space of that name."""
+        return _settings(self, space, method(self.algorithm).settings)
 
     def with_encoder(self, encoder: str | None) -> "Configuration":
-        """With that encoder, if it would use the default one."""
+        """Put that CATE encoder in the place of the default one, if the default one is used."""
         settings = vars(self.settings(""))
-        if encoder and (settings.get("encoding"), settings.get("encoder")) == ("cate", "small"):
+        uses_default = settings.get("encoding") == "cate" and settings.get("encoder") == "small"
+        if encoder and uses_default:
             return replace(self, changes=(*self.changes, ("encoder", encoder)))
         return self
 
     def describe(self, space: str) -> str:
-        """The changed settings, and those of Table 4, like "delta=0.4 k=1.4"."""
-        settings, shown = self.settings(space), {name for name, _ in self.changes}
-        if isinstance(settings, NetworkSettings):
-            shown |= {"delta", *{"wa": ["k"], "rg": ["n_min"]}.get(settings.predictor, [])}
-        names = [setting.name for setting in fields(settings) if setting.name in shown]
-        words = [f"{name}={getattr(settings, name)}" for name in names]
-        return " ".join(words + ["pays_repeats"] * self.pays_repeats)
+        """Spell out the changed settings and those of Table 4, such as "delta=0.4 k=1.4"."""
+        settings = self.settings(space)
+        shown: set[str | None] = {name for name, _ in self.changes}
+        if method(self.algorithm).has_predictor:
+            shown |= {"delta", _VARIED_IN_TABLE_4.get(vars(settings)["predictor"])}
+        words = [
+            f"{setting.name}={getattr(settings, setting.name)}"
+            for setting in fields(settings)
+            if setting.name in shown
+        ]
+        if self.pays_repeats:
+            words.append("pays_repeats")
+        return " ".join(words)
 
 
 @lru_cache(maxsize=1024)
-def _settings(configuration: Configuration, space: str, defaults: Method) -> Settings:
-    """Checked once, and not for each seed. `defaults` is there to key the cache."""
+def _settings(configuration: Configuration, space: str, defaults: Settings) -> Settings:
+    """Check the settings once, and not for every seed. `defaults` only keys the cache."""
     return paper_settings(configuration.algorithm, space, dict(configuration.changes))
 
 
-def configure(algorithm: str, **settings: bool | int | float | str) -> Configuration:
-    """Settings that are the default everywhere are left out, so equal runs are stored once."""
+def configure(algorithm: str, **settings: Setting) -> Configuration:
+    """Make a configuration, leaving out what is the default on every benchmark.
+
+    Equal configurations then look alike, so their runs are made and stored once.
+    """
     defaults = [paper_settings(algorithm, space) for space in ("101", "301")]
     changes = (
         (name, value)
@@ -55,18 +70,3 @@ def configure(algorithm: str, **settings: bool | int | float | str) -> Configura
         if any(value != getattr(default, name) for default in defaults)
     )
     return Configuration(algorithm, tuple(sorted(changes)))
-
-
-def grid(algorithm: str) -> list[Configuration]:
-    """The robustness analysis of Section VI."""
-    if algorithm.endswith("-rg"):
-        pairs = product((0.3, 0.4, 0.5, 0.6, 0.7), (20, 25, 30, 35, 40))
-        return [configure(algorithm, delta=delta, n_min=n_min) for delta, n_min in pairs]
-    points = list(product((0.3, 0.4, 0.5, 0.6), (1.0, 1.2, 1.4, 1.6)))
-    if algorithm == "suals-wa":
-        points.append((0.7, 1.0))  # Table 4's best setting lies outside the stated grid
-    return [configure(algorithm, delta=delta, k=k) for delta, k in points]
-
-
-def has_predictor(algorithm: str) -> bool:
-    return method(algorithm).has_predictor

@@ -1,107 +1,136 @@
-"""Fans the seeds of every configuration out over workers, and stores runs as they arrive."""
+"""Splits the seeds of every configuration into tasks for the workers, and stores their runs."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from math import ceil
 from time import perf_counter
 from typing import NamedTuple
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from simnas.benchmarks.base import Benchmark
 from simnas.experiments.code_identity import code_digest
 from simnas.experiments.configurations import Configuration
-from simnas.experiments.runner import Run, run_search
+from simnas.experiments.plan import Experiment
+from simnas.experiments.run_record import Run
+from simnas.experiments.runner import run_search
 from simnas.experiments.store import Store
-from simnas.experiments.studies.paper import Budget, Experiment
 from simnas.experiments.workers import importing
+from simnas.search.driver import Budget
 from simnas.support.errors import InputError
 
-_SEEDS_A_TASK, _SECONDS_A_TASK = 100, 5  # at most
-_WARM_UP = Budget(queries=45)  # enough to reach all but the rarely needed kernels
+_MOST_SEEDS_IN_A_TASK = 100
+_MOST_SECONDS_IN_A_TASK = 5
+_SECONDS_WORTH_A_WARNING = 60
+_REHEARSAL = Budget(queries=45)  # That reaches all kernels but the rarely needed ones.
 _thread_pools = cache(ThreadpoolController)
 
 
 class Task(NamedTuple):
+    """Consecutive seeds of one configuration, which one worker runs."""
+
+    experiment: Experiment
     configuration: Configuration
     seeds: range
 
 
-def fan_out(
+def missing_tasks(
     benchmark: Benchmark,
     experiment: Experiment,
     configurations: Sequence[Configuration],
     seeds: range,
     store: Store,
     parallel: Parallel,
-) -> None:
-    """Run and store every seed of every configuration that the store does not yet have."""
+) -> list[Task]:
+    """List the tasks that make every run which the store lacks, in a good order to start them."""
     stored = {item: store.seeds(experiment, item) for item in configurations}
     unfinished = [item for item in configurations if not stored[item].issuperset(seeds)]
     if not unfinished:
-        return
-    workers = effective_n_jobs(parallel.n_jobs)
-    with importing(parallel, _run_task), _thread_pools().limit(limits=1):
-        costs = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
+        return []
+    print(
+        f"{experiment.title}: {len(configurations)} configurations × {len(seeds):,} seeds, "
+        f"{experiment.budget} each. A first run compiles its kernels.",
+        file=sys.stderr,
+    )
+    with importing(parallel, run_seeds), _thread_pools().limit(limits=1):
+        seconds_a_run = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
+
+    worker_count = effective_n_jobs(parallel.n_jobs)
     tasks = []
     for item in unfinished:
-        size = min(_SEEDS_A_TASK, _SECONDS_A_TASK / costs[item], len(seeds) / workers)
-        tasks += [Task(item, part) for part in _missing(seeds, stored[item], ceil(size))]
-    seconds = sum(costs[task.configuration] * len(task.seeds) for task in tasks) / workers
-    if seconds > 60:
-        print(
-            f"With {workers} processes this will take about {_duration(seconds)}. "
-            "Fewer --seeds or --figures take less, and finished runs are kept if you stop it.",
-            file=sys.stderr,
+        size = min(
+            _MOST_SEEDS_IN_A_TASK,
+            _MOST_SECONDS_IN_A_TASK / seconds_a_run[item],
+            len(seeds) / worker_count,
         )
-    # Mixed, so that the bar's estimate is right early; and the slow ones first, so none ends late.
-    tasks.sort(key=lambda task: (task.seeds.start // _SEEDS_A_TASK, -costs[task.configuration]))
+        stretches = _missing_stretches(seeds, stored[item], ceil(size))
+        tasks += [Task(experiment, item, stretch) for stretch in stretches]
+    work = sum(seconds_a_run[task.configuration] * len(task.seeds) for task in tasks)
+    _warn_if_long(work / worker_count, worker_count)
 
-    total = len(configurations) * len(seeds)
-    done = total - sum(len(task.seeds) for task in tasks)
-    calls = (delayed(_run_task)(benchmark, experiment, task) for task in tasks)
-    with tqdm(total=total, initial=done, unit=" runs", smoothing=0, mininterval=1) as bar:
-        for configuration, runs in parallel(calls):
-            store.save_runs(experiment, configuration, runs)
-            bar.update(len(runs))
+    # Configurations are mixed, so that the progress bar's estimate is right early. Within each
+    # round the slow ones go first, so that no worker is left alone with one at the end.
+    def round_and_speed(task: Task) -> tuple[int, float]:
+        return task.seeds.start // _MOST_SEEDS_IN_A_TASK, -seconds_a_run[task.configuration]
 
-
-def _rehearse(benchmark: Benchmark, experiment: Experiment, configuration: Configuration) -> float:
-    """Compile its kernels and fill its caches, so that workers need not. Return a run's seconds."""
-    configuration = configuration.with_encoder(experiment.encoder)
-    run_search(benchmark, configuration, _WARM_UP, seed=0)
-    start = perf_counter()
-    run = run_search(benchmark, configuration, _WARM_UP, seed=0)
-    share = experiment.budget.share_spent(run.queries, run.seconds)
-    return (perf_counter() - start) / max(share, 1e-6)
+    return sorted(tasks, key=round_and_speed)
 
 
-def _missing(seeds: range, stored: set[int], size: int) -> Iterator[range]:
-    """Stretches of at most `size` consecutive seeds that are not stored."""
-    for is_stored, group in groupby(seeds, stored.__contains__):
-        if not is_stored:
-            stretch = list(group)
-            for first in stretch[::size]:
-                yield range(first, min(first + size, stretch[-1] + 1))
-
-
-def _run_task(
-    benchmark: Benchmark, experiment: Experiment, task: Task
-) -> tuple[Configuration, list[Run]]:
+def run_seeds(benchmark: Benchmark, task: Task) -> tuple[Task, list[Run]]:
+    """Do one task, in a worker. The task comes back too, since results arrive in any order."""
+    experiment = task.experiment
     if code_digest(experiment.encoder) != experiment.code:
         raise InputError(
             "a worker has another simnas or encoder than this command; "
             "install the same one everywhere, and start the workers again"
         )
     configuration = task.configuration.with_encoder(experiment.encoder)
-    with _thread_pools().limit(limits=1):  # the matrices are small, and the cores are taken
+    # The matrices are small and every core has a worker, so threads would only get in the way.
+    with _thread_pools().limit(limits=1):
         runs = [run_search(benchmark, configuration, experiment.budget, s) for s in task.seeds]
-    return task.configuration, runs
+    return task, runs
 
 
-def _duration(seconds: float) -> str:
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+def store_runs(
+    results: Iterable[tuple[Task, list[Run]]], tasks: Sequence[Task], store: Store
+) -> None:
+    """Store the results of `tasks` as they arrive, so that an interruption loses little."""
+    total = sum(len(task.seeds) for task in tasks)
+    with tqdm(total=total, unit=" runs", smoothing=0, mininterval=1, disable=not total) as bar:
+        for task, runs in results:
+            store.save_runs(task.experiment, task.configuration, runs)
+            bar.update(len(runs))
+
+
+def _rehearse(benchmark: Benchmark, experiment: Experiment, configuration: Configuration) -> float:
+    """Compile its kernels and fill its caches for the workers. Return what a run will take."""
+    configuration = configuration.with_encoder(experiment.encoder)
+    run_search(benchmark, configuration, _REHEARSAL, seed=0)
+    start = perf_counter()
+    run = run_search(benchmark, configuration, _REHEARSAL, seed=0)
+    share_of_a_run = experiment.budget.share_spent(run.queries, run.seconds)
+    return (perf_counter() - start) / max(share_of_a_run, 1e-6)
+
+
+def _missing_stretches(seeds: range, stored: set[int], size: int) -> Iterator[range]:
+    """Yield stretches of at most `size` consecutive seeds that are not stored."""
+    for is_stored, group in groupby(seeds, stored.__contains__):
+        if not is_stored:
+            gap = list(group)
+            for first in gap[::size]:
+                yield range(first, min(first + size, gap[-1] + 1))
+
+
+def _warn_if_long(seconds: float, worker_count: int) -> None:
+    if seconds > _SECONDS_WORTH_A_WARNING:
+        minutes = seconds / 60
+        duration = f"{minutes:.0f} min" if minutes < 90 else f"{minutes / 60:.1f} hours"
+        print(
+            f"With {worker_count} processes this will take about {duration}. "
+            "Fewer --seeds take less, and finished runs are kept if you stop it.",
+            file=sys.stderr,
+        )

@@ -1,161 +1,140 @@
-"""One seeded search on a benchmark. Only this side of the protocol sees unpaid scores."""
+"""One seeded search on a benchmark. The runner sees every score; the algorithm only paid ones."""
 
 from math import nan
 from time import perf_counter, thread_time
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from simnas.algorithms.base import Algorithm, Exhausted
-from simnas.algorithms.catalogue import for_budget, make_algorithm
+from simnas.algorithms.catalogue import for_budget, make_algorithm, method
+from simnas.algorithms.result import Result
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
-from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark
-from simnas.experiments.configurations import Configuration, has_predictor
-from simnas.experiments.studies.paper import Budget
+from simnas.benchmarks.base import SECONDS, TEST, Benchmark
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.examiner import Examiner
+from simnas.experiments.run_record import Incumbent, Run
+from simnas.search.driver import Account, Budget, drive
 from simnas.spaces.base import Cell
-from simnas.support.correlations import correlations
 
-CHECKPOINTS = 40  # evenly spread over the budget
-
-
-class Incumbent(NamedTuple):
-    """A cell that was the best so far when its training finished."""
-
-    queries: int
-    seconds: float
-    valid: float
-    test: float
-
-
-class Checkpoint(NamedTuple):
-    """How well the predictions then correlated with the benchmark."""
-
-    queries: int
-    seconds: float
-    pearson: float
-    spearman: float
-    kendall: float
-
-
-class Run(msgspec.Struct, array_like=True, gc=False):
-    """Missing numbers are NaN. `queries` and `seconds` include the query that crossed the limit."""
-
-    seed: int
-    queries: int
-    seconds: float
-    cpu_seconds: float
-    fallback_share: float
-    architecture: str
-    incumbents: list[Incumbent]
-    checkpoints: list[Checkpoint]
-
-    @property
-    def valid(self) -> float:
-        return self.incumbents[-1].valid if self.incumbents else nan
-
-    @property
-    def test(self) -> float:
-        return self.incumbents[-1].test if self.incumbents else nan
-
-    @property
-    def kendall(self) -> float:
-        return self.checkpoints[-1].kendall if self.checkpoints else nan
-
-
-class Examiner:
-    """Scores predictions against one free query of each cell, with noise of its own."""
-
-    def __init__(self, benchmark: Benchmark, seed: int) -> None:
-        self._benchmark, self._seed = benchmark, seed
-        self._truth: dict[Cell, float] = {}
-        self.checkpoints: list[Checkpoint] = []
-
-    def examine(self, algorithm: Algorithm, queries: int, seconds: float) -> None:
-        predictions = algorithm.predictions()
-        if not predictions and not self.checkpoints:
-            return
-        if not self.checkpoints:
-            self._benchmark = self._benchmark.seeded(self._seed, stream=2)
-        if unseen := [cell for cell in predictions if cell not in self._truth]:
-            values = self._benchmark.query_many(unseen)[:, VALID].tolist()
-            self._truth.update(zip(unseen, values, strict=True))
-        truth = np.array([self._truth[cell] for cell in predictions])
-        scores = correlations(np.array(list(predictions.values())), truth)
-        self.checkpoints.append(Checkpoint(queries, seconds, *scores))
-
-
-def _note_recalls(algorithm: Algorithm) -> list[Cell]:
-    """Return a list that gets each known cell that the algorithm asks for again."""
-    recalled: list[Cell] = []
-    recall = algorithm.recall
-
-    def noting(cell: Cell) -> float:
-        recalled.append(cell)
-        return recall(cell)
-
-    algorithm.recall = noting  # type: ignore[method-assign]
-    return recalled
+CHECKPOINTS = 40
+"""How often a default configuration's predictions are examined, evenly over its budget."""
 
 
 def run_search(
     benchmark: Benchmark, configuration: Configuration, budget: Budget, seed: int
 ) -> Run:
-    """Default configurations are examined along the way, and the others only at the end."""
-    space, examiner = benchmark.space, Examiner(benchmark, seed)
-    benchmark = benchmark.seeded(seed)
-    settings = for_budget(
-        configuration.algorithm, configuration.settings(space.name), bool(budget.seconds)
-    )
-    checkpoints = CHECKPOINTS * (
-        configuration.is_default and has_predictor(configuration.algorithm)
-    )
-    best: list[tuple[Cell, int, float, float]] = []
-    queries, seconds, examined, unfinished = 0, 0.0, 0, None
+    """Search the benchmark with that configuration and seed until the budget is spent."""
+    search = _BenchmarkSearch(benchmark, configuration, budget, seed)
+    drive(search, search.account)
+    return search.finish()
 
-    # The CPU's clock is slow to read. So the search's share of its time is taken by the wall's.
-    cpu_start, start, outside = thread_time(), perf_counter(), 0.0
-    algorithm = make_algorithm(configuration.algorithm, space, seed, settings)
-    recalled = _note_recalls(algorithm) if configuration.pays_repeats else []
-    while True:
+
+class _Improvement(NamedTuple):
+    cell: Cell
+    queries: int
+    seconds: float
+    merit: float
+
+
+class _BenchmarkSearch:
+    """The driver's three steps, with a look-up in the benchmark in the place of a training.
+
+    The algorithm chooses each cell as soon as it has the last result. That also brings its
+    predictions up to date, so they can be examined at any moment, the end of the budget included.
+    """
+
+    def __init__(
+        self, benchmark: Benchmark, configuration: Configuration, budget: Budget, seed: int
+    ) -> None:
+        name, space = configuration.algorithm, benchmark.space
+        self.account = Account(budget)
+        self._seed = seed
+        self._benchmark = benchmark.seeded(seed)
+        self._examiner = Examiner(benchmark, seed)
+        is_followed = configuration.is_default and method(name).has_predictor
+        self._checkpoints = CHECKPOINTS if is_followed else 0
+        self._checkpoints_passed = 0
+        self._improvements: list[_Improvement] = []
+        settings = for_budget(name, configuration.settings(space.name), budget.seconds is not None)
+
+        self._cpu_start, self._wall_start = thread_time(), perf_counter()
+        self._seconds_outside = 0.0
+        self._algorithm = make_algorithm(name, space, seed, settings)
+        self._repeats = _watch_repeats(self._algorithm) if configuration.pays_repeats else []
+        self._choose_next()
+
+    def ask(self) -> Cell:
+        if self._next_cell is None:
+            raise Exhausted
+        return self._next_cell
+
+    def train(self, cell: Cell) -> Result:
+        start = perf_counter()
+        checkpoints_due = int(self.account.share_spent * self._checkpoints)
+        if checkpoints_due > self._checkpoints_passed:
+            self._checkpoints_passed = checkpoints_due
+            self._examiner.examine(self._algorithm, *self._chosen_at)
+        valid, _, seconds = self._benchmark.query(cell)
+        self._seconds_outside += perf_counter() - start
+        return Result.of(valid, seconds)
+
+    def tell(self, cell: Cell, result: Result) -> None:
+        account, improvements = self.account, self._improvements
+        if account.share_spent > 1:
+            # The training ended after the time limit, so a curve at that limit cannot show it.
+            return
+        if not improvements or result.merit > improvements[-1].merit:
+            improvements.append(_Improvement(cell, account.queries, account.seconds, result.merit))
+        self._algorithm.learn(cell, result)
+        self._choose_next()
+
+    def finish(self) -> Run:
+        """Examine the predictions a last time, and return what is to be stored."""
+        # The CPU's clock is slow to read, so the search's share of it is taken from the wall's.
+        own_share = 1 - self._seconds_outside / (perf_counter() - self._wall_start)
+        cpu_seconds = (thread_time() - self._cpu_start) * own_share
+
+        algorithm, improvements = self._algorithm, self._improvements
+        self._examiner.examine(algorithm, *self._chosen_at)
+        share = algorithm.fallback_share() if isinstance(algorithm, SurrogateAssisted) else None
+        algorithm.close()
+        tests = self._benchmark.means([found.cell for found in improvements])[:, TEST].tolist()
+        return Run(
+            seed=self._seed,
+            queries=self.account.queries,
+            seconds=self.account.seconds if self._benchmark.source.has_seconds else nan,
+            cpu_seconds=cpu_seconds,
+            fallback_share=nan if share is None else share,
+            architecture=str(improvements[-1].cell) if improvements else "",
+            incumbents=[
+                Incumbent(found.queries, found.seconds, found.merit, test)
+                for found, test in zip(improvements, tests, strict=True)
+            ],
+            checkpoints=self._examiner.checkpoints,
+        )
+
+    def _choose_next(self) -> None:
         try:
-            cell = algorithm.propose()  # brings the predictions up to date, too
+            self._next_cell = self._algorithm.propose()
         except Exhausted:
-            break
-        if recalled:
-            queries += len(recalled)
-            seconds += float(np.nansum(benchmark.means(recalled)[:, SECONDS]))
-            recalled.clear()
-        if (spent := budget.share_spent(queries, seconds)) >= 1:
-            break
+            self._next_cell = None
+        else:
+            if self._repeats:
+                seconds = float(np.nansum(self._benchmark.means(self._repeats)[:, SECONDS]))
+                self.account.pay(seconds, queries=len(self._repeats))
+                self._repeats.clear()
+        self._chosen_at = (self.account.queries, self.account.seconds)
 
-        outside -= perf_counter()
-        if int(spent * checkpoints) > examined:
-            examined = int(spent * checkpoints)
-            examiner.examine(algorithm, queries, seconds)
-        valid, _, cost = benchmark.query(cell)
-        outside += perf_counter()
 
-        if budget.share_spent(queries, seconds + (cost or 0)) > 1:
-            unfinished = cost  # paid for, but its result comes too late
-            break
-        queries, seconds = queries + 1, seconds + (cost or 0)
-        if not best or valid > best[-1][3]:
-            best.append((cell, queries, seconds, valid))
-        algorithm.observe(cell, valid, cost)
-    cpu_seconds = (thread_time() - cpu_start) * (1 - outside / (perf_counter() - start))
+def _watch_repeats(algorithm: Algorithm) -> list[Cell]:
+    """Return a list that gets each known cell whose value the algorithm looks up again."""
+    repeats: list[Cell] = []
+    recall = algorithm.recall
 
-    examiner.examine(algorithm, queries, seconds)
-    tests = benchmark.means([cell for cell, *_ in best])[:, TEST].tolist()
-    share = algorithm.fallback_share() if isinstance(algorithm, SurrogateAssisted) else None
-    algorithm.close()
-    return Run(
-        seed=seed,
-        queries=queries + (unfinished is not None),
-        seconds=seconds + (unfinished or 0) if benchmark.source.has_seconds else nan,
-        cpu_seconds=cpu_seconds,
-        fallback_share=nan if share is None else share,
-        architecture=str(best[-1][0]) if best else "",
-        incumbents=[Incumbent(*row[1:], test) for row, test in zip(best, tests, strict=True)],
-        checkpoints=examiner.checkpoints,
-    )
+    def note_and_recall(cell: Cell) -> float:
+        repeats.append(cell)
+        return recall(cell)
+
+    algorithm.recall = note_and_recall  # type: ignore[method-assign]
+    return repeats

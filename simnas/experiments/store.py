@@ -1,86 +1,81 @@
 """Stored runs: versioned, written whole or not at all, and kept apart by experiment.
 
-DIR/runs/plan.json                                  what the last command drew
+DIR/runs/plan.json                                  what the last command ran and drew
 DIR/runs/outputs.json                               the files drawn from its experiments
 DIR/runs/EXPERIMENT/CONFIGURATION/FIRST-LAST.runs   the runs of those seeds
-DIR/runs/EXPERIMENT/NAME.study                      what a study measured
+DIR/runs/EXPERIMENT/NAME.study                      what a study measured apart from runs
 """
 
 import hashlib
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
+from simnas.experiments import version_1
 from simnas.experiments.configurations import Configuration
-from simnas.experiments.runner import Run
-from simnas.experiments.studies.paper import Experiment, configurations_for
+from simnas.experiments.plan import Experiment, Plan
+from simnas.experiments.run_record import Run
 from simnas.support.compatibility import MEASUREMENT, OUTPUT_LIST, PLAN, RUNS
 from simnas.support.documents import Content, load, save
 from simnas.support.errors import InputError
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What a command draws."""
-
-    experiments: list[Experiment]
-    figures: list[str]
-    algorithms: list[str] | None
-
-    def configurations(self, experiment: Experiment) -> list[Configuration]:
-        lists = (
-            configurations_for(name, experiment.space, self.algorithms) for name in self.figures
-        )
-        return list(dict.fromkeys(item for items in lists for item in items))
-
-
 class Store:
+    """The `runs` folder inside the output folder `out`."""
+
     def __init__(self, out: Path) -> None:
-        self.out, self._root = out, out / "runs"
+        self.out = out
+        self.root = out / "runs"
+        self._plan_file = self.root / "plan.json"
+        self._outputs_file = self.root / "outputs.json"
+
+    @classmethod
+    def create(cls, out: Path) -> "Store":
+        """Make the folder now, so that one which cannot be written is refused before any run."""
+        store = cls(out)
+        store.root.mkdir(parents=True, exist_ok=True)
+        return store
 
     def save_plan(self, plan: Plan) -> None:
-        save(self._root / "plan.json", PLAN, plan)
+        save(self._plan_file, PLAN, plan)
 
     def has_plan(self) -> bool:
-        return (self._root / "plan.json").exists()
+        return self._plan_file.exists()
 
     def plan(self) -> Plan:
         if not self.has_plan():
             raise InputError(f"{self.out} holds no stored runs; run the command without --redraw")
-        return load(self._root / "plan.json", PLAN, Plan)
+        return load(self._plan_file, PLAN, Plan, {1: (version_1.OldPlan, version_1.migrate)})
 
     def add_outputs(self, names: Collection[str]) -> None:
         """Note the files that were drawn, so that only those are ever removed."""
-        save(self._root / "outputs.json", OUTPUT_LIST, sorted({*self._outputs(), *names}))
+        save(self._outputs_file, OUTPUT_LIST, sorted({*self._outputs(), *names}))
 
     def remove_outputs(self) -> None:
         for name in self._outputs():
             (self.out / Path(name).name).unlink(missing_ok=True)
-        save(self._root / "outputs.json", OUTPUT_LIST, [])
-
-    def _outputs(self) -> list[str]:
-        path = self._root / "outputs.json"
-        return load(path, OUTPUT_LIST, list[str]) if path.exists() else []
+        save(self._outputs_file, OUTPUT_LIST, [])
 
     def save_runs(
         self, experiment: Experiment, configuration: Configuration, runs: list[Run]
     ) -> None:
-        """Their seeds must be consecutive."""
+        """Store runs whose seeds are consecutive, in one file."""
         name = f"{runs[0].seed}-{runs[-1].seed}.runs"
-        save(self._folder(experiment, configuration) / name, RUNS, runs)
+        save(self._runs_folder(experiment, configuration) / name, RUNS, runs)
 
     def seeds(self, experiment: Experiment, configuration: Configuration) -> set[int]:
-        return {seed for seeds, _ in self._files(experiment, configuration) for seed in seeds}
+        """Return the seeds whose runs are stored, without opening a file."""
+        return {seed for seeds, _ in self._run_files(experiment, configuration) for seed in seeds}
 
     def runs(
         self, experiment: Experiment, configuration: Configuration, seeds: Collection[int]
     ) -> list[Run]:
-        """The stored runs of those seeds, in order."""
-        wanted, found = set(seeds), {}
-        for stored, path in self._files(experiment, configuration):
-            if not wanted.isdisjoint(stored):
+        """Read the stored runs of those seeds, from the lowest seed."""
+        wanted = set(seeds)
+        found: dict[int, Run] = {}
+        for stored_seeds, path in self._run_files(experiment, configuration):
+            if not wanted.isdisjoint(stored_seeds):
                 found.update({run.seed: run for run in load(path, RUNS, list[Run])})
         if missing := wanted - found.keys():
             raise InputError(
@@ -89,33 +84,44 @@ class Store:
             )
         return [found[seed] for seed in sorted(wanted)]
 
-    def save_study(self, experiment: Experiment, name: str, study: object) -> None:
-        save(self._folder(experiment) / f"{name}.study", MEASUREMENT, study)
+    def save_measurement(self, experiment: Experiment, name: str, measurement: object) -> None:
+        save(self._experiment_folder(experiment) / f"{name}.study", MEASUREMENT, measurement)
 
-    def has_study(self, experiment: Experiment, name: str) -> bool:
-        return (self._folder(experiment) / f"{name}.study").exists()
-
-    def study(self, experiment: Experiment, name: str, kind: type[Content]) -> Content:
-        if not self.has_study(experiment, name):
+    def measurement(self, experiment: Experiment, name: str, kind: type[Content]) -> Content:
+        path = self._experiment_folder(experiment) / f"{name}.study"
+        if not path.exists():
             raise InputError(f"{self.out} has no {name} study; run the command without --redraw")
-        return load(self._folder(experiment) / f"{name}.study", MEASUREMENT, kind)
+        return load(path, MEASUREMENT, kind)
 
-    def _folder(self, experiment: Experiment, configuration: Configuration | None = None) -> Path:
-        # By content, so that neither a data file's name nor a later field changes the folder.
-        facts = (experiment.source.digest, str(experiment.budget), experiment.noise_free)
-        digest = hashlib.sha256(msgspec.json.encode([*facts, experiment.code])).hexdigest()
-        folder = self._root / f"{experiment.space}-{digest[:16]}"
-        if configuration is None:
-            return folder
-        changes = (f"{name}={value}".replace("/", "") for name, value in configuration.changes)
-        return folder / ",".join(
-            [configuration.algorithm, *changes, *["repeats"] * configuration.pays_repeats]
-        )
+    def _outputs(self) -> list[str]:
+        if not self._outputs_file.exists():
+            return []
+        return load(self._outputs_file, OUTPUT_LIST, list[str])
 
-    def _files(
+    def _experiment_folder(self, experiment: Experiment) -> Path:
+        # The name depends on these facts alone, so neither a data file's name nor a field that is
+        # added later moves the folder.
+        facts = [
+            experiment.source.digest,
+            str(experiment.budget),
+            experiment.noise_free,
+            experiment.code,
+        ]
+        digest = hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
+        return self.root / f"{experiment.space}-{digest[:16]}"
+
+    def _runs_folder(self, experiment: Experiment, configuration: Configuration) -> Path:
+        words = [configuration.algorithm]
+        words += [f"{name}={value}".replace("/", "") for name, value in configuration.changes]
+        if configuration.pays_repeats:
+            words.append("repeats")
+        return self._experiment_folder(experiment) / ",".join(words)
+
+    def _run_files(
         self, experiment: Experiment, configuration: Configuration
     ) -> Iterator[tuple[range, Path]]:
-        for path in sorted(self._folder(experiment, configuration).glob("*-*.runs")):
+        """Yield each file of runs, with the seeds that its name gives."""
+        for path in sorted(self._runs_folder(experiment, configuration).glob("*-*.runs")):
             first, _, last = path.stem.partition("-")
             if first.isdigit() and last.isdigit():
                 yield range(int(first), int(last) + 1), path

@@ -16,17 +16,20 @@ from tqdm import tqdm
 from simnas.support.errors import InputError, require_extra
 from simnas.support.garbage import collect_rarely
 
-Figure = TypeVar("Figure")
+Value = TypeVar("Value")
 
-_PATIENCE = 15  # seconds, for a scheduler to answer
+_SECONDS_FOR_A_SCHEDULER = 15
 
 
 @contextmanager
 def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
-    """A `Parallel` that yields results as they arrive."""
+    """Open a `Parallel` that yields results as they arrive.
+
+    It has `jobs` processes on this machine, or else the workers of the Dask `scheduler`.
+    """
     options = {"return_as": "generator_unordered", "batch_size": 1}
-    # joblib takes mapped arrays for a leak and replaces the worker, which loses no work. It also
-    # counts the tasks that an error or Ctrl-C cancelled.
+    # Neither of these warnings helps a user. In the first, joblib has taken mapped arrays for a
+    # leak and replaced the worker, which loses no work. The second counts cancelled tasks.
     warnings.filterwarnings(
         "ignore", "A worker stopped while some jobs|[0-9]+ tasks", module="joblib"
     )
@@ -38,7 +41,7 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
     from distributed import Client
 
     try:
-        client = Client(scheduler, timeout=_PATIENCE)
+        client = Client(scheduler, timeout=_SECONDS_FOR_A_SCHEDULER)
     except (OSError, ValueError) as error:
         raise InputError(
             f"no Dask scheduler answers at {scheduler} ({error}); start it, or check the address"
@@ -47,35 +50,36 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
         if not client.nthreads():
             print(f"Waiting for a worker to join {scheduler}.", file=sys.stderr)
             client.wait_for_workers(1)
-        # All at once, so that workers who join later find work.
+        # All tasks are sent at once, so that workers who join later find work.
         with Parallel(-1, pre_dispatch="all", **options) as parallel:
             yield parallel
 
 
 @contextmanager
 def meanwhile(parallel: Parallel, calls: Iterable[Any]) -> Iterator[None]:
-    """The workers make those calls while the block runs."""
+    """Have the workers make those calls while the block runs."""
     results = parallel(list(calls))
     yield
     list(results)
 
 
 def importing(parallel: Parallel, function: object) -> AbstractContextManager[None]:
-    """The workers start and import that function while the block runs."""
+    """Have the workers start and import that function while the block runs."""
+    # Unpickling the function imports its module, and `callable` then does next to nothing.
     calls = [delayed(callable)(function)] * effective_n_jobs(parallel.n_jobs)
     return meanwhile(parallel, calls)
 
 
 def by_seed(
-    parallel: Parallel, measure: Callable[[int], dict[str, Figure]], seeds: Sequence[int]
-) -> dict[str, list[Figure]]:
-    """Each figure that `measure` names, in the order of the seeds."""
+    parallel: Parallel, measure: Callable[[int], dict[str, Value]], seeds: Sequence[int]
+) -> dict[str, list[Value]]:
+    """Call `measure` for each seed, and list each value that it names in the seeds' order."""
     calls = (delayed(_with_seed)(measure, seed) for seed in seeds)
     found = dict(tqdm(parallel(calls), total=len(seeds), unit=" draws"))
     return {name: [found[seed][name] for seed in seeds] for name in found[seeds[0]]}
 
 
-def _with_seed(measure: Callable[[int], Figure], seed: int) -> tuple[int, Figure]:
+def _with_seed(measure: Callable[[int], Value], seed: int) -> tuple[int, Value]:
     return seed, measure(seed)
 
 
@@ -89,5 +93,6 @@ def _serve(parent: int) -> None:
 
     collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.getppid() == parent:  # not on Windows, where a launcher stands between them
+    # On Windows a launcher stands between the two, so the parent cannot be watched in this way.
+    if os.getppid() == parent:
         Thread(target=watch, daemon=True).start()

@@ -1,134 +1,87 @@
-"""What each of the paper's figures shows. `plots` draws it."""
+"""The charts that follow searches over their budget."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from simnas.algorithms.catalogue import method
-from simnas.experiments.configurations import Configuration
-from simnas.experiments.distances import Distribution, EncodingStudy, Profile
-from simnas.experiments.studies.paper import ROBUSTNESS_FIGURES, configurations_for
+from simnas.experiments.plan import Arm, Exhibit
 from simnas.reports.labels import (
     AXES,
-    accuracy_panel,
-    best_first,
-    heading,
+    benchmark_heading,
+    benchmark_name,
     pretty_settings,
     provenance,
-    title_of,
 )
 from simnas.reports.outcomes import Outcome
-from simnas.reports.parts import Chart, Panel, Series, plain_line
+from simnas.reports.parts import Chart, Panel, Series
 
 _CORRELATIONS = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
-_FEW_PAIRS = 100
 
 
-def papers_chart(
-    figure: str, outcomes: Sequence[Outcome], algorithms: Sequence[str] | None
-) -> Chart:
-    if figure == "ours":
-        return _comparison(figure, outcomes, algorithms)
-    outcomes = [outcome for outcome in outcomes if figure in outcome.protocol.figures]
-    if figure in ROBUSTNESS_FIGURES:
-        return _robustness(figure, outcomes)
-    (outcome,) = outcomes
-    if figure in outcome.protocol.encoding_figures:
-        return _encoding(figure, outcome)
-    configurations = configurations_for(figure, outcome.experiment.space, algorithms)
-    if figure == outcome.protocol.correlation_figure:
-        return _correlations(figure, outcome, configurations)
-    return _comparison(figure, outcomes, algorithms)
-
-
-def _comparison(
-    figure: str, outcomes: Sequence[Outcome], algorithms: Sequence[str] | None
-) -> Chart:
-    panels, alone = [], len(outcomes) == 1
-    for outcome in outcomes:
-        compared = configurations_for(figure, outcome.experiment.space, algorithms)
-        lines = ((method(item.algorithm).label, item, item.algorithm) for item in compared)
-        series = best_first(outcome, lines)
-        panels.append(accuracy_panel(outcome, series, "" if alone else heading(outcome)))
-    notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
-    title = "Search performance" + f": {title_of(outcomes[0])}" * alone
-    return Chart(figure, title, panels, notes, shared_legend=alone)
-
-
-def _robustness(figure: str, outcomes: Sequence[Outcome]) -> Chart:
-    algorithm = ROBUSTNESS_FIGURES[figure]
+def accuracy_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+    """Show the best accuracy so far of every arm, with a panel for each comparison."""
+    one_benchmark = len(outcomes) == 1
     panels = []
     for outcome in outcomes:
+        for comparison in exhibit.comparisons_on(outcome.experiment):
+            headings = [] if one_benchmark else [benchmark_heading(outcome)]
+            if comparison.title:
+                headings.append(comparison.title)
+            series = _best_first(outcome, comparison.arms)
+            panels.append(_accuracy_panel(outcome, series, "\n".join(headings)))
+    title = f"{exhibit.title}: {benchmark_name(outcomes[0])}" if one_benchmark else exhibit.title
+    notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
+    legend_beside = one_benchmark and exhibit.chart == "curves"
+    return Chart(exhibit.name, title, panels, notes, shared_legend=legend_beside)
+
+
+def robustness_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+    """Show one algorithm with the paper's settings, and with the best and worst of its grid."""
+    panels = []
+    for outcome in outcomes:
+        grid = [arm.configuration for arm in exhibit.arms_on(outcome.experiment)]
+        series = []
+        for role, item in outcome.used_best_worst(grid).items():
+            settings, final = pretty_settings(item, outcome), outcome.accuracy(item).mean
+            label = f"{role.capitalize()} ({settings}): {final:.2f}"
+            series.append(Series(label, outcome.accuracy_curve(item), item.algorithm, role))
+        panels.append(_accuracy_panel(outcome, series, benchmark_heading(outcome)))
+    method = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
+    return Chart(exhibit.name, exhibit.title, panels, [*map(provenance, outcomes), method])
+
+
+def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+    """Show how well each arm's predictions agree with the benchmark, by three measures."""
+    (outcome,) = outcomes
+    experiment = outcome.experiment
+    panels = []
+    for name, y_label in _CORRELATIONS.items():
         series = [
-            Series(
-                f"{role.capitalize()} ({pretty_settings(item, outcome)}): "
-                f"{outcome.accuracy(item).mean:.2f}",
-                outcome.accuracy_curve(item),
-                algorithm,
-                role,
-            )
-            for role, item in outcome.used_best_worst(algorithm).items()
+            Series(arm.label, outcome.correlation_curve(arm.configuration, name), arm.colour)
+            for arm in exhibit.arms_on(experiment)
         ]
-        panels.append(accuracy_panel(outcome, series, heading(outcome)))
-    caption = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
-    notes = [*map(provenance, outcomes), caption]
-    return Chart(figure, f"Robustness of {method(algorithm).label}", panels, notes)
-
-
-def _correlations(figure: str, outcome: Outcome, configurations: list[Configuration]) -> Chart:
-    panels = [
-        Panel(
-            name.capitalize(),
-            AXES[outcome.axis],
-            label,
-            [
-                Series(method(c.algorithm).label, outcome.correlation_curve(c, name), c.algorithm)
-                for c in configurations
-            ],
-            str(outcome.experiment.source),
-        )
-        for name, label in _CORRELATIONS.items()
-    ]
-    caption = (
+        x_label = AXES[experiment.axis]
+        panels.append(Panel(name.capitalize(), x_label, y_label, series, str(experiment.source)))
+    method = (
         "Lines are means and bands span the first to the third quartile, over the runs that have "
         "a correlation, from when half of them do."
     )
-    title = f"Correlation of predicted with true accuracy: {title_of(outcome)}"
-    return Chart(figure, title, panels, [provenance(outcome), caption], shared_legend=True)
+    title = f"{exhibit.title}: {benchmark_name(outcome)}"
+    return Chart(exhibit.name, title, panels, [provenance(outcome), method], shared_legend=True)
 
 
-def _encoding(figure: str, outcome: Outcome) -> Chart:
-    study = outcome.store.study(outcome.experiment, "encoding", EncodingStudy)
-    source = str(outcome.experiment.source)
-    y_label = "Mean absolute accuracy difference (% points)"
-    if figure == "3":
-        title, x_label = "Hamming distance and accuracy", "Hamming distance (bits)"
-        series = _profile(study.by_hamming, "hamming")
-    elif figure == "5":
-        title, y_label = "Distributions of the distances", "Cumulative share of pairs"
-        x_label = "Distance (share of its own range)"
-        series = [
-            _distribution("Jaccard", study.jaccard, "jaccard"),
-            _distribution("Normalised Hamming", study.hamming, "hamming"),
-        ]
+def _best_first(outcome: Outcome, arms: Sequence[Arm]) -> list[Series]:
+    """Return each arm's accuracy curve, labelled with its final mean."""
+    series = []
+    for arm in sorted(arms, key=lambda arm: -outcome.accuracy(arm.configuration).mean):
+        label = f"{arm.label}: {outcome.accuracy(arm.configuration).mean:.2f}"
+        series.append(Series(label, outcome.accuracy_curve(arm.configuration), arm.colour))
+    return series
+
+
+def _accuracy_panel(outcome: Outcome, series: list[Series], title: str) -> Panel:
+    experiment = outcome.experiment
+    if outcome.measure == "valid" and not experiment.noise_free:
+        # The best of many noisy values is partly luck, so it is not the cell's own accuracy.
+        y_label = "Mean of the best validation accuracy seen (%)"
     else:
-        title, x_label = "Jaccard distance and accuracy", "Jaccard distance (bins of 0.02)"
-        series = _profile(study.by_jaccard, "jaccard")
-    note = f"Source: {source}. All pairs of {study.cells:,} distinct random cells, 1 seed (0)."
-    panel = Panel("", x_label, y_label, series, source)
-    return Chart(figure, f"{title}: {title_of(outcome)}", [panel], [note])
-
-
-def _profile(profile: Profile, colour: str) -> list[Series]:
-    x, y = np.array(profile.distance), 100 * np.array(profile.accuracy_difference)
-    many = np.array(profile.pairs) >= _FEW_PAIRS
-    return [
-        Series(f"{_FEW_PAIRS} pairs or more", plain_line(x[many], y[many]), colour, "points"),
-        Series("Fewer pairs", plain_line(x[~many], y[~many]), colour, "hollow"),
-    ]
-
-
-def _distribution(name: str, distribution: Distribution, colour: str) -> Series:
-    shares = np.array(distribution.shares)
-    label = f"{name} ({distribution.least:.3g} to {distribution.most:.3g})"
-    return Series(label, plain_line(np.arange(1, len(shares) + 1) / len(shares), shares), colour)
+        y_label = f"Mean {outcome.measure_name} of the best cell (%)"
+    return Panel(title, AXES[experiment.axis], y_label, series, str(experiment.source), zoom=True)

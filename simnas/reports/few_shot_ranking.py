@@ -1,53 +1,62 @@
-"""What the studies' figures show."""
+"""The chart and the table of the few-shot study."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from simnas.experiments.studies.few_shot import PUBLISHED, SIZES, FewShotStudy
-from simnas.experiments.studies.poster import TITLES, panels
-from simnas.reports.labels import accuracy_panel, best_first, heading, provenance, title_of
-from simnas.reports.outcomes import Outcome, estimate
-from simnas.reports.parts import Chart, Curve, Panel, Series, plain_line
+from simnas.experiments.plan import Exhibit
+from simnas.experiments.studies.few_shot import PUBLISHED, SIZES, FewShotScores
+from simnas.reports.labels import benchmark_heading, with_margin
+from simnas.reports.outcomes import Outcome
+from simnas.reports.parts import Chart, Curve, Panel, Series, Table, plain_line
+from simnas.reports.significance import Estimate, estimate
 
 
-def few_shot_chart(outcomes: Sequence[Outcome]) -> Chart:
-    panels, notes, sizes = [], [], np.array(SIZES, float)
+def few_shot_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+    sizes = np.array(SIZES, float)
+    panels, notes = [], []
     for outcome in outcomes:
-        study, series = outcome.store.study(outcome.experiment, "few-shot", FewShotStudy), []
-        for kind, draws in study.kendalls.items():
-            mean, margin = np.array([estimate(column) for column in np.transpose(draws)]).T
-            series.append(
-                Series(
-                    kind.upper(), Curve(sizes, mean, mean - margin, mean + margin), kind, "points"
-                )
-            )
-        for name, taus in PUBLISHED.items() if outcome.experiment.space == "101" else ():
-            series.append(
-                Series(f"{name} (published)", plain_line(sizes, np.array(taus)), name, "points")
-            )
-        source, y_label = (
-            str(outcome.experiment.source),
-            f"Kendall's τ against mean {outcome.measure_name}",
-        )
-        panels.append(Panel(heading(outcome), "Training cells", y_label, series, source))
+        scores = _scores(outcome)
+        series = []
+        for kind, draws in scores.kendalls.items():
+            mean, margin = np.array(_by_size(draws)).T
+            curve = Curve(sizes, mean, mean - margin, mean + margin)
+            series.append(Series(kind.upper(), curve, kind, "points"))
+        for name, taus in _published(outcome).items():
+            curve = plain_line(sizes, np.array(taus))
+            series.append(Series(f"{name} (published)", curve, name, "points"))
+        source = str(outcome.experiment.source)
+        y_label = f"Kendall's τ against mean {outcome.measure_name}"
+        panels.append(Panel(benchmark_heading(outcome), "Training cells", y_label, series, source))
         notes.append(
-            f"Source: {source}. {len(study.seeds)} seeds; bands are 95% confidence intervals."
+            f"Source: {source}. {len(scores.seeds)} seeds; bands are 95% confidence intervals."
         )
-    return Chart("few-shot", "Few-shot prediction", panels, notes, shared_legend=len(panels) == 1)
+    return Chart(exhibit.name, exhibit.title, panels, notes, shared_legend=len(panels) == 1)
 
 
-def cate_chart(figure: str, outcomes: Sequence[Outcome]) -> Chart:
-    shown = [item for item in outcomes if panels(figure, item.experiment.space)]
-    drawn = [
-        accuracy_panel(
-            outcome,
-            best_first(outcome, arms),
-            "\n".join(filter(None, [heading(outcome) * (len(shown) > 1), title])),
-        )
-        for outcome in shown
-        for title, arms in panels(figure, outcome.experiment.space).items()
+def few_shot_table(outcome: Outcome, _: Exhibit) -> list[Table]:
+    scores = _scores(outcome)
+    rows = [
+        [kind.upper(), *(with_margin(tau, 3) for tau in _by_size(draws))]
+        for kind, draws in scores.kendalls.items()
     ]
-    notes = [*map(provenance, shown), "Bands are 95% confidence intervals of the mean."]
-    title = TITLES[figure] + f": {title_of(shown[0])}" * (len(shown) == 1)
-    return Chart(figure, title, drawn, notes)
+    rows += [
+        [f"{name}, as published on the real benchmark", *map(str, taus)]
+        for name, taus in _published(outcome).items()
+    ]
+    title = f"Kendall's τ against mean {outcome.measure_name}, after training on a few cells"
+    columns = ["Predictor", *(f"{size} cells" for size in SIZES)]
+    note = f"Means of {len(scores.seeds)} draws, with 95% confidence intervals."
+    return [Table("few_shot", title, columns, rows, str(outcome.experiment.source), note)]
+
+
+def _scores(outcome: Outcome) -> FewShotScores:
+    return outcome.store.measurement(outcome.experiment, "few-shot", FewShotScores)
+
+
+def _by_size(draws: list[list[float]]) -> list[Estimate]:
+    return [estimate(column) for column in np.transpose(draws)]
+
+
+def _published(outcome: Outcome) -> dict[str, tuple[float, float, float]]:
+    return PUBLISHED if outcome.experiment.space == "101" else {}

@@ -1,4 +1,4 @@
-"""What a chart is made of."""
+"""What charts and tables are made of, before they are drawn or written."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from simnas.support.arrays import Floats
 
 
 class Curve(NamedTuple):
+    """A line with a band around it. Where there is no band, `low` and `high` are NaN."""
+
     x: Floats
     y: Floats
     low: Floats
@@ -20,9 +22,9 @@ class Series:
     label: str
     curve: Curve
     colour: str
-    """An algorithm's name, whose colour is the same in every figure, or another palette key."""
+    """A key of the palette, such as an algorithm's name, which looks alike in every figure."""
     style: str | None = None
-    """By default, the algorithm's own."""
+    """A key of the palette's styles, in the place of the colour's own dashes."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Panel:
     series: list[Series]
     source: str
     zoom: bool = False
-    """Cut off the steep start, so that the differences at the end can be seen."""
+    """Whether to cut off the steep start, so that the differences at the end can be seen."""
 
 
 @dataclass(frozen=True)
@@ -45,5 +47,19 @@ class Chart:
     shared_legend: bool = False
 
 
+@dataclass(frozen=True)
+class Table:
+    """A table for people to read, so every value is text. Those of one `name` share a file."""
+
+    name: str
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    source: str
+    note: str = ""
+
+
 def plain_line(x: Floats, y: Floats) -> Curve:
-    return Curve(x, y, *np.full((2, len(x)), np.nan))
+    """Return a curve without a band."""
+    no_band = np.full(len(x), np.nan)
+    return Curve(x, y, no_band, no_band)

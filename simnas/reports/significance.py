@@ -1,40 +1,69 @@
-"""Whether two sets of runs differ."""
+"""How exactly a mean over runs is known, and whether two sets of runs differ."""
 
 import warnings
 from collections.abc import Sequence
-from math import nan
+from math import isnan, nan
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 from scipy.stats import false_discovery_control, ttest_ind
 
-from simnas.reports.outcomes import Estimate
 from simnas.support.arrays import Floats
 
 LEVEL = 0.05
 METHOD = "Welch's t-tests, with p corrected for the table's rows (Benjamini-Yekutieli)."
 
 
-class Comparison(NamedTuple):
-    difference: Estimate
+class Estimate(NamedTuple):
+    mean: float
+    margin: float
+    """Half the width of the 95% confidence interval."""
+
+
+class Difference(NamedTuple):
+    size: Estimate
     effect: float
-    """Cohen's d."""
+    """Cohen's d: the size in standard deviations."""
     p: float
+    """NaN where there is nothing to test."""
 
 
-def compare(pairs: Sequence[tuple[Floats, Floats]]) -> list[Comparison]:
-    """The first of each pair less the second. p is NaN where there is nothing to test."""
-    raw = [_compare(first[~np.isnan(first)], second[~np.isnan(second)]) for first, second in pairs]
-    corrected = iter(false_discovery_control([item.p for item in raw if item.p >= 0], method="by"))
-    return [item._replace(p=float(next(corrected))) if item.p >= 0 else item for item in raw]
+def estimate(values: Sequence[float] | Floats) -> Estimate:
+    """Estimate the mean of the values that are not missing."""
+    known = _known(np.asarray(values))
+    return Estimate(float(known.mean()) if len(known) else nan, float(margins(known)))
 
 
-def _compare(first: Floats, second: Floats) -> Comparison:
-    if min(len(first), len(second)) < 2 or not (spread := first.var(ddof=1) + second.var(ddof=1)):
-        difference = first.mean() - second.mean() if len(first) and len(second) else nan
-        return Comparison(Estimate(difference, nan), nan, nan)
-    with warnings.catch_warnings(action="ignore"):  # one side may have found the optimum every time
+def margins(values: Floats) -> Floats:
+    """Return half the width of the 95% confidence interval of each column's mean."""
+    if len(values) < 2:
+        return np.full(values.shape[1:], nan)
+    return stdtrit(len(values) - 1, 0.975) * values.std(axis=0, ddof=1) / len(values) ** 0.5
+
+
+def differences(pairs: Sequence[tuple[Floats, Floats]]) -> list[Difference]:
+    """Test the first of each pair against the second, correcting for the number of pairs."""
+    results = [_difference(_known(first), _known(second)) for first, second in pairs]
+    tested = [at for at, result in enumerate(results) if not isnan(result.p)]
+    corrected = false_discovery_control([results[at].p for at in tested], method="by")
+    for at, p in zip(tested, corrected, strict=True):
+        results[at] = results[at]._replace(p=float(p))
+    return results
+
+
+def _known(values: Floats) -> Floats:
+    return values[~np.isnan(values)]
+
+
+def _difference(first: Floats, second: Floats) -> Difference:
+    fewest = min(len(first), len(second))
+    size = first.mean() - second.mean() if fewest else nan
+    variance = (first.var(ddof=1) + second.var(ddof=1)) / 2 if fewest > 1 else 0
+    if not variance:
+        return Difference(Estimate(size, nan), nan, nan)
+    # SciPy warns when one side is constant, as it is when every run has found the optimum.
+    with warnings.catch_warnings(action="ignore"):
         test = ttest_ind(first, second, equal_var=False)
-    difference = first.mean() - second.mean()
-    margin = test.confidence_interval().high - difference
-    return Comparison(Estimate(difference, margin), difference / (spread / 2) ** 0.5, test.pvalue)
+    margin = test.confidence_interval().high - size
+    return Difference(Estimate(size, margin), size / variance**0.5, test.pvalue)

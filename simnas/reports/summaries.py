@@ -1,25 +1,16 @@
-"""The tables that a command writes and prints."""
+"""The tables that sum up all exhibits of a plan: final means, the leader, and the best settings."""
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from math import isnan
-from pathlib import Path
 
-from simnas.algorithms.catalogue import method
-from simnas.experiments.configurations import Configuration, grid
-from simnas.experiments.store import Plan
-from simnas.reports.labels import pretty_settings
-from simnas.reports.outcomes import Estimate, Outcome, estimate
-from simnas.reports.parts import Chart
-from simnas.support.files import replacing
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.plan import Exhibit
+from simnas.reports.labels import pretty_settings, with_margin
+from simnas.reports.outcomes import Outcome
+from simnas.reports.parts import Table
+from simnas.reports.significance import LEVEL, METHOD, differences, estimate
+from simnas.reports.verdicts import TEST_COLUMNS, describe_test
 
-Value = str | int | float
-
-RUN_COLUMNS = (
-    *("algorithm", "settings", "seed", "queries", "seconds", "valid", "test", "kendall"),
-    *("cpu_seconds", "architecture", "benchmark", "source"),
-)
 _PAPERS_BEST = {
     "101": {
         "suade-wa": "δ = 0.3, K = 1.0",
@@ -36,97 +27,83 @@ _PAPERS_BEST = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
-    """For people to read: every value is text."""
-
-    name: str
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
-    source: str
-    note: str = ""
-
-
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Value]]) -> None:
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(columns)
-        for row in rows:
-            writer.writerow([_number(item) if isinstance(item, float) else item for item in row])
-
-
-def _number(value: float) -> str:
-    return "" if isnan(value) else f"{value:.9g}"
-
-
-def run_rows(plan: Plan, outcome: Outcome) -> Iterator[Sequence[Value]]:
-    space, source = outcome.experiment.space, str(outcome.experiment.source)
-    for configuration in plan.configurations(outcome.experiment):
-        algorithm, settings = configuration.algorithm, configuration.describe(space)
-        for run in outcome.runs(configuration):
-            spent = (run.seed, run.queries, run.seconds)
-            found = (run.valid, run.test, run.kendall, round(run.cpu_seconds, 6), run.architecture)
-            yield algorithm, settings, *spent, *found, space, source
-
-
-def write_chart_data(path: Path, chart: Chart) -> None:
-    rows = (
-        (panel.title, series.label, *(round(value, 5) for value in point), panel.source)
-        for panel in chart.panels
-        for series in panel.series
-        for point in zip(*(column.tolist() for column in series.curve), strict=True)
-    )
-    write_csv(path, ("panel", "series", "x", "y", "low", "high", "source"), rows)
-
-
-def with_margin(value: Estimate, digits: int = 2) -> str:
-    if isnan(value.mean):
-        return ""
-    margin = "" if isnan(value.margin) else f" ± {value.margin:.{digits}f}"
-    return f"{value.mean:.{digits}f}{margin}"
-
-
-def _share(outcome: Outcome, configuration: Configuration) -> str:
-    share = estimate(outcome.finals(configuration)["fallback_share"]).mean
-    return "" if isnan(share) else f"{share:.1%}"
-
-
-def summary(outcome: Outcome, configurations: Sequence[Configuration]) -> Table:
-    has_both = outcome.experiment.source.has_valid and outcome.experiment.source.has_test
-    rows = [
-        [
-            method(item.algorithm).label,
-            with_margin(outcome.accuracy(item)),
-            *[with_margin(estimate(100 * outcome.finals(item)["valid"]))] * has_both,
-            with_margin(estimate(outcome.finals(item)["kendall"])),
-            _share(outcome, item),
-            f"{outcome.finals(item)['queries'].mean():.1f}",
-            f"{1000 * outcome.finals(item)['cpu_seconds'].mean():.1f}",
-        ]
-        for item in sorted(configurations, key=lambda item: -outcome.accuracy(item).mean)
-    ]
-    accuracy = f"{outcome.measure_name.capitalize()} (%)"
-    columns = ["Algorithm", accuracy, *["Validation accuracy (%)"] * has_both]
-    columns += ["Final Kendall", "RG fall-back", "Queries", "CPU (ms)"]
+def summary_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
+    """List each algorithm's final means, from the best."""
+    source = outcome.experiment.source
+    rows = []
+    for item in _contenders(outcome, exhibits):
+        finals = outcome.finals(item)
+        row = {
+            "Algorithm": outcome.setups[item].label,
+            _accuracy_column(outcome): with_margin(outcome.accuracy(item)),
+        }
+        if source.has_valid and source.has_test:
+            row["Validation accuracy (%)"] = with_margin(estimate(100 * finals["valid"]))
+        row["Final Kendall"] = with_margin(estimate(finals["kendall"]))
+        row["RG fall-back"] = _fallback_share(outcome, item)
+        row["Queries"] = f"{finals['queries'].mean():.1f}"
+        row["CPU (ms)"] = f"{1000 * finals['cpu_seconds'].mean():.1f}"
+        rows.append(row)
     title = "Means at the end of the budget, with 95% confidence intervals"
-    return Table("summary", title, columns, rows, str(outcome.experiment.source))
+    texts = [list(row.values()) for row in rows]
+    return [Table("summary", title, list(rows[0]), texts, str(source))]
 
 
-def table_4(outcome: Outcome, algorithms: Sequence[str]) -> Table:
-    rows = [
-        [
-            method(algorithm).label,
-            f"{role} of {len(grid(algorithm))}" if role != "used" else role,
-            pretty_settings(item, outcome),
-            with_margin(outcome.accuracy(item)),
-            _share(outcome, item),
-            _PAPERS_BEST[outcome.experiment.space][algorithm] if role == "best" else "",
-        ]
-        for algorithm in algorithms
-        for role, item in outcome.used_best_worst(algorithm).items()
-    ]
-    accuracy = f"{outcome.measure_name.capitalize()} (%)"
+def leader_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
+    """Test the best algorithm against each of the others, if there are others."""
+    leader, *others = _contenders(outcome, exhibits)
+    if not others:
+        return []
+    best = 100 * outcome.finals(leader)["accuracy"]
+    tests = differences([(best, 100 * outcome.finals(item)["accuracy"]) for item in others])
+    rows = []
+    for item, test in zip(others, tests, strict=True):
+        verdict = "behind" if test.p < LEVEL else "not shown to differ"
+        rows.append([outcome.setups[item].label, *describe_test(test), verdict])
+    title = f"How far {outcome.setups[leader].label} leads, in points of {outcome.measure_name}"
+    columns = ["Algorithm", *TEST_COLUMNS, "Verdict"]
+    return [Table("tests", title, columns, rows, str(outcome.experiment.source), METHOD)]
+
+
+def best_settings_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
+    """Make the paper's Table 4: the used, best and worst settings of each exhibit's grid."""
+    experiment = outcome.experiment
+    grids = [[arm.configuration for arm in exhibit.arms_on(experiment)] for exhibit in exhibits]
+    rows = []
+    for grid in sorted(grids, key=lambda grid: grid[0].algorithm):
+        papers_best = _PAPERS_BEST.get(experiment.space, {}).get(grid[0].algorithm, "")
+        for role, item in outcome.used_best_worst(grid).items():
+            rows.append(
+                [
+                    outcome.setups[item].label,
+                    role if role == "used" else f"{role} of {len(grid)}",
+                    pretty_settings(item, outcome),
+                    with_margin(outcome.accuracy(item)),
+                    _fallback_share(outcome, item),
+                    papers_best if role == "best" else "",
+                ]
+            )
+    accuracy = _accuracy_column(outcome)
     columns = ["Algorithm", "Setting", "Values", accuracy, "RG fall-back", "The paper's best"]
     title = "Table 4: settings of the predictors"
-    return Table("table_4", title, columns, rows, str(outcome.experiment.source))
+    return [Table("table_4", title, columns, rows, str(experiment.source))]
+
+
+def _contenders(outcome: Outcome, exhibits: Sequence[Exhibit]) -> list[Configuration]:
+    """List the exhibits' configurations from the best. Of a grid, only the paper's own counts."""
+    configurations = (
+        arm.configuration
+        for exhibit in exhibits
+        for arm in exhibit.arms_on(outcome.experiment)
+        if exhibit.chart != "robustness" or arm.configuration.is_default
+    )
+    return outcome.best_first(list(dict.fromkeys(configurations)))
+
+
+def _accuracy_column(outcome: Outcome) -> str:
+    return f"{outcome.measure_name.capitalize()} (%)"
+
+
+def _fallback_share(outcome: Outcome, configuration: Configuration) -> str:
+    share = estimate(outcome.finals(configuration)["fallback_share"]).mean
+    return "" if isnan(share) else f"{share:.1%}"

@@ -15,7 +15,7 @@ class Budget:
     """A limit on training time, on the number of trainings, or on both."""
 
     seconds: float | None = None
-    queries: float | None = None
+    queries: int | None = None
 
     def share_spent(self, queries: int, seconds: float) -> float:
         """Return how much of the budget those totals use. From 1 on, no training may start."""
@@ -35,22 +35,19 @@ def _share(spent: float, limit: float | None) -> float:
     return spent / limit if limit else inf
 
 
-@dataclass
 class Account:
     """Keeps count of what has been spent of a budget."""
 
-    budget: Budget
-    queries: int = 0
-    seconds: float = 0.0
-
-    @property
-    def share_spent(self) -> float:
-        return self.budget.share_spent(self.queries, self.seconds)
+    def __init__(self, budget: Budget, queries: int = 0, seconds: float = 0.0) -> None:
+        self.budget = budget
+        self.queries, self.seconds = queries, seconds
+        self.share_spent = budget.share_spent(queries, seconds)
 
     def pay(self, seconds: float | None, queries: int = 1) -> None:
         """Count trainings and their time. A time that is not known costs nothing."""
         self.queries += queries
         self.seconds += seconds or 0
+        self.share_spent = self.budget.share_spent(self.queries, self.seconds)
 
 
 class Trainings(Protocol[Ticket]):

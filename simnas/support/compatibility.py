@@ -24,7 +24,7 @@ class Format(NamedTuple):
             )
 
 
-PLAN = Format("plan", 1)
+PLAN = Format("plan", 2)
 RUNS = Format("runs", 1)
 MEASUREMENT = Format("measurement", 1)
 OUTPUT_LIST = Format("list of outputs", 1)

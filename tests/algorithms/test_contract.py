@@ -8,10 +8,11 @@ from simnas import load_benchmark
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.algorithms.catalogue import make_algorithm, paper_settings
 from simnas.benchmarks.base import Benchmark
-from simnas.experiments.configurations import Configuration, configure, grid
+from simnas.experiments.configurations import Configuration, configure
 from simnas.experiments.runner import run_search
-from simnas.experiments.studies.paper import Budget
+from simnas.experiments.studies.paper import grid
 from simnas.network import PREDICTED, REMOVED, TRUE
+from simnas.search.driver import Budget
 from simnas.spaces.nb101.space import Space101
 from simnas.support.errors import InputError
 from tests.example_spaces import ANY_SPACE

@@ -20,8 +20,7 @@ from simnas.cate.index import CateIndex
 from simnas.encoding import encode, jaccard
 from simnas.experiments.configurations import configure
 from simnas.experiments.runner import run_search
-from simnas.experiments.studies import poster as cate_study
-from simnas.experiments.studies.paper import Budget
+from simnas.search.driver import Budget
 from simnas.surrogates.mlp import Design, Mlp, layer
 from tests.algorithms.test_contract import Altered, drive, start
 from tests.example_spaces import ANY_SPACE
@@ -196,7 +195,7 @@ def test_the_study_draws_every_figure_and_keeps_an_own_encoders_runs_apart(
     for name in OF_A_POOL:
         settings = METHODS[name].settings.updated(SMALL_POOL["101"])
         monkeypatch.setitem(METHODS, name, replace(METHODS[name], settings=settings))
-    monkeypatch.setattr("simnas.experiments.fanout._WARM_UP", Budget(queries=2))
+    monkeypatch.setattr("simnas.experiments.fanout._REHEARSAL", Budget(queries=2))
     common = ("--bench", 101, "--study", "cate", "--seeds", 2, "--queries", 18, "--jobs", 1)
 
     def best_cells():
@@ -207,7 +206,9 @@ def test_the_study_draws_every_figure_and_keeps_an_own_encoders_runs_apart(
             }
 
     assert run(*common, "--out", tmp_path) == 0
-    assert {path.stem[7:] for path in tmp_path.glob("*.png")} == set(cate_study.TITLES)
+    assert {path.stem[7:] for path in tmp_path.glob("*.png")} == {
+        f"cate-{name}" for name in ("encodings", "search", "outside", "learning", "metric")
+    }
     assert "Pre-trained predicts better than Untrained" in (tmp_path / "claims.csv").read_text(
         "utf-8"
     )

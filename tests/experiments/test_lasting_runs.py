@@ -13,7 +13,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from simnas.experiments import fanout
+from simnas.experiments import code_identity, fanout
 from tests.test_run_all import ROOT, rows, run
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -97,22 +97,22 @@ def test_a_full_disk_leaves_no_half_written_file(unbroken, tmp_path, monkeypatch
 
 
 def test_only_new_seeds_and_runs_of_other_code_are_computed(tmp_path, monkeypatch, builtin):
-    run_task, computed = fanout._run_task, []
+    run_task, computed = fanout.run_seeds, []
 
-    def noting(benchmark, experiment, task):
+    def noting(benchmark, task):
         computed.extend(task.seeds)
-        return run_task(benchmark, experiment, task)
+        return run_task(benchmark, task)
 
     def seeds_computed(*options):
         computed.clear()
         assert run("--algorithms", "ls", "--jobs", 1, "--out", tmp_path, "--seeds", *options) == 0
         return computed
 
-    monkeypatch.setattr(fanout, "_run_task", noting)
+    monkeypatch.setattr(fanout, "run_seeds", noting)
     assert seeds_computed(2) == [0, 1]
     assert seeds_computed(3) == [2]
     assert seeds_computed(1, "--noise-free") == seeds_computed(1, "--queries", 9) == [0]
-    monkeypatch.setattr(fanout, "_OWN_DIGEST", "edited")
+    monkeypatch.setattr(code_identity, "_OWN_DIGEST", "edited")
     assert seeds_computed(1) == [0]
 
 
@@ -148,9 +148,9 @@ def test_a_dask_cluster_gives_the_local_runs_though_a_worker_dies(
         assert process.returncode == 0, messages
         assert outcome(tmp_path) == unbroken
 
-        monkeypatch.setattr(fanout, "_OWN_DIGEST", "edited")
+        monkeypatch.setattr(code_identity, "_OWN_DIGEST", "edited")
         assert run(*STUDY, *address, "--out", tmp_path) == 2
         assert "a worker has another simnas" in capsys.readouterr().err
-    monkeypatch.setattr("simnas.experiments.workers._PATIENCE", 0.2)
+    monkeypatch.setattr("simnas.experiments.workers._SECONDS_FOR_A_SCHEDULER", 0.2)
     assert run(*STUDY, *address, "--out", tmp_path) == 2
     assert "no Dask scheduler answers" in capsys.readouterr().err

@@ -6,8 +6,8 @@ import pytest
 from simnas import get_space
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
-from simnas.experiments.studies.paper import Budget
-from simnas.reports.significance import compare
+from simnas.reports.significance import differences
+from simnas.search.driver import Budget
 from tests.test_run_all import rows, run
 
 
@@ -83,10 +83,12 @@ def test_comparisons_match_a_worked_example():
     """Student's sleep data: Welch's test gives p = 0.0794, and the interval 1.58 ± 1.785."""
     first = np.array([1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])
     second = np.array([0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0])
-    (alone,) = compare([(first, second)])
-    assert (*alone.difference, alone.effect, alone.p) == pytest.approx(
+    (alone,) = differences([(first, second)])
+    assert (*alone.size, alone.effect, alone.p) == pytest.approx(
         (1.58, 1.7855, 0.8322, 0.0794), abs=1e-4
     )
-    corrected, _, constant = compare([(first, second), (first, first), (np.ones(3), np.ones(3))])
+    corrected, _, constant = differences(
+        [(first, second), (first, first), (np.ones(3), np.ones(3))]
+    )
     assert corrected.p == pytest.approx(alone.p * 2 * (1 + 1 / 2))
     assert np.isnan(constant.p)

@@ -13,7 +13,7 @@ from simnas import CategoricalSpace, Predictor, Search, get_space, load_benchmar
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.few_shot import study_few_shot
-from simnas.experiments.studies.paper import Budget
+from simnas.search.driver import Budget
 from simnas.spaces.base import UNIT
 from simnas.spaces.darts.space import OPERATIONS as DARTS_OPERATIONS
 from simnas.spaces.nb101.space import OPERATIONS as OPERATIONS_101

@@ -1,55 +1,82 @@
-"""The claims that the ablation tests. Each says that one configuration beats another."""
+"""The ablation study: the paper's claims, each tested against a variant that lacks one idea."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from simnas.experiments.configurations import Configuration, configure
+from simnas.experiments.plan import Arm, Claim, Comparison, Exhibit
+from simnas.experiments.studies.study import Request, Study, asked_for
+
+_SUADE, _SUALS = Configuration("suade-wa"), Configuration("suals-wa")
+_DE, _LOCAL_SEARCH = Configuration("de"), Configuration("ls")
+_DE_LIKE_SUADE = configure("de", strategy="current-to-best/1", population=30)
 
 
-class Claim(NamedTuple):
-    text: str
-    better: Configuration
-    worse: Configuration
-    measure: str = "accuracy"
-
-
-def claims(space: str) -> list[Claim]:
-    suade, suals, de, ls = map(Configuration, ("suade-wa", "suals-wa", "de", "ls"))
-    # DE cannot start from neighbours, so neither may SuADE in that comparison.
-    random_start = configure("suade-wa", initialisation="random") if space == "301" else suade
-    like_suade = configure("de", strategy="current-to-best/1", population=30)
-    paths_alone = configure("suade-wa", encoding="paths")
-    leader, other = ("SuALS", "SuADE") if space == "301" else ("SuADE", "SuALS")
-    ahead, behind = (suals, suade) if space == "301" else (suade, suals)
+def _against_baselines(benchmark: str) -> list[Claim]:
+    # DE cannot start from neighbours, as SuADE does on 301, so neither may SuADE in that claim.
+    random_start = configure("suade-wa", initialisation="random") if benchmark == "301" else _SUADE
     return [
-        Claim("SuADE-WA beats DE", suade, de),
-        Claim("... also when DE has its strategy, population and start", random_start, like_suade),
-        Claim("SuADE-WA beats local search", suade, ls),
-        Claim("SuALS-WA beats local search", suals, ls),
-        Claim(f"{leader}-WA beats {other}-WA", ahead, behind),
-        Claim(f"{leader}-WA predicts better than {other}-WA", ahead, behind, "kendall"),
-        Claim("SuADE-RG beats SuADE-WA", Configuration("suade-rg"), suade),
+        Claim("SuADE-WA beats DE", _SUADE, _DE),
         Claim(
-            "Querying the best prediction helps SuADE-WA",
-            suade,
-            configure("suade-wa", query_best_predicted=False),
+            "... also when DE has its strategy, population and start", random_start, _DE_LIKE_SUADE
         ),
-        Claim(
-            "The extended encoding predicts better than paths alone", suade, paths_alone, "kendall"
-        ),
-        Claim("... and searches better in SuADE-WA", suade, paths_alone),
-        Claim("... and in SuALS-WA", suals, configure("suals-wa", encoding="paths")),
-        *(
-            Claim(f"Not paying for repeats helps {name}", item, replace(item, pays_repeats=True))
-            for name, item in (
-                ("DE", like_suade),
-                ("local search", ls),
-                ("regularized evolution", Configuration("re")),
-            )
-        ),
+        Claim("SuADE-WA beats local search", _SUADE, _LOCAL_SEARCH),
+        Claim("SuALS-WA beats local search", _SUALS, _LOCAL_SEARCH),
     ]
 
 
-def ablation_configurations(space: str) -> list[Configuration]:
-    compared = (item for claim in claims(space) for item in (claim.better, claim.worse))
-    return list(dict.fromkeys([*compared, Configuration("suals-rg")]))
+def _against_each_other(benchmark: str) -> list[Claim]:
+    """The paper has SuALS ahead on 301, and SuADE on 101."""
+    ahead, behind = map(Arm.of, (_SUALS, _SUADE) if benchmark == "301" else (_SUADE, _SUALS))
+    pair = (ahead.configuration, behind.configuration)
+    return [
+        Claim(f"{ahead.label} beats {behind.label}", *pair),
+        Claim(f"{ahead.label} predicts better than {behind.label}", *pair, "kendall"),
+        Claim("SuADE-RG beats SuADE-WA", Configuration("suade-rg"), _SUADE),
+    ]
+
+
+def _of_single_ideas() -> list[Claim]:
+    without_best = configure("suade-wa", query_best_predicted=False)
+    paths_alone = configure("suade-wa", encoding="paths")
+    return [
+        Claim("Querying the best prediction helps SuADE-WA", _SUADE, without_best),
+        Claim(
+            "The extended encoding predicts better than paths alone", _SUADE, paths_alone, "kendall"
+        ),
+        Claim("... and searches better in SuADE-WA", _SUADE, paths_alone),
+        Claim("... and in SuALS-WA", _SUALS, configure("suals-wa", encoding="paths")),
+    ]
+
+
+def _of_free_repeats() -> list[Claim]:
+    baselines = {
+        "DE": _DE_LIKE_SUADE,
+        "local search": _LOCAL_SEARCH,
+        "regularized evolution": Configuration("re"),
+    }
+    return [
+        Claim(f"Not paying for repeats helps {name}", free, replace(free, pays_repeats=True))
+        for name, free in baselines.items()
+    ]
+
+
+def _comparison(benchmark: str) -> Comparison:
+    claims = (
+        *_against_baselines(benchmark),
+        *_against_each_other(benchmark),
+        *_of_single_ideas(),
+        *_of_free_repeats(),
+    )
+    configurations = [side for claim in claims for side in (claim.better, claim.worse)]
+    # SuALS-RG is in no claim, but the table says how often it fits a regression.
+    configurations.append(Configuration("suals-rg"))
+    return Comparison(benchmark, tuple(map(Arm.of, dict.fromkeys(configurations))), claims=claims)
+
+
+def _exhibits(request: Request) -> list[Exhibit]:
+    comparisons = tuple(map(_comparison, request.benchmarks))
+    table = Exhibit("ablation", "Which claims hold", comparisons, None, ("ablation",))
+    return asked_for([table], request, "--study ablation")
+
+
+STUDY = Study("ablation", _exhibits)

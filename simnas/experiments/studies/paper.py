@@ -1,143 +1,137 @@
-"""Which configurations make which figure."""
+"""The main study: the figures of Kuş, Akkan and Gülcü, and one that adds our own algorithms."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import inf
+from itertools import product
 
 from simnas.algorithms.catalogue import method
-from simnas.benchmarks.base import Source
-from simnas.experiments.configurations import Configuration, grid, has_predictor
-from simnas.experiments.studies.ablation import ablation_configurations
-from simnas.experiments.studies.poster import TITLES, panels
-from simnas.support.errors import InputError, unknown
+from simnas.experiments.configurations import Configuration, configure
+from simnas.experiments.plan import Arm, Comparison, Exhibit
+from simnas.experiments.studies.distances import measure_distances
+from simnas.experiments.studies.study import Request, Study, asked_for
+from simnas.search.driver import Budget
+from simnas.support.errors import InputError
 
 PAPERS_SPACES = ("101", "301")
 PAPERS_ALGORITHMS = ("suade-wa", "suade-rg", "suals-wa", "suals-rg")
 OUR_ALGORITHMS = ("subo", "suade-gp", "suals-gp")
 BASELINES = ("rs", "ls", "de", "re")
-MAX_QUERIES = 20_000
 
-ROBUSTNESS_FIGURES = {"11": "suade-wa", "12": "suals-wa", "13": "suade-rg", "14": "suals-rg"}
-
-
-@dataclass(frozen=True)
-class Budget:
-    """Either training seconds or queries."""
-
-    seconds: float | None = None
-    queries: int | None = None
-
-    def share_spent(self, queries: int, seconds: float) -> float:
-        return seconds / self.seconds if self.seconds else queries / (self.queries or inf)
-
-    def __str__(self) -> str:
-        return (
-            f"{self.queries:,} queries" if self.queries else f"{self.seconds:,.10g} s of training"
-        )
+_RIVALS_OF_OURS = ("suade-wa", "suals-wa", "ls", "rs")
+_ROBUSTNESS_FIGURES = {"11": "suade-wa", "12": "suals-wa", "13": "suade-rg", "14": "suals-rg"}
+# The benchmark, the kind of chart and the title of each figure about the encoding.
+_DISTANCE_FIGURES = {
+    "3": ("101", "hamming", "Hamming distance and accuracy"),
+    "4": ("101", "jaccard", "Jaccard distance and accuracy"),
+    "5": ("101", "distributions", "Distributions of the distances"),
+    "6": ("301", "jaccard", "Jaccard distance and accuracy"),
+}
+_OVERVIEW = ("summary", "leader")
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """How the paper treats a benchmark, and the numbers of its figures."""
+    """A benchmark's budget, and the names of its figures. The defaults are for any benchmark."""
 
-    budget: Budget
-    encoding_figures: tuple[str, ...]
-    correlation_figure: str
-    search_figure: str
-    in_paper: bool = True
-
-    @property
-    def figures(self) -> tuple[str, ...]:
-        own = (self.correlation_figure, self.search_figure)
-        return (*self.encoding_figures, *ROBUSTNESS_FIGURES, *own, "ours") if self.in_paper else own
+    budget: Budget = Budget(queries=100)  # noqa: RUF009 (a budget is frozen)
+    correlation_figure: str = "correlations"
+    search_figure: str = "search"
 
 
 PROTOCOLS = {
-    "101": Protocol(Budget(seconds=80_000.0), ("3", "4", "5"), "15", "17"),
-    "201": Protocol(Budget(queries=100), (), "correlations", "search", in_paper=False),
-    "301": Protocol(Budget(queries=150), ("6",), "16", "18"),
+    "101": Protocol(Budget(seconds=80_000.0), "15", "17"),
+    "201": Protocol(),
+    "301": Protocol(Budget(queries=150), "16", "18"),
 }
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """All that runs must share in order to be compared."""
-
-    space: str
-    source: Source
-    budget: Budget
-    noise_free: bool
-    code: str
-    """A digest of the code that decides what a run does, and of the encoders."""
-    encoder: str | None = None
-    """The file of a CATE encoder that takes the place of the shipped one."""
+def protocol_of(benchmark: str) -> Protocol:
+    return PROTOCOLS.get(benchmark, Protocol())
 
 
-def choose_figures(
-    spaces: Sequence[str], asked: Sequence[str] | None, algorithms: Sequence[str] | None
-) -> list[str]:
-    """The figures to draw: those asked for, once checked, or else all that apply."""
-    for name in algorithms or ():
-        method(name)  # refuses an unknown one
-    protocols = [PROTOCOLS[space] for space in spaces]
-    known = _unique(figure for protocol in protocols for figure in protocol.figures)
-    possible = known
-    if algorithms:
-        possible = [protocol.search_figure for protocol in protocols]
-        if any(map(has_predictor, algorithms)):
-            possible += [protocol.correlation_figure for protocol in protocols]
-    default = possible
-    if algorithms and "ours" in known:
-        # The paper's figures keep the paper's algorithms, unless they are asked for by number.
-        default = possible if {*algorithms} <= {*PAPERS_ALGORITHMS, *BASELINES} else ["ours"]
-        possible = [*possible, "ours"]
-    for figure in asked or ():
-        if figure not in known:
-            raise unknown(f"figure for --bench {'/'.join(spaces)}:", figure, known)
-        if figure not in possible:
+def grid(algorithm: str) -> list[Configuration]:
+    """List the settings that the robustness analysis of Section VI tries."""
+    if algorithm.endswith("-rg"):
+        pairs = product((0.3, 0.4, 0.5, 0.6, 0.7), (20, 25, 30, 35, 40))
+        return [configure(algorithm, delta=delta, n_min=n_min) for delta, n_min in pairs]
+    points = list(product((0.3, 0.4, 0.5, 0.6), (1.0, 1.2, 1.4, 1.6)))
+    if algorithm == "suals-wa":
+        points.append((0.7, 1.0))  # Table 4's best setting lies outside the stated grid.
+    return [configure(algorithm, delta=delta, k=k) for delta, k in points]
+
+
+def _exhibits(request: Request) -> list[Exhibit]:
+    """Return the figures that are asked for, or else all that apply, in the paper's order."""
+    exhibits = asked_for(_all_exhibits(request), request, f"--bench {'/'.join(request.benchmarks)}")
+    if request.algorithms:
+        exhibits = _that_compare_algorithms(exhibits, request)
+    return sorted(exhibits, key=lambda exhibit: exhibit.name.zfill(2))
+
+
+def _that_compare_algorithms(exhibits: list[Exhibit], request: Request) -> list[Exhibit]:
+    possible = [
+        exhibit.name
+        for exhibit in _all_exhibits(request)
+        if exhibit.chart in ("curves", "correlations") and exhibit.comparisons[0].arms
+    ]
+    for name in request.figures or ():
+        if name not in possible:
             raise InputError(
-                f"figure {figure} is no comparison of those --algorithms; "
-                f"leave them out, or ask for {', '.join(_unique(possible))}"
+                f"figure {name} is no comparison of those --algorithms; "
+                f"leave them out, or ask for {', '.join(possible)}"
             )
-    return sorted(_unique(asked or default), key=lambda name: name.zfill(2))
+    if "ours" in possible and not request.figures:
+        # The paper's figures keep the paper's algorithms, unless they are asked for by number.
+        if set(request.algorithms or ()) <= {*PAPERS_ALGORITHMS, *BASELINES}:
+            possible.remove("ours")
+        else:
+            possible = ["ours"]
+    return [exhibit for exhibit in exhibits if exhibit.name in possible]
 
 
-def study_figures(study: str, spaces: Sequence[str], asked: Sequence[str] | None) -> list[str]:
-    known = [study]
-    if study == "cate":
-        if not set(spaces) <= set(PAPERS_SPACES):
-            raise InputError("CATE encodes the spaces 101 and 301; choose one of them with --bench")
-        known = [name for name in TITLES if any(panels(name, space) for space in spaces)]
-    for figure in asked or ():
-        if figure not in known:
-            raise unknown(f"figure for --study {study}:", figure, known)
-    return list(asked or known)
+def _all_exhibits(request: Request) -> list[Exhibit]:
+    in_paper = [name for name in request.benchmarks if name in PAPERS_SPACES]
+    exhibits = [
+        Exhibit(name, title, (Comparison(benchmark),), chart, measurement="encoding")
+        for name, (benchmark, chart, title) in _DISTANCE_FIGURES.items()
+        if benchmark in in_paper
+    ]
+    if in_paper:
+        exhibits += [_robustness(*figure, in_paper) for figure in _ROBUSTNESS_FIGURES.items()]
+    for benchmark in request.benchmarks:
+        protocol = protocol_of(benchmark)
+        ours = () if benchmark in in_paper else OUR_ALGORITHMS
+        compared = request.algorithms or (*ours, *PAPERS_ALGORITHMS, *BASELINES)
+        exhibits.append(_correlations(protocol.correlation_figure, benchmark, compared))
+        exhibits.append(_searches(protocol.search_figure, [benchmark], compared))
+    if in_paper:
+        compared = request.algorithms or (*OUR_ALGORITHMS, *_RIVALS_OF_OURS)
+        exhibits.append(_searches("ours", in_paper, compared))
+    return exhibits
 
 
-def configurations_for(
-    figure: str, space: str, algorithms: Sequence[str] | None
-) -> list[Configuration]:
-    protocol = PROTOCOLS[space]
-    compared = algorithms or (
-        *(() if protocol.in_paper else OUR_ALGORITHMS),
-        *PAPERS_ALGORITHMS,
-        *BASELINES,
-    )
-    if figure == "ablation":
-        return ablation_configurations(space)
-    if figure in TITLES:
-        return [arm.configuration for arms in panels(figure, space).values() for arm in arms]
-    if figure == "ours":
-        rivals = ("suade-wa", "suals-wa", "ls", "rs")
-        return [Configuration(name) for name in algorithms or (*OUR_ALGORITHMS, *rivals)]
-    if figure == protocol.search_figure:
-        return [Configuration(name) for name in compared]
-    if figure == protocol.correlation_figure:
-        return [Configuration(name) for name in compared if has_predictor(name)]
-    if figure in ROBUSTNESS_FIGURES and figure in protocol.figures:
-        return grid(ROBUSTNESS_FIGURES[figure])
-    return []
+def _robustness(name: str, algorithm: str, benchmarks: Sequence[str]) -> Exhibit:
+    arms = tuple(map(Arm.of, grid(algorithm)))
+    comparisons = tuple(Comparison(benchmark, arms) for benchmark in benchmarks)
+    title = f"Robustness of {method(algorithm).label}"
+    return Exhibit(name, title, comparisons, "robustness", ("best settings", *_OVERVIEW))
 
 
-def _unique(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(names))
+def _correlations(name: str, benchmark: str, algorithms: Sequence[str]) -> Exhibit:
+    arms = _arms(algorithm for algorithm in algorithms if method(algorithm).has_predictor)
+    title = "Correlation of predicted with true accuracy"
+    return Exhibit(name, title, (Comparison(benchmark, arms),), "correlations", _OVERVIEW)
+
+
+def _searches(name: str, benchmarks: Sequence[str], algorithms: Sequence[str]) -> Exhibit:
+    comparisons = tuple(Comparison(benchmark, _arms(algorithms)) for benchmark in benchmarks)
+    return Exhibit(name, "Search performance", comparisons, "curves", _OVERVIEW)
+
+
+def _arms(algorithms: Iterable[str]) -> tuple[Arm, ...]:
+    return tuple(Arm.of(Configuration(algorithm)) for algorithm in algorithms)
+
+
+STUDY = Study(
+    "paper", _exhibits, takes_algorithms=True, measurements={"encoding": measure_distances}
+)

@@ -1,130 +1,145 @@
-"""The experiments of CATE's poster, and ours on what its encoder learned: who is compared."""
+"""The CATE study: the experiments of its poster, and ours on what its encoder has learned."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration, configure
-from simnas.experiments.studies.ablation import Claim
+from simnas.experiments.plan import Arm, Claim, Comparison, Exhibit
+from simnas.experiments.studies.encoders import ENCODERS, measure_encoders
+from simnas.experiments.studies.study import Request, Study, asked_for
+from simnas.support.errors import InputError
 
-CATE_SEEDS = 50  # about 20 minutes on two cores
-CATE_QUERIES = {"101": 150, "301": 100}
-TITLES = {
-    "cate-encodings": "Encodings under the three subroutines",
-    "cate-search": "CATE's searches and other methods",
-    "cate-outside": "Outside the training space",
-    "cate-learning": "What pre-training adds",
-    "cate-metric": "CATE's distance and Jaccard's in the similarity network",
-}
-ENCODINGS = {
+_QUERIES = {"101": 150, "301": 100}
+_ENCODING_LABELS = {
     "adjacency": "Adjacency",
     "paths": "Path",
     "truncated": "Truncated path",
     "extended": "Extended path",
     "cate": "CATE",
 }
-# The encoder and its readout. Each differs from the first in one way, but for the last.
-ENCODERS = {
-    "Pre-trained": ("small", "default"),
-    "Untrained": ("untrained", "default"),
-    "Random pairs": ("random-pairs", "default"),
-    "Indirect masks": ("indirect", "default"),
-    "Last node": ("small", "last"),
-    "Indirect masks, last node": ("indirect", "last"),
-}
+_METHODS = (
+    *("cate-dngo-ls", "cate-dngo", "cate-ls", "dngo", "bananas"),
+    *("subo", "suals-wa", "suade-wa", "ls", "re", "rs"),
+)
 
 
-class Arm(NamedTuple):
-    label: str
-    configuration: Configuration
-    colour: str
+def _exhibits(request: Request) -> list[Exhibit]:
+    benchmarks = request.benchmarks
+    if not set(benchmarks) <= _QUERIES.keys():
+        raise InputError("CATE encodes the spaces 101 and 301; choose one of them with --bench")
+    exhibits = [_searches(benchmarks), _metrics(benchmarks)]
+    if "101" in benchmarks:
+        searches, metrics = exhibits
+        exhibits = [_encodings(), searches, _outside(), _learning(), metrics]
+    return asked_for(exhibits, request, "--study cate")
 
 
-Panels = dict[str, list[Arm]]
+def _encodings() -> Exhibit:
+    """Every encoding in each of the three things that a search does with one."""
+    comparisons = (
+        _with_each_encoding("Sample: random search", "cate-rs", plain="rs"),
+        _with_each_encoding("Perturb: regularized evolution", "cate-re", plain="re"),
+        _with_each_encoding("Perturb: local search", "cate-ls", plain="ls"),
+        _with_each_encoding("Predict: neural network", "cate-dngo", predictor="neural"),
+        _with_each_encoding("Predict: Gaussian process", "cate-dngo", predictor="gp"),
+        _with_each_encoding("Predict: DNGO", "cate-dngo", plain="dngo"),
+    )
+    title = "Encodings under the three subroutines"
+    return Exhibit("cate-encodings", title, comparisons, "panels", ("claims",))
 
 
-def panels(figure: str, space: str) -> Panels:
-    """By title. Some figures have none for 301."""
-    if figure == "cate-search":
-        return {"": _methods(space)}
-    if figure == "cate-metric":
-        return {method(name).label: _metrics(name) for name in ("suade-wa", "suals-wa", "suals-rg")}
-    of_101 = {"cate-encodings": _subroutines, "cate-outside": _outside, "cate-learning": _learning}
-    return of_101[figure]() if space == "101" else {}
+def _with_each_encoding(
+    title: str, algorithm: str, plain: str | None = None, **settings: str
+) -> Comparison:
+    """`plain` names the baseline that works on the adjacency matrix and operations themselves."""
+    arms = []
+    for encoding, label in _ENCODING_LABELS.items():
+        if plain and encoding == "adjacency":
+            configuration = Configuration(plain)
+        else:
+            configuration = configure(algorithm, encoding=encoding, **settings)
+        arms.append(Arm(label, configuration, encoding))
+    cate_first = arms[::-1]
+    return Comparison("101", tuple(arms), title, _first_beats_others(cate_first, title))
 
 
-def _subroutines() -> Panels:
-    def arms(name: str, plain: str | None = None, **settings: str) -> list[Arm]:
-        # The plain baselines draw and mutate the adjacency matrix and the operations themselves.
-        return [
-            Arm(
-                label,
-                Configuration(plain)
-                if plain and encoding == "adjacency"
-                else configure(name, encoding=encoding, **settings),
-                encoding,
-            )
-            for encoding, label in ENCODINGS.items()
-        ]
-
-    return {
-        "Sample: random search": arms("cate-rs", "rs"),
-        "Perturb: regularized evolution": arms("cate-re", "re"),
-        "Perturb: local search": arms("cate-ls", "ls"),
-        "Predict: neural network": arms("cate-dngo", predictor="neural"),
-        "Predict: Gaussian process": arms("cate-dngo", predictor="gp"),
-        "Predict: DNGO": arms("cate-dngo", "dngo"),
-    }
+def _searches(benchmarks: Sequence[str]) -> Exhibit:
+    comparisons = []
+    for benchmark in benchmarks:
+        arms = [Arm.of(Configuration(name)) for name in _METHODS]
+        if benchmark == "301":
+            # The pool's genotypes have two equal cells. This arm shows what that alone is worth.
+            arms.append(Arm("Random in the pool", Configuration("cate-rs"), "cate-rs"))
+        comparisons.append(Comparison(benchmark, tuple(arms), claims=_first_beats_others(arms)))
+    title = "CATE's searches and other methods"
+    return Exhibit("cate-search", title, tuple(comparisons), "panels", ("summary", "claims"))
 
 
-def _methods(space: str) -> list[Arm]:
-    names = ["cate-dngo-ls", "cate-dngo", "cate-ls", "dngo", "bananas", "subo", "suals-wa"]
-    names += ["suade-wa", "ls", "re", "rs"]
-    arms = [Arm(method(name).label, Configuration(name), name) for name in names]
-    if space == "301":  # what the pool alone gives, whose genotypes have two equal cells
-        arms.append(Arm("Random in the pool", Configuration("cate-rs"), "cate-rs"))
-    return arms
-
-
-def _outside() -> Panels:
+def _outside() -> Exhibit:
+    """A search among cells that are larger than any which the encoder was pre-trained on."""
     settings = {"predictor": "linear", "subset": "six-vertices"}
-    unseen = configure("cate-dngo", encoder="small-cells", **settings)
+    on_small_cells = configure("cate-dngo", encoder="small-cells", **settings)
     untrained = configure("cate-dngo", encoder="untrained", **settings)
-    return {
-        "Cells of 6 vertices and 7 to 9 edges": [
-            Arm("CATE, pre-trained on up to 7 edges", unseen, "cate"),
-            Arm("CATE, untrained", untrained, "Untrained"),
-            Arm("Adjacency", configure("dngo", **settings), "adjacency"),
-        ]
-    }
+    arms = (
+        Arm("CATE, pre-trained on up to 7 edges", on_small_cells, "cate"),
+        Arm("CATE, untrained", untrained, "Untrained"),
+        Arm("Adjacency", configure("dngo", **settings), "adjacency"),
+    )
+    cells = "Cells of 6 vertices and 7 to 9 edges"
+    comparison = Comparison("101", arms, cells, _first_beats_others(arms))
+    title = "Outside the training space"
+    return Exhibit("cate-outside", title, (comparison,), "panels", ("claims",))
 
 
-def _learning() -> Panels:
-    return {
-        method(name).label: [
-            Arm(label, configure(name, encoder=encoder, readout=readout), label)
-            for label, (encoder, readout) in ENCODERS.items()
-        ]
-        for name in ("cate-dngo-ls", "cate-ls")
-    }
+def _learning() -> Exhibit:
+    comparisons = []
+    for algorithm in ("cate-dngo-ls", "cate-ls"):
+        label = method(algorithm).label
+        arms = tuple(
+            Arm(variant, configure(algorithm, encoder=encoder, readout=readout), variant)
+            for variant, (encoder, readout) in ENCODERS.items()
+        )
+        comparisons.append(Comparison("101", arms, label, _first_beats_others(arms, label)))
+    return Exhibit(
+        "cate-learning",
+        "What pre-training adds",
+        tuple(comparisons),
+        "panels",
+        ("encoders", "claims"),
+        measurement="encoders",
+    )
 
 
-def _metrics(name: str) -> list[Arm]:
-    return [
-        Arm("Jaccard", Configuration(name), "extended"),
-        Arm("CATE", configure(name, encoding="cate"), "cate"),
-    ]
+def _metrics(benchmarks: Sequence[str]) -> Exhibit:
+    comparisons = []
+    for benchmark in benchmarks:
+        for algorithm in ("suade-wa", "suals-wa", "suals-rg"):
+            label = method(algorithm).label
+            jaccard, cate = Configuration(algorithm), configure(algorithm, encoding="cate")
+            arms = (Arm("Jaccard", jaccard, "extended"), Arm("CATE", cate, "cate"))
+            claims = (
+                Claim(f"{label}: Jaccard beats CATE", jaccard, cate),
+                Claim(f"{label}: Jaccard predicts better than CATE", jaccard, cate, "kendall"),
+            )
+            comparisons.append(Comparison(benchmark, arms, label, claims))
+    title = "CATE's distance and Jaccard's in the similarity network"
+    return Exhibit("cate-metric", title, tuple(comparisons), "panels", ("claims",))
 
 
-def cate_claims(figure: str, space: str) -> list[Claim]:
-    """In each panel, the first arm against the others; for encodings, CATE against them."""
-    found = []
-    for title, arms in panels(figure, space).items():
-        first, *others = arms[::-1] if figure == "cate-encodings" else arms
-        prefix = f"{title}: " * bool(title and figure != "cate-outside")
-        for other in others:
-            text = f"{prefix}{first.label} beats {other.label}"
-            found.append(Claim(text, first.configuration, other.configuration))
-            if figure == "cate-metric":
-                text = f"{prefix}{first.label} predicts better than {other.label}"
-                found.append(found[-1]._replace(text=text, measure="kendall"))
-    return found
+def _first_beats_others(arms: Sequence[Arm], where: str = "") -> tuple[Claim, ...]:
+    first, *others = arms
+    prefix = f"{where}: " if where else ""
+    return tuple(
+        Claim(f"{prefix}{first.label} beats {arm.label}", first.configuration, arm.configuration)
+        for arm in others
+    )
+
+
+STUDY = Study(
+    "cate",
+    _exhibits,
+    seeds=50,  # These take about 20 minutes on two cores.
+    queries=_QUERIES,
+    default_bench="all",
+    measurements={"encoders": measure_encoders},
+)

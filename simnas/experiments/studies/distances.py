@@ -1,4 +1,4 @@
-"""Do cells that are near in the encoding have similar accuracies? (The paper's Figures 3-6.)"""
+"""Measures whether cells that are near in the encoding score alike (the paper's Figures 3-6)."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,12 @@ from simnas.support.arrays import Floats, Ints
 
 CELLS = 1000
 _JACCARD_BINS = 50
-_CUMULATIVE_BINS = 593  # as in Figure 5
+_CUMULATIVE_BINS = 593  # The paper's Figure 5 has that many.
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Pairs of cells, grouped by their distance."""
+    """Pairs of cells, grouped by their distance. Each list has an entry for each group."""
 
     distance: list[float]
     accuracy_difference: list[float]
@@ -32,7 +32,9 @@ class Distribution:
 
 
 @dataclass(frozen=True)
-class EncodingStudy:
+class Distances:
+    """What was measured on all pairs of that many random cells."""
+
     cells: int
     by_hamming: Profile
     by_jaccard: Profile
@@ -40,27 +42,31 @@ class EncodingStudy:
     jaccard: Distribution
 
 
-def study_encoding(benchmark: Benchmark, seed: int = 0) -> EncodingStudy:
-    space, rng = benchmark.space, np.random.default_rng(seed)
+def measure_distances(benchmark: Benchmark, *_: object) -> Distances:
+    """Measure one draw of cells, from seed 0, whatever seeds and budget the runs have."""
+    space, rng = benchmark.space, np.random.default_rng(0)
+    # A small space gives the same cell often, so draw more than are needed.
     distinct = dict.fromkeys(space.sample(rng) for _ in range(5 * CELLS))
     cells = list(distinct)[:CELLS]
     codes, accuracies = encode(space, cells), benchmark.means(cells)[:, VALID]
     pairs = np.triu_indices(len(cells), 1)
     differences = np.abs(accuracies[pairs[0]] - accuracies[pairs[1]])
     bits, distances = hamming(codes, codes)[pairs], jaccard(codes, codes)[pairs]
-    return EncodingStudy(
+    jaccard_bins = np.rint(distances * _JACCARD_BINS).astype(np.int64)
+    return Distances(
         len(cells),
         _profile(bits, bits.astype(np.float64), differences),
-        _profile(np.rint(distances * _JACCARD_BINS).astype(np.int64), distances, differences),
-        _distribution(bits / space.feature_count),  # Eq. 3
+        _profile(jaccard_bins, distances, differences),
+        _distribution(bits / space.feature_count),  # This is Eq. 3.
         _distribution(distances),
     )
 
 
 def _profile(bins: Ints, distances: Floats, differences: Floats) -> Profile:
     _, groups, pairs = np.unique(bins, return_inverse=True, return_counts=True)
-    distance, difference = (np.bincount(groups, sums) / pairs for sums in (distances, differences))
-    return Profile(distance.tolist(), difference.tolist(), pairs.tolist())
+    mean_distances = np.bincount(groups, distances) / pairs
+    mean_differences = np.bincount(groups, differences) / pairs
+    return Profile(mean_distances.tolist(), mean_differences.tolist(), pairs.tolist())
 
 
 def _distribution(distances: Floats) -> Distribution:

@@ -1,0 +1,62 @@
+"""The options of `run_all.py`. This imports no Numba, so that --help answers at once."""
+
+from pathlib import Path
+
+from simnas.commands.parser import Parser, job_count, names, positive_number, whole_number
+
+_DESCRIPTION = """Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network
+for Neural Architecture Search" (Kuş, Akkan and Gülcü), and those of CATE (Yan et al.)."""
+
+
+def make_parser() -> Parser:
+    parser = Parser(description=_DESCRIPTION, allow_abbrev=False)
+    _add_scores(parser)
+    _add_runs(parser)
+    _add_output(parser)
+    return parser
+
+
+def _add_scores(parser: Parser) -> None:
+    group = parser.add_argument_group("scores (by default those downloaded, or else simulated)")
+    group.add_argument(
+        "--bench",
+        metavar="NAME",
+        help="101 (the default), 201, 301, or all for 101 and 301 (the default of --study cate)",
+    )
+    source = group.add_mutually_exclusive_group()
+    source.add_argument(
+        "--data",
+        action="append",
+        metavar="PATH",
+        help="official files or a CSV table; with --bench all, 101=PATH or 301=PATH for each",
+    )
+    source.add_argument("--download", action="store_true", help="fetch the official file, once")
+    group.add_argument("--dataset", help="of 201: cifar100 (the default), cifar10, imagenet16_120")
+    group.add_argument("--noise-free", action="store_true", help="search on the mean of repeats")
+
+
+def _add_runs(parser: Parser) -> None:
+    group = parser.add_argument_group("runs")
+    add = group.add_argument
+    add("--seeds", type=whole_number(1, 10**6), metavar="N", help="runs of a configuration (500)")
+    add("--first-seed", type=whole_number(0, 2**32), metavar="N", help="the first seed (0)")
+    add("--jobs", type=job_count, default=-1, metavar="N", help="processes (one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, like tcp://HOST:8786")
+    add("--encoder", action="append", metavar="FILE", help="a CATE encoder of your own")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--queries", type=whole_number(1, 10**9), metavar="N", help="a run's budget, in trainings")
+    add("--seconds", type=positive_number, metavar="S", help="or in training time")
+
+
+def _add_output(parser: Parser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--out", type=Path, metavar="DIR", help="where everything goes (figures/BENCH-SOURCE)")
+    add("--figures", type=names, metavar="15,17", help="only these figures")
+    add(
+        "--algorithms",
+        type=names,
+        metavar="A,B",
+        help="compare only these, such as subo,suals-wa,re; an unknown name lists them all",
+    )
+    add("--study", metavar="NAME", help="few-shot, ablation or cate, in the place of the figures")
+    add("--redraw", action="store_true", help="draw again from the runs stored in DIR")

@@ -1,0 +1,55 @@
+"""What is stored of one run. The fields are stored by position, so add new ones at the end."""
+
+from math import nan
+from typing import NamedTuple
+
+import msgspec
+
+
+class Incumbent(NamedTuple):
+    """The scores of a cell that was the best so far, and what had been spent when it was found."""
+
+    queries: int
+    seconds: float
+    valid: float
+    test: float
+
+
+class Checkpoint(NamedTuple):
+    """How well the algorithm's predictions correlated with the benchmark at one moment."""
+
+    queries: int
+    seconds: float
+    pearson: float
+    spearman: float
+    kendall: float
+
+
+class Run(msgspec.Struct, array_like=True, gc=False):
+    """One seeded search on a benchmark. A number that is missing is NaN."""
+
+    seed: int
+    queries: int
+    """The queries that it paid for, including the one that crossed a time limit."""
+    seconds: float
+    """The training time of those queries."""
+    cpu_seconds: float
+    """The time of the search itself, without the benchmark's."""
+    fallback_share: float
+    """The share of RG's predictions that were simple averages."""
+    architecture: str
+    """The text of the best cell."""
+    incumbents: list[Incumbent]
+    checkpoints: list[Checkpoint]
+
+    @property
+    def valid(self) -> float:
+        return self.incumbents[-1].valid if self.incumbents else nan
+
+    @property
+    def test(self) -> float:
+        return self.incumbents[-1].test if self.incumbents else nan
+
+    @property
+    def kendall(self) -> float:
+        return self.checkpoints[-1].kendall if self.checkpoints else nan

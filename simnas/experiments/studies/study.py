@@ -1,0 +1,48 @@
+"""The record that describes a study. To add a study, add a module here that defines `STUDY`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from joblib import Parallel
+
+from simnas.benchmarks.base import Benchmark
+from simnas.experiments.plan import Exhibit, Experiment
+from simnas.support.errors import unknown
+
+Measure = Callable[[Benchmark, Experiment, range, Parallel], object]
+"""Measures something on a benchmark, for those seeds, and returns what is to be stored."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asks of a study."""
+
+    benchmarks: Sequence[str]
+    figures: Sequence[str] | None = None
+    algorithms: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    exhibits: Callable[[Request], list[Exhibit]]
+    """Says what to run and to show for a request."""
+    seeds: int = 500
+    queries: Mapping[str, int] = field(default_factory=dict)
+    """The budget on each benchmark, where it is not that of the benchmark's protocol."""
+    default_bench: str = "101"
+    takes_algorithms: bool = False
+    """Whether the user may choose the algorithms that it compares."""
+    measurements: Mapping[str, Measure] = field(default_factory=dict)
+    """What it can measure apart from runs, by the names that its exhibits use."""
+    searches: bool = True
+    """If not, it has no budget, and a table need not cover the space."""
+
+
+def asked_for(exhibits: Sequence[Exhibit], request: Request, where: str) -> list[Exhibit]:
+    """Pick the exhibits that the request names, or else all. `where` names their source."""
+    by_name = {exhibit.name: exhibit for exhibit in exhibits}
+    for name in request.figures or ():
+        if name not in by_name:
+            raise unknown(f"figure for {where}:", name, by_name)
+    return [by_name[name] for name in request.figures or by_name]

@@ -1,0 +1,94 @@
+"""Reads a plan of format version 1, which named its figures without saying what was in them.
+
+`version_1.json` is a frozen copy of what those names stood for in release 0.1.0. Never change it.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from simnas.benchmarks.base import Source
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.plan import Arm, Exhibit, Experiment, Plan, Setup
+from simnas.search.driver import Budget
+
+_TITLES = {"101": "NAS-Bench-101", "201": "NAS-Bench-201", "301": "NAS-Bench-301"}
+_PAPERS_BUDGET_ON_301 = Budget(queries=150)
+_SUBOS_COST_WEIGHT = 0.1
+
+
+@dataclass(frozen=True)
+class _OldExperiment:
+    space: str
+    source: Source
+    budget: Budget
+    noise_free: bool
+    code: str
+    encoder: str | None = None
+
+
+@dataclass(frozen=True)
+class OldPlan:
+    experiments: list[_OldExperiment]
+    figures: list[str]
+    algorithms: list[str] | None
+
+
+@dataclass(frozen=True)
+class _Frozen:
+    exhibits: dict[str, list[Exhibit]]
+    """Every exhibit of each study, with its comparisons on all benchmarks."""
+    setups: list[Setup]
+
+
+def migrate(old: OldPlan) -> Plan:
+    """Return the plan that says what release 0.1.0 ran for `old`."""
+    frozen = msgspec.json.decode(Path(__file__).with_suffix(".json").read_bytes(), type=_Frozen)
+    known = {
+        exhibit.name: (study, exhibit)
+        for study, exhibits in frozen.exhibits.items()
+        for exhibit in exhibits
+    }
+    if unknown := set(old.figures) - known.keys():
+        raise msgspec.ValidationError(f"it names the unknown figure {min(unknown)}")
+    experiments = [_experiment(item) for item in old.experiments]
+    exhibits = [_as_asked(known[name][1], old, frozen) for name in old.figures]
+    setups = [
+        _for_budget(setup, experiment.budget)
+        for experiment in experiments
+        for setup in frozen.setups
+        if setup.benchmark == experiment.space
+    ]
+    study, _ = known[old.figures[0]]
+    return Plan(study, old.algorithms, experiments, exhibits, setups)
+
+
+def _experiment(old: _OldExperiment) -> Experiment:
+    # The paper plots 301 against time, although its budget there is in queries.
+    as_in_paper = old.space == "301" and old.budget == _PAPERS_BUDGET_ON_301
+    by_time = old.budget.seconds or (as_in_paper and old.source.has_seconds)
+    return Experiment(
+        title=_TITLES[old.space], axis="seconds" if by_time else "queries", **vars(old)
+    )
+
+
+def _as_asked(exhibit: Exhibit, old: OldPlan, frozen: _Frozen) -> Exhibit:
+    """Narrow an exhibit to the plan's benchmarks, and to the algorithms that the user chose."""
+    spaces = {experiment.space for experiment in old.experiments}
+    comparisons = [item for item in exhibit.comparisons if item.benchmark in spaces]
+    if old.algorithms:
+        defaults = {setup.configuration: setup for setup in frozen.setups}
+        chosen = [defaults[Configuration(name)] for name in old.algorithms]
+        if exhibit.chart == "correlations":
+            # Only the algorithms with a similarity network, which has a radius, were examined.
+            chosen = [setup for setup in chosen if "delta" in setup.settings]
+        arms = tuple(Arm(s.label, s.configuration, s.configuration.algorithm) for s in chosen)
+        comparisons = [replace(item, arms=arms) for item in comparisons]
+    return replace(exhibit, comparisons=tuple(comparisons))
+
+
+def _for_budget(setup: Setup, budget: Budget) -> Setup:
+    if budget.seconds and setup.configuration == Configuration("subo"):
+        return replace(setup, settings=setup.settings | {"cost_weight": _SUBOS_COST_WEIGHT})
+    return setup

@@ -1,0 +1,66 @@
+"""Writes the runs, the tables and the charts' numbers as CSV."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from math import isnan
+from pathlib import Path
+
+from simnas.reports.outcomes import Outcome
+from simnas.reports.parts import Chart, Table
+from simnas.support.files import replacing
+
+Value = str | int | float
+
+_RUN_COLUMNS = (
+    *("algorithm", "settings", "seed", "queries", "seconds", "valid", "test", "kendall"),
+    *("cpu_seconds", "architecture", "benchmark", "source"),
+)
+
+
+def write_runs(path: Path, outcomes: Sequence[Outcome]) -> None:
+    _write_csv(path, _RUN_COLUMNS, (row for outcome in outcomes for row in _run_rows(outcome)))
+
+
+def write_tables(out: Path, tables: Sequence[Table]) -> None:
+    """Write one file for the tables of each name, with every column that any of them has."""
+    for name in dict.fromkeys(table.name for table in tables):
+        parts = [table for table in tables if table.name == name]
+        columns = list(dict.fromkeys(column for part in parts for column in part.columns))
+        rows = []
+        for part in parts:
+            for row in part.rows:
+                by_column = dict(zip(part.columns, row, strict=True))
+                rows.append([*(by_column.get(column, "") for column in columns), part.source])
+        _write_csv(out / f"{name}.csv", [*columns, "Source"], rows)
+
+
+def write_chart_data(path: Path, chart: Chart) -> None:
+    rows = []
+    for panel in chart.panels:
+        for series in panel.series:
+            for point in zip(*(column.tolist() for column in series.curve), strict=True):
+                numbers = [round(value, 5) for value in point]
+                rows.append([panel.title, series.label, *numbers, panel.source])
+    _write_csv(path, ("panel", "series", "x", "y", "low", "high", "source"), rows)
+
+
+def _run_rows(outcome: Outcome) -> Iterator[Sequence[Value]]:
+    benchmark, source = outcome.experiment.space, str(outcome.experiment.source)
+    for configuration in outcome.configurations:
+        settings = outcome.setups[configuration].description
+        for run in outcome.runs(configuration):
+            spent = (run.seed, run.queries, run.seconds)
+            found = (run.valid, run.test, run.kendall, round(run.cpu_seconds, 6), run.architecture)
+            yield configuration.algorithm, settings, *spent, *found, benchmark, source
+
+
+def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Value]]) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        for row in rows:
+            writer.writerow([_number(item) if isinstance(item, float) else item for item in row])
+
+
+def _number(value: float) -> str:
+    return "" if isnan(value) else f"{value:.9g}"

@@ -1,0 +1,62 @@
+"""The kinds of chart and table that a plan's exhibits may name.
+
+Stored plans hold these names, so a kind can be added but never renamed or removed.
+"""
+
+from collections.abc import Callable, Sequence
+
+from simnas.experiments.plan import Exhibit
+from simnas.reports.curves import accuracy_chart, correlation_chart, robustness_chart
+from simnas.reports.few_shot_ranking import few_shot_chart, few_shot_table
+from simnas.reports.outcomes import Outcome
+from simnas.reports.pair_profiles import distance_chart
+from simnas.reports.parts import Chart, Table
+from simnas.reports.summaries import best_settings_table, leader_table, summary_table
+from simnas.reports.verdicts import ablation_table, claims_table, encoder_tables
+
+CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
+    "curves": accuracy_chart,  # One benchmark's legend stands beside the chart.
+    "panels": accuracy_chart,  # Every panel has its own legend.
+    "robustness": robustness_chart,
+    "correlations": correlation_chart,
+    "hamming": distance_chart,
+    "jaccard": distance_chart,
+    "distributions": distance_chart,
+    "few-shot": few_shot_chart,
+}
+# Each of these is made once, from all the exhibits that name it.
+SHARED_TABLES: dict[str, Callable[..., list[Table]]] = {
+    "best settings": best_settings_table,
+    "summary": summary_table,
+    "leader": leader_table,
+}
+# Each of these is made for every exhibit that names it.
+OWN_TABLES: dict[str, Callable[[Outcome, Exhibit], list[Table]]] = {
+    "claims": claims_table,
+    "ablation": ablation_table,
+    "encoders": encoder_tables,
+    "few-shot": few_shot_table,
+}
+
+
+def charts_of(exhibits: Sequence[Exhibit], outcomes: Sequence[Outcome]) -> list[Chart]:
+    charts = []
+    for exhibit in exhibits:
+        if exhibit.chart:
+            shown = [outcome for outcome in outcomes if exhibit.comparisons_on(outcome.experiment)]
+            charts.append(CHARTS[exhibit.chart](exhibit, shown))
+    return charts
+
+
+def tables_of(exhibits: Sequence[Exhibit], outcome: Outcome) -> list[Table]:
+    """Make the tables of one benchmark, the shared ones first."""
+    exhibits = [exhibit for exhibit in exhibits if exhibit.comparisons_on(outcome.experiment)]
+    tables = []
+    for kind, make_shared in SHARED_TABLES.items():
+        if contributors := [exhibit for exhibit in exhibits if kind in exhibit.tables]:
+            tables += make_shared(outcome, *contributors)
+    for exhibit in exhibits:
+        for kind in exhibit.tables:
+            if kind not in SHARED_TABLES:
+                tables += OWN_TABLES[kind](outcome, exhibit)
+    return tables
