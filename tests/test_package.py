@@ -11,7 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from simnas.experiments.code_identity import code_digest
+from simnas.support.sources import source_files
+
 ROOT = Path(__file__).parent.parent
+
+
+PRINT_DIGEST = "from simnas.experiments.code_identity import code_digest; print(code_digest())"
 
 
 def call(*command, cwd=None):
@@ -32,6 +38,30 @@ def clone(tmp_path_factory):
     for command in ("init", "add .", "-c user.name=t -c user.email=t@example.com commit -m t"):
         call("git", *command.split(), cwd=clone)
     return clone
+
+
+@pytest.mark.parametrize(
+    ("edited", "keeps_runs"),
+    [
+        ("simnas/reports/palette.py", True),
+        ("simnas/pictures/cell_diagram.py", True),
+        ("suals.py", False),
+        ("simnas/spaces/darts/graph.py", False),
+    ],
+)
+def test_only_an_edit_that_could_change_a_run_discards_stored_runs(clone, edited, keeps_runs):
+    original = (clone / edited).read_bytes()
+    (clone / edited).write_bytes(original + b"# An edit.\n")
+    digest = call(sys.executable, "-c", PRINT_DIGEST, cwd=clone).strip()
+    (clone / edited).write_bytes(original)
+    assert (digest == code_digest()) == keeps_runs
+
+
+def test_every_kernel_counts_in_the_key_of_the_kernels_cache():
+    modules = [*ROOT.glob("*.py"), *ROOT.glob("simnas/**/*.py")]
+    with_kernels = {path for path in modules if "@kernel" in path.read_text("utf-8")}
+    assert len(with_kernels) > 10
+    assert with_kernels <= set(source_files().values())
 
 
 @pytest.mark.parametrize("way", ["folder", "wheel", "git"])
@@ -67,6 +97,7 @@ def test_an_installed_copy(clone, tmp_path, way, builtin):
         "print(simnas.__file__)"
     )
     assert Path(call(python, "-c", script, cwd=work).strip()).is_relative_to(packages)
+    assert call(python, "-c", PRINT_DIGEST, cwd=work).strip() == code_digest()
     command = tmp_path / "env/bin/simnas"
     assert "--bench" in call(command, "--help", cwd=work)
     for other in ("simnas-pretrain", "simnas-images"):
