@@ -10,6 +10,8 @@ import pytest
 
 import simnas
 from simnas.algorithms.catalogue import METHODS, paper_settings
+from simnas.benchmarks.built_in import BUILT_IN
+from simnas.experiments.studies.registry import STUDIES
 from simnas.training.recipes import TrainingRecipe
 from tests.manual import ROOT
 
@@ -80,6 +82,10 @@ def test_a_commands_options_and_their_choices_are_listed(command, capsys):
         COMMANDS[command](["--help"])
     usage = capsys.readouterr().out.partition("\n\n")[0]
     real = dict(re.findall(r"(--[\w-]+)(?:\s+\{(.*?)\})?", usage))
+
+    if "--study" in real:  # These are checked after parsing, so that --help needs no Numba.
+        real["--bench"] = ",".join([*BUILT_IN, "all"])
+        real["--study"] = ",".join(name for name in STUDIES if name != "paper")
 
     listed = {}
     for options, _ in rows(sections(CHAPTERS["Commands"], "###")[f"`{command}`"]):

@@ -19,7 +19,12 @@ class Budget:
 
     def share_spent(self, queries: int, seconds: float) -> float:
         """Return how much of the budget those totals use. From 1 on, no training may start."""
-        return max(_share(queries, self.queries), _share(seconds, self.seconds))
+        share = 0.0
+        if self.queries is not None:
+            share = queries / self.queries if self.queries else inf
+        if self.seconds is not None:
+            share = max(share, seconds / self.seconds if self.seconds else inf)
+        return share
 
     def __str__(self) -> str:
         # Stored runs lie in a folder that is named after this text, so it must not change.
@@ -28,26 +33,21 @@ class Budget:
         return f"{self.seconds:,.10g} s of training"
 
 
-def _share(spent: float, limit: float | None) -> float:
-    """Return the share of one limit that is used. A limit of 0 is used up from the start."""
-    if limit is None:
-        return 0.0
-    return spent / limit if limit else inf
-
-
+@dataclass
 class Account:
-    """Keeps count of what has been spent of a budget."""
+    """What has been spent of a budget."""
 
-    def __init__(self, budget: Budget, queries: int = 0, seconds: float = 0.0) -> None:
-        self.budget = budget
-        self.queries, self.seconds = queries, seconds
-        self.share_spent = budget.share_spent(queries, seconds)
+    budget: Budget
+    queries: int = 0
+    seconds: float = 0.0
+
+    @property
+    def share_spent(self) -> float:
+        return self.budget.share_spent(self.queries, self.seconds)
 
     def pay(self, seconds: float | None, queries: int = 1) -> None:
-        """Count trainings and their time. A time that is not known costs nothing."""
         self.queries += queries
         self.seconds += seconds or 0
-        self.share_spent = self.budget.share_spent(self.queries, self.seconds)
 
 
 class Trainings(Protocol[Ticket]):

@@ -171,7 +171,7 @@ def test_encoding_needs_no_pytorch():
 def test_pretraining_learns_and_resumes_exactly(tmp_path, monkeypatch, capsys):
     quick = replace(PRESETS["small"], batch=16, checked_every=10, cell_blocks=1, dropout=0.1)
     monkeypatch.setitem(PRESETS, "small", quick)
-    monkeypatch.setattr(loop, "_REHEARSAL_STEPS", 5)
+    monkeypatch.setattr(loop, "_WARM_UP_STEPS", 5)
 
     def run(name, *more):
         return pretrain_main(
