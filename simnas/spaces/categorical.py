@@ -23,6 +23,10 @@ _MOST_LISTED = 1_000_000  # A space with more combinations does not list its cel
 _UNPICKED = -1
 
 
+class InfeasibleError(InputError):
+    """A combination that is spelled correctly, but that the space's `feasible` excludes."""
+
+
 class Layout(NamedTuple):
     """The name, labels and options of each choice. All cells of a space share one layout."""
 
@@ -110,7 +114,8 @@ class CategoricalSpace(BatchedSpace):
                 picked[name] = label
             return self._from_labels(picked)
         except ValueError as error:
-            raise InputError(f"{excerpt(text)} is not a cell of {self.title}: {error}") from None
+            kind = InfeasibleError if isinstance(error, InfeasibleError) else InputError
+            raise kind(f"{excerpt(text)} is not a cell of {self.title}: {error}") from None
 
     def cell(self, spelled: Any) -> Choices:
         """Return the cell given as itself, as its text or as a mapping like {"depth": 2}."""
@@ -177,7 +182,7 @@ class CategoricalSpace(BatchedSpace):
             raise InputError(f"it lacks {missing}; write name=option for every choice")
         cell = self._if_feasible(tuple(picks))
         if cell is None:
-            raise InputError("that combination is not feasible")
+            raise InfeasibleError("that combination is not feasible")
         return cell
 
 
