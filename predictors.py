@@ -44,16 +44,25 @@ class WeightedAverage:
     """Predicts the mean of a node's neighbours, weighted by nearness and reliability (Eqs. 6-7).
 
     New nodes begin at the value `start`. Jacobi sweeps, which update all nodes at once, go on until
-    no value changes by more than `tolerance`.
+    no value changes by more than `tolerance`. They may end with a trace of `start` that puts a
+    prediction outside the true values' range. If `bounded`, it is then brought inside. The searches
+    turn that off, since the paper does not do it.
     """
 
     start: float = 0.5
     tolerance: float = 0.001
+    bounded: bool = True
 
     def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
         targets = _targets(network, nodes)
         start, tolerance = float(self.start), float(self.tolerance)
         solve_weighted_average(network.graph, network.size, targets, start, tolerance)
+        if self.bounded and (spread := _clip_to_true_values(network)):
+            # Means of values within the range stay there, but for rounding. A range that is
+            # narrower than that of accuracies needs a finer tolerance.
+            tolerance *= min(spread, 1.0)
+            solve_weighted_average(network.graph, network.size, targets, start, tolerance)
+            _clip_to_true_values(network)
         return network.values[targets]
 
 
@@ -76,6 +85,18 @@ class Regression:
         self.fitted += fitted
         self.averaged += averaged
         return network.values[targets]
+
+
+def _clip_to_true_values(network: Network) -> float:
+    """Move all predictions into the true values' range. Return its width, or 0 if none moved."""
+    values, kinds = network.values[: network.size], network.kinds[: network.size]
+    true_values = values[(kinds == TRUE) & ~np.isnan(values)]
+    if not len(true_values):
+        return 0.0
+    least, most = float(true_values.min()), float(true_values.max())
+    outside = (kinds == PREDICTED) & ((values < least) | (values > most))
+    values[outside] = values[outside].clip(least, most)
+    return most - least if outside.any() else 0.0
 
 
 def _targets(network: Network, nodes: Sequence[int] | Ints) -> Ints:

@@ -4,7 +4,8 @@ A method has two sets of settings. The paper's assume accuracies from 0 to 1, an
 free of the objective's scale.
 """
 
-from collections.abc import Callable, Mapping
+import logging
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -29,7 +30,7 @@ from simnas.algorithms.settings import (
     NetworkSettings,
     PoolEvolutionSettings,
     PoolLocalSearchSettings,
-    PoolMoveSettings,
+    PoolRandomSettings,
     RegularizedEvolutionSettings,
     Settings,
     SuADESettings,
@@ -45,7 +46,10 @@ from simnas.support.errors import InputError, unknown
 
 DEFAULT_ALGORITHM = "subo"
 
+_log = logging.getLogger("simnas")
+
 _COST_WEIGHT = 0.1
+_ENCODER_SETTINGS = ("encoder", "readout")
 # The typical length of a move is measured on this many random cells, and moves from each.
 _PROBED_CELLS, _PROBED_MOVES = 20, 5
 
@@ -137,14 +141,15 @@ def _suals(label: str, settings: SuALSSettings) -> Method:
     )
 
 
-# The first four have the "Used" settings of the paper's Table 4.
+# The first four have the "Used" settings of the paper's Table 4. SuALS's records also fix the
+# settings that their predictor never reads, as a journal resumes exactly only if all are equal.
 METHODS = {
     "suade-wa": _suade("SuADE-WA", SuADESettings(predictor="wa", delta=0.4, k=1.4)),
     "suade-rg": _suade("SuADE-RG", SuADESettings(predictor="rg", delta=0.4, n_min=25)),
-    "suals-wa": _suals("SuALS-WA", SuALSSettings(predictor="wa", delta=0.6, k=1.2)),
-    "suals-rg": _suals("SuALS-RG", SuALSSettings(predictor="rg", delta=0.6, n_min=20)),
+    "suals-wa": _suals("SuALS-WA", SuALSSettings(predictor="wa", delta=0.6, k=1.2, n_min=25)),
+    "suals-rg": _suals("SuALS-RG", SuALSSettings(predictor="rg", delta=0.6, n_min=20, k=1.4)),
     "suade-gp": _suade("SuADE-GP", SuADESettings(predictor="gp", delta=0.4)),
-    "suals-gp": _suals("SuALS-GP", SuALSSettings(predictor="gp", delta=0.6)),
+    "suals-gp": _suals("SuALS-GP", SuALSSettings(predictor="gp", delta=0.6, k=1.4, n_min=25)),
     "subo": Method("SuBO", SuBO, SuBOSettings(), adapt_to_seconds=_weigh_cost),
     "rs": Method("Random search", RandomSearch, Settings()),
     "ls": Method("Local search", LocalSearch, LocalSearchSettings()),
@@ -156,7 +161,7 @@ METHODS = {
     "cate-dngo-ls": Method("CATE-DNGO-LS", DNGO, DNGOSettings(local=5)),
     "cate-ls": Method("CATE-LS", in_encoding(LocalSearch), PoolLocalSearchSettings()),
     "cate-re": Method("CATE-RE", in_encoding(RegularizedEvolution), PoolEvolutionSettings()),
-    "cate-rs": Method("CATE-RS", in_encoding(RandomSearch), PoolMoveSettings()),
+    "cate-rs": Method("CATE-RS", in_encoding(RandomSearch), PoolRandomSettings()),
 }
 
 
@@ -187,10 +192,28 @@ def choose_settings(
     `choice` is "paper" for the paper's settings, None for the defaults, or changes to the defaults.
     """
     if choice == "paper":
-        return paper_settings(name, space.name, changes)
-    if not (choice is None or isinstance(choice, Mapping)):
+        usual, listed = paper_settings(name, space.name), {}
+    elif choice is None or isinstance(choice, Mapping):
+        usual, listed = default_settings(name, space), dict(choice or {})
+    else:
         raise InputError(f'settings are "paper" or a dict of changes, not {choice!r}')
-    return default_settings(name, space).updated({**(choice or {}), **changes})
+    settings = usual.updated({**listed, **changes})
+    # A dict may be the whole settings of an earlier search, so only what it changes was asked for.
+    changed = [key for key in listed if getattr(settings, key) != getattr(usual, key)]
+    _check_effect(settings, space, [*changed, *changes])
+    return settings
+
+
+def _check_effect(settings: Settings, space: Space, asked_for: Iterable[str]) -> None:
+    """Refuse an encoder that would not be used, and warn of any other setting without effect.
+
+    The others are let through, so that one set of keywords can serve several methods.
+    """
+    needs = settings.without_effect(space.name)
+    for name in filter(needs.__contains__, asked_for):
+        if name in _ENCODER_SETTINGS:
+            raise InputError(f"{name} needs {needs[name]}; add that, or leave out {name}")
+        _log.warning("The setting %s has no effect here, as it needs %s.", name, needs[name])
 
 
 def for_budget(name: str, settings: Settings, in_seconds: bool) -> Settings:

@@ -46,6 +46,10 @@ class Settings:
                 raise unknown("setting", name, names)
         return replace(self, **{name: _plain(value) for name, value in changes.items()})
 
+    def without_effect(self, space: str) -> dict[str, str]:
+        """Return the settings that nothing reads on the space of that name, and what each needs."""
+        return {}
+
 
 def _check(setting: Field, value: Any) -> None:
     """Raise an `InputError` unless the setting's declaration allows that value."""
@@ -74,6 +78,9 @@ def _plain(value: Any) -> Any:
 _INITIAL = "The search starts from this many random cells."
 _POPULATION = "The population has this many members (the paper's NP)."
 _STRATEGY = "A mutant starts from a random member, or moves the current one towards the best."
+_DELTA = "Only cells within this distance can be neighbours (δ)."
+_K = "For WA, a node's edges are at most this many times its shortest (K of Eq. 12)."
+_N_MIN = "RG needs this many points for a regression, and otherwise takes an average."
 _ENCODER = 'The encoding "cate" uses the shipped encoder of this name, or this file.'
 
 
@@ -123,19 +130,13 @@ class NetworkSettings(Settings):
         "gp",
         help="Values are guessed by a weighted average, a regression or a Gaussian process.",
     )
-    delta: float = number(0.4, 0, help="Only cells within this distance can be neighbours (δ).")
-    k: float = number(
-        1.4,
-        1,
-        help="For WA, a node's edges are at most this many times its shortest (K of Eq. 12).",
-    )
+    delta: float = number(0.4, 0, help=_DELTA)
+    k: float = number(1.4, 1, help=_K)
     start: float = number(0.5, -inf, help="WA starts from this guess for a cell's value.")
     tolerance: float = number(
         0.001, 0, help="WA refines its guesses until they change by less than this."
     )
-    n_min: int = number(
-        25, 1, help="RG needs this many points for a regression, and otherwise takes an average."
-    )
+    n_min: int = number(25, 1, help=_N_MIN)
     encoding: str = choice(
         "extended", "paths", "cate", help="Distances are measured between these encodings of cells."
     )
@@ -145,6 +146,16 @@ class NetworkSettings(Settings):
         True,
         help="Values are replaced by their ranks from 0 to 1, so their scale is irrelevant.",
     )
+
+    def without_effect(self, space: str) -> dict[str, str]:
+        needs: dict[str, str] = {}
+        if self.predictor != "wa":
+            needs |= dict.fromkeys(("k", "start", "tolerance"), 'the predictor "wa"')
+        if self.predictor != "rg":
+            needs["n_min"] = 'the predictor "rg"'
+        if self.encoding != "cate":
+            needs["encoder"] = 'encoding="cate"'
+        return needs
 
 
 @dataclass(frozen=True)
@@ -178,6 +189,9 @@ class SuADESettings(DESettings, NetworkSettings):
 class SuALSSettings(NetworkSettings):
     """The settings of SuALS. The incumbent is the cell whose neighbours are being tried."""
 
+    delta: float = number(0.6, 0, help=_DELTA)
+    k: float = number(1.2, 1, help=_K)
+    n_min: int = number(20, 1, help=_N_MIN)
     initial: int = number(10, 1, help=_INITIAL)
     max_true: int = number(
         3, 1, help="Up to this many random neighbours are trained before any is predicted."
@@ -245,12 +259,28 @@ class PoolSettings(Settings):
         1_000_000, 1, 10_000_000, help="The pool of the space 301 is a sample of this many cells."
     )
 
+    def without_effect(self, space: str) -> dict[str, str]:
+        needs: dict[str, str] = {}
+        if self.encoding != "cate":
+            needs |= dict.fromkeys(("encoder", "readout"), 'encoding="cate"')
+        if space != "301":
+            needs["darts_cells"] = "the space 301"
+        return needs
+
 
 @dataclass(frozen=True)
 class PoolMoveSettings(PoolSettings):
     """The settings of a baseline that samples and moves in a pool."""
 
     neighbours: int = number(100, 2, help="A move leads to one of this many nearest vectors.")
+
+
+@dataclass(frozen=True)
+class PoolRandomSettings(PoolMoveSettings):
+    """The settings of random search in a pool."""
+
+    def without_effect(self, space: str) -> dict[str, str]:
+        return {**super().without_effect(space), "neighbours": "an algorithm that makes moves"}
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def network_and_predictor(settings: NetworkSettings) -> tuple[Network, NetworkPr
     Only WA's network bounds the lengths of a node's edges (Eq. 12).
     """
     if settings.predictor == "wa":
-        predictor = WeightedAverage(settings.start, settings.tolerance)
+        predictor = WeightedAverage(settings.start, settings.tolerance, bounded=False)
         return Network(settings.delta, settings.k), predictor
     return Network(settings.delta, NO_BOUND), Regression(settings.n_min)
 

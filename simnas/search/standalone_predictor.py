@@ -1,5 +1,6 @@
 """A predictor on its own: fit it to trained cells, and predict others."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self
@@ -22,7 +23,10 @@ from simnas.surrogates.posterior import OFFSET, covariance
 MAX_CELLS = 5000
 KINDS = ("gp", "wa", "rg")
 _SETTINGS = ("delta", "k", "n_min", "start", "tolerance")
+_SWEEP_SETTINGS = ("start", "tolerance")
 _BATCH = 512  # Cells are handled so many at a time, which bounds the tables of distances.
+
+_log = logging.getLogger("simnas")
 
 
 class Neighbour(NamedTuple):
@@ -55,6 +59,8 @@ class Predictor:
         for name in changes:
             if name not in _SETTINGS:
                 raise unknown("setting", name, _SETTINGS)
+            if kind == "wa" and name in _SWEEP_SETTINGS:
+                _log.warning("The setting %s has no effect on cells predicted one by one.", name)
         self.space, self.kind = get_space(space), kind
         settings = choose_settings(f"suals-{kind}", self.space, None, changes)
         assert isinstance(settings, NetworkSettings)
@@ -85,7 +91,10 @@ class Predictor:
                 for node in nodes
             ]
         )
-        return np.where(np.isnan(predictions), self._values.mean(), predictions)
+        predictions = np.where(np.isnan(predictions), self._values.mean(), predictions)
+        if self.kind == "wa":  # Rounding can take a mean just outside the range.
+            return predictions.clip(self._values.min(), self._values.max())
+        return predictions
 
     def predict_with_uncertainty(self, cells: Iterable[Cell | str]) -> tuple[Floats, Floats]:
         """Return each cell's predicted value and its deviation. Only "gp" can do this.

@@ -19,18 +19,20 @@ SEARCH_MEMORY = 250
 _MOST_FOR_NOISE = 500  # The noise is estimated from at most this many results.
 _GROWTH_BETWEEN_REFITS = 1.4
 _MOST_BETWEEN_REFITS = 40  # With a memory, it refits at least once in this many results.
-_MARGIN_PARTS = 1e6  # A prediction may leave the known values' range by one part in this many.
+_INSET_PARTS = 1000  # One part in this many of the outermost gaps is kept for extreme predictions.
+_OVERSHOOT_PARTS = 1e6  # An overshoot is at most one part in this many of the known values' range.
 
 
 class GaussianProcess:
     """Predicts cells' values from the results so far, and says how sure it is.
 
     Each result is a cheap update, and now and then the process is refitted from scratch. With a
-    `memory`, a refit uses only about that many results.
+    `memory`, a refit uses only about that many results. If it `overshoots`, a cell that it ranks
+    beyond all known ones is predicted just outside their range, and otherwise just inside.
     """
 
-    def __init__(self, space: Space, memory: int | None = None) -> None:
-        self.space, self.memory = space, memory
+    def __init__(self, space: Space, memory: int | None = None, overshoots: bool = False) -> None:
+        self.space, self.memory, self.overshoots = space, memory, overshoots
         self.values: dict[Cell, float] = {}
         self.posterior: Posterior
         self.cells: list[Cell] = []
@@ -107,9 +109,17 @@ class GaussianProcess:
         # Dividing by a power of two is exact, and keeps the slopes between huge values finite.
         _, power = np.frexp(np.abs(known).max())
         known = np.ldexp(known, -power)
-        margin = (known[-1] - known[0]) / _MARGIN_PARTS
-        values = [known[0] - margin, *known, known[-1] + margin]
-        return np.ldexp(np.interp(ndtr(scores), shares, values), power)
+        values = np.pad(known, 1, mode="edge")  # These are the values at `shares`.
+        if self.overshoots:
+            margin = (known[-1] - known[0]) / _OVERSHOOT_PARTS
+            values[0] -= margin
+            values[-1] += margin
+            return np.ldexp(np.interp(ndtr(scores), shares, values), power)
+        if len(known) > 1:
+            values[1] += (known[1] - known[0]) / _INSET_PARTS
+            values[-2] -= (known[-1] - known[-2]) / _INSET_PARTS
+        predictions = np.ldexp(np.interp(ndtr(scores), shares, values), power)
+        return predictions.clip(self.observed_values.min(), self.observed_values.max())
 
     def _rows(self, cells: Sequence[Cell]) -> Singles:
         """Return the row of numbers by which the kernel compares each cell."""
@@ -148,7 +158,8 @@ class NetworkGaussianProcess:
 
     def __init__(self, space: Space, cells: list[Cell]) -> None:
         """`cells` holds the cell of each node, and grows with the network."""
-        self._process = GaussianProcess(space, SEARCH_MEMORY)
+        # In SuADE, a cell that is predicted to beat the best one must be able to replace it.
+        self._process = GaussianProcess(space, SEARCH_MEMORY, overshoots=True)
         self._cells = cells
         self._learnt: dict[int, Cell] = {}
         """The cell of each true node that the process knows."""
