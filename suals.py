@@ -29,6 +29,7 @@ from simnas.algorithms.settings import SuALSSettings
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
 from simnas.network import PREDICTED, TRUE, remove_node
 from simnas.spaces.base import Cell, Space
+from simnas.spaces.darts.space import DartsSpace
 
 
 class SuALS(SurrogateAssisted):
@@ -68,7 +69,7 @@ class SuALS(SurrogateAssisted):
     def improve(self, incumbent: int) -> Steps[int | None]:
         """Return the first neighbour found to beat the incumbent, or None (lines 7-33)."""
         settings, to_beat = self.settings, self.eligible[incumbent]
-        neighbours = self.space.shuffled_neighbours(self.solutions.cells[incumbent], self.rng)
+        neighbours = self.neighbours_in_turn(self.solutions.cells[incumbent])
         moves = filterfalse(self.solutions.is_known, neighbours)
 
         for _ in range(settings.max_true):  # line 7
@@ -91,6 +92,15 @@ class SuALS(SurrogateAssisted):
             if value > to_beat:  # line 34
                 return node
         return None
+
+    def neighbours_in_turn(self, cell: Cell) -> Iterator[Cell]:
+        """Return the neighbours in the order in which they are tried.
+
+        They are shuffled, except that on 301 the authors' code deals out the two kinds of move.
+        """
+        if isinstance(self.space, DartsSpace):
+            return self.space.dealt_neighbours(cell, self.rng)
+        return self.space.shuffled_neighbours(cell, self.rng)
 
     def next_best_true(self, incumbent: int | None) -> int | None:
         """Return the best eligible true node other than the incumbent, if any (line 38)."""

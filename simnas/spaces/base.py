@@ -110,7 +110,10 @@ class Space(ABC):
         )
 
     def shuffled_neighbours(self, cell: Cell, rng: np.random.Generator) -> Iterator[Cell]:
-        """Return the neighbours in the random order in which a local search tries them."""
+        """Return the neighbours in random order, with every order equally likely.
+
+        An override must keep that promise, because algorithms take the first few as a fair sample.
+        """
         neighbours = list(self.neighbours(cell))
         rng.shuffle(neighbours)
         return iter(neighbours)

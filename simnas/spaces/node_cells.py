@@ -90,14 +90,6 @@ class NodeCellSpace(Space):
         cells = dict.fromkeys(self._cell(*graph) for graph in self._moves(cell))
         return [other for other in cells if other is not None and other != cell]
 
-    def shuffled_neighbours(self, cell: NodeCell, rng: np.random.Generator) -> Iterator[NodeCell]:
-        moves, seen = list(self._moves(cell)), {cell}
-        rng.shuffle(moves)
-        for graph in moves:  # one at a time, since most are never asked for
-            if (other := self._cell(*graph)) and other not in seen:
-                seen.add(other)
-                yield other
-
     def features(self, cell: NodeCell) -> set[Hashable]:
         """Return each node's operation with its degrees, and the operations along each path."""
         names, edges = cell

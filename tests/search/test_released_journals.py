@@ -7,6 +7,8 @@ import pytest
 from tests.search.journal_samples import CONTINUED, SAMPLES, contents, continuation, open_search
 
 FOLDER = Path(__file__).parents[1] / "formats" / "1" / "journals"
+# That release shuffled these searches' neighbours unevenly, so they now ask for other cells.
+SHUFFLED_UNEVENLY = ["301_ls", "nodes_ls", "nodes_suals-wa"]
 
 
 def expected(sample):
@@ -25,9 +27,19 @@ def test_a_journal_of_the_first_release_opens_whole(sample, tmp_path):
         assert search.ask() is unfinished
 
 
-@pytest.mark.parametrize("sample", CONTINUED)
+@pytest.mark.parametrize("sample", [name for name in CONTINUED if name not in SHUFFLED_UNEVENLY])
 def test_it_goes_on_as_that_release_did(sample, tmp_path):
     with reopened(sample, tmp_path) as search:
         assert continuation(search) == expected(sample)["continuation"]
     # A second start would mean that the stored settings or asks were not recognised.
     assert (tmp_path / f"{sample}.jsonl").read_text().count('"event":"start"') == 1
+
+
+@pytest.mark.parametrize("sample", SHUFFLED_UNEVENLY)
+def test_a_search_whose_moves_changed_goes_on_from_all_its_results(sample, tmp_path):
+    with reopened(sample, tmp_path) as search:
+        assert len(continuation(search)) == len(expected(sample)["continuation"])
+        rows = contents(search)
+    *finished, _unfinished = expected(sample)["contents"]
+    assert rows[: len(finished)] == finished
+    assert len({cell for _, cell, *_ in rows}) == len(rows)

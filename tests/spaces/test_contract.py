@@ -2,9 +2,12 @@
 
 import pickle
 import zlib
+from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 from simnas import Search
 from tests.example_spaces import ANY_SPACE, SPACES
@@ -61,6 +64,17 @@ def test_neighbours_are_distinct_cells(space, cells):
         assert all(space.parse(str(other)) == other for other in neighbours)
         shuffled = list(space.shuffled_neighbours(cell, np.random.default_rng(2)))
         assert sorted(map(str, shuffled)) == sorted(map(str, neighbours))
+
+
+def test_every_neighbour_is_as_likely_to_come_first_or_second(space, cells):
+    rng = np.random.default_rng(3)
+    for cell in cells[:2]:
+        neighbours = space.neighbours(cell)
+        draws = range(8 * len(neighbours))
+        starts = [list(islice(space.shuffled_neighbours(cell, rng), 2)) for _ in draws]
+        for at_one_place in zip(*starts, strict=True):
+            counts = Counter(at_one_place)
+            assert chisquare([counts[other] for other in neighbours]).pvalue > 1e-4
 
 
 def test_features_are_in_range_and_tell_cells_apart(space, cells):

@@ -1,3 +1,4 @@
+import json
 from collections import namedtuple
 from math import ceil
 
@@ -69,7 +70,7 @@ def test_there_are_120_neighbours_one_change_away():
     for cell in CELLS[:10]:
         own = {(at // 2, *edge) for at, edge in enumerate(edges_of(cell))}
         changes = []
-        for other in SPACE.shuffled_neighbours(cell, np.random.default_rng(0)):
+        for other in SPACE.dealt_neighbours(cell, np.random.default_rng(0)):
             (old,), (new,) = ((a - b) for a, b in both_ways(own, other))
             changes.append((old[1] != new[1], old[2] != new[2]))
         assert changes == [(False, True), *[(True, False)] * 4] * 24
@@ -89,6 +90,43 @@ def test_text_as_people_write_it():
         assert SPACE.parse(text) == cell
 
 
+def pasted_spellings(cell):
+    genotype = cell.to_genotype()
+    grouped = genotype._replace(
+        normal=[genotype.normal[at : at + 2] for at in range(0, 8, 2)],
+        reduce=[tuple(genotype.reduce[at : at + 2]) for at in range(0, 8, 2)],
+        normal_concat=range(2, 6),
+    )
+    wrapped = str(cell).replace("), ", "),\r\n\t")
+    return [
+        f"03/14 09:26:53 PM [INFO] (epoch #49) genotype = {cell}",
+        f"DARTS_V2 = genotypes.{cell}  # the best (so far)",
+        f"genotype (final): {grouped}\n03/14 valid_acc 88.1 [1, 2]",
+        wrapped,
+        str(cell).replace("normal_concat", "# the output\n normal_concat"),
+        str(cell).replace("[2, 3, 4, 5]", "list(range(2, 6))").replace(" 0)", " np.int64(0))"),
+        '"' + str(cell).replace("'", '""') + '"',
+        str(cell).replace("('", "(\u2018").replace("',", "\u2019,").replace(" ", "\xa0"),
+        json.dumps({"genotype": wrapped.replace("\t", "").replace("'", '"')}),
+        json.dumps(genotype),
+        json.dumps(grouped._replace(normal_concat=[2, 3, 4, 5])),
+        json.dumps({"epoch": 3, "genotype": genotype._asdict()}, indent=2),
+    ]
+
+
+def test_a_genotype_is_found_in_what_people_paste():
+    for cell in CELLS[:5]:
+        for text in pasted_spellings(cell):
+            assert SPACE.parse(text) == cell
+
+
+def test_two_genotypes_in_one_text_are_refused():
+    for text in pasted_spellings(CELLS[0]):
+        for both in (f"{text}\n{CELLS[1]}", f"{CELLS[1]} {text}"):
+            with pytest.raises(InputError, match="more than one genotype"):
+                SPACE.parse(both)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -104,6 +142,7 @@ def test_text_as_people_write_it():
         ("range(2, 6))", "", "write Genotype"),
         ("range(2, 6)", "[" * 900 + "]" * 900, "write Genotype"),
         ("reduce=", "reduction=", "write Genotype"),
+        ("reduce=", "normal=[], reduce=", "once"),
         ("Genotype", " " * 9000, "longer than"),
     ],
     ids=lambda text: text[:20],

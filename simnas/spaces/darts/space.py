@@ -1,6 +1,5 @@
 """The DARTS space of NAS-Bench-301: a normal and a reduction cell, operations on edges."""
 
-import ast
 from collections.abc import Iterator, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -19,6 +18,7 @@ from simnas.spaces.darts.graph import (
     EDGES,
     INPUTS,
     MOVES,
+    NODES,
     SINGLE_CELLS,
     SOURCE,
     dealt_neighbour_keys,
@@ -28,6 +28,7 @@ from simnas.spaces.darts.graph import (
     pack,
     unpack,
 )
+from simnas.spaces.darts.pasted_text import read_fields
 from simnas.spaces.graph_measures import operation_sets
 from simnas.spaces.keyed import KeyedCell, KeyedSpace
 from simnas.support.arrays import Floats, Ints, Levels
@@ -44,8 +45,6 @@ OPERATIONS = (
 )
 _SETS = operation_sets(len(OPERATIONS))
 _CONCAT = [2, 3, 4, 5]  # A cell's output joins these nodes.
-_LONGEST_TEXT = 5000
-_FORM = "write Genotype(normal=[('sep_conv_3x3', 0), ...], normal_concat=[2, 3, 4, 5], reduce=...)"
 
 
 class Genotype(NamedTuple):
@@ -94,7 +93,7 @@ class DartsSpace(KeyedSpace):
 
     def parse(self, text: str) -> DartsCell:
         try:
-            return self.from_genotype(_read_genotype(text))
+            return self.from_genotype(Genotype(**read_fields(text)))
         except InputError as error:
             raise InputError(f"{excerpt(text, 60)} is not a DARTS genotype: {error}") from None
 
@@ -120,6 +119,10 @@ class DartsSpace(KeyedSpace):
         return list(map(DartsCell, neighbour_keys(cell.key).tolist()))
 
     def shuffled_neighbours(self, cell: DartsCell, rng: np.random.Generator) -> Iterator[DartsCell]:
+        return map(DartsCell, rng.permutation(neighbour_keys(cell.key)).tolist())
+
+    def dealt_neighbours(self, cell: DartsCell, rng: np.random.Generator) -> Iterator[DartsCell]:
+        """Return the neighbours in turns of one new source and four new operations."""
         return map(DartsCell, dealt_neighbour_keys(cell.key, rng.random(MOVES)).tolist())
 
     def feature_table(self, cells: Sequence[DartsCell]) -> Ints:
@@ -139,6 +142,7 @@ def _diagram(title: str, pairs: list[tuple[str, int]]) -> Diagram:
 
 def _edges(name: str, pairs: Any) -> list[tuple[int, int]]:
     """Check the (operation, source) pairs of one cell, and return them as (source, number)."""
+    pairs = _ungrouped(pairs)
     if not isinstance(pairs, list | tuple) or len(pairs) != CELL_EDGES:
         raise InputError(f"{name} must list {CELL_EDGES} edges, two for each node")
     edges: list[tuple[int, int]] = []
@@ -157,23 +161,11 @@ def _edges(name: str, pairs: Any) -> list[tuple[int, int]]:
     return edges
 
 
-def _read_genotype(text: str) -> Genotype:
-    """Read a genotype from the text's syntax tree, so that nothing in it is run."""
-    if len(text) > _LONGEST_TEXT:
-        raise InputError(f"it is longer than {_LONGEST_TEXT} characters")
-    try:
-        match ast.parse(" ".join(text.lower().split()), mode="eval").body:
-            case ast.Call(ast.Name("genotype"), positional, keywords):
-                named = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
-                return Genotype(*map(_literal, positional), **named)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        pass
-    raise InputError(_FORM)
-
-
-def _literal(node: ast.expr) -> Any:
-    """Return the value of a literal, or of `range(start, stop)`, as DARTS prints a concat."""
-    match node:
-        case ast.Call(ast.Name("range"), [ast.Constant(int(start)), ast.Constant(int(stop))], []):
-            return range(start, stop)
-    return ast.literal_eval(node)
+def _ungrouped(pairs: Any) -> Any:
+    """Return the edges in one list if they are grouped in twos, by node, and else unchanged."""
+    if not isinstance(pairs, list | tuple) or len(pairs) != NODES:
+        return pairs
+    if not all(isinstance(group, list | tuple) and len(group) == 2 for group in pairs):
+        return pairs
+    is_grouped = not any(isinstance(first, str) for first, _ in pairs)
+    return [pair for group in pairs for pair in group] if is_grouped else pairs
