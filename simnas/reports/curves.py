@@ -14,6 +14,10 @@ from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, Series
 
 _CORRELATIONS = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
+_CARRIED_FORWARD = (
+    "Runs end at different points, and a finished run's last value is carried forward. A diamond "
+    "marks where half of a curve's runs have ended. The curve is faint from there on."
+)
 
 
 def accuracy_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
@@ -29,6 +33,7 @@ def accuracy_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
             panels.append(_accuracy_panel(outcome, series, "\n".join(headings)))
     title = f"{exhibit.title}: {benchmark_name(outcomes[0])}" if one_benchmark else exhibit.title
     notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
+    notes += _notes_on_ends(panels)
     legend_beside = one_benchmark and exhibit.chart == "curves"
     return Chart(exhibit.name, title, panels, notes, shared_legend=legend_beside)
 
@@ -42,10 +47,12 @@ def robustness_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         for role, item in outcome.used_best_worst(grid).items():
             settings, final = pretty_settings(item, outcome), outcome.accuracy(item).mean
             label = f"{role.capitalize()} ({settings}): {final:.2f}"
-            series.append(Series(label, outcome.accuracy_curve(item), item.algorithm, role))
+            curve = outcome.accuracy_curve(item)
+            series.append(Series(label, curve, item.algorithm, role, outcome.half_ended(item)))
         panels.append(_accuracy_panel(outcome, series, benchmark_heading(outcome)))
     method = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
-    return Chart(exhibit.name, exhibit.title, panels, [*map(provenance, outcomes), method])
+    notes = [*map(provenance, outcomes), method, *_notes_on_ends(panels)]
+    return Chart(exhibit.name, exhibit.title, panels, notes)
 
 
 def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
@@ -54,10 +61,14 @@ def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     experiment = outcome.experiment
     panels = []
     for name, y_label in _CORRELATIONS.items():
-        series = [
-            Series(arm.label, outcome.correlation_curve(arm.configuration, name), arm.colour)
-            for arm in exhibit.arms_on(experiment)
-        ]
+        series = []
+        for arm in exhibit.arms_on(experiment):
+            curve = outcome.correlation_curve(arm.configuration, name)
+            series.append(
+                Series(
+                    arm.label, curve, arm.colour, half_ended=outcome.half_ended(arm.configuration)
+                )
+            )
         x_label = AXES[experiment.axis]
         panels.append(Panel(name.capitalize(), x_label, y_label, series, str(experiment.source)))
     method = (
@@ -65,7 +76,14 @@ def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         "a correlation, from when half of them do."
     )
     title = f"{exhibit.title}: {benchmark_name(outcome)}"
-    return Chart(exhibit.name, title, panels, [provenance(outcome), method], shared_legend=True)
+    notes = [provenance(outcome), method, *_notes_on_ends(panels)]
+    return Chart(exhibit.name, title, panels, notes, shared_legend=True)
+
+
+def _notes_on_ends(panels: Sequence[Panel]) -> list[str]:
+    """Return the note that explains the marks of finished runs, if any curve has them."""
+    is_marked = any(series.half_ended for panel in panels for series in panel.series)
+    return [_CARRIED_FORWARD] if is_marked else []
 
 
 def _best_first(outcome: Outcome, arms: Sequence[Arm]) -> list[Series]:
@@ -73,7 +91,10 @@ def _best_first(outcome: Outcome, arms: Sequence[Arm]) -> list[Series]:
     series = []
     for arm in sorted(arms, key=lambda arm: -outcome.accuracy(arm.configuration).mean):
         label = f"{arm.label}: {outcome.accuracy(arm.configuration).mean:.2f}"
-        series.append(Series(label, outcome.accuracy_curve(arm.configuration), arm.colour))
+        curve = outcome.accuracy_curve(arm.configuration)
+        series.append(
+            Series(label, curve, arm.colour, half_ended=outcome.half_ended(arm.configuration))
+        )
     return series
 
 

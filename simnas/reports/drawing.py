@@ -24,6 +24,7 @@ _NOTE_MARGIN, _NOTE_LINE_HEIGHT = 0.1, 0.14
 _NOTE_LETTERS_AN_INCH = 17.5
 
 _MOST_LEGEND_ENTRIES_INSIDE = 8
+_FAINT = 0.35  # the opacity of a curve after half of its runs have ended
 _STEEP_START = 0.12  # A zoomed panel cuts off what rises in this share of its width.
 
 
@@ -125,5 +126,11 @@ def _draw_series(axes: Axes, series: Series, colour: str, dashes: Any, zorder: i
     style = {"linestyle": dashes} | STYLES.get(series.style or "", {})
     if len(x) == 1:
         style |= {"marker": "o", "markevery": None}
-    axes.plot(x, y, color=colour, label=series.label, zorder=zorder, **style)
     axes.fill_between(x, low, high, color=colour, alpha=0.14, linewidth=0)
+    style |= {"color": colour, "zorder": zorder}
+    if series.half_ended is not None and len(x) > 1:
+        mark = min(int(np.searchsorted(x, series.half_ended)), len(x) - 1)
+        axes.plot(x[mark:], y[mark:], alpha=_FAINT, **style)
+        axes.plot(x[mark], y[mark], "D", color=colour, markersize=4.5, zorder=zorder)
+        x, y = x[: mark + 1], y[: mark + 1]
+    axes.plot(x, y, label=series.label, **style)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from math import nan
+from math import isnan, nan
 
 import numpy as np
 
@@ -69,6 +69,13 @@ class Outcome:
         low, high = np.nanquantile(values[:, enough], [0.25, 0.75], axis=0)
         return Curve(x[enough], np.nanmean(values[:, enough], axis=0), low, high)
 
+    def half_ended(self, configuration: Configuration) -> float | None:
+        """Return where on the curves' axis half of the runs have ended, unless at the budget."""
+        axis = self.experiment.axis
+        median = float(np.median([getattr(run, axis) for run in self.runs(configuration)]))
+        limit = getattr(self.experiment.budget, axis)
+        return median if limit is None or median < limit else None
+
     def _runs(self, configuration: Configuration) -> list[Run]:
         runs = self.store.runs(self.experiment, configuration, self.seeds)
         if empty := sum(not run.incumbents for run in runs):
@@ -84,7 +91,8 @@ class Outcome:
         columns = {
             name: np.array([getattr(run, name) for run in runs], float) for name in _FINAL_NUMBERS
         }
-        return columns | {"accuracy": columns[self.measure]}
+        first_kendalls = np.array([_first_kendall(run) for run in runs])
+        return columns | {"accuracy": columns[self.measure], "first_kendall": first_kendalls}
 
     def _sample(
         self, runs: list[Run], histories: Sequence[Sequence[Incumbent | Checkpoint]], name: str
@@ -101,3 +109,8 @@ class Outcome:
             known = np.array([nan, *(getattr(event, name) for event in history)])
             row[:] = known[np.searchsorted(moments, x, side="right")]
         return x, values
+
+
+def _first_kendall(run: Run) -> float:
+    """Return the run's earliest correlation, or NaN if it never had one."""
+    return next((point.kendall for point in run.checkpoints if not isnan(point.kendall)), nan)

@@ -47,6 +47,7 @@ _LINES: dict[str, tuple[str, Any]] = {
     "ls": ("#009E73", _DASHED),
     "de": ("#CC79A7", _DASH_DOT),
     "re": ("#000000", _SHORT_DASHES),
+    "climb": ("#000000", "-"),
     "jaccard": ("#332288", "-"),
     "hamming": ("#999933", "-"),
 }

@@ -25,6 +25,8 @@ class Series:
     """A key of the palette, such as an algorithm's name, which looks alike in every figure."""
     style: str | None = None
     """A key of the palette's styles, in the place of the colour's own dashes."""
+    half_ended: float | None = None
+    """The x by which half of the runs have ended, if the curve carries their last values on."""
 
 
 @dataclass(frozen=True)
