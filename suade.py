@@ -42,7 +42,7 @@ from simnas.network import (
     allows_edge,
 )
 from simnas.predictors import weighted_mean
-from simnas.spaces.base import Space
+from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints, Records, with_room
 from simnas.support.jit import kernel
 
@@ -78,6 +78,8 @@ class SuADE(SurrogateAssisted):
         self.take_in_warm_start()
         if self.settings.initialisation == "random":  # line 1
             vectors = population_from(self.warm_cells(size), size, self.space, self.rng)
+        elif self.settings.initialisation == "climb":
+            vectors = yield from self.vectors_of_a_climb(size)
         else:
             vectors = yield from self.vectors_near_a_good_cell(size)
         set_pop, distances = self.determine_new_nodes(vectors)
@@ -90,14 +92,37 @@ class SuADE(SurrogateAssisted):
         """Train a few cells, and return their vectors and those of the best one's neighbours."""
         space, rng = self.space, self.rng
         cells = self.starting_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
-        first, distances = self.determine_new_nodes(population_from(cells, len(cells), space, rng))
-        self.network.add_typed(distances, TRUE)
-        yield from self.query_accuracy(first.nodes[first.nodes != NO_NODE].tolist())
-
+        first = yield from self.trained_members(cells)
         best = cells[best_member(self.network.graph.nodes, first.nodes)]
         missing = size - len(cells)
         neighbours = list(islice(space.shuffled_neighbours(best, rng), missing))
         return np.vstack([first.vectors, population_from(neighbours, missing, space, rng)])
+
+    def vectors_of_a_climb(self, size: int) -> Steps[Floats]:
+        """Train a few cells, then one neighbour of the best so far at a time; return the vectors.
+
+        The authors' code starts like this on 301. It predicts none of these cells.
+        """
+        cells = self.starting_cells(min(size, _RANDOM_BEFORE_NEIGHBOURS))
+        vectors, nodes = yield from self.trained_members(cells)
+        while len(cells) < size:
+            best = cells[best_member(self.network.graph.nodes, nodes)]
+            untried = filter(self.is_new, self.space.shuffled_neighbours(best, self.rng))
+            step = list(islice(untried, 1))
+            if not step:  # The climb has reached a local optimum.
+                break
+            member = yield from self.trained_members(step)
+            cells += step
+            vectors, nodes = np.vstack([vectors, member.vectors]), np.append(nodes, member.nodes)
+        return np.vstack([vectors, self.rng.random((size - len(cells), self.space.dimensions))])
+
+    def trained_members(self, cells: list[Cell]) -> Steps[Population]:
+        """Train those cells, and return them as members of a population."""
+        vectors = population_from(cells, len(cells), self.space, self.rng)
+        members, distances = self.determine_new_nodes(vectors)
+        self.network.add_typed(distances, TRUE)
+        yield from self.query_accuracy(members.nodes[members.nodes != NO_NODE].tolist())
+        return members
 
     def generation(self, set_pop: Population) -> Steps[None]:
         """Evolve the population by one generation, in place (Algorithm 2, lines 6-16)."""

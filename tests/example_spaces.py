@@ -9,7 +9,8 @@ from simnas.algorithms.settings import PoolSettings
 EXAMPLE = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "own_space.py"))
 
 # The searches of a pool need the space 101 or 301. test_cate_searches.py has their tests.
-ANY_SPACE = [name for name, item in METHODS.items() if not isinstance(item.settings, PoolSettings)]
+OF_A_POOL = [name for name, item in METHODS.items() if isinstance(item.settings, PoolSettings)]
+ANY_SPACE = [name for name in METHODS if name not in [*OF_A_POOL, "ls-unpruned"]]
 
 SPACES = {name: get_space(name) for name in ("101", "201", "301")} | {
     "categorical": CategoricalSpace(

@@ -1,8 +1,8 @@
 """The search algorithms. None ever sees a benchmark, so none can use a score it did not pay for.
 
 - `base` and `result` are the protocol, `catalogue` names every method, and `settings` tunes them.
-- `baselines`, `subo`, `bananas` and `pooled` are algorithms. SuADE and SuALS are the top-level
-  modules `suade` and `suals`.
+- `baselines`, `subo`, `bananas`, `unpruned` and `pooled` are algorithms. SuADE and SuALS are the
+  top-level modules `suade` and `suals`.
 - `surrogate_assisted` and `solutions` are what SuADE and SuALS share.
 - `variation` and `restarts` are what SuADE and differential evolution share.
 """

@@ -36,8 +36,10 @@ from simnas.algorithms.settings import (
     SuADESettings,
     SuALSSettings,
     SuBOSettings,
+    UnprunedSearchSettings,
 )
 from simnas.algorithms.subo import SuBO
+from simnas.algorithms.unpruned import UnprunedLocalSearch
 from simnas.encoding import encode, jaccard
 from simnas.spaces.base import Space
 from simnas.suade import SuADE
@@ -153,6 +155,7 @@ METHODS = {
     "subo": Method("SuBO", SuBO, SuBOSettings(), adapt_to_seconds=_weigh_cost),
     "rs": Method("Random search", RandomSearch, Settings()),
     "ls": Method("Local search", LocalSearch, LocalSearchSettings()),
+    "ls-unpruned": Method("Unpruned local search", UnprunedLocalSearch, UnprunedSearchSettings()),
     "de": Method("Differential evolution", DifferentialEvolution, DESettings()),
     "re": Method("Regularized evolution", RegularizedEvolution, RegularizedEvolutionSettings()),
     "bananas": Method("BANANAS", Bananas, BananasSettings()),

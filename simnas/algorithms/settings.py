@@ -92,6 +92,17 @@ class LocalSearchSettings(Settings):
 
 
 @dataclass(frozen=True)
+class UnprunedSearchSettings(LocalSearchSettings):
+    """The settings of the authors' local search on 101."""
+
+    edge_limit: str = choice(
+        "before-pruning",
+        "after-pruning",
+        help="The limit of nine edges counts all of a graph's edges, or only those on a path.",
+    )
+
+
+@dataclass(frozen=True)
 class RegularizedEvolutionSettings(Settings):
     """The settings of regularized evolution."""
 
@@ -167,7 +178,8 @@ class SuADESettings(DESettings, NetworkSettings):
     initialisation: str = choice(
         "random",
         "neighbours",
-        help="The first population is random, or mostly a good cell's neighbours (InitType).",
+        "climb",
+        help="The first population is random, a good cell's neighbours, or a trained climb.",
     )
     tau: int = number(
         3, 0, help="A generation trains at most this many cells that have no neighbour (τ)."

@@ -24,6 +24,11 @@ class Configuration:
     def is_default(self) -> bool:
         return not (self.changes or self.pays_repeats)
 
+    @property
+    def is_followed(self) -> bool:
+        """Whether charts may follow its predictions, as it changes at most the paper's start."""
+        return all(name == "initialisation" for name, _ in self.changes) and not self.pays_repeats
+
     def settings(self, space: str) -> Settings:
         """Return all of its settings on the space of that name."""
         return _settings(self, space, method(self.algorithm).settings)

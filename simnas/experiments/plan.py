@@ -55,7 +55,7 @@ class Claim:
     better: Configuration
     worse: Configuration
     measure: str = "accuracy"
-    """What is compared: the final "accuracy", or the "kendall" of the final predictions."""
+    """What is compared: the final "accuracy" or "kendall", or the "first_kendall"."""
 
 
 @dataclass(frozen=True)

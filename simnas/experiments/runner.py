@@ -18,7 +18,7 @@ from simnas.search.driver import Account, Budget, drive
 from simnas.spaces.base import Cell
 
 CHECKPOINTS = 40
-"""How often a default configuration's predictions are examined, evenly over its budget."""
+"""How often a followed configuration's predictions are examined, evenly over its budget."""
 
 
 def run_search(
@@ -52,7 +52,7 @@ class _BenchmarkSearch:
         self._seed = seed
         self._benchmark = benchmark.seeded(seed)
         self._examiner = Examiner(benchmark, seed)
-        is_followed = configuration.is_default and method(name).has_predictor
+        is_followed = configuration.is_followed and method(name).has_predictor
         self._checkpoints = CHECKPOINTS if is_followed else 0
         self._checkpoints_passed = 0
         self._improvements: list[_Improvement] = []

@@ -21,6 +21,7 @@ VARIANTS = [
     *map(Configuration, ANY_SPACE),
     configure("suade-wa", strategy="rand/1", query_best_predicted=False),
     configure("suade-rg", initialisation="neighbours", n_min=3),
+    configure("suade-wa", initialisation="climb"),
     configure("suals-wa", revisit=True),
     configure("suals-rg", delta=0.1),
 ]

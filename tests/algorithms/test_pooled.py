@@ -23,10 +23,9 @@ from simnas.experiments.runner import run_search
 from simnas.search.driver import Budget
 from simnas.surrogates.mlp import Design, Mlp, layer
 from tests.algorithms.test_contract import Altered, drive, start
-from tests.example_spaces import ANY_SPACE
+from tests.example_spaces import OF_A_POOL
 from tests.test_run_all import run
 
-OF_A_POOL = sorted(set(METHODS) - set(ANY_SPACE))
 SMALL_POOL = {"101": {"subset": "six-vertices"}, "301": {"darts_cells": 3000}}
 
 

@@ -6,6 +6,7 @@ import pytest
 from simnas import get_space
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
+from simnas.reports import folder
 from simnas.reports.significance import differences
 from simnas.search.driver import Budget
 from tests.test_run_all import rows, run
@@ -56,7 +57,7 @@ def test_our_algorithms_stay_out_of_the_papers_figures(tmp_path, builtin):
 
 
 @pytest.mark.parametrize(
-    ("study", "table", "count"), [("few-shot", "few_shot", 3), ("ablation", "ablation", 16)]
+    ("study", "table", "count"), [("few-shot", "few_shot", 3), ("ablation", "ablation", 18)]
 )
 def test_a_study_runs_and_redraws(tmp_path, study, table, count):
     assert run("--bench", 301, "--study", study, "--seeds", 2, "--jobs", 1, "--out", tmp_path) == 0
@@ -66,6 +67,25 @@ def test_a_study_runs_and_redraws(tmp_path, study, table, count):
     assert rows(tmp_path / f"{table}.csv") == first
     assert len(first) == count
     assert "simulated" in Page(tmp_path / "report.html").text
+
+
+@pytest.mark.parametrize(("bench", "figure"), [(101, 17), (301, 18)])
+def test_curves_mark_where_half_of_their_runs_have_ended(tmp_path, monkeypatch, bench, figure):
+    charts = []
+
+    def note(chart, stem):
+        charts.append(chart)
+        stem.with_suffix(".png").touch()
+
+    monkeypatch.setattr(folder, "draw", note)
+    options = ("--bench", bench, "--figures", figure, "--algorithms", "ls", "--seeds", 3)
+    assert run(*options, "--jobs", 1, "--out", tmp_path) == 0
+    (chart,) = charts
+    (series,) = chart.panels[0].series
+    _, median, _ = sorted(float(row["seconds"]) for row in rows(tmp_path / "runs.csv"))
+    # Runs on 101 all last to their limit in seconds, but those on 301 stop after 150 queries.
+    assert series.half_ended == (pytest.approx(median, rel=1e-4) if bench == 301 else None)
+    assert any("carried forward" in note for note in chart.notes) == (bench == 301)
 
 
 def test_paying_for_repeats_finds_the_same_cells_later(builtin):

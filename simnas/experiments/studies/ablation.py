@@ -1,4 +1,7 @@
-"""The ablation study: the paper's claims, each tested against a variant that lacks one idea."""
+"""The ablation study: the paper's claims, each tested against a variant that lacks one idea.
+
+Two more variants do as the authors' code does, and so give the shapes of their Figures 16 and 17.
+"""
 
 from dataclasses import replace
 
@@ -9,6 +12,57 @@ from simnas.experiments.studies.study import Request, Study, asked_for
 _SUADE, _SUALS = Configuration("suade-wa"), Configuration("suals-wa")
 _DE, _LOCAL_SEARCH = Configuration("de"), Configuration("ls")
 _DE_LIKE_SUADE = configure("de", strategy="current-to-best/1", population=30)
+_RANDOM_SEARCH = Configuration("rs")
+
+_CLIMB = configure("suade-wa", initialisation="climb")
+_UNPRUNED = Configuration("ls-unpruned")
+_AUTHORS_SEARCH = replace(_UNPRUNED, pays_repeats=True)
+_LIMIT_AFTER = configure("ls-unpruned", edge_limit="after-pruning")
+_LIMIT_AFTER_AND_PAYING = replace(_LIMIT_AFTER, pays_repeats=True)
+
+_STARTS = Comparison(
+    "301",
+    (
+        Arm("SuADE-WA, printed start", _SUADE, "suade-wa"),
+        Arm("SuADE-WA, trained climb", _CLIMB, "climb"),
+        Arm.of(_SUALS),
+    ),
+    claims=(
+        Claim(
+            "A trained climb improves SuADE-WA's first predictions", _CLIMB, _SUADE, "first_kendall"
+        ),
+        Claim("... and its final accuracy", _CLIMB, _SUADE),
+    ),
+)
+_LOCAL_SEARCHES = Comparison(
+    "101",
+    (
+        Arm("The authors' local search", _AUTHORS_SEARCH, "authors"),
+        Arm("The authors', with free repeats", _UNPRUNED, "free repeats"),
+        Arm("The authors', limit after pruning", _LIMIT_AFTER_AND_PAYING, "limit after"),
+        Arm("The authors', with both", _LIMIT_AFTER, "both"),
+        *map(Arm.of, (_LOCAL_SEARCH, _SUADE, _RANDOM_SEARCH)),
+    ),
+    claims=(
+        Claim("The authors' local search beats random search", _AUTHORS_SEARCH, _RANDOM_SEARCH),
+        Claim("SuADE-WA beats the authors' local search", _SUADE, _AUTHORS_SEARCH),
+        Claim("Not paying for repeats helps that search", _UNPRUNED, _AUTHORS_SEARCH),
+        Claim("Limiting edges after pruning helps it", _LIMIT_AFTER_AND_PAYING, _AUTHORS_SEARCH),
+        Claim("With both it beats SuADE-WA", _LIMIT_AFTER, _SUADE),
+    ),
+)
+# The chart that explains a shape in the paper, for each benchmark that has one.
+_SHAPES = {
+    "101": Exhibit(
+        "ablation-local-search",
+        "Why local search trails in the paper",
+        (_LOCAL_SEARCHES,),
+        "curves",
+    ),
+    "301": Exhibit(
+        "ablation-start", "How SuADE's start shapes its correlations", (_STARTS,), "correlations"
+    ),
+}
 
 
 def _against_baselines(benchmark: str) -> list[Claim]:
@@ -60,12 +114,18 @@ def _of_free_repeats() -> list[Claim]:
     ]
 
 
+def _of_the_papers_shapes(benchmark: str) -> list[Claim]:
+    comparisons = _SHAPES[benchmark].comparisons if benchmark in _SHAPES else ()
+    return [claim for comparison in comparisons for claim in comparison.claims]
+
+
 def _comparison(benchmark: str) -> Comparison:
     claims = (
         *_against_baselines(benchmark),
         *_against_each_other(benchmark),
         *_of_single_ideas(),
         *_of_free_repeats(),
+        *_of_the_papers_shapes(benchmark),
     )
     configurations = [side for claim in claims for side in (claim.better, claim.worse)]
     # SuALS-RG is in no claim, but the table says how often it fits a regression.
@@ -76,7 +136,8 @@ def _comparison(benchmark: str) -> Comparison:
 def _exhibits(request: Request) -> list[Exhibit]:
     comparisons = tuple(map(_comparison, request.benchmarks))
     table = Exhibit("ablation", "Which claims hold", comparisons, None, ("ablation",))
-    return asked_for([table], request, "--study ablation")
+    charts = [_SHAPES[name] for name in request.benchmarks if name in _SHAPES]
+    return asked_for([table, *charts], request, "--study ablation")
 
 
 STUDY = Study("ablation", _exhibits)
