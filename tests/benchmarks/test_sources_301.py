@@ -106,6 +106,30 @@ def test_a_zip_and_its_folder_answer_as_xgboost_does(boosters, members, tmp_path
     assert unpacked.source.digest == benchmark.source.digest
 
 
+def test_an_ensembles_own_folder_and_links_give_the_same_models(members, tmp_path):
+    archive = write_zip(tmp_path / "models.zip", *members)
+    with zipfile.ZipFile(archive) as file:
+        file.extractall(tmp_path)
+    models, links = tmp_path / "nb_models", tmp_path / "links"
+    links.mkdir()
+    for ensemble in ("xgb_v1.0", "lgb_runtime_v1.0"):
+        (links / ensemble).symlink_to(models / ensemble)
+    (models / "xgb_v1.0/up").symlink_to(models)
+    (tmp_path / "accuracy").symlink_to(models / "xgb_v1.0")
+    (tmp_path / "models_v1.0").symlink_to(archive)
+    digest = load_benchmark("301", archive).source.digest
+    for name in ("nb_models/xgb_v1.0", "links", "links/xgb_v1.0", "accuracy", "models_v1.0"):
+        assert load_benchmark("301", tmp_path / name).source.digest == digest
+
+
+@pytest.mark.parametrize("given", ["", "xgb_v0.9"])
+def test_the_earlier_release_is_named(tmp_path, given):
+    (tmp_path / "xgb_v0.9/0").mkdir(parents=True)
+    (tmp_path / "xgb_v0.9/0/surrogate_model.model").touch()
+    with pytest.raises(InputError, match=r"holds v0\.9.*--download"):
+        load_benchmark("301", tmp_path / given)
+
+
 def test_models_that_match_the_known_values_give_no_warning(members, tmp_path, monkeypatch):
     first = load_benchmark("301", write_zip(tmp_path / "a.zip", *members))
     own = {key: (first.mean(spelled(*key)).valid, 1e-9) for key in KNOWN_ACCURACIES}

@@ -1,6 +1,7 @@
 """The official model of NAS-Bench-301 (Zela et al.), from its zip or its unpacked folder."""
 
 import hashlib
+import os
 import re
 import zipfile
 import zlib
@@ -32,6 +33,8 @@ MODELS_ZIP = RemoteFile(
     "e807411d6a454841965d3157a977896683b716dc48743049bd6be0ce94210824",
 )
 ACCURACY, RUNTIME = "xgb_v1.0", "lgb_runtime_v1.0"
+_ENSEMBLES = (ACCURACY, RUNTIME)
+_EARLIER_ENSEMBLE = re.compile(r"(xgb|gnn_gin|lgb_runtime)_v0\.9/")
 ACCURACY_MEMBERS = 10
 _LARGEST_MEMBER = 2 * 1024**3  # This is in bytes.
 _SECONDS_TOLERANCE = 0.1  # This is a share of KNOWN_SECONDS.
@@ -63,14 +66,15 @@ def is_official_301(path: Path) -> bool:
     """Say whether `path` is a zip, or a folder with model files somewhere inside."""
     if path.is_dir():
         return bool(_member_files(path))
-    if path.suffix:
-        return path.suffix.lower() == ".zip"
+    if suffixes := {path.suffix.lower(), path.resolve().suffix.lower()} - {""}:
+        return ".zip" in suffixes
     return zipfile.is_zipfile(path)
 
 
 def open_official_301(space: Space, path: Path) -> Official301:
     """Return the model in a zip or a folder, whose trees are converted once and then cached."""
-    identity = " ".join(map(file_identity, _member_files(path)))
+    files = _member_files(path) if path.is_dir() else {path.name: path}
+    identity = " ".join(f"{name} {file_identity(file)}" for name, file in files.items())
     return Official301(space, converted(identity, lambda: _convert(path)))
 
 
@@ -83,9 +87,35 @@ def spelled(operations: str, sources: str) -> DartsCell:
     return DartsSpace().from_genotype(Genotype(normal, all_nodes, reduction, all_nodes))
 
 
-def _member_files(path: Path) -> list[Path]:
-    """Return the files whose change calls for a new conversion."""
-    return sorted(path.rglob("*surrogate_model.model")) if path.is_dir() else [path]
+def _member_files(folder: Path) -> dict[str, Path]:
+    """Return the model files in a folder, by the names that a zip of it would give them.
+
+    The folder of one ensemble stands for both, since the other lies beside it.
+    """
+    for spelling in (folder.absolute(), folder.resolve()):
+        beside = {name: spelling.with_name(name) for name in _ENSEMBLES if spelling.name}
+        if spelling.name in beside and all(map(Path.is_dir, beside.values())):
+            return {
+                name: file
+                for ensemble, found in beside.items()
+                for name, file in _files_below(found, ensemble)
+            }
+    own_name = folder.name if folder.name in _ENSEMBLES else folder.resolve().name
+    return dict(_files_below(folder, own_name))
+
+
+def _files_below(
+    folder: Path, name: str, above: tuple[Path, ...] = ()
+) -> Iterator[tuple[str, Path]]:
+    """Yield each model file and its name below `name`. Follow links, but not those that lead up."""
+    real = folder.resolve()
+    if any(visited.is_relative_to(real) for visited in above) or not os.access(real, os.R_OK):
+        return
+    for entry in sorted(folder.iterdir()):
+        if entry.is_dir():
+            yield from _files_below(entry, f"{name}/{entry.name}", (*above, real))
+        elif entry.name.endswith("surrogate_model.model"):
+            yield f"{name}/{entry.name}", entry
 
 
 def _convert(path: Path) -> tuple[Source, Arrays]:
@@ -158,8 +188,8 @@ def _open_files(path: Path) -> Iterator[Mapping[str, Callable[[], bytes]]]:
 
     if path.is_dir():
         yield {
-            file.relative_to(path).as_posix(): reader(file.stat().st_size, file.read_bytes)
-            for file in _member_files(path)
+            name: reader(file.stat().st_size, file.read_bytes)
+            for name, file in _member_files(path).items()
         }
         return
     try:
@@ -177,14 +207,19 @@ def _open_files(path: Path) -> Iterator[Mapping[str, Callable[[], bytes]]]:
 def _members(path: Path, files: Mapping[str, object]) -> dict[str, list[str]]:
     """Return the names of each ensemble's model files, and refuse a set that is incomplete."""
     members = {}
-    for ensemble in (ACCURACY, RUNTIME):
+    for ensemble in _ENSEMBLES:
         folder = rf"(^|/){re.escape(ensemble)}/(.*/)?"
         file = r"(?!\._)[^/]*surrogate_model\.model$"  # macOS adds "._" files to an archive.
         members[ensemble] = sorted(name for name in files if re.search(folder + file, name))
+    if not members[ACCURACY] and any(map(_EARLIER_ENSEMBLE.search, files)):
+        raise InputError(
+            f"{path} holds v0.9, the earlier release of NAS-Bench-301's models. "
+            "simnas reads v1.0; fetch that with --download (download=True in Python)"
+        )
     if len(members[ACCURACY]) != ACCURACY_MEMBERS or not members[RUNTIME]:
         raise InputError(
             f"{path} has {len(members[ACCURACY])} of the {ACCURACY_MEMBERS} models of {ACCURACY}, "
             f"and {len(members[RUNTIME])} of {RUNTIME}. Give the whole v1.0 zip, or the folder "
-            "that holds those two, or use --download"
+            "that holds those two, or use --download (download=True in Python)"
         )
     return members
