@@ -46,6 +46,12 @@ def converted(identity: str, convert: Callable[[], tuple[Source, Arrays]]) -> Co
     return Converted(folder, Source(**facts), arrays)
 
 
+def shared(source: Source, arrays: Arrays) -> Converted:
+    """Store a fresh conversion for workers to map. Its contents name it, so it is never stale."""
+    digests = {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in arrays.items()}
+    return converted(f"{source!r} {digests}", lambda: (source, arrays))
+
+
 def reopened(folder: Path) -> Converted:
     """Map a conversion that another process has made."""
     try:

@@ -7,8 +7,8 @@ from typing import Any
 
 from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.built_in import BUILT_IN
-from simnas.benchmarks.conversion import converted, file_identity
-from simnas.benchmarks.formats.score_csv import convert_csv
+from simnas.benchmarks.conversion import converted, file_identity, shared
+from simnas.benchmarks.formats.score_csv import READER_VERSION, convert_csv
 from simnas.benchmarks.table import Table
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
@@ -117,6 +117,7 @@ def _from_fallback(space: Space, dataset: str | None) -> Benchmark:
 def _from_path(space: Space, path: Path) -> Benchmark:
     """Open `path` as the space's official files if it has their form, and otherwise as a table."""
     try:
+        path.stat()  # A missing file must not be judged by its name.
         owners = _official_spaces(path)
         if space.name in owners and (official := BUILT_IN[space.name].official):
             return official.open(space, path)
@@ -125,13 +126,34 @@ def _from_path(space: Space, path: Path) -> Benchmark:
             raise InputError(f"{path} has the form of {owner}, not {space.title}; check --bench")
         return _from_table(space, path)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}. Check the path") from None
+        mend = "Check the path"
+        if isinstance(error, FileNotFoundError):
+            mend += _download_hint(space)
+        unread = error.filename or path
+        raise InputError(f"cannot read {unread}: {error.strerror or error}. {mend}") from None
+
+
+def _download_hint(space: Space) -> str:
+    """Return the end of a sentence that offers the official file, if the space has one."""
+    record = BUILT_IN.get(space.name)
+    if record is None or record.official is None:
+        return ""
+    return (
+        f", or fetch {record.official.download.name} with --download in place of --data "
+        "(download=True in Python)"
+    )
 
 
 def _from_table(space: Space, path: Path) -> Table:
     if path.is_dir():
-        raise InputError(f"{path} is a folder without official files; name the table in it")
-    identity = f"{space.identity} {file_identity(path)}"
+        raise InputError(
+            f"{path} is a folder without official files; "
+            f"name the table in it{_download_hint(space)}"
+        )
+    if not any(space is record.space for record in BUILT_IN.values()):
+        # Nothing shows when a user's `parse` or `feasible` has changed, so the file is read anew.
+        return Table(space, shared(*convert_csv(path, space)))
+    identity = f"{space.identity} {READER_VERSION} {path.name} {file_identity(path)}"
     return Table(space, converted(identity, lambda: convert_csv(path, space)))
 
 

@@ -31,3 +31,12 @@ def test_in_a_folder_of_both_each_benchmark_reads_its_own_files(tmp_path, name, 
     (tmp_path / "surrogate_model.model").touch()
     with pytest.raises(InputError, match=cause):
         load_benchmark(name, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["101", "201", "301"])
+@pytest.mark.parametrize("given", ["", "absent", "absent.zip", "absent.tfrecord"])
+def test_a_missing_file_names_the_download_if_there_is_one(tmp_path, name, given):
+    with pytest.raises(InputError) as refusal:
+        load_benchmark(name, tmp_path / given)
+    for option in ("--download", "download=True"):
+        assert (option in str(refusal.value)) == (name != "201")

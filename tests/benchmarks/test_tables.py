@@ -1,17 +1,19 @@
 import gzip
+import pickle
 
 import numpy as np
 import pytest
 
-from simnas import load_benchmark
+from simnas import CategoricalSpace, load_benchmark
 from simnas.benchmarks.base import TEST, VALID
-from simnas.benchmarks.formats import score_csv
+from simnas.benchmarks.formats import delimited
 from simnas.support.errors import InputError
 
 A = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
 A_RELABELLED = "input maxpool3x3 conv3x3-bn-relu output | 0-2 0-1 2-3 1-3"
 B = "input output | 0-1"
-CLEAN = f"architecture,valid,test,seconds\n{A},0.9432,0.93,1769.5\n{B},0.5,0.25,20\n"
+HEADER = "architecture,valid,test,seconds"
+CLEAN = f"{HEADER}\n{A},0.9432,0.93,1769.5\n{B},0.5,0.25,20\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
 SAVED_AS = {
@@ -31,6 +33,11 @@ SAVED_AS = {
     "percent signs": f"architecture,valid,test,seconds\n{A},94.32%,93 %,1769.5\n{B},50%,25%,20\n",
     "isomorphic": CLEAN.replace(A, A_RELABELLED),
     "joined": CLEAN + CLEAN,
+    "joined with marks": CLEAN.encode("utf-8-sig") + CLEAN.upper().encode("utf-8-sig"),
+    "commented header": "# " + CLEAN,
+    "comments": "# has: x, architecture, test\n" + CLEAN + '# a,"b\n  # architecture, by size\n',
+    "usual names": CLEAN.replace(HEADER, "arch,val_acc,Test Accuracy,train_time"),
+    "exact name first": CLEAN.replace("\n", ",0.1\n").replace("seconds,0.1", "seconds,val_acc"),
 }
 
 
@@ -60,12 +67,21 @@ def test_tables_as_people_save_them(space, tmp_path, form):
         (CLEAN.replace("0.5,", ","), "line 3: valid is empty"),
         (CLEAN.replace("0.5,", "50,"), "line 3: valid is 50, but other rows look like fractions"),
         (CLEAN.replace("0.5,", "-0.5,"), "line 3: valid is -0.5"),
-        (CLEAN.replace("0.5,", "inf,"), "line 3: valid is 'inf'"),
-        (CLEAN.replace("0.5,", "0,5,"), "line 3 has 5 fields"),
+        (CLEAN.replace("0.5,", "inf,"), "line 3: valid is inf"),
+        (CLEAN.replace("0.5,", "0,5,"), "line 3: it has 5 fields"),
         (CLEAN.replace(",20", ",0"), "line 3: seconds is 0"),
         (CLEAN.replace("maxpool", "avgpool"), "line 2: .* unknown operation"),
         (SEMICOLONS.replace("1769,5", "1769.5"), "decimal mark"),
         (CLEAN[:-10], "cut short"),
+        (f"architecture,valid,note\n{A},0.9,good\n{B},0.", "line 3: .* cut short"),
+        ("arch,val_acc,valid_accuracy\n", "'val_acc' and 'valid_accuracy', could be valid"),
+        (CLEAN + CLEAN.replace("valid,test", "test,valid"), "line 4: this header differs"),
+        (CLEAN + "# " + CLEAN.replace("valid,test", "test,valid"), "line 4: this header differs"),
+        (CLEAN + "#N/A,0.5,0.5,1\n", "line 4: '#N/A'"),
+        (CLEAN.replace("0.5,", "#DIV/0!,"), "line 3: valid is #DIV/0!"),
+        (CLEAN.replace("0.5,", "50%,"), "line 2: .* line 3 has a percent sign"),
+        (f"architecture,valid\n{A},150%\n", "line 2: valid is 150%"),
+        (f"{A},0.9\narchitecture,valid\n{B},0.5\n", "line 1 looks like a row"),
     ],
 )
 def test_a_bad_table_names_its_cause(tmp_path, content, cause):
@@ -79,7 +95,7 @@ def test_a_truncated_archive(tmp_path):
 
 
 def test_too_many_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(score_csv, "MAX_ROWS", 1000)
+    monkeypatch.setattr(delimited, "MAX_ROWS", 1000)
     with pytest.raises(InputError, match="may have 1,000 rows"):
         load(tmp_path, CLEAN + "not even parsed\n" * 2000)
 
@@ -102,6 +118,47 @@ def test_with_only_test_the_search_runs_on_it_and_says_so(space, tmp_path):
 def test_an_edited_file_is_converted_again(space, tmp_path):
     load(tmp_path, CLEAN)
     assert load(tmp_path, CLEAN.replace("0.5,", "0.6,")).query(space.parse(B)).valid == 0.6
+
+
+@pytest.mark.parametrize(
+    ("content", "remark"),
+    [
+        (CLEAN + f"#{B},0.1,0.1,1\n", "skipped as a comment or title: line 4"),
+        ("architecture,valid\n" + f"{B},50\n" * 9 + f"{A},0.9\n", "below 1: line 11"),
+    ],
+)
+def test_what_could_be_meant_otherwise_is_said_at_every_load(space, tmp_path, content, remark):
+    (tmp_path / "table.csv").write_text(content)
+    for _ in range(2):
+        with pytest.warns(UserWarning, match=remark):
+            table = load_benchmark("101", tmp_path / "table.csv")
+        assert table.mean(space.parse(B)).valid == 0.5
+
+
+def test_a_users_table_follows_feasible_and_parse(tmp_path):
+    class Mirrored(CategoricalSpace):
+        def parse(self, text):
+            return super().parse(text.translate(str.maketrans("13", "31")))
+
+    path, choices = tmp_path / "table.csv", {"d": [1, 2, 3]}
+    path.write_text("architecture,valid\nd=1,0.1\nd=2,0.2\nd=3,0.3\n")
+    space = CategoricalSpace(choices)
+    whole, first = load_benchmark(space, path), space.parse("d=1")
+    assert pickle.loads(pickle.dumps(whole)).mean(first).valid == 0.1
+    assert load_benchmark(Mirrored(choices), path).mean(first).valid == 0.3
+
+    shallow = CategoricalSpace(choices, lambda cell: cell["d"] < 2)
+    with pytest.warns(UserWarning, match="not feasible: line 3 and 1 more"):
+        part = load_benchmark(shallow, path)
+    assert len(part) == 1
+    assert part.source.digest != whole.source.digest
+
+    path.write_text("architecture,valid\nd=1,0.1\nd=2,\n")
+    with pytest.warns(UserWarning, match="not feasible: line 3"):
+        assert load_benchmark(shallow, path).mean(first).valid == 0.1
+    path.write_text("architecture,valid\nd=1,0.1\nd=4,0.2\n")
+    with pytest.raises(InputError, match=r"line 3: .* unknown"):
+        load_benchmark(shallow, path)
 
 
 def test_the_real_table(space, real_table):

@@ -1,0 +1,143 @@
+"""Reads columns of text as numbers, with the decimal mark that the file itself shows."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+
+from simnas.benchmarks.formats.sheet import Column, Sheet
+from simnas.support.arrays import Floats
+from simnas.support.errors import InputError, excerpt
+
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|ERROR)!)", re.I)
+_MISSING = {"", "na", "n/a", "<na>", "nan", "null", "none", "-"}
+_INFINITE = re.compile(r"[+-]?inf(inity)?")
+_OTHER_MARK = {".": ",", ",": "."}
+_THOUSANDS_GAP = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.204 may be about one or a thousand.
+
+
+def _numeral(decimal: str) -> re.Pattern[str]:
+    """Return the pattern of a number with this decimal mark, and the other between thousands."""
+    whole = rf"\d*|[1-9]\d{{0,2}}([{_OTHER_MARK[decimal]}]\d{{3}})+"
+    return re.compile(rf"[+-]?(?=\D?\d)({whole})([{decimal}]\d*)?(e[+-]?\d+)?")
+
+
+_NUMERALS = {decimal: _numeral(decimal) for decimal in _OTHER_MARK}
+
+
+class Numbers(NamedTuple):
+    """A column of numbers."""
+
+    values: Floats
+    """A value for each row, as written: 93% is 93. A missing one is NaN, and inf is infinite."""
+    has_percent_signs: bool
+
+
+def is_numeric(column: Column) -> bool:
+    """Say whether each text of the column is a number, in any notation, or a missing value."""
+    return _plain_floats(column) is not None or all(
+        _is_missing(digits)
+        or _INFINITE.fullmatch(digits)
+        or any(numeral.fullmatch(digits) for numeral in _NUMERALS.values())
+        for digits in map(_digits, column.texts)
+    )
+
+
+def read_numbers(
+    sheet: Sheet, names: Iterable[str], below_thousand: Collection[str] = ()
+) -> dict[str, Numbers]:
+    """Return the named columns as numbers, all read with one decimal mark.
+
+    The columns in `below_thousand` have no thousands, so any mark in them is a decimal mark.
+    """
+    columns = {name: sheet.columns[name] for name in names}
+    decimal = _decimal_mark(columns, below_thousand, sheet.separator)
+    return {
+        name: _numbers(column, decimal, has_thousands=name not in below_thousand)
+        for name, column in columns.items()
+    }
+
+
+def _decimal_mark(
+    columns: Mapping[str, Column], below_thousand: Collection[str], separator: str
+) -> str:
+    """Return the mark that the first unmistakable number shows. Refuse a file of doubtful ones."""
+    doubtful = None
+    for name, column in columns.items():
+        for code, digits in enumerate(map(_digits, column.texts)):
+            if _EITHER_MARK.fullmatch(digits):
+                mark = "." if "." in digits else ","
+                if name in below_thousand:
+                    return mark
+                # A file with commas between its fields writes 1.204 for a number near one.
+                if doubtful is None and not (mark == "." and separator == ","):
+                    doubtful = column, code
+                continue
+            possible = [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(digits)]
+            if len(possible) == 1:
+                return possible[0]
+    if doubtful:
+        raise _refusal(
+            *doubtful,
+            ", and no other number shows whether that is a decimal mark or separates thousands; "
+            "write thousands without a mark, or add a 0 to the decimals",
+        )
+    return "."
+
+
+def _numbers(column: Column, decimal: str, has_thousands: bool) -> Numbers:
+    if decimal == "." and (plain := _plain_floats(column)) is not None:
+        return Numbers(plain[column.codes], has_percent_signs=False)
+    thousands = _OTHER_MARK[decimal]
+    values = np.full(len(column.texts), nan)
+    first_code: dict[bool, int] = {}  # This holds the first text with a percent sign, and without.
+    for code, text in enumerate(column.texts):
+        digits = _digits(text)
+        if _is_missing(digits):
+            continue
+        is_numeral = _NUMERALS[decimal].fullmatch(digits) or _INFINITE.fullmatch(digits)
+        if not is_numeral or (thousands in digits and not has_thousands):
+            raise _refusal(
+                column,
+                code,
+                f"; write a number, with {decimal!r} as the decimal mark throughout the file",
+            )
+        values[code] = float(digits.replace(thousands, "").replace(",", "."))
+        first_code.setdefault("%" in text, code)
+    if len(first_code) > 1:
+        raise _refusal(
+            column,
+            first_code[False],
+            f", but line {column.first_line(first_code[True])} has a percent sign; "
+            "put one on every value of the column, or on none",
+        )
+    return Numbers(values[column.codes], has_percent_signs=True in first_code)
+
+
+def _plain_floats(column: Column) -> Floats | None:
+    """Return the value of each distinct text if Python reads them all, which is quickest."""
+    with suppress(ValueError):
+        # Python would also read a label like 3_1, as 31.
+        if "_" not in "".join(column.texts):
+            return np.array([float(text or nan) for text in column.texts])
+    return None
+
+
+def _digits(text: str) -> str:
+    """Return a number's text without its percent sign and the gaps between its thousands."""
+    bare = text.strip().lower().replace("\N{MINUS SIGN}", "-")
+    bare = bare.removesuffix("%") if bare.endswith("%") else bare.removeprefix("%")
+    return _THOUSANDS_GAP.sub("", bare.strip())
+
+
+def _is_missing(digits: str) -> bool:
+    return digits in _MISSING or SPREADSHEET_ERROR.fullmatch(digits) is not None
+
+
+def _refusal(column: Column, code: int, problem: str) -> InputError:
+    shown = excerpt(column.texts[code])
+    return InputError(f"line {column.first_line(code)}: {column.name} is {shown}{problem}")
