@@ -4,13 +4,16 @@ import gzip
 import numpy as np
 import pytest
 
+from simnas.benchmarks.formats import delimited
 from simnas.benchmarks.formats.delimited import read_sheet
 from simnas.benchmarks.formats.numerals import is_numeric, read_numbers
 from simnas.support.errors import InputError
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=[1, 1000], ids=["line by line", "in one block"])
+def read(tmp_path, monkeypatch, request):
+    monkeypatch.setattr(delimited, "_LINES_AT_ONCE", request.param)
+
     def read(content):
         (tmp_path / "table.csv").write_bytes(content.encode())
         return read_sheet(tmp_path / "table.csv")
@@ -26,6 +29,7 @@ def texts(sheet):
     ("content", "lines"),
     [
         ("act,units,loss\nrelu,8,2\ntanh,16,3\n", [2, 3]),
+        ('act,units,loss\r\n relu , 8,"2\n"\r\n , ,\r\ntanh,16,3\r\n', [2, 5]),
         ("My runs, sorted\n\nact;units;loss\nrelu;8;2\n;;\ntanh;16;3", [4, 6]),
         ("Runs,,\nact,units,loss,\nrelu,8,2,\ntanh,16,3,\n", [3, 4]),
         ("# act\tunits\tloss\nrelu\t8\t2\n# more\ntanh\t16\t3\n", [2, 4]),

@@ -9,10 +9,10 @@ import re
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain, count, islice
-from operator import itemgetter
+from operator import methodcaller
 from pathlib import Path
 from typing import IO, Any
 
@@ -39,8 +39,8 @@ _ENCODING_SAMPLE_BYTES = 1 << 16
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _GZIP_MAGIC = b"\x1f\x8b"
 _BEFORE_A_LINE = "\ufeff "  # Each of several joined files may start with a byte-order mark.
-_BLANKS = "\x1a\xa0 \t"  # The first is the mark with which DOS ends a file.
-_ROWS_AT_ONCE = 256  # So few stay in the processor's cache while they are turned into columns.
+_BLANKS = "\x1a\xa0 \t\r\n"  # The first is the mark with which DOS ends a file.
+_LINES_AT_ONCE = 256  # So few stay in the processor's cache while they are turned into columns.
 
 
 def read_sheet(path: Path, wanted: Wanted | None = None) -> Sheet:
@@ -90,22 +90,32 @@ def _refuse_if_too_long(path: Path) -> None:
                 )
 
 
-def _columns(body: "_Body", text: Iterable[str]) -> dict[str, Column]:
+def _columns(body: "_Body", text: Iterator[str]) -> dict[str, Column]:
     """Read all rows, and number the distinct texts of each column as they appear."""
-    positions = body.header.positions
+    names, positions = body.header.names, body.header.positions
     code_of: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in positions}
     codes = {name: array("q") for name in positions}
-    rows = body.rows(text)
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+    for fields in body.blocks(text):
         for name, at in positions.items():
-            codes[name].fromlist(list(map(code_of[name].__getitem__, map(itemgetter(at), batch))))
+            texts = fields[at :: len(names)]
+            codes[name].fromlist(list(map(code_of[name].__getitem__, texts)))
     if not body.row_lines:
         raise InputError("it has a header but no rows; add a row for each training")
     lines = np.asarray(body.row_lines)
     return {
-        name: Column(body.header.names[at], list(code_of[name]), np.asarray(codes[name]), lines)
+        name: _stripped(Column(names[at], list(code_of[name]), np.asarray(codes[name]), lines))
         for name, at in positions.items()
     }
+
+
+def _stripped(column: Column) -> Column:
+    """Return the column without spaces around its texts, which may make two of them one."""
+    texts = list(map(str.strip, column.texts))
+    if texts == column.texts:
+        return column
+    code_of = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    new_codes = np.array([code_of[text] for text in texts], np.int64)
+    return column._replace(texts=list(code_of), codes=new_codes[column.codes])
 
 
 class _Body:
@@ -120,6 +130,7 @@ class _Body:
         self._hash_lines: list[int] = []  # These rows start like "#1".
         self._error_rows = 0  # These rows start like "#N/A".
         self._has_short_rows = False
+        self._lines_read = header.line
         self._line = header.line  # The record that is being read starts on this line,
         self._record: list[str] = []  # and these are its lines so far.
 
@@ -136,43 +147,75 @@ class _Body:
                 )
             self.skipped_lines.append(number)
 
-    def rows(self, text: Iterable[str]) -> Iterator[list[str]]:
-        """Yield the fields of each row below the header."""
-        separator, width, record = self.header.separator, len(self.header.names), self._record
-        # Nearly every row has a field that starts with a digit, which an empty row has not.
-        find_digit = re.compile(re.escape(separator) + r'[ "-]*\d').search
-        names = {name for name in self.header.names if name}
-        reader = csv.reader(self._lines(text), delimiter=separator, skipinitialspace=True)
-        try:
-            for fields in reader:
-                is_plain = len(fields) == width and len(record) == 1 and find_digit(record[0])
-                if (is_plain and names.isdisjoint(fields)) or self._is_row(fields):
-                    self.row_lines.append(self._line)
-                    yield fields
-                record.clear()
-        except csv.Error as error:
-            raise InputError(f"line {self._line}: {error}; check its quotes") from None
-        except InputError as error:
-            raise InputError(f"line {self._line}: {error}") from None
+    def blocks(self, text: Iterator[str]) -> Iterator[list[str]]:
+        """Yield the fields of many rows at a time, in one list with the header's width for each."""
+        while block := list(islice(text, _LINES_AT_ONCE)):
+            yield self._split_if_plain(block) or self._read_carefully(block, text)
         if 0 < len(self._hash_lines) < len(self.row_lines) - self._error_rows:
             raise InputError(
                 f"line {self._hash_lines[0]} starts with '#' and may be a row or a comment. "
                 "Put a space after the '#' of a comment, or quotes around a row's first field"
             )
 
-    def _lines(self, text: Iterable[str]) -> Iterator[str]:
+    def _split_if_plain(self, block: list[str]) -> list[str] | None:
+        """Return the fields of a block in which each line is surely a whole row, or else None.
+
+        Most blocks are like that, and splitting one as a whole is several times quicker.
+        """
+        separator, names = self.header.separator, self.header.names
+        joined = separator.join(block)
+        lowered = joined.lower()
+        signs_of_trouble = ['"', "#", *(name.lower() for name in names if name)]
+        if not joined.isascii() or any(sign in lowered for sign in signs_of_trouble):
+            return None
+        has_full_rows = set(map(methodcaller("count", separator), block)) == {len(names) - 1}
+        if not has_full_rows or not all(map(methodcaller("strip", _BLANKS + separator), block)):
+            return None
+        first = self._lines_read + 1
+        self._lines_read += len(block)
+        self.row_lines.extend(range(first, first + len(block)))
+        return joined.split(separator)
+
+    def _read_carefully(self, block: list[str], rest: Iterator[str]) -> list[str]:
+        """Return the fields of the rows that start in a block, judging each record on its own."""
+        separator, width, record = self.header.separator, len(self.header.names), self._record
+        # Nearly every row has a field that starts with a digit, which an empty row has not.
+        find_digit = re.compile(re.escape(separator) + r'[ "-]*\d').search
+        names = {name for name in self.header.names if name}
+        lines = self._without_comments(chain(block, self._end_of_record(rest)))
+        all_fields = []
+        try:
+            for fields in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+                is_usual = len(fields) == width and len(record) == 1 and find_digit(record[0])
+                if (is_usual and names.isdisjoint(fields)) or self._is_row(fields):
+                    self.row_lines.append(self._line)
+                    all_fields += fields[:width] + [""] * (width - len(fields))
+                record.clear()
+        except csv.Error as error:
+            raise InputError(f"line {self._line}: {error}; check its quotes") from None
+        except InputError as error:
+            raise InputError(f"line {self._line}: {error}") from None
+        return all_fields
+
+    def _end_of_record(self, rest: Iterator[str]) -> Iterator[str]:
+        """Yield further lines for as long as a quote is open."""
+        while self._record:
+            line = next(rest, None)
+            if line is None:
+                raise InputError("a quote opens here and never closes; close it or remove it")
+            yield line
+
+    def _without_comments(self, lines: Iterator[str]) -> Iterator[str]:
         """Yield the lines that are no comments, so that a quote in a comment opens nothing."""
-        record = self._record
-        for number, line in enumerate(text, self.header.line + 1):
-            if not record:
-                self._line = number
+        for line in lines:
+            self._lines_read += 1
+            if not self._record:
+                self._line = self._lines_read
                 line = line.lstrip(_BEFORE_A_LINE)
                 if line.startswith("#") and self._is_comment(line):
                     continue
-            record.append(line)
+            self._record.append(line)
             yield line
-        if record:
-            raise InputError("a quote opens here and never closes; close it or remove it")
 
     def _is_comment(self, line: str) -> bool:
         """Say whether a line that starts with "#" is a comment."""

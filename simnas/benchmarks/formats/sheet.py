@@ -14,6 +14,7 @@ class Column(NamedTuple):
     name: str
     """The name as the header spells it."""
     texts: Sequence[str]
+    """These have no spaces around them."""
     codes: Ints
     """For each row, the index of its text in `texts`."""
     lines: Ints
