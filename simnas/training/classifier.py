@@ -1,20 +1,24 @@
 """A trained network, with what it takes to use it: its classes and the scale of its pixels."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from simnas.support.compatibility import CLASSIFIER
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 from simnas.support.tensors import load_tensors, save_tensors
 from simnas.support.torch_state import load_weights, seeded, weights_of
 from simnas.training.images.folders import read_pictures
 from simnas.training.images.labelled import Labelled, Pixels, as_pixels
+from simnas.training.images.scale import PixelRange, is_on_other_scale
 from simnas.training.nets.building import build_network
 
 _PIXELS_AT_ONCE = 96 * 32 * 32  # A batch of predictions is as large as 96 of CIFAR's images.
@@ -36,6 +40,8 @@ class Blueprint:
     mean: list[float]
     deviation: list[float]
     """Each channel of the training images has this mean and this standard deviation."""
+    pixel_range: PixelRange | None = None
+    """The training pixels lie within these bounds. The files of release 0.1.0 lack them."""
 
 
 class Classifier(nn.Module):
@@ -96,22 +102,36 @@ class Classifier(nn.Module):
         return self.network(self.normalised(pixels))
 
     def predict(self, images: Any) -> list[str]:
-        """Return each image's class. Give an array like the training data's, or a list of files."""
-        shape = self.blueprint.shape
-        if isinstance(images, Sequence) and all(isinstance(i, str | PathLike) for i in images):
-            pixels = read_pictures([Path(file) for file in images], shape)
-        else:
-            pixels = as_pixels(images)
-            if pixels.shape[1:] != shape:
-                raise InputError(f"the images are {pixels.shape[1:]}; resize them to {shape}")
+        """Return a list of each image's class, also if there is only one.
+
+        Give an array like the training data's, a list of files, or one image or file. Pixels that
+        seem to be on another scale than those of the training get a warning.
+        """
+        pixels = _pixels_of(images, self.blueprint.shape)
+        self._warn_of_other_scale(pixels)
         return [self.classes[place] for place in self._logits(pixels).argmax(1).tolist()]
 
     def accuracy(self, part: Labelled) -> float:
         """Return the share of `part`, such as `data.test`, that is classified rightly."""
+        if not hasattr(part, "pixels"):
+            raise InputError(
+                "accuracy needs images with labels; give a part such as ImageData.load(path).test"
+            )
+        self._warn_of_other_scale(np.asarray(part.pixels))
         logits = self._logits(part.pixels)
         if not logits.isfinite().all():
             raise FloatingPointError("the network diverged: its outputs are not finite")
         return float((logits.argmax(1).cpu().numpy() == part.labels).mean())
+
+    def _warn_of_other_scale(self, pixels: Pixels) -> None:
+        mean, deviation = self.blueprint.mean, self.blueprint.deviation
+        if is_on_other_scale(pixels, mean, deviation, self.blueprint.pixel_range):
+            warnings.warn(
+                f"these pixels, from {pixels.min():.3g} to {pixels.max():.3g}, seem to be on "
+                f"another scale than the training's, whose mean was {np.mean(mean):.3g} and "
+                f"deviation {np.mean(deviation):.3g}; scale them alike, or the classes are guesses",
+                stacklevel=3,
+            )
 
     @torch.no_grad()
     def _logits(self, pixels: Pixels) -> Tensor:
@@ -121,3 +141,33 @@ class Classifier(nn.Module):
         batch = max(_PIXELS_AT_ONCE // (height * width), 1)
         parts = torch.tensor(pixels).split(batch)
         return torch.cat([self(part.to(self.mean.device)) for part in parts])
+
+
+def _pixels_of(images: Any, shape: tuple[int, int, int]) -> Pixels:
+    """Return whatever `predict` was given as a batch of images of that shape."""
+    if isinstance(images, str | PathLike):
+        images = [images]
+    elif isinstance(images, Iterator):
+        images = list(images)
+    if isinstance(images, Sequence) and all(isinstance(i, str | PathLike) for i in images):
+        return read_pictures([_picture_file(name) for name in images], shape)
+    array = np.asarray(images)
+    channels, height, width = shape
+    if array.ndim == 2 or array.shape in (shape, (height, width, channels)):
+        array = array[None]
+    pixels = as_pixels(array)
+    if pixels.shape[1:] != shape:
+        raise InputError(f"the images are {pixels.shape[1:]}; resize them to {shape}")
+    return pixels
+
+
+def _picture_file(name: str | PathLike[str]) -> Path:
+    """Return the file's path. A folder is refused, as its answers would belong to no known file."""
+    file = expanded(name)
+    if file.is_dir():
+        raise InputError(
+            f"{file} is a folder; give a list of its files, like sorted(Path(folder).glob('*.png'))"
+        )
+    if not file.exists():
+        raise InputError(f"the image {file} does not exist; check the path")
+    return file

@@ -26,6 +26,7 @@ from simnas.training.checkpoint_names import checkpoint_name
 from simnas.training.classifier import Blueprint, Classifier
 from simnas.training.images.data import ImageData
 from simnas.training.images.labelled import Labelled
+from simnas.training.images.scale import range_of
 from simnas.training.nets.building import LEAST_WIDTH, known_cell
 from simnas.training.recipes import PRESETS, TrainingRecipe
 
@@ -77,6 +78,7 @@ class Trainer:
         self._mean = [float(channel.mean(dtype=np.float64)) for channel in channels]
         # A channel that never varies is divided by 1.
         self._deviation = [float(channel.std(dtype=np.float64)) or 1.0 for channel in channels]
+        self._pixel_range = range_of(self.data.train.pixels)
 
     def __call__(self, cell: Cell) -> float:
         return self.score(cell).valid
@@ -157,6 +159,7 @@ class Trainer:
             depth=depth or None,
             mean=self._mean,
             deviation=self._deviation,
+            pixel_range=self._pixel_range,
         )
         with seeded(self.device, self.seed, _WEIGHTS_STREAM):
             if self.device.type == "cpu":

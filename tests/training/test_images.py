@@ -158,3 +158,8 @@ def test_too_many_pixels_are_refused_with_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr("simnas.training.images.labelled._MOST_BYTES", 1000)
     with pytest.raises(InputError, match=r"fewer or smaller ones$"):
         from_npz(tmp_path, images=IMAGES, labels=LABELS)
+
+
+def test_an_array_of_an_unknown_part_is_named(tmp_path):
+    with pytest.warns(UserWarning, match="x_holdout .* is left out"):
+        from_npz(tmp_path, x=IMAGES, y=LABELS, x_holdout=IMAGES, y_holdout=LABELS)

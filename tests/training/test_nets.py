@@ -12,6 +12,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from simnas import CategoricalSpace, EdgeCellSpace, InputError, build_network, get_space
 from simnas.spaces.darts import size as darts_size
 from simnas.spaces.nb101 import size as nb101_size
+from simnas.training.nets.darts import _quarter_means
 from tests.spaces.test_sizes import DARTS_V2
 
 
@@ -114,3 +115,12 @@ def test_what_cannot_be_built_is_refused():
     ]:
         with pytest.raises(InputError, match=cause):
             build_network(*arguments, **options)
+
+
+def test_the_auxiliary_heads_pooling_equals_adaptive_pooling_at_every_size():
+    generator = torch.Generator().manual_seed(0)
+    for height in range(1, 18):
+        for width in range(1, 18):
+            features = torch.rand(2, 3, height, width, generator=generator)
+            expected = functional.adaptive_avg_pool2d(features, 2)
+            torch.testing.assert_close(_quarter_means(features), expected)

@@ -1,5 +1,6 @@
 """Reads pictures from a folder for each class."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,20 +9,19 @@ from PIL import Image, ImageOps
 from tqdm import tqdm
 
 from simnas.support.errors import InputError
-from simnas.training.images.labelled import PART_NAMES, Labelled, Pixels, check_memory
+from simnas.training.images.labelled import Labelled, Pixels, check_memory
+from simnas.training.images.layout import folders_in, part_folders, pictures_in, pictures_under
 
 # Pictures that all have one size keep it, up to a limit. Others are scaled to the default.
 _DEFAULT_SIDE, _MOST_KEPT_SIDE = 32, 64
 _SECONDS_BEFORE_PROGRESS_BAR = 2
-# Pillow lists these, but needs a plug-in or another program to read them.
-_PASSED_OVER_SUFFIXES = {".h5", ".hdf", ".eps", ".ps"}
-# Pillow may not know a phone's photographs, but they must not be left out in silence.
-_PHONE_SUFFIXES = {".heic"}
 
 
 def read_folders(path: Path, size: int | None) -> dict[str, Labelled]:
     """Return the pictures by part, all in one shape. A picture's label is its folder's name."""
-    files = {part: _files_by_class(root) for part, root in _part_folders(path).items()}
+    roots = part_folders(path)
+    files = {part: _files_by_class(root) for part, root in roots.items()}
+    _warn_of_loose_pictures(path, list(roots.values()))
     shape = _common_shape([file for listed in files.values() for file in listed], size)
     return {
         part: Labelled(read_pictures(list(listed), shape), np.array(list(listed.values())))
@@ -29,21 +29,23 @@ def read_folders(path: Path, size: int | None) -> dict[str, Labelled]:
     }
 
 
-def _part_folders(path: Path) -> dict[str, Path]:
-    """Return the folder of each part. It is `path` itself if that holds the classes directly."""
-    inside = _folders(path)
-    named_as_parts = [folder for folder in inside if folder.name.lower() in PART_NAMES]
-    parts = {PART_NAMES[folder.name.lower()]: folder for folder in named_as_parts}
-    has_only_parts = len(named_as_parts) == len(inside)
-    # "train" is a part if it has only parts beside it, or holds folders. Otherwise it is a class.
-    if "train" in parts and (has_only_parts or _folders(parts["train"])):
-        return parts
-    return {"train": path}
+def _warn_of_loose_pictures(path: Path, roots: list[Path]) -> None:
+    """Say so if pictures lie beside the folders of the parts or the classes, and so have none."""
+    above = {folder for root in roots for folder in (root, *root.parents)}
+    inside = sorted(folder for folder in above if folder.is_relative_to(path))
+    if loose := [file for folder in inside for file in pictures_in(folder)]:
+        warnings.warn(
+            f"pictures that are in no class's folder are left out: {len(loose):,}, such as "
+            f"{loose[0]}; move them into one, or away",
+            stacklevel=2,
+        )
 
 
 def read_pictures(files: Sequence[Path], shape: tuple[int, int, int]) -> Pixels:
     """Return the pictures as bytes, cropped and scaled to `shape`: channels, height and width."""
     channels, height, width = shape
+    if channels not in (1, 3):
+        raise InputError(f"a picture file cannot fill {channels} channels; give an array")
     check_memory(len(files) * channels * height * width)
     pixels = np.empty((len(files), *shape), np.uint8)
     mode = "L" if channels == 1 else "RGB"
@@ -77,33 +79,17 @@ def _unreadable(file: Path, error: Exception) -> InputError:
     return InputError(f"cannot read the image {file} ({error}); remove or replace it")
 
 
-def _is_hidden(path: Path) -> bool:
-    return any(name.startswith((".", "__MACOSX")) for name in path.parts)
-
-
-def _folders(path: Path) -> list[Path]:
-    """Return the folders directly inside `path` that are not hidden, sorted by name."""
-    return sorted(p for p in path.iterdir() if p.is_dir() and not _is_hidden(p.relative_to(path)))
-
-
 def _files_by_class(root: Path) -> dict[Path, str]:
-    """Return each picture's class. Hidden files and those of other kinds are passed over."""
-    folders = _folders(root)
+    """Return each picture's class, which is the name of its folder in `root`."""
+    folders = folders_in(root)
     if len(folders) < 2:
         raise InputError(
-            f"{root} has {len(folders)} folders; put each of two or more classes in its own"
+            f"{root} has {len(folders)} folders; put each of two or more classes in its own, "
+            "and move away images that have no class"
         )
-    suffixes = {
-        suffix for suffix, kind in Image.registered_extensions().items() if kind in Image.OPEN
-    }
-    suffixes = (suffixes - _PASSED_OVER_SUFFIXES) | _PHONE_SUFFIXES
     classes = {}
     for folder in folders:
-        files = [
-            file
-            for file in sorted(folder.rglob("*"))
-            if file.suffix.lower() in suffixes and not _is_hidden(file.relative_to(folder))
-        ]
+        files = sorted(pictures_under(folder))
         if not files:
             raise InputError(f"the class folder {folder} has no images; fill or remove it")
         classes.update(dict.fromkeys(files, folder.name))

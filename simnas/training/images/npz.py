@@ -1,6 +1,7 @@
 """Reads images and labels from an .npz file."""
 
 import re
+import warnings
 import zipfile
 import zlib
 from pathlib import Path
@@ -22,6 +23,7 @@ _ARRAY_NAMES = {
     **dict.fromkeys(("images", "image", "x", "data", "arr0"), "images"),
     **dict.fromkeys(("labels", "label", "y", "target", "targets", "arr1"), "labels"),
 }
+_IMAGE_WORDS = {"images", "x"}
 
 
 def read_npz(path: Path) -> dict[str, Labelled]:
@@ -43,6 +45,12 @@ def read_npz(path: Path) -> dict[str, Labelled]:
                 # scikit-learn's sets have `data`, which is flat, beside `images`.
                 if kind and (kind not in found.get(part, {}) or kind in words):
                     found.setdefault(part, {})[kind] = file[key]
+                elif _IMAGE_WORDS.intersection(words):
+                    warnings.warn(
+                        f"the array {key} in {path} is left out; if it holds images, join it with "
+                        "those for training, validation or the test",
+                        stacklevel=2,
+                    )
     except InputError:
         raise
     except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:

@@ -176,4 +176,17 @@ class _AuxiliaryHead(nn.Module):
         active = features.relu()
         if active.shape[2:] == _CIFAR_MAP:
             return self.layers(functional.avg_pool2d(active, kernel_size=5, stride=3))
-        return self.layers(functional.adaptive_avg_pool2d(active, _AUXILIARY_SIDE))
+        return self.layers(_quarter_means(active))
+
+
+def _quarter_means(features: Tensor) -> Tensor:
+    """Return the means of a map's 2×2 quarters, which share the middle line of an odd side.
+
+    Adaptive pooling gives the same, but Apple's GPUs refuse it for an odd side.
+    """
+    sides = features.shape[2:]
+    window = [side - side // 2 for side in sides]
+    stride = [max(side // 2, 1) for side in sides]
+    means = functional.avg_pool2d(features, window, stride)
+    # A side of one pixel has given one mean, which stands for both of its halves.
+    return means.expand(-1, -1, _AUXILIARY_SIDE, _AUXILIARY_SIDE)
