@@ -13,7 +13,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from simnas.commands.figure_options import make_parser
+from simnas.commands.figure_options import check_redraw, make_parser
 
 
 def regenerate(options: Namespace) -> None:
@@ -57,6 +57,7 @@ def redraw(options: Namespace) -> None:
     from simnas.experiments.store import Store
     from simnas.reports.folder import write_outputs
 
+    check_redraw(options)
     store = Store(folder_of(options))
     plan = narrowed_plan(store.plan(), options)
     all_seeds = options.seeds is None and options.first_seed is None

@@ -15,6 +15,7 @@ from simnas.experiments.studies.registry import study_named
 from simnas.experiments.studies.study import Study
 from simnas.search.driver import Budget
 from simnas.support.errors import InputError, unknown
+from simnas.support.files import expanded
 
 MAX_QUERIES = 20_000
 _QUERIES_WITHOUT_TIMES = 150
@@ -45,7 +46,7 @@ def encoders_by_space(files: list[str], spaces: list[str]) -> dict[str, str]:
     """Sort the files of `--encoder` by the space that each encodes."""
     encoders: dict[str, str] = {}
     for file in files:
-        path = Path(file).expanduser().resolve()
+        path = expanded(file).resolve()
         space = read_encoder(path).space
         if space.name not in spaces or space.name in encoders:
             raise InputError(
@@ -71,8 +72,8 @@ def _space_and_path(text: str, spaces: list[str]) -> tuple[str, Path]:
     """Read one `--data`, which is SPACE=PATH, or a path whose space is clear."""
     prefix, equals, rest = text.partition("=")
     if equals and prefix in spaces:
-        return prefix, Path(rest)
-    path = Path(text)
+        return prefix, expanded(rest)
+    path = expanded(text)
     if len(spaces) == 1:
         return spaces[0], path
     if path.exists() and (space := official_space(path)) in spaces:

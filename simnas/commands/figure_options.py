@@ -1,8 +1,16 @@
 """The options of `run_all.py`. This imports no Numba, so that --help answers at once."""
 
-from pathlib import Path
+from argparse import Namespace
 
-from simnas.commands.parser import Parser, job_count, names, positive_number, whole_number
+from simnas.commands.parser import (
+    Parser,
+    job_count,
+    names,
+    positive_number,
+    user_path,
+    whole_number,
+)
+from simnas.support.errors import InputError
 
 _DESCRIPTION = """Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network
 for Neural Architecture Search" (Kuş, Akkan and Gülcü), and those of CATE (Yan et al.)."""
@@ -14,6 +22,22 @@ def make_parser() -> Parser:
     _add_runs(parser)
     _add_output(parser)
     return parser
+
+
+def check_redraw(options: Namespace) -> None:
+    """Refuse the options on which `--redraw` could not act."""
+    ignored = ["queries", "seconds", "encoder", "scheduler"]
+    if options.out:
+        # Without --out, these name the folder.
+        ignored += ["bench", "data", "download", "dataset", "noise_free"]
+        study_counts_seeds = options.first_seed is not None and options.seeds is None
+        if not study_counts_seeds:
+            ignored.append("study")
+    if given := ["--" + name.replace("_", "-") for name in ignored if getattr(options, name)]:
+        raise InputError(
+            f"--redraw draws the runs as they are stored, and would ignore {', '.join(given)}; "
+            "leave that out, or run without --redraw"
+        )
 
 
 def _add_scores(parser: Parser) -> None:
@@ -50,7 +74,7 @@ def _add_runs(parser: Parser) -> None:
 
 def _add_output(parser: Parser) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("--out", type=Path, metavar="DIR", help="where everything goes (figures/BENCH-SOURCE)")
+    add("--out", type=user_path, metavar="DIR", help="where everything goes (figures/BENCH-SOURCE)")
     add("--figures", type=names, metavar="15,17", help="only these figures")
     add(
         "--algorithms",

@@ -1,9 +1,8 @@
 """Search for a cell on your own images, then retrain the best one and test it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-from simnas.commands.parser import Parser, positive_number, whole_number
+from simnas.commands.parser import Parser, positive_number, user_path, whole_number
 from simnas.support.errors import require_extra
 
 
@@ -11,8 +10,8 @@ def make_parser() -> Parser:
     """Return the command's parser. Each help text ends with the default, in brackets."""
     parser = Parser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("data", type=Path, help="an .npz, a folder for each class, or CIFAR-10's binary files")
-    add("--out", type=Path, metavar="DIR", help="where everything goes (DATA-search)")
+    add("data", type=user_path, help="an .npz, a folder for each class, or CIFAR-10's binary files")
+    add("--out", type=user_path, metavar="DIR", help="where everything goes (DATA-search)")
     add("--size", type=whole_number(4, 512), metavar="N", help="crop and scale to N by N pixels")
     add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
     add("--device", help="such as cpu or cuda:1 (a GPU, if there is one)")

@@ -2,17 +2,25 @@
 
 import argparse
 import gc
+import io
 import sys
 from collections.abc import Callable
 from math import inf
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 from simnas.support.garbage import collect_rarely
 
 
 class Parser(argparse.ArgumentParser):
     """A parser whose errors, and those of its command, are one line each."""
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Read the options, once the output is safe for --help and all that the command prints."""
+        _escape_what_the_output_cannot_encode()
+        return super().parse_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
@@ -41,6 +49,21 @@ class Parser(argparse.ArgumentParser):
         finally:
             gc.set_threshold(*thresholds)
         return 0
+
+
+def _escape_what_the_output_cannot_encode() -> None:
+    """Have a character such as δ written as its code where it would raise, as in Windows' files."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def user_path(text: str) -> Path:
+    """Read a path, in which a leading ~ stands for the home folder."""
+    try:
+        return expanded(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

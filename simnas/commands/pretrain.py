@@ -3,10 +3,9 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 from simnas.cate.presets import PRESETS, Recipe
-from simnas.commands.parser import Parser, whole_number
+from simnas.commands.parser import Parser, user_path, whole_number
 from simnas.support.errors import InputError, require_extra
 
 
@@ -16,7 +15,7 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("--space", choices=["101", "301"], default="101", help="301 is DARTS (101)")
     add("--preset", choices=list(PRESETS), default="small", help="full is the paper's (small)")
-    add("--out", type=Path, required=True, metavar="FILE", help="the encoder, NAME.safetensors")
+    add("--out", type=user_path, required=True, metavar="FILE", help="the encoder's .safetensors")
     add("--steps", type=whole_number(0, 10**8), metavar="N", help="batches (the preset's)")
     add("--mask", choices=["indirect", "direct"], help="what a node attends to (the preset's)")
     add("--readout", choices=["mean", "last"], help="the nodes that make the vector (the preset's)")

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from simnas.support.errors import InputError
+from simnas.support.files import expanded, replacing
+from simnas.support.private_folders import temporary_folder
 
 # This is part of each folder's name. Raise it when a conversion, an encoding or a space's keys
 # change, so that what was cached before is not used.
@@ -31,8 +34,21 @@ class Cached(NamedTuple):
 
 
 def cache_folder() -> Path:
-    """Return the folder that SIMNAS_CACHE names, or else the system's usual place for caches."""
-    return Path(os.environ.get("SIMNAS_CACHE") or user_cache_path("simnas")).absolute()
+    """Return the folder that SIMNAS_CACHE names, or else the system's usual place for caches.
+
+    A user who has no home to write to gets a private folder among the temporary files.
+    """
+    if named := os.environ.get("SIMNAS_CACHE"):
+        return expanded(named).absolute()
+    with suppress(OSError, RuntimeError):
+        usual = user_cache_path("simnas")
+        if usual.is_absolute():  # With no home at all, it starts with a bare ~.
+            nearest = next(path for path in (usual, *usual.parents) if path.exists())
+            if nearest == usual or os.access(nearest, os.W_OK):
+                return usual
+    if temporary := temporary_folder():
+        return temporary
+    raise InputError("there is no place for a cache; set SIMNAS_CACHE to a folder of your own")
 
 
 def cached(identity: str, compute: Callable[[], tuple[dict[str, Any], Arrays]]) -> Cached:
@@ -81,8 +97,13 @@ def _write(folder: Path, facts: dict[str, Any], arrays: Arrays) -> None:
     for leftover in (partial, folder):
         shutil.rmtree(leftover, ignore_errors=True)
     partial.mkdir()
-    for name, array in arrays.items():
-        np.save(partial / f"{name}.npy", array)
-    index = {"facts": facts, "arrays": list(arrays)}
-    (partial / "index.json").write_text(json.dumps(index), encoding="utf-8")
-    partial.rename(folder)
+    try:
+        for name, array in arrays.items():
+            with replacing(partial / f"{name}.npy") as temporary, temporary.open("wb") as file:
+                np.save(file, array)
+        with replacing(partial / "index.json") as temporary:
+            index = {"facts": facts, "arrays": list(arrays)}
+            temporary.write_text(json.dumps(index), encoding="utf-8")
+        partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -1,32 +1,28 @@
 """The one kernel decorator: `numba.njit`, with a disk cache that cannot go stale."""
 
+import inspect
+import sys
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from filelock import FileLock
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler import CompileResult
+from numba.core.dispatcher import Dispatcher
 
-from simnas.support.sources import PACKAGE, digest_of, source_files, source_text
+from simnas.support.kernel_folder import kernel_folder
+from simnas.support.private_folders import is_private, make_private
+from simnas.support.sources import digest_of, source_text
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def _cache_folder() -> Path:
-    """Return a folder for compiled kernels that is named after the source of them all.
-
-    Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
-    Nor may one file imported under two names, or with and without bounds checks, share a cache.
-    """
-    setting = f"{__name__} {vars(numba.config)['BOUNDSCHECK']}".encode()
-    sources = [text for text in map(source_text, source_files().values()) if b"@kernel" in text]
-    return PACKAGE / "__pycache__" / f"kernels-{digest_of([setting, *sources])}"
-
-
-_CACHE_FOLDER = _cache_folder()
+_CONFIG = vars(numba.config)
+_FOLDER = kernel_folder(_CONFIG["CACHE_DIR"], bool(_CONFIG["BOUNDSCHECK"]))
 # No kernel is passed as a C function, and compiling is quicker without that wrapper.
-_OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -34,23 +30,39 @@ def kernel(function: Function) -> Function:
 
     Numba's fastmath stays off, since it breaks tests for NaN and changes ties.
     """
-    config = vars(numba.config)
-    users_folder = config["CACHE_DIR"]
-    # Numba reads the folder when it decorates, so the user's own kernels are not affected.
-    config["CACHE_DIR"] = str(
-        Path(users_folder, _CACHE_FOLDER.name) if users_folder else _CACHE_FOLDER
-    )
-    try:
-        compiled = numba.njit(**_OPTIONS)(function)
-    finally:
-        config["CACHE_DIR"] = users_folder
-    # Two processes that saved two signatures at once could give both the same file.
-    if cache := getattr(compiled, "_cache", None):
-        cache.save_overload = partial(_save_under_lock, cache.cache_path, cache.save_overload)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    if _FOLDER and isinstance(compiled, Dispatcher):  # NUMBA_DISABLE_JIT leaves it a function.
+        vars(compiled)["_cache"] = _KernelCache(function, _FOLDER)
     return cast(Function, compiled)
 
 
-def _save_under_lock(folder: str, save: Callable[..., None], *arguments: object) -> None:
-    """Call Numba's `save` while no other process saves to that folder."""
-    with FileLock(Path(folder, "saving.lock")):
-        save(*arguments)
+class _KernelCache(FunctionCache):
+    """Numba's cache of one kernel, in files with short names that lie directly in `folder`.
+
+    The folder may be removed at any time, so it is checked at each use.
+    """
+
+    def __init__(self, function: Callable[..., object], folder: Path) -> None:
+        self._folder = folder
+        self._py_func = function
+        self._name = repr(function)
+        self._cache_path = str(folder)
+        # One file that is imported under two names must not share its kernels, nor two Pythons.
+        identity = f"{function.__module__} {function.__qualname__} {sys.implementation.cache_tag}"
+        stamp = digest_of([source_text(Path(inspect.getfile(function)))])
+        self._cache_file = IndexDataCacheFile(str(folder), digest_of([identity.encode()]), stamp)
+
+    def _load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+        if not is_private(self._folder):
+            return None
+        stored = self._cache_file.load(self._index_key(signature, context.codegen()))
+        return None if stored is None else CompileResult._rebuild(context, *stored)
+
+    def _save_overload(self, signature: Any, compiled: Any) -> None:
+        # Code that holds addresses of this process is of no use to another.
+        if compiled.library.has_dynamic_globals or not make_private(self._folder):
+            return
+        # A full disk only costs a later process the compiling. The lock is there since two
+        # processes that saved two signatures at once could give both the same file.
+        with suppress(OSError), FileLock(self._folder / "saving.lock"):
+            self._cache_file.save(self._index_key(signature, compiled.codegen), compiled._reduce())
