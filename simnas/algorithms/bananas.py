@@ -1,6 +1,6 @@
 """BANANAS (White et al., 2021): an ensemble of small networks on the path encoding."""
 
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Never
 
 import numpy as np
@@ -9,6 +9,7 @@ from simnas.algorithms.base import Steps, Stepwise
 from simnas.algorithms.settings import BananasSettings
 from simnas.spaces.base import NO_FEATURE, Cell, Space
 from simnas.support.arrays import Singles
+from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.mlp import Design, Mlp
 from simnas.surrogates.ranks import normal_scores
 
@@ -25,6 +26,7 @@ class Bananas(Stepwise):
     def __init__(self, space: Space, rng: np.random.Generator, settings: BananasSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
+        self.risk = FailureRisk(space, self.values)
 
     def steps(self) -> Steps[Never]:
         yield self.starting_cells(self.settings.initial)
@@ -37,12 +39,13 @@ class Bananas(Stepwise):
                 yield self.random_cells(self.settings.batch)
 
     def mutations(self, best_first: list[Cell]) -> list[Cell]:
-        """Return untried neighbours of the best cells, which are this round's candidates."""
+        """Return untried neighbours of the best cells, unless they are likely to fail."""
         candidates: dict[Cell, None] = {}
         for parent in best_first:
             moves = filter(self.is_new, self.space.shuffled_neighbours(parent, self.rng))
+            safe = filterfalse(self.risk.is_too_high, moves)
             missing = self.settings.candidates - len(candidates)
-            candidates.update(dict.fromkeys(islice(moves, missing)))
+            candidates.update(dict.fromkeys(islice(safe, missing)))
             if len(candidates) == self.settings.candidates:
                 break
         return list(candidates)

@@ -1,7 +1,8 @@
 """SuBO: Bayesian search on the Jaccard kernel. It is ours, and not the paper's.
 
 It keeps a pool of candidates: random cells, neighbours of the best cells, and neighbours of the
-most promising candidate. It trains the one with the highest upper confidence bound.
+most promising candidate. It trains the one with the highest upper confidence bound. Once a
+training has failed, a candidate's bound is lowered by its risk of failing too.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from simnas.algorithms.result import Result
 from simnas.algorithms.settings import SuBOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
+from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.gaussian_process import SEARCH_MEMORY, GaussianProcess
 from simnas.surrogates.ranks import normal_scores
 
@@ -23,7 +25,9 @@ _NEIGHBOURS_AT_ONCE = 18
 _RANDOM_AT_ONCE = 64
 _MOST_CANDIDATES, _KEPT_CANDIDATES = 600, 200
 _DECIMALS = 7  # Bounds are rounded, so that the order of a sum's terms cannot break a tie.
+_START_DECIMALS = 1  # At the start, risks are rounded, so that a random cell wins a near tie.
 _NO_CANDIDATE = -np.inf
+_PRICE_OF_FAILURE = 10.0  # The highest risk lowers a bound by this many deviations of the prior.
 
 
 class _Targets(NamedTuple):
@@ -42,6 +46,7 @@ class SuBO(Algorithm):
         super().__init__(space, rng)
         self.settings = settings
         self.process = GaussianProcess(space, SEARCH_MEMORY)
+        self.risk = FailureRisk(space, self.values)
         self._log_seconds: dict[Cell, float] = {}
         self._moves: dict[Cell, Iterator[Cell]] = {}
         """For each cell, its neighbours that have not been offered yet."""
@@ -62,7 +67,7 @@ class SuBO(Algorithm):
     def choose(self) -> Cell:
         process = self.process
         if len(process.values) < self.settings.initial:
-            return self.random_cells(1)[0]
+            return self._starting_cell()
         self._update()
         self._offer_neighbours_of_a_parent()
         targets = self._targets()
@@ -79,6 +84,23 @@ class SuBO(Algorithm):
             return {}
         medians, _ = self.process.peek(candidates)
         return dict(zip(candidates, medians.tolist(), strict=True))
+
+    def _starting_cell(self) -> Cell:
+        """Return a random cell. After failures, return the safest of many cells.
+
+        Where nearly everything fails, the neighbours of cells that worked are the best hope.
+        """
+        if not self.risk.any_failed():
+            return self.random_cells(1)[0]
+        cells = self.random_cells(1) + list(filter(self.is_new, self._random_candidates()))
+        for parent in self.process.values:
+            moves = filter(self.is_new, self.space.shuffled_neighbours(parent, self.rng))
+            cells += islice(moves, _NEIGHBOURS_AT_ONCE)
+        return cells[self.risk.of(cells).round(_START_DECIMALS).argmin()]
+
+    def _random_candidates(self) -> list[Cell]:
+        cells = self.space.decode_many(self.rng.random((_RANDOM_AT_ONCE, self.space.dimensions)))
+        return [cell for cell in cells if cell is not None]
 
     def _update(self) -> None:
         """Take in new results, and renew the candidates after a refit or if there are too many.
@@ -98,8 +120,7 @@ class SuBO(Algorithm):
         else:
             process.keep(best)
         self._failed = [cell for cell in self._failed if cell in process.points]
-        random = self.space.decode_many(self.rng.random((_RANDOM_AT_ONCE, self.space.dimensions)))
-        self._offer(cell for cell in kept + random if cell is not None)
+        self._offer(kept + self._random_candidates())
 
     def _offer_neighbours_of_a_parent(self) -> None:
         """Offer neighbours of the first among the best trained cells that has any left."""
@@ -152,6 +173,8 @@ class SuBO(Algorithm):
         process.track(sorted(self.pending.difference(process.points), key=str))
         pending = sorted(process.points[cell] for cell in self.pending)
         bonus = self.settings.exploration * targets.signal * posterior.deviations(pending)
+        if self.risk.any_failed():
+            bonus -= _PRICE_OF_FAILURE * targets.signal * self.risk.at(posterior.rows)
         self._bounds = (posterior.means(targets.whitened) + bonus).round(_DECIMALS)
         failed = [process.points[cell] for cell in self._failed if cell in process.points]
         self._bounds[posterior.observed + pending + failed] = _NO_CANDIDATE

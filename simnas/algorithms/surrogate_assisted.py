@@ -16,6 +16,7 @@ from simnas.encoding import JaccardIndex
 from simnas.network import NO_BOUND, PREDICTED, TRUE, Network
 from simnas.predictors import NetworkPredictor, Regression, WeightedAverage
 from simnas.spaces.base import Cell, Space
+from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.gaussian_process import NetworkGaussianProcess
 from simnas.surrogates.ranks import Ranks
 
@@ -54,6 +55,13 @@ class SurrogateAssisted(Stepwise):
         if settings.predictor == "gp":
             self.predictor = NetworkGaussianProcess(space, self.solutions.cells)
         self._ranks = Ranks() if settings.ranks else None
+        self.risk = FailureRisk(space, self.values)
+        self._drawn: list[Cell] = []
+        """The latest random cells."""
+
+    def random_cells(self, count: int) -> list[Cell]:
+        self._drawn = super().random_cells(count)
+        return list(self._drawn)
 
     def take_in_warm_start(self) -> None:
         """Add the cells of a warm start to the network, as true nodes."""
@@ -65,9 +73,26 @@ class SurrogateAssisted(Stepwise):
 
     def query_accuracy(self, nodes: Sequence[int]) -> Steps[list[float]]:
         """Train those nodes' cells, make the nodes true, and return their merits."""
-        values = yield [self.solutions.cells[node] for node in nodes]
+        cells = [self.solutions.cells[node] for node in nodes]
+        if self.risk.any_failed():
+            values = yield from self._train_unless_risky(cells)
+        else:
+            values = yield cells
         self._set_true(nodes, values)
         return values
+
+    def _train_unless_risky(self, cells: list[Cell]) -> Steps[list[float]]:
+        """Return the cells' merits. One that is likely to fail counts as failed, without training.
+
+        A failed node leaves the network, so the predictors would keep leading to others like it.
+        Random cells are trained whatever their risk, so a search goes on when no safe one is left.
+        """
+        yield [
+            cell
+            for cell in cells
+            if cell in self._drawn or not self.is_new(cell) or not self.risk.is_too_high(cell)
+        ]
+        return [self.values.get(cell, FAILED) for cell in cells]
 
     def _set_true(self, nodes: Sequence[int], values: Sequence[float]) -> None:
         for node, value in zip(nodes, values, strict=True):

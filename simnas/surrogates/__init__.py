@@ -1,5 +1,6 @@
 """Predictors other than the paper's WA and RG, which are in the top-level module `predictors`.
 
 `gaussian_process` is the GP and `posterior` its linear algebra. `mlp` trains the small networks of
-BANANAS and DNGO. `ranks` frees values of the objective's scale.
+BANANAS and DNGO. `ranks` frees values of the objective's scale. `failures` predicts which
+cells will fail.
 """

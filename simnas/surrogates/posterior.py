@@ -78,6 +78,11 @@ class Posterior:
         self._loadings = np.empty((0, count + _SPARE))
         self.extend(observed)
 
+    @property
+    def rows(self) -> Singles:
+        """The row of every point."""
+        return self._rows[: self.size]
+
     def extend(self, rows: Singles) -> range:
         """Add points, and return their numbers."""
         first = self.size

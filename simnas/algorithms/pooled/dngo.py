@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from heapq import nlargest
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Never
 
 import numpy as np
@@ -15,6 +15,7 @@ from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import DNGOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints
+from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.ranks import normal_scores
 
 _MOST_WARM_CELLS = 500
@@ -33,6 +34,7 @@ class DNGO(Stepwise):
         super().__init__(space, rng)
         self.settings = settings
         self.pool = Pool(space, settings)
+        self.risk = FailureRisk(space, self.values)
         self.training: dict[Cell, Vectors] = {}
         """The vector of each cell that the predictor learns from. A restart empties it."""
         self._ranked: Ints = np.empty(0, np.int64)
@@ -113,10 +115,14 @@ class DNGO(Stepwise):
         return found
 
     def new_members(self, codes: Ints, count: int, besides: Iterable[Cell] = ()) -> list[Cell]:
-        """Return an untried cell for each of the first `count` codes that have one."""
+        """Return an untried cell for each of the first `count` codes that have one.
+
+        Cells that are likely to fail are passed over, since the predictor knows nothing of that.
+        """
 
         def is_wanted(cell: Cell) -> bool:
             return self.is_new(cell) and cell not in besides
 
         members = (self.pool.first_member(code, is_wanted, self.rng) for code in codes)
-        return list(islice(filter(None, members), count))
+        safe = filterfalse(self.risk.is_too_high, filter(None, members))
+        return list(islice(safe, count))
