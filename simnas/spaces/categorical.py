@@ -5,8 +5,11 @@ is how a cell's text spells it. A vector has a number for each choice, whose ran
 among the options, and the encoding has a bit for each option.
 """
 
+import ast
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import islice, product
 from math import prod
 from numbers import Real
@@ -15,6 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simnas.spaces.base import UNIT, BatchedSpace
+from simnas.spaces.options import label_of, normal_forms, unshared
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
 
@@ -40,7 +44,10 @@ class Layout(NamedTuple):
 
 
 class Choices(Mapping[str, Any]):
-    """A cell: a read-only mapping from each name to the option picked for it."""
+    """A cell: a read-only mapping from each name to the option picked for it.
+
+    An option that is a list, or another small container, is a new copy at every look-up.
+    """
 
     __slots__ = ("_hash", "layout", "picks")
 
@@ -51,7 +58,7 @@ class Choices(Mapping[str, Any]):
         if name not in self.layout.names:
             raise KeyError(name)
         at = self.layout.names.index(name)
-        return self.layout.options[at][self.picks[at]]
+        return unshared(self.layout.options[at][self.picks[at]])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.layout.names)
@@ -104,6 +111,28 @@ class CategoricalSpace(BatchedSpace):
     def identity(self) -> str:
         return f"{self.name} {dict(zip(self.layout.names, self.layout.labels, strict=True))}"
 
+    def has_names_of(self, identity: str) -> bool:
+        """Say whether the space with that identity is of this kind, and makes the same choices."""
+        return set(self._labels_in(identity)) == set(self.layout.names)
+
+    def overlaps(self, identity: str) -> bool:
+        """Say whether each choice shares an option with the space that has that identity."""
+        theirs = self._labels_in(identity)
+        return all(
+            any(label in labels or self._equal_picks(at, label) for label in theirs.get(name, ()))
+            for at, (name, labels) in enumerate(
+                zip(self.layout.names, self.layout.labels, strict=True)
+            )
+        )
+
+    def _labels_in(self, identity: str) -> dict[str, tuple[str, ...]]:
+        """Return the labels of each choice in an identity, or none if it is of another kind."""
+        prefix = f"{self.name} "
+        if type(self).identity is CategoricalSpace.identity and identity.startswith(prefix):
+            with suppress(SyntaxError, ValueError, TypeError):
+                return dict(ast.literal_eval(identity.removeprefix(prefix)))
+        return {}
+
     def parse(self, text: str) -> Choices:
         try:
             picked: dict[str, str] = {}
@@ -120,7 +149,7 @@ class CategoricalSpace(BatchedSpace):
     def cell(self, spelled: Any) -> Choices:
         """Return the cell given as itself, as its text or as a mapping like {"depth": 2}."""
         if isinstance(spelled, Mapping):
-            return self._from_labels({name: _label(option) for name, option in spelled.items()})
+            return self._from_labels(spelled)
         return self.parse(str(spelled))
 
     def decode_many(self, vectors: Floats) -> list[Choices | None]:
@@ -170,13 +199,13 @@ class CategoricalSpace(BatchedSpace):
         cell = self.cell_type(self.layout, picks)
         return cell if self._feasible is None or self._feasible(cell) else None
 
-    def _from_labels(self, picked: Mapping[str, str]) -> Choices:
-        """Return the cell with that label for each name, or say why there is none."""
+    def _from_labels(self, picked: Mapping[str, Any]) -> Choices:
+        """Return the cell with that label or option for each name, or say why there is none."""
         names = self.layout.names
         picks = [_UNPICKED] * self.dimensions
-        for name, label in picked.items():
+        for name, spelled in picked.items():
             at = _position("choice", name, names)
-            picks[at] = _position(name, label, self.layout.labels[at])
+            picks[at] = self._pick(at, spelled)
         if _UNPICKED in picks:
             missing = names[picks.index(_UNPICKED)]
             raise InputError(f"it lacks {missing}; write name=option for every choice")
@@ -184,6 +213,27 @@ class CategoricalSpace(BatchedSpace):
         if cell is None:
             raise InfeasibleError("that combination is not feasible")
         return cell
+
+    def _pick(self, at: int, spelled: Any) -> int:
+        """Find an option of a choice by its label, or else by its value, as 64 is found by 64.0."""
+        label, labels = label_of(spelled), self.layout.labels[at]
+        if label not in labels and len(equal := self._equal_picks(at, spelled)) == 1:
+            return equal.pop()
+        return _position(self.layout.names[at], label, labels)
+
+    def _equal_picks(self, at: int, spelled: Any) -> set[int]:
+        picks_by_form = self._picks_by_form[at]
+        return {pick for form in normal_forms(spelled) for pick in picks_by_form.get(form, ())}
+
+    @cached_property
+    def _picks_by_form(self) -> list[dict[str, list[int]]]:
+        """For each choice, the options that have each normal form. Text has only its spelling."""
+        tables: list[dict[str, list[int]]] = [{} for _ in self.layout.names]
+        for table, options in zip(tables, self.layout.options, strict=True):
+            for pick, option in enumerate(options):
+                for form in () if isinstance(option, str) else normal_forms(option):
+                    table.setdefault(form, []).append(pick)
+        return tables
 
 
 def _position(kind: str, word: str, known: Sequence[str]) -> int:
@@ -194,10 +244,6 @@ def _position(kind: str, word: str, known: Sequence[str]) -> int:
     if len(alike) != 1:
         raise unknown(kind, word, known)
     return alike[0]
-
-
-def _label(option: Any) -> str:
-    return str(getattr(option, "__name__", option))
 
 
 def _layout(choices: Mapping[str, Iterable[Any]]) -> Layout:
@@ -211,11 +257,11 @@ def _layout(choices: Mapping[str, Iterable[Any]]) -> Layout:
             raise InputError(f"a choice's name is text without '=', not {excerpt(name)}")
         if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
             raise InputError(f"give the options of {name} as a list, which has a fixed order")
-        options = tuple(islice(given, room + 1))  # `given` may be endless.
+        options = tuple(map(unshared, islice(given, room + 1)))  # `given` may be endless.
         room -= len(options)
         if room < 0:
             raise InputError(f"a space may have {MAX_OPTIONS:,} options in all; give {name} fewer")
-        labels = tuple(map(_label, options))
+        labels = tuple(map(label_of, options))
         if not labels or len(set(labels)) < len(labels):
             raise InputError(f"{name} needs one option or more, and no two that read the same")
         # A memory address differs between processes, so a journal could not find it again.
