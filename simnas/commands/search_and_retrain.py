@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from simnas.algorithms.catalogue import method
 from simnas.pictures.cell_diagram import draw_cell
-from simnas.search.ask_tell import Search
+from simnas.search.ask_tell import DETAIL_LOG, Search
+from simnas.search.failure_row import describe_row
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
@@ -69,7 +71,13 @@ def search_and_retrain(options: Namespace) -> None:
     with Search(options.space, options.algorithm, seed=options.seed, journal=journal) as search:
         best = _search(search, trainer, conditions, options, out)
         changes = _given(options, "final_", "epochs", "width", "depth")
-        result = _final_result(trainer, best.cell, changes, out)
+        try:
+            result = _final_result(trainer, best.cell, changes, out)
+        except _FinalTrainingFailed:
+            # If a cell that once worked fails now, the latest failures may be the device's too.
+            latest = takewhile(lambda trial: trial.state == "failed", reversed(search.trials))
+            search.retry_failed(latest)
+            raise
     _print_summary(search, best, result, trainer, options.data)
     print(f"Wrote weights.safetensors, cell.txt, cell.png and result.json to {out}")
 
@@ -126,9 +134,10 @@ def _search(
     # Building the algorithm refuses one that does not suit the space, before anything is stored.
     _ = search.algorithm
     save(out / "conditions.json", IMAGE_CONDITIONS, conditions)
+    done = len(search.trials) - len(search.doubtful)
     with (
         logging_redirect_tqdm(),
-        tqdm(desc="Trials", total=trials, initial=len(search.trials), unit="") as bar,
+        tqdm(desc="Trials", total=trials, initial=done, unit="") as bar,
     ):
 
         def objective(cell: Cell) -> Any:
@@ -145,20 +154,30 @@ def _search(
             bar.update()
             return score
 
+        DETAIL_LOG.disabled = True
         try:
             best = search.run(objective, trials, options.seconds)
         except _Stop as stop:
             raise stop.__cause__ or stop from None
+        finally:
+            DETAIL_LOG.disabled = False
     if best is None:
         raise InputError(
             f"all {len(search.trials)} trials failed, the last with {search.trials[-1].error}; "
-            "change the options, with another --out"
+            "mend the cause and the same command tries them again, or give other options and --out"
         )
+    # A row that has failed twice may be its cells' fault, so the final training gets its chance.
+    if not all(trial.retries for trial in search.doubtful):
+        raise InputError(describe_row(search.doubtful))
     return best
 
 
 class _Stop(BaseException):
     """It ends the search from inside a trial, where an `Exception` would only fail the trial."""
+
+
+class _FinalTrainingFailed(InputError):
+    """The best cell could not be trained again."""
 
 
 def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Path) -> Result:
@@ -172,9 +191,10 @@ def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Pa
             classifier = trainer.retrain(cell, **changes)
             test_error = 1 - classifier.accuracy(trainer.data.test)
         except (FloatingPointError, MemoryError, RuntimeError) as error:
-            raise InputError(
-                f"the final training failed: {error}. The trials are kept; "
-                "run again with other --final-width, --final-depth or --final-epochs"
+            raise _FinalTrainingFailed(
+                f"the final training failed: {error}. The trials are kept; if the device is at "
+                "fault, run the same command again, and otherwise give "
+                "other --final-width, --final-depth or --final-epochs"
             ) from None
         result = Result(str(cell), recipe, test_error, classifier.parameter_count)
         path.unlink(missing_ok=True)  # It must never describe other weights, even after a stop.

@@ -3,7 +3,9 @@
 - `ask_tell`: `Search`, which joins the pieces below to an algorithm.
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.
 - `journal` and `replay`: storing those events in a file, and resuming from it.
+- `changed_space`: keeping a journal's results when the space has changed.
 - `objective`: calling a user's function, and reading what it returns.
+- `failure_row` and `deaths`: noticing a broken objective, and a cell that kills its process.
 - `driver`: the loop that spends a budget, which the benchmark runner uses too.
 - `optuna_sampler` and `standalone_predictor`: the algorithms and predictors for other programs.
 """

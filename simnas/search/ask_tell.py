@@ -2,7 +2,7 @@
 
 import logging
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from numbers import Integral, Real
 from os import PathLike
@@ -20,26 +20,30 @@ from simnas.algorithms.catalogue import (
 )
 from simnas.algorithms.result import Result
 from simnas.algorithms.settings import Settings
+from simnas.search.changed_space import events_in_space
+from simnas.search.deaths import KILLED
 from simnas.search.driver import Account, Budget, drive
-from simnas.search.events import Add, Ask, Header, Start, Tell, TrialEvent
+from simnas.search.events import Add, Ask, Event, Header, Retry, Start, Tell, TrialEvent
+from simnas.search.failure_row import describe_row, kind_of
 from simnas.search.history import SIGNS, History
-from simnas.search.journal import Journal
-from simnas.search.objective import Objective, Outcome, evaluate
-from simnas.search.replay import check_same_search, replay
+from simnas.search.journal import FIRST_VERSION, Journal
+from simnas.search.objective import Objective, Outcome, Reason, evaluate
+from simnas.search.replay import last_start, replay, taught
 from simnas.search.trials import NO_REASON, Trial
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
-from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError, unknown
 
 _log = logging.getLogger("simnas")
+DETAIL_LOG = logging.getLogger("simnas.details")
+"""It gets tracebacks and advice, which a command replaces with one message of its own."""
 
 
 class Search:
-    """Chooses which cell to train next. No cell is asked for twice.
+    """Chooses which cell to train next. No cell is asked for twice, unless it is retried.
 
     Either give `run` your training function, or call `ask` and `tell` from a loop of your own.
-    Several threads may ask and tell at once.
+    Several threads may ask and tell at once. A search without a journal can be pickled.
 
     Args:
         space: The cells to choose from: a `Space`, or the name of a built-in one.
@@ -71,6 +75,9 @@ class Search:
         if not (isinstance(seed, Integral) and seed >= 0):
             raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
         self.settings: Settings = choose_settings(algorithm, self.space, settings, changes)
+        # The kind of budget may change other settings, but never those that the user chose.
+        given = settings if isinstance(settings, Mapping) else {}
+        self._chosen: dict[str, Any] = {**given, **changes}
         self._start: Start = Start(algorithm, int(seed), asdict(self.settings))
         self._history: History = History(uuid.uuid4().hex, self.direction)
         self._lock: RLock = RLock()
@@ -78,6 +85,8 @@ class Search:
         self._algorithm: Algorithm | None = None
         # These trials are pending, but nobody is training them, so `ask` offers them again.
         self._abandoned: dict[int, Trial] = {}
+        self._in_run: set[int] = set()  # These are the numbers of the trials that `run` trains.
+        self._events: list[Event] = []  # They are kept here only if there is no journal.
         self._journal: Journal | None = None if journal is None else Journal(journal)
         if self._journal:
             try:
@@ -105,6 +114,13 @@ class Search:
             return list(self._history.earlier)
 
     @property
+    def doubtful(self) -> list[Trial]:
+        """The latest failures, if they look like the objective's fault. `run` retries them."""
+        with self._lock:
+            row = self._history.row
+            return list(row.trials) if row.is_doubtful else []
+
+    @property
     def best(self) -> Trial | None:
         """The best of the trials and the earlier results, or None until one is complete."""
         with self._lock:
@@ -115,8 +131,7 @@ class Search:
         """The algorithm at work, which starts when it is first needed. Its values are merits."""
         with self._lock:
             if self._algorithm is None:
-                if self._journal:
-                    self._journal.append(self._start)
+                self._store(replace(self._start))  # A replay tells equal starts apart by identity.
                 self._algorithm = self._new_algorithm()
             return self._algorithm
 
@@ -130,7 +145,11 @@ class Search:
         Raises `Waiting` if the algorithm needs a pending result, `Exhausted` if no cell is left.
         """
         with self._lock:
+            self._fail_killers()
             if self._abandoned:
+                if self._journal:
+                    self._journal.check_held()
+                    self._journal.deaths.risk(min(self._abandoned))
                 return self._abandoned.pop(min(self._abandoned))
             try:
                 cell = self.algorithm.propose()
@@ -181,16 +200,36 @@ class Search:
                     "tell a pending trial, and average repeats before you add them"
                 )
 
+    def retry_failed(self, trials: Iterable[Trial] | None = None) -> list[Trial]:
+        """Make failed trials pending again, and return them. `ask` and `run` offer them first.
+
+        Each keeps its number, and its failure no longer counts towards a budget.
+
+        Args:
+            trials: The failed trials to retry. By default, all of them are.
+        """
+        with self._lock:
+            if trials is None:
+                trials = [trial for trial in self.trials if trial.state == "failed"]
+            events = [Retry(number) for number in sorted(set(map(self._number_of, trials)))]
+            for event in events:
+                if not self._history.allows(event):
+                    raise InputError(f"trial {event.trial} has not failed; retry only failed ones")
+            for event in events:
+                self._abandoned[event.trial] = self._record(event)
+            return [self._history.asked[event.trial] for event in events]
+
     def run(
         self, objective: Objective, queries: int | None = None, seconds: float | None = None
     ) -> Trial | None:
         """Train cells until a limit is reached or none is left, and return the best trial.
 
         Both limits are totals: trials from before this call count, and so do failed ones.
+        A long row of failures raises `InputError`, and the next run tries those cells again.
 
         Args:
             objective: Takes a cell and returns its value, a (value, seconds) pair or a benchmark's
-                `Score`. If it raises an exception, that trial has failed and the run goes on.
+                `Score`. If it raises an exception or returns None, only that trial has failed.
             queries: The number of trials at which to stop.
             seconds: The training time after which no trial starts. The trial that crosses this
                 limit is finished, and its result counts.
@@ -199,7 +238,8 @@ class Search:
         are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
         if not (callable(objective) and limits and are_valid):
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
-        self._use_settings(for_budget(self._start.algorithm, self.settings, seconds is not None))
+        if seconds is not None:
+            self._use_settings(self._settings_for_seconds())
         _Run(self, objective, Budget(seconds=seconds, queries=queries)).spend()
         return self.best
 
@@ -214,16 +254,62 @@ class Search:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what cannot be pickled. The events bring it back, as those of a journal do."""
+        if self._journal:
+            raise InputError(
+                f"a Search with a journal cannot be pickled; its journal {self._journal.path} "
+                "holds all of it, so make a new Search on that file"
+            )
+        with self._lock:
+            empty = History(self._history.search_id, self.direction)
+            left_out: dict[str, Any] = {
+                "_lock": None,
+                "_algorithm": None,
+                "_abandoned": {},
+                "_in_run": set(),
+            }
+            return vars(self) | left_out | {"_history": empty, "_events": list(self._events)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._lock = RLock()
+        self._replay(self._events)
+
     def _begin_or_resume(self, journal: Journal) -> None:
         """Give a new journal its header, or take over the search that an older one holds."""
-        if journal.header is None:
+        header, path = journal.header, journal.path
+        if header is None:
             search_id = self._history.search_id
-            journal.append(Header(JOURNAL.version, search_id, self.space.identity, self.direction))
-            return
-        check_same_search(journal.header, journal.path, self.space, self.direction)
-        history = self._history = History(journal.header.id, self.direction)
-        self._algorithm = replay(journal, self.space, history, self._start, self._new_algorithm)
-        self._abandoned = dict(history.pending)
+            journal.append(Header(FIRST_VERSION, search_id, self.space.identity, self.direction))
+        elif header.direction != self.direction:
+            raise InputError(
+                f"{path} is a journal of another direction, {header.direction}; use another file"
+            )
+        else:
+            events = events_in_space(header, journal.events, self.space, path)
+            for_seconds = self._settings_for_seconds()
+            if last_start(events) == replace(self._start, settings=asdict(for_seconds)):
+                self._use_settings(for_seconds)
+            self._history = History(header.id, self.direction)
+            self._replay(events)
+        journal.deaths.resume(self._history.search_id, set(self._history.pending))
+
+    def _replay(self, events: list[Event]) -> None:
+        self._algorithm = replay(events, self._history, self._start, self._new_algorithm)
+        self._abandoned = dict(self._history.pending)
+
+    def _fail_killers(self) -> None:
+        """Fail the trials whose process has died time and again, instead of offering them."""
+        with self._lock:
+            for number in self._journal.deaths.fatal if self._journal else ():
+                if trial := self._abandoned.get(number):
+                    self.fail(trial, KILLED)
+                    _log_failure(trial)
+
+    def _settings_for_seconds(self) -> Settings:
+        adapted = for_budget(self._start.algorithm, self.settings, in_seconds=True)
+        return adapted.updated(self._chosen)
 
     def _new_algorithm(self) -> Algorithm:
         """Make an algorithm that knows every result so far, and which cells are pending."""
@@ -243,38 +329,47 @@ class Search:
 
     def _finish(self, trial: Trial, outcome: Outcome) -> None:
         with self._lock:
-            number = self._pending_number(trial)
-            self._record_result(Tell(number, outcome.value, outcome.seconds, outcome.error))
+            number = self._number_of(trial)
+            if number not in self._history.pending:
+                raise InputError(f"trial {number} has been told already; tell each trial once")
+            failed_in_run = outcome.value is None and number in self._in_run
+            self._record_result(Tell(number, *outcome, in_run=failed_in_run))
             self._abandoned.pop(number, None)
             if trial is not self._history.asked[number]:  # The caller's copy gets the result too.
-                trial.value, trial.seconds, trial.error = outcome
+                trial.value, trial.seconds, trial.error, trial.traceback = outcome
+            if self._journal:
+                self._journal.deaths.forget(number)
 
-    def _pending_number(self, trial: Trial) -> int:
-        """Return the number of a user's trial, and refuse one that this search does not await."""
+    def _number_of(self, trial: Trial) -> int:
+        """Return the number of a user's trial, and refuse one that this search did not ask for."""
         history = self._history
         # It is found by its number, since it may come back from another process as a copy.
         is_ours = isinstance(trial, Trial) and trial.search_id == history.search_id
         number = trial.number if is_ours else None
         if number not in history.asked or history.asked[number].cell != trial.cell:
             raise InputError("that is not a trial of this search; pass what its `ask` returned")
-        if number not in history.pending:
-            raise InputError(f"trial {number} has been told already; tell each trial once")
         return number
 
     def _record_result(self, event: Tell | Add[Cell]) -> None:
-        # An algorithm that started after the event would learn its result twice.
-        algorithm = self.algorithm
-        trial = self._record(event)
-        algorithm.learn(trial.cell, self._history.result(trial.value, trial.seconds))
+        # An algorithm that started after the event would learn its result twice. None is started
+        # for a retried trial, whose success may well end it again.
+        is_retry = isinstance(event, Tell) and self._history.asked[event.trial].retries
+        algorithm = self._algorithm if is_retry else self.algorithm
+        self._algorithm = taught(algorithm, self._record(event), self._history)
 
     def _record(self, event: TrialEvent) -> Trial:
         """Store an event and then apply it, so that a failed write leaves the trials unchanged."""
-        if self._journal:
-            self._journal.append(self._with_cell_as_text(event))
+        self._store(event)
         return self._history.apply(event)
 
-    def _with_cell_as_text(self, event: TrialEvent) -> TrialEvent:
-        if isinstance(event, Tell):
+    def _store(self, event: Event) -> None:
+        if self._journal:
+            self._journal.append(self._with_cell_as_text(event))
+        else:
+            self._events.append(event)
+
+    def _with_cell_as_text(self, event: Event) -> Event:
+        if not isinstance(event, Ask | Add):
             return event
         text = str(event.cell)
         if isinstance(event, Ask) and self.space.cell(text) != event.cell:
@@ -284,44 +379,96 @@ class Search:
         return replace(event, cell=text)
 
 
+def _log_failure(trial: Trial) -> None:
+    _log.warning("Trial %s failed: %s. Its cell is %s", trial.number, trial.error, trial.cell)
+
+
 class _Run:
     """One call of `Search.run`, in the three steps that the driver takes."""
 
     def __init__(self, search: Search, objective: Objective, budget: Budget) -> None:
         self._search = search
         self._objective = objective
-        trials = search.trials
-        self._account = Account(budget, len(trials), sum(trial.seconds or 0 for trial in trials))
+        self._budget = budget
+        self._row = search._history.row
+        search._fail_killers()
+        self._retry_doubtful()
+        self._account = self._account_of(search.trials)
         self._last_asked: Trial | None = None
         # A `Result` has no room for an error's text, so each outcome waits here for its `tell`.
         self._outcomes: dict[Trial, Outcome] = {}
+        self._logged_kinds: set[tuple[str, ...]] = set()
 
     def spend(self) -> None:
         """Spend the budget. A trial that is cut off, as by Ctrl-C, will be offered again."""
         try:
             drive(self, self._account)
-        finally:
-            trial = self._last_asked
-            if trial and trial.number in self._search._history.pending:
-                self._search._abandoned[trial.number] = trial
+        except BaseException as error:
+            self._abandon(is_death=isinstance(error, SystemExit))
+            raise
+        search = self._search
+        if search.doubtful:
+            DETAIL_LOG.warning("The run is over, but %s", describe_row(search.doubtful))
+        elif self._last_asked is None and search.trials and search.best is None:
+            _log.warning("Every trial has failed. Call retry_failed() to have them trained again")
 
     def ask(self) -> Trial:
-        self._last_asked = self._search.ask()
-        return self._last_asked
+        trial = self._last_asked = self._search.ask()
+        self._search._in_run.add(self._search._number_of(trial))
+        return trial
 
     def train(self, trial: Trial) -> Result:
         outcome = self._outcomes[trial] = evaluate(self._objective, trial.cell)
         return self._search._history.result(outcome.value, outcome.seconds)
 
     def tell(self, trial: Trial, result: Result) -> None:
-        outcome = self._outcomes.pop(trial)
+        search, outcome = self._search, self._outcomes.pop(trial)
         # The public methods are used, so that a subclass of `Search` sees every result.
         if outcome.value is None:
-            self._search.fail(trial, outcome.error, outcome.seconds)
-            _log.warning(
-                "Trial %s failed: %s. Its cell is %s", trial.number, trial.error, trial.cell
-            )
+            search.fail(trial, Reason(outcome.error, outcome.traceback), outcome.seconds)
+            self._report(trial)
         else:
-            self._search.tell(trial, outcome.value, outcome.seconds)
+            search.tell(trial, outcome.value, outcome.seconds)
+        search._in_run.discard(search._number_of(trial))
         # Trials that other threads have told in the meantime count towards the limit too.
-        self._account.queries = self._search._history.finished_count
+        self._account.queries = search._history.finished_count
+        if outcome.value is None and self._account.share_spent < 1 and self._row.is_long:
+            raise InputError(f"the search has stopped, as {describe_row(search.doubtful)}")
+
+    def _account_of(self, trials: list[Trial]) -> Account:
+        return Account(self._budget, len(trials), sum(trial.seconds or 0 for trial in trials))
+
+    def _retry_doubtful(self) -> None:
+        """Retry a doubtful row, and a shorter one too if the run could only return None."""
+        search, row = self._search, self._row
+        trials = search.trials
+        is_spent = self._account_of(trials).share_spent >= 1
+        is_over = is_spent or len(search._history.by_cell) == search.space.size
+        if not (row.is_doubtful or (row.is_all_there_is and is_over)):
+            return
+        in_row = set(row.trials)
+        if self._account_of([trial for trial in trials if trial not in in_row]).share_spent < 1:
+            _log.warning("The last %s trials had failed, so they are tried again", len(in_row))
+            search.retry_failed(in_row)
+
+    def _abandon(self, is_death: bool) -> None:
+        """Have the trial that was cut off offered again. `sys.exit` counts as a death."""
+        search, trial = self._search, self._last_asked
+        if trial is None or trial.number is None:
+            return
+        search._in_run.discard(trial.number)
+        if trial.number not in search._history.pending:
+            return
+        search._abandoned[trial.number] = trial
+        if search._journal and is_death:
+            search._journal.deaths.confirm(trial.number)
+        elif search._journal:
+            search._journal.deaths.take_back(trial.number)
+
+    def _report(self, trial: Trial) -> None:
+        """Log a failure, and its traceback if it is the first of its kind in this run."""
+        _log_failure(trial)
+        kind = kind_of(trial.error)
+        if trial.traceback and kind not in self._logged_kinds:
+            self._logged_kinds.add(kind)
+            DETAIL_LOG.warning("%s", trial.traceback.rstrip())

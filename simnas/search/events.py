@@ -1,4 +1,4 @@
-"""The things that can happen in a search. Each is one line of a journal.
+"""The things that can happen in a search. Each but `SetAside` is one line of a journal.
 
 Their tags and the names of their fields are the journal's format, so they must not change.
 """
@@ -47,6 +47,15 @@ class Tell(Event, tag="tell"):
     value: float | None
     seconds: float | None = None
     error: str | None = None
+    traceback: str | None = None
+    in_run: bool = False
+    """Whether `Search.run` saw it fail. A failure that the user told is never in doubt."""
+
+
+class Retry(Event, tag="retry"):
+    """A failed trial is pending again. This event needs version 2 of the format."""
+
+    trial: int
 
 
 class Add(Event, Generic[CellOrText], tag="add"):
@@ -57,5 +66,11 @@ class Add(Event, Generic[CellOrText], tag="add"):
     seconds: float | None = None
 
 
-TrialEvent = Ask[Any] | Tell | Add[Any]
+class SetAside(Event):
+    """This stands for a journal's event whose cell the space no longer has. It is never stored."""
+
+    trial: int | None
+
+
+TrialEvent = Ask[Any] | Tell | Add[Any] | Retry
 """The events that make or change a trial."""

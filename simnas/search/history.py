@@ -3,7 +3,8 @@
 from math import nan
 
 from simnas.algorithms.result import Result
-from simnas.search.events import Add, Ask, Tell, TrialEvent
+from simnas.search.events import Add, Ask, Retry, Tell, TrialEvent
+from simnas.search.failure_row import FailureRow
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
 from simnas.spaces.base import Cell
 
@@ -29,13 +30,18 @@ class History:
         """The results that were added from earlier work."""
         self.by_cell: dict[Cell, Trial] = {}
         """The trial of each cell, whether it was asked for or added."""
+        self.row = FailureRow()
+        self.next_number = 0
+        """The number that the next ask gets."""
 
     def allows(self, event: TrialEvent) -> bool:
-        """Say whether the event can come next: a trial is asked for once, and then told once."""
+        """Say whether the event can come next: a trial is asked for once, and told once a try."""
         if isinstance(event, Ask):
             return event.trial not in self.asked
         if isinstance(event, Tell):
             return event.trial in self.pending
+        if isinstance(event, Retry):
+            return event.trial in self.asked and self.asked[event.trial].state == "failed"
         return True
 
     def apply(self, event: TrialEvent) -> Trial:
@@ -46,13 +52,24 @@ class History:
                 self.asked[event.trial] = trial
                 self.pending[event.trial] = trial
                 self.by_cell[event.cell] = trial
+                self.reserve(event.trial)
             case Tell():
                 trial = self.pending.pop(event.trial)
                 trial.value, trial.seconds = event.value, event.seconds
                 if event.value is None:
                     trial.error = event.error or NO_REASON
+                    trial.traceback = event.traceback
+                    if event.in_run:
+                        self.row.trials.append(trial)
                 else:
                     trial.error = None
+                    self.row.end()
+            case Retry():
+                trial = self.pending[event.trial] = self.asked[event.trial]
+                trial.seconds = trial.error = trial.traceback = None
+                trial.retries += 1
+                if trial in self.row.trials:
+                    self.row.trials.remove(trial)
             case Add():
                 error = NOT_FINITE if event.value is None else None
                 trial = Trial(None, event.cell, event.value, event.seconds, error)
@@ -60,11 +77,10 @@ class History:
                 self.by_cell[event.cell] = trial
         return trial
 
-    @property
-    def next_number(self) -> int:
-        """The number that the next ask gets."""
-        last_number = next(reversed(self.asked), -1)
-        return last_number + 1
+    def reserve(self, number: int | None) -> None:
+        """Keep later asks from getting a number that the journal has used."""
+        if number is not None:
+            self.next_number = max(self.next_number, number + 1)
 
     @property
     def finished(self) -> list[Trial]:

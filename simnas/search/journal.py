@@ -1,20 +1,27 @@
 """A search's journal: a file of events, in JSON Lines, that survives a crash."""
 
 import os
+import re
 from codecs import BOM_UTF8
 from pathlib import Path
-from weakref import WeakValueDictionary
+from typing import BinaryIO
+from weakref import WeakValueDictionary, finalize
 
 import msgspec
 from filelock import FileLock, Timeout
 
-from simnas.search.events import Add, Ask, Event, Header, Start, Tell
+from simnas.search.deaths import Deaths
+from simnas.search.events import Add, Ask, Event, Header, Retry, Start, Tell
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
 
+FIRST_VERSION = 1
+"""A journal has this version until its first retry, so that older releases can still open it."""
+_VERSION_WITH_RETRIES = 2
+_VERSION_FIELD = re.compile(rb'"version"\s*:\s*(\d)')
 _START_OF_HEADER = b'{"event":"simnas journal"'
 
-_decode = msgspec.json.Decoder(Header | Start | Ask[str] | Tell | Add[str]).decode
+_decode = msgspec.json.Decoder(Header | Start | Ask[str] | Tell | Add[str] | Retry).decode
 
 # The key holds the process's id, since a forked child inherits this table.
 _open_journals: WeakValueDictionary[tuple[int, Path], "Journal"] = WeakValueDictionary()
@@ -37,6 +44,8 @@ class Journal:
         if older := _open_journals.get((os.getpid(), self.path)):
             older.close()
         self._lock = FileLock(f"{self.path}.lock", thread_local=False)
+        self.deaths = Deaths(Path(f"{self.path}.deaths"))
+        self._close_deaths = finalize(self, self.deaths.close)  # It also runs when Python exits.
         try:
             content = self._lock_and_read()
             events, self._end = _parse(content, self.path)
@@ -49,37 +58,86 @@ class Journal:
         """The later lines that it had when it was opened. Their cells are text."""
         kept = content[: self._end]
         self._lacks_newline = bool(kept) and not kept.endswith(b"\n")
+        # This is a line that a crash or a failed write cut short. Nothing else is ever removed.
+        self._unfinished = content[self._end :]
+        self._version = self.header.version if self.header else FIRST_VERSION
         _open_journals[os.getpid(), self.path] = self
 
     def append(self, event: Event) -> None:
-        """Return once the event is on the disk. A line that was cut short is written over."""
-        if not self._lock.is_locked:
-            raise InputError(f"{self.path} was closed, or opened by a newer Search; use a new one")
+        """Return once the event is on the disk. Refuse if anyone else has changed the file."""
+        self.check_held()
         line = msgspec.json.encode(event) + b"\n"
         if self._lacks_newline:
             line = b"\n" + line
-        with self.path.open("r+b" if self._end else "wb") as file:
-            file.seek(self._end)
-            file.write(line)
-            file.truncate()
-            file.flush()
-            os.fsync(file.fileno())
+        try:
+            # In this mode every write goes to the end, so it cannot cover another process's line.
+            with self.path.open("a+b") as file:
+                self._drop_unfinished_line(file)
+                if isinstance(event, Retry):
+                    self._raise_version(_VERSION_WITH_RETRIES)
+                self._unfinished = line
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno and not error.filename:
+                error.filename = str(self.path)
+            raise
         self._end += len(line)
-        self._lacks_newline = False
+        self._unfinished, self._lacks_newline = b"", False
+
+    def check_held(self) -> None:
+        """Refuse to go on without the lock. If its file was deleted, take the lock anew."""
+        if not self._lock.is_locked:
+            raise InputError(f"{self.path} was closed, or opened by a newer Search; use a new one")
+        lock_file = Path(self._lock.lock_file)
+        if not (lock_file.exists() and os.path.samestat(lock_file.stat(), self._locked_file)):
+            self._lock.release(force=True)
+            self._acquire()
 
     def close(self) -> None:
         """Let another process open the file."""
+        self._close_deaths()
         self._lock.release(force=True)
 
-    def _lock_and_read(self) -> bytes:
+    def _drop_unfinished_line(self, file: BinaryIO) -> None:
+        size = file.seek(0, os.SEEK_END)
+        if size == self._end:
+            return
+        file.seek(self._end)
+        if size < self._end or not self._unfinished.startswith(file.read()):
+            raise InputError(
+                f"another program has changed the journal {self.path}, so nothing was written; "
+                "make a new Search on it"
+            )
+        file.truncate(self._end)
+
+    def _raise_version(self, version: int) -> None:
+        """Change the one digit in the header, so that older releases refuse the file."""
+        if self._version >= version:
+            return
+        with self.path.open("r+b") as file:
+            if field := _VERSION_FIELD.search(file.read()):
+                file.seek(field.start(1))
+                file.write(str(version).encode())
+                file.flush()
+                os.fsync(file.fileno())
+        self._version = version
+
+    def _acquire(self) -> None:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(timeout=0)
-            return self.path.read_bytes() if self.path.exists() else b""
         except Timeout:
             raise InputError(
                 f"the journal {self.path} is in use by another process; stop it, or use another"
             ) from None
+        self._locked_file = Path(self._lock.lock_file).stat()
+
+    def _lock_and_read(self) -> bytes:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._acquire()
+            return self.path.read_bytes() if self.path.exists() else b""
         except OSError as error:
             raise InputError(f"cannot open the journal: {error}. Check its path") from None
 

@@ -1,66 +1,60 @@
-"""Resuming a search: the events of its journal rebuild its history and its algorithm."""
+"""Resuming a search: its events rebuild its history and its algorithm."""
 
-from collections.abc import Callable
-from pathlib import Path
-
-from msgspec.structs import replace
+from collections.abc import Callable, Sequence
 
 from simnas.algorithms.base import Algorithm, Exhausted, Waiting
-from simnas.search.events import Add, Ask, Header, Start, Tell, TrialEvent
+from simnas.search.events import Add, Ask, Event, Retry, SetAside, Start, Tell
 from simnas.search.history import History
-from simnas.search.journal import Journal
-from simnas.spaces.base import Cell, Space
-from simnas.support.errors import InputError
+from simnas.search.trials import Trial
+from simnas.spaces.base import Cell
 
 
-def check_same_search(header: Header, path: Path, space: Space, direction: str) -> None:
-    """Refuse a journal whose results would mean something else in this search."""
-    for what, stored, wanted in (
-        ("space", header.space, space.identity),
-        ("direction", header.direction, direction),
-    ):
-        if stored != wanted:
-            raise InputError(f"{path} is a journal of another {what}, {stored}; use another file")
+def last_start(events: Sequence[Event]) -> Start | None:
+    """Return the event at which the latest algorithm started, if any has."""
+    return next((event for event in reversed(events) if isinstance(event, Start)), None)
 
 
 def replay(
-    journal: Journal,
-    space: Space,
-    history: History,
-    start: Start,
-    new_algorithm: Callable[[], Algorithm],
+    events: Sequence[Event], history: History, start: Start, new_algorithm: Callable[[], Algorithm]
 ) -> Algorithm | None:
-    """Apply the journal's events to `history`, and return the algorithm as it was at their end.
+    """Apply the events to `history`, and return the algorithm as it was at their end.
 
-    An algorithm's state is never stored. If the journal's last start equals `start`, an algorithm
-    is made at that point and led through the later events, which brings it to the same state. If
-    the start differs, or the algorithm now asks for other cells, None is returned: the results
-    are all kept, and the caller starts a new algorithm from them.
+    An algorithm's state is never stored. If the last start equals `start`, an algorithm is made at
+    that point and led through the later events, which brings it to the same state. If the start
+    differs, or the algorithm now asks for other cells, None is returned: the results are all kept,
+    and the caller starts a new algorithm from them.
     """
-    starts = (event for event in reversed(journal.events) if isinstance(event, Start))
-    last_start = next(starts, None)
+    last = last_start(events)
     algorithm = None
-    for event in journal.events:
-        if isinstance(event, Start):
-            if event is last_start and event == start:
+    for event in events:
+        match event:
+            case Start() if event is last and event == start:
                 algorithm = new_algorithm()
-            continue
-        if not (isinstance(event, Ask | Tell | Add) and history.allows(event)):
-            raise InputError(f"{event} is out of place in {journal.path}; delete its line")
-        trial = history.apply(_with_parsed_cell(event, space))
-        if algorithm is None:
-            continue
-        if not isinstance(event, Ask):
-            algorithm.learn(trial.cell, history.result(trial.value, trial.seconds))
-        elif not _proposes(algorithm, trial.cell):
-            algorithm = None
+            case SetAside():
+                history.reserve(event.trial)
+                algorithm = None
+            case Retry():
+                history.apply(event)
+            case Ask():
+                history.apply(event)
+                if algorithm is not None and not _proposes(algorithm, event.cell):
+                    algorithm = None
+            case Tell() | Add():
+                algorithm = taught(algorithm, history.apply(event), history)
     return algorithm
 
 
-def _with_parsed_cell(event: TrialEvent, space: Space) -> TrialEvent:
-    if isinstance(event, Tell):
-        return event
-    return replace(event, cell=space.cell(event.cell))
+def taught(algorithm: Algorithm | None, trial: Trial, history: History) -> Algorithm | None:
+    """Give a trial's result to the algorithm and return it, or None if it has to start anew.
+
+    No algorithm can unlearn a failure, so it starts anew if a retried trial succeeds.
+    """
+    if algorithm is None:
+        return None
+    if trial.retries and trial.cell not in algorithm.pending:
+        return algorithm if trial.value is None else None
+    algorithm.learn(trial.cell, history.result(trial.value, trial.seconds))
+    return algorithm
 
 
 def _proposes(algorithm: Algorithm, cell: Cell) -> bool:

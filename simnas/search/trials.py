@@ -6,6 +6,7 @@ from simnas.spaces.base import Cell
 
 # The errors of trials that failed without an exception.
 NOT_FINITE = "its value was not finite"
+NO_VALUE = "the objective returned None"
 NO_REASON = "failed"
 
 
@@ -25,6 +26,10 @@ class Trial:
     """Why it failed, if it did."""
     search_id: str = field(default="", repr=False)
     """Lets a search recognise its trial in a copy that comes back from another process."""
+    traceback: str | None = field(default=None, repr=False)
+    """Where the exception that failed it was raised, as Python prints that."""
+    retries: int = field(default=0, repr=False)
+    """How often it has been made pending again after a failure."""
 
     @property
     def state(self) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import random
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from filelock import FileLock, Timeout
 
 from simnas import CategoricalSpace, InputError, Search, Waiting
 from tests.example_spaces import ANY_SPACE
@@ -130,7 +132,7 @@ def test_a_full_disk_leaves_the_trial_pending(path, monkeypatch):
     [
         (VERSION_1, {"space": "301"}, "another space"),
         (VERSION_1, {"direction": "minimize"}, "another direction"),
-        (VERSION_1.replace('"version":1', '"version":2'), {}, "later simnas"),
+        (VERSION_1.replace('"version":1', '"version":3'), {}, "later simnas"),
         (VERSION_1.replace('"trial":1', "trial"), {}, "line 5 .* damaged"),
         (VERSION_1 + '{"event":"tell","trial":2,"value":0.5}\n', {}, "out of place"),
         ("my notes", {}, "not a simnas journal"),
@@ -144,9 +146,76 @@ def test_a_refused_journal_is_left_as_it_is(path, content, options, cause):
     assert path.read_text() == content
 
 
-def test_other_options_are_another_space(path):
+def test_other_names_are_another_space(path):
     older = Search(GRID, journal=path)
     with pytest.raises(InputError, match="another space"):
-        Search(CategoricalSpace({name: range(7) for name in "abcde"}), journal=path)
+        Search(CategoricalSpace({name: range(6) for name in "abcdx"}), journal=path)
     with pytest.raises(InputError, match="newer Search"):
         older.ask()
+
+
+def test_a_line_of_another_program_is_never_removed(path):
+    search = Search(GRID, "rs", journal=path)
+    trial = search.ask()
+    content = path.read_bytes() + b'{"event":"add","cell":"a=0 b=0 c=0 d=0 e=0","value":1.0}\n'
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="another program has changed"):
+        search.tell(trial, 2)
+    assert path.read_bytes() == content
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot delete a lock file that is held.")
+def test_a_deleted_lock_is_taken_anew_unless_another_has_it(path):
+    search, lock = Search(GRID, "rs", journal=path), Path(f"{path}.lock")
+    lock.unlink()
+    search.run(bowl, 2)
+    with pytest.raises(Timeout):
+        FileLock(lock).acquire(timeout=0)
+    lock.unlink()
+    with FileLock(lock, timeout=0), pytest.raises(InputError, match="in use by another process"):
+        search.ask()
+
+
+def timed_bowl(cell):
+    return bowl(cell), 1 + 3 * cell["a"]
+
+
+def test_a_budget_of_seconds_resumes_as_an_unbroken_search(path):
+    whole = Search(GRID)
+    whole.run(timed_bowl, seconds=400)
+    for seconds in (100, 250, 400):
+        resumed = Search(GRID, journal=path)
+        resumed.run(timed_bowl, seconds=seconds)
+    assert cells_of(resumed) == cells_of(whole)
+    assert path.read_text().count('"event":"start"') == 1
+
+
+@pytest.mark.parametrize("chosen", [{"cost_weight": 0}, {"settings": {"cost_weight": 0}}])
+def test_a_budget_of_seconds_keeps_a_chosen_cost_weight(chosen):
+    search = Search(GRID, **chosen)
+    search.run(timed_bowl, seconds=20)
+    assert search.settings.cost_weight == 0
+
+
+@pytest.mark.parametrize("name", ["subo", "suals-wa", "re"])
+def test_a_pickled_search_goes_on_as_the_original(name):
+    search = Search(GRID, name)
+    search.run(bowl, 15)
+    trial = search.ask()
+    copy = pickle.loads(pickle.dumps(search))
+    for each in (copy, search):
+        each.tell(trial, 3)
+        each.run(bowl, 30)
+    assert cells_of(copy) == cells_of(search)
+
+
+def test_a_search_with_a_journal_is_not_pickled(path):
+    with pytest.raises(InputError, match="make a new Search on that file"):
+        pickle.dumps(Search(GRID, journal=path))
+
+
+def test_version_2_opens_whole(path):
+    path.write_bytes((ROOT / "tests" / "formats" / "2" / "retried.jsonl").read_bytes())
+    search = Search(CategoricalSpace({"a": [1, 2, 3]}), "rs", journal=path)
+    trials = [(trial.value, trial.retries) for trial in search.trials + search.pending]
+    assert trials == [(0.5, 1), (None, 1)]
