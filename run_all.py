@@ -9,45 +9,74 @@ SuALS encode cells with `encoding.py`, link them in `network.py`, and guess thei
 The imports stand inside the functions, so that --help and a wrong call do not wait for Numba.
 """
 
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from simnas.commands.figure_options import check_redraw, make_parser
+from simnas.support.errors import InputError
 
-
-def regenerate(options: Namespace) -> None:
-    """Make every run that the figures need and the output folder lacks, then draw them."""
-    from joblib import delayed
-
-    from simnas.commands.defaults import folder_of, seeds_of, study_of
-    from simnas.commands.planning import make_plan
-    from simnas.experiments.fanout import missing_tasks, run_seeds, store_runs
+if TYPE_CHECKING:
+    from simnas.benchmarks.base import Benchmark
+    from simnas.experiments.contenders import Contender
+    from simnas.experiments.plan import Plan
     from simnas.experiments.store import Store
-    from simnas.experiments.workers import workers
+
+
+def regenerate(options: Namespace, command: str) -> None:
+    """Make every run that the figures need and the output folder lacks, then draw them."""
+    from simnas.commands.defaults import folder_of, seeds_of
+    from simnas.commands.planning import make_plan
+    from simnas.experiments.store import Store
     from simnas.reports.folder import write_outputs
 
     # 1. Choose the configurations.
-    plan, benchmarks = make_plan(options)
+    plan, benchmarks = make_plan(options, command)
     seeds = seeds_of(options)
     store = Store.create(folder_of(options))
 
-    # 2. Fan their seeds out with joblib. A task is up to 100 seeds of one configuration.
-    with workers(options.jobs, options.scheduler) as parallel:
-        for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
-            configurations = plan.configurations(experiment)
-            tasks = missing_tasks(benchmark, experiment, configurations, seeds, store, parallel)
-            results = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
-            store_runs(results, tasks, store)
-
-            # Some figures show a measurement that is no search, such as distances between cells.
-            for name in plan.measurements(experiment):
-                measure = study_of(options).measurements[name]
-                measured = measure(benchmark, experiment, seeds, parallel)
-                store.save_measurement(experiment, name, measured)
+    # 2. Fan their seeds out with joblib.
+    fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler)
 
     # 3. Draw the figures.
     write_outputs(store, plan, seeds, options.jobs)
+
+
+def fan_out(
+    plan: "Plan",
+    benchmarks: Sequence["Benchmark"],
+    seeds: range,
+    store: "Store",
+    jobs: int,
+    scheduler: str | None,
+    own_contenders: Sequence["Contender"] = (),
+) -> None:
+    """Run and store every seed of the plan that is not stored yet. `compare` uses this too."""
+    from joblib import delayed
+
+    from simnas.experiments.fanout import missing_tasks, run_seeds, store_runs
+    from simnas.experiments.plan import contenders_of
+    from simnas.experiments.studies.registry import study_named
+    from simnas.experiments.workers import workers
+
+    failures = []
+    with workers(jobs, scheduler, plan.users_code) as parallel:
+        for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
+            contenders = contenders_of(plan.configurations(experiment), own_contenders)
+            # A task is up to 100 seeds of one configuration.
+            tasks = missing_tasks(benchmark, experiment, contenders, seeds, store, parallel)
+            batches = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
+            failures += store_runs(batches, tasks, store)
+
+            # Some figures show a measurement that is no search, such as distances between cells.
+            for name in plan.measurements(experiment):
+                measure = study_named(plan.study).measurements[name]
+                measured = measure(benchmark, experiment, seeds, parallel)
+                store.save_measurement(experiment, name, measured)
+    if failures:
+        raise InputError(f"{failures[0]}. Mend that and run again; the finished runs are kept")
 
 
 def redraw(options: Namespace) -> None:
@@ -68,8 +97,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command with those arguments, or else the process's. Return its exit status."""
     parser = make_parser()
     options = parser.parse_args(arguments)
-    work = redraw if options.redraw else regenerate
-    return parser.status_of(lambda: work(options))
+    if options.redraw:
+        return parser.status_of(lambda: redraw(options))
+    command = shlex.join(["simnas", *(sys.argv[1:] if arguments is None else arguments)])
+    return parser.status_of(lambda: regenerate(options, command))
 
 
 if __name__ == "__main__":

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from simnas.benchmarks.base import Benchmark, Score
     from simnas.benchmarks.loading import load_benchmark
     from simnas.cate.encoder import load_encoder
+    from simnas.commands.contest import compare
+    from simnas.commands.dispatch import main
     from simnas.commands.images import images_main
     from simnas.commands.pretrain import pretrain_main
     from simnas.pictures.cell_diagram import draw_cell
     from simnas.pictures.similarity_map import draw_network
-    from simnas.run_all import main
+    from simnas.reports.results import Results, load_results
     from simnas.search.ask_tell import Search
     from simnas.search.optuna_sampler import OptunaSampler as OptunaSampler
     from simnas.search.standalone_predictor import Predictor
@@ -40,9 +42,29 @@ __version__ = VERSION
 
 # The names that need an extra are left out, so that `from simnas import *` always works.
 __all__ = [
-    "Benchmark", "CategoricalSpace", "EdgeCellSpace", "Exhausted", "InputError", "NodeCellSpace",
-    "Predictor", "Score", "Search", "Space", "Trial", "Waiting", "build_network", "draw_cell",
-    "draw_network", "get_space", "images_main", "load_benchmark", "load_encoder", "main",
+    "Benchmark",
+    "CategoricalSpace",
+    "EdgeCellSpace",
+    "Exhausted",
+    "InputError",
+    "NodeCellSpace",
+    "Predictor",
+    "Results",
+    "Score",
+    "Search",
+    "Space",
+    "Trial",
+    "Waiting",
+    "build_network",
+    "compare",
+    "draw_cell",
+    "draw_network",
+    "get_space",
+    "images_main",
+    "load_benchmark",
+    "load_encoder",
+    "load_results",
+    "main",
     "pretrain_main",
 ]  # fmt: skip
 
@@ -66,6 +88,10 @@ _MODULE_OF = {
     "Benchmark": "simnas.benchmarks.base",
     "Score": "simnas.benchmarks.base",
     "load_encoder": "simnas.cate.encoder",
+    # Comparisons
+    "compare": "simnas.commands.contest",
+    "load_results": "simnas.reports.results",
+    "Results": "simnas.reports.results",
     # Pictures
     "draw_cell": "simnas.pictures.cell_diagram",
     "draw_network": "simnas.pictures.similarity_map",
@@ -75,7 +101,7 @@ _MODULE_OF = {
     "Trainer": "simnas.training.trainer",
     "Classifier": "simnas.training.classifier",
     # The commands
-    "main": "simnas.run_all",
+    "main": "simnas.commands.dispatch",
     "images_main": "simnas.commands.images",
     "pretrain_main": "simnas.commands.pretrain",
 }

@@ -82,6 +82,8 @@ class Method:
     """Turns any of its settings into those for a budget in seconds."""
     has_predictor: bool = False
     """Whether it predicts the nodes of a similarity network, as SuADE and SuALS do."""
+    code: str = ""
+    """A digest of any code outside simnas that it runs. Stored runs are keyed on it."""
 
 
 def _network_defaults(settings: NetworkSettings, space: Space) -> Settings:

@@ -45,6 +45,17 @@ class Source:
     has_seconds: bool = True
     warning: str = ""
     """This is shown each time that the source is loaded."""
+    objective: str = "accuracy"
+    """The name of the metric that a score's `valid` holds, and that searches work on."""
+    direction: str = "maximize"
+    """Whether searches "maximize" or "minimize" that metric."""
+    reading: str = ""
+    """A sentence on how a table was understood, such as which of its columns are choices."""
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns a value into a merit, of which higher is better."""
+        return 1 if self.direction == "maximize" else -1
 
     def __str__(self) -> str:
         return self.label
@@ -60,6 +71,23 @@ class Benchmark(ABC):
         self.space, self.source = space, source
         self.noise_free = False
         self._rng = np.random.default_rng()
+
+    @property
+    def name(self) -> str:
+        """A short name, which a comparison uses if it is given no other."""
+        return self.space.name
+
+    @property
+    def cell_count(self) -> int | None:
+        """The number of cells that `ranks` counts among, or None if there are no ranks."""
+        return None
+
+    def ranks(self, cells: Sequence[Cell]) -> Floats:
+        """Return each cell's place by its mean, with 1 for the optimum, or NaN if it is unknown.
+
+        Cells with equal means share the best of their places, and those that always fail are last.
+        """
+        return np.full(len(cells), np.nan)
 
     def seeded(self, seed: int | None, stream: int = 1) -> Self:
         """Return a benchmark with the same scores and a noise generator of its own.

@@ -21,17 +21,26 @@ def tabulate(keys: Ints, scores: Floats) -> Arrays:
 
     `keys` holds each cell's key once, in order, and a cell's index in it is its *place*. `rows`
     holds the trainings' scores, with those of place p from `starts[p]` up to `starts[p + 1]`.
-    `means` holds the mean scores of each place.
+    `means` holds the mean scores of each place, and `ranks` its rank by them.
     """
     order = np.argsort(keys, kind="stable")
     cells, starts, repeats = np.unique(keys[order], return_index=True, return_counts=True)
     rows = scores[order]
+    means = np.add.reduceat(rows, starts) / repeats[:, None]
     return {
         "keys": cells,
         "starts": np.append(starts, len(rows)),
         "rows": rows,
-        "means": np.add.reduceat(rows, starts) / repeats[:, None],
+        "means": means,
+        "ranks": ranks_of(means[:, VALID]),
     }
+
+
+def ranks_of(merits: Floats) -> Floats:
+    """Return one more than the number of higher merits, for each. NaN comes last."""
+    shortfalls = -merits.round(12)  # The order in which repeats were summed must not break a tie.
+    places = 1.0 + np.sort(shortfalls).searchsorted(shortfalls)
+    return np.where(np.isnan(merits), len(merits), places)
 
 
 class Table(Benchmark):
@@ -43,6 +52,13 @@ class Table(Benchmark):
 
     def __len__(self) -> int:
         return len(self._converted.arrays["keys"])
+
+    @property
+    def cell_count(self) -> int:
+        return len(self)
+
+    def ranks(self, cells: Sequence[Cell]) -> Floats:
+        return self._converted.arrays["ranks"].take(self._places(cells))
 
     def query(self, cell: Cell) -> Score:
         arrays = self._converted.arrays

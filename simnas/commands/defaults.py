@@ -93,21 +93,21 @@ def budget_of(benchmark: Benchmark, options: Namespace) -> Budget:
         return usual
     if name in study.queries and not options.seconds:
         return Budget(queries=study.queries[name])
-    if not benchmark.source.has_seconds:
-        if options.seconds:
-            raise InputError(f"{benchmark.source} has no training times; use --queries")
+    if not (benchmark.source.has_seconds or options.seconds):
         return Budget(queries=usual.queries or _QUERIES_WITHOUT_TIMES)
     budget = Budget(seconds=options.seconds) if options.seconds else usual
     if budget.seconds:
-        _check_seconds(budget.seconds, benchmark)
+        check_seconds(budget.seconds, benchmark)
     return budget
 
 
-def _check_seconds(seconds: float, benchmark: Benchmark) -> None:
+def check_seconds(seconds: float, benchmark: Benchmark) -> None:
     """Refuse a time that pays for no training, or for so many that a run would not end."""
+    if not benchmark.source.has_seconds:
+        raise InputError(f"{benchmark.source} has no training times; use --queries")
     rng = np.random.default_rng(0)
     cells = [benchmark.space.sample(rng) for _ in range(_CELLS_FOR_A_TYPICAL_TIME)]
-    typical = benchmark.means(cells)[:, SECONDS].mean()
+    typical = np.nanmean(benchmark.means(cells)[:, SECONDS])
     if not 1 <= seconds / typical <= MAX_QUERIES:
         raise InputError(
             f"a training takes about {typical:,.4g} s here, and {Budget(seconds)} must pay for 1 "

@@ -4,20 +4,21 @@ from argparse import Namespace
 
 from simnas.commands.parser import (
     Parser,
-    job_count,
+    algorithm_names,
     names,
-    positive_number,
     user_path,
-    whole_number,
 )
+from simnas.commands.shared_options import add_method_options, add_run_options
 from simnas.support.errors import InputError
 
 _DESCRIPTION = """Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network
 for Neural Architecture Search" (Kuş, Akkan and Gülcü), and those of CATE (Yan et al.)."""
+_SUBCOMMANDS = """Installed, or as python -m simnas, there are also subcommands: compare, for any
+algorithm on any table; images; and pretrain. Each has its own --help."""
 
 
 def make_parser() -> Parser:
-    parser = Parser(description=_DESCRIPTION, allow_abbrev=False)
+    parser = Parser(description=_DESCRIPTION, epilog=_SUBCOMMANDS, allow_abbrev=False)
     _add_scores(parser)
     _add_runs(parser)
     _add_output(parser)
@@ -26,7 +27,7 @@ def make_parser() -> Parser:
 
 def check_redraw(options: Namespace) -> None:
     """Refuse the options on which `--redraw` could not act."""
-    ignored = ["queries", "seconds", "encoder", "scheduler"]
+    ignored = ["queries", "seconds", "encoder", "scheduler", "set"]
     if options.out:
         # Without --out, these name the folder.
         ignored += ["bench", "data", "download", "dataset", "noise_free"]
@@ -60,16 +61,10 @@ def _add_scores(parser: Parser) -> None:
 
 
 def _add_runs(parser: Parser) -> None:
-    group = parser.add_argument_group("runs")
-    add = group.add_argument
-    add("--seeds", type=whole_number(1, 10**6), metavar="N", help="runs of a configuration (500)")
-    add("--first-seed", type=whole_number(0, 2**32), metavar="N", help="the first seed (0)")
-    add("--jobs", type=job_count, default=-1, metavar="N", help="processes (one for each core)")
-    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, like tcp://HOST:8786")
-    add("--encoder", action="append", metavar="FILE", help="a CATE encoder of your own")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--queries", type=whole_number(1, 10**9), metavar="N", help="a run's budget, in trainings")
-    add("--seconds", type=positive_number, metavar="S", help="or in training time")
+    group = parser.add_argument_group("runs (by default 500 seeds)")
+    add_run_options(group)
+    group.add_argument("--encoder", action="append", metavar="FILE", help="your own CATE encoder")
+    add_method_options(group)
 
 
 def _add_output(parser: Parser) -> None:
@@ -78,7 +73,7 @@ def _add_output(parser: Parser) -> None:
     add("--figures", type=names, metavar="15,17", help="only these figures")
     add(
         "--algorithms",
-        type=names,
+        type=algorithm_names,
         metavar="A,B",
         help="compare only these, such as subo,suals-wa,re; an unknown name lists them all",
     )

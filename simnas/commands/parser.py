@@ -98,3 +98,26 @@ def names(text: str) -> list[str]:
     if not (words := text.lower().replace(",", " ").split()):
         raise argparse.ArgumentTypeError("give one name or more, separated by commas")
     return list(dict.fromkeys(words))
+
+
+def algorithm_names(text: str) -> list[str]:
+    """Read algorithms. Ours may be in any letter case, but not a sampler's or a file's name."""
+    words = []
+    for word in column_names(text):
+        words += [word] if ":" in word else names(word)
+    return list(dict.fromkeys(words))
+
+
+def column_names(text: str) -> list[str]:
+    """Read names that are separated by commas, and that may have spaces in them."""
+    if not (words := [word.strip() for word in text.split(",") if word.strip()]):
+        raise argparse.ArgumentTypeError("give one name or more, separated by commas")
+    return words
+
+
+def assignment(text: str) -> tuple[str, str]:
+    """Read NAME=VALUE."""
+    name, _, value = (part.strip() for part in text.partition("="))
+    if not (name and value):
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
+    return name, value

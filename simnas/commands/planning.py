@@ -7,28 +7,41 @@ from dataclasses import replace
 from pathlib import Path
 
 from simnas.benchmarks.base import Benchmark
+from simnas.benchmarks.built_in import BUILT_IN
 from simnas.benchmarks.loading import load_benchmark
 from simnas.commands.defaults import budget_of, data_by_space, encoders_by_space, study_of
-from simnas.experiments.code_identity import code_digest
-from simnas.experiments.plan import Experiment, Plan
+from simnas.experiments.plan import Experiment, Plan, find_baseline
+from simnas.experiments.studies import tournament
 from simnas.experiments.studies.paper import PAPERS_SPACES, protocol_of
 from simnas.experiments.studies.registry import study_named
 from simnas.experiments.studies.study import Request
 from simnas.support.errors import InputError
 
 
-def make_plan(options: Namespace) -> tuple[Plan, list[Benchmark]]:
+def make_plan(options: Namespace, command: str) -> tuple[Plan, list[Benchmark]]:
     """Return what to run and to draw, and the benchmark of each of the plan's experiments."""
     study, data = study_of(options), data_by_space(options)
-    if options.algorithms and not study.takes_algorithms:
-        raise InputError("a --study chooses its own algorithms; leave those out")
-    exhibits = study.exhibits(Request(list(data), options.figures, options.algorithms))
+    if (options.algorithms or options.set or options.baseline) and not study.takes_algorithms:
+        raise InputError(
+            "a --study chooses its own algorithms; leave out --algorithms, --set and --baseline"
+        )
+    exhibits = study.exhibits(Request(list(data), options.figures, options.algorithms, options.set))
     encoders = encoders_by_space(options.encoder or [], list(data))
 
     needed = {comparison.benchmark for exhibit in exhibits for comparison in exhibit.comparisons}
     benchmarks = [_open(name, path, options) for name, path in data.items() if name in needed]
     experiments = [_experiment(item, encoders.get(item.space.name), options) for item in benchmarks]
-    return Plan.of(study.name, options.algorithms, experiments, exhibits), benchmarks
+    spaces = [benchmark.space for benchmark in benchmarks]
+    plan = Plan.of(
+        study.name,
+        experiments,
+        exhibits,
+        spaces,
+        algorithms=options.algorithms,
+        baseline=options.baseline,
+        command=command,
+    )
+    return plan, benchmarks
 
 
 def narrowed_plan(stored: Plan, options: Namespace) -> Plan:
@@ -37,15 +50,24 @@ def narrowed_plan(stored: Plan, options: Namespace) -> Plan:
     Figures that the stored plan has are drawn as they were. Others are planned by today's lists,
     and can be drawn if the folder happens to hold their runs.
     """
+    if options.baseline:
+        stored = replace(stored, baseline=find_baseline(options.baseline, stored.setups))
     by_name = {exhibit.name: exhibit for exhibit in stored.exhibits}
     figures = options.figures or list(by_name)
     if not options.algorithms and by_name.keys() >= set(figures):
         return replace(stored, exhibits=[by_name[name] for name in by_name if name in figures])
+    if stored.study == tournament.NAME:
+        raise InputError(
+            f"a comparison has the figures {', '.join(by_name)}; for other algorithms, run "
+            "simnas compare again, which reuses the stored runs"
+        )
     study = study_named("paper" if options.algorithms else stored.study)
     algorithms = options.algorithms or stored.algorithms
-    benchmarks = [experiment.space for experiment in stored.experiments]
+    benchmarks = [experiment.name for experiment in stored.experiments]
     exhibits = study.exhibits(Request(benchmarks, options.figures, algorithms))
-    return Plan.of(study.name, algorithms, stored.experiments, exhibits)
+    spaces = [BUILT_IN[name].space for name in benchmarks]
+    plan = Plan.of(study.name, stored.experiments, exhibits, spaces, algorithms=algorithms)
+    return replace(plan, baseline=stored.baseline, command=stored.command)
 
 
 def _say(message: str) -> None:
@@ -54,7 +76,9 @@ def _say(message: str) -> None:
 
 
 def _open(name: str, path: Path | None, options: Namespace) -> Benchmark:
-    _say("Opening the scores. A new source is converted once.")
+    _say(
+        "Opening the scores. A new source is converted once, and a first run compiles its kernels."
+    )
     # A source's warning is said below, without the file and line that Python would add.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         benchmark = load_benchmark(
@@ -80,13 +104,5 @@ def _experiment(benchmark: Benchmark, encoder: str | None, options: Namespace) -
     # The paper plots against time, even where its budget is in queries.
     as_in_paper = space.name in PAPERS_SPACES and budget == protocol_of(space.name).budget
     by_time = budget.seconds or (as_in_paper and source.has_seconds)
-    return Experiment(
-        space=space.name,
-        title=space.title,
-        source=source,
-        budget=budget,
-        noise_free=options.noise_free,
-        code=code_digest(encoder),
-        encoder=encoder,
-        axis="seconds" if by_time else "queries",
-    )
+    axis = "seconds" if by_time else "queries"
+    return Experiment.of(space.name, space.title, benchmark, budget, axis, encoder)

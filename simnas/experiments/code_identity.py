@@ -1,9 +1,13 @@
 """The digest of the code that decides a run. Stored runs and Dask workers must match it."""
 
+import inspect
 from pathlib import Path
 
+from simnas.benchmarks.built_in import BUILT_IN
 from simnas.cate.encoder import SHIPPED
+from simnas.spaces.base import Space
 from simnas.support.sources import digest_of, source_files, source_text
+from simnas.support.users_code import fingerprint
 
 # Nothing here can change a run, so stored runs outlive an edit to it. This lists what is left out,
 # so that a new or moved file counts unless someone decides otherwise.
@@ -38,3 +42,12 @@ def code_digest(encoder: str | None = None) -> str:
     """Return the digest of simnas's code, its shipped encoders, and the file `encoder`."""
     encoder_bytes = Path(encoder).read_bytes() if encoder else b""
     return digest_of([_OWN_DIGEST.encode(), encoder_bytes])
+
+
+def space_digest(space: Space) -> str:
+    """Return a digest of what a space adds to simnas's own code, or "" for a built-in one."""
+    if any(space is record.space for record in BUILT_IN.values()):
+        return ""
+    functions = [value for value in vars(space).values() if inspect.isfunction(value)]
+    parts = [space.identity, *map(fingerprint, [type(space), *functions])]
+    return digest_of(part.encode() for part in parts)

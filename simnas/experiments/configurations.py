@@ -1,7 +1,6 @@
-"""A configuration: an algorithm, and how its settings differ from the paper's."""
+"""A configuration: an algorithm and its changed settings, as plain data that can be stored."""
 
-from dataclasses import dataclass, fields, replace
-from functools import lru_cache
+from dataclasses import dataclass, fields
 
 from simnas.algorithms.catalogue import method, paper_settings
 from simnas.algorithms.settings import Settings
@@ -16,9 +15,15 @@ _VARIED_IN_TABLE_4 = {"wa": "k", "rg": "n_min"}
 class Configuration:
     algorithm: str
     changes: tuple[tuple[str, Setting], ...] = ()
-    """The names and values of the settings that differ from the paper's."""
+    """The names and values of the settings that are changed."""
     pays_repeats: bool = False
     """Whether asking for a known cell again costs a query and its time, as one ablation needs."""
+    scale_free: bool = False
+    """Whether the other settings are the defaults of `Search`, and not the paper's."""
+    code: str = ""
+    """A digest of any code outside simnas that takes part, such as a user's class."""
+    followed: bool = False
+    """Whether to examine its predictions all along, although it changes the paper's settings."""
 
     @property
     def is_default(self) -> bool:
@@ -26,45 +31,38 @@ class Configuration:
 
     @property
     def is_followed(self) -> bool:
-        """Whether charts may follow its predictions, as it changes at most the paper's start."""
-        return all(name == "initialisation" for name, _ in self.changes) and not self.pays_repeats
+        """Whether charts may follow its predictions. The others' are examined only at the end."""
+        return self.followed or (self.is_default and not self.scale_free)
+
+    def labelled(self, label: str) -> str:
+        """Add the changes to its algorithm's label, as in "Local search (initial=5)"."""
+        words = [f"{name}={value}" for name, value in self.changes]
+        if self.pays_repeats:
+            words.append("paying for repeats")
+        return f"{label} ({', '.join(words)})" if words else label
 
     def settings(self, space: str) -> Settings:
-        """Return all of its settings on the space of that name."""
-        return _settings(self, space, method(self.algorithm).settings)
-
-    def with_encoder(self, encoder: str | None) -> "Configuration":
-        """Put that CATE encoder in the place of the default one, if the default one is used."""
-        settings = vars(self.settings(""))
-        uses_default = settings.get("encoding") == "cate" and settings.get("encoder") == "small"
-        if encoder and uses_default:
-            return replace(self, changes=(*self.changes, ("encoder", encoder)))
-        return self
+        """Return the paper's settings on the space of that name, with the changes."""
+        return paper_settings(self.algorithm, space, dict(self.changes))
 
     def describe(self, space: str) -> str:
-        """Spell out the changed settings and those of Table 4, such as "delta=0.4 k=1.4"."""
-        settings = self.settings(space)
-        shown: set[str | None] = {name for name, _ in self.changes}
-        if method(self.algorithm).has_predictor:
-            shown |= {"delta", _VARIED_IN_TABLE_4.get(vars(settings)["predictor"])}
-        words = [
-            f"{setting.name}={getattr(settings, setting.name)}"
-            for setting in fields(settings)
-            if setting.name in shown
-        ]
+        """Spell out the changed settings, and for the paper those of Table 4: "delta=0.4 k=1.4"."""
+        shown = dict(self.changes)
+        if not self.scale_free:
+            settings = self.settings(space)
+            names: set[str | None] = set(shown)
+            if method(self.algorithm).has_predictor:
+                names |= {"delta", _VARIED_IN_TABLE_4.get(vars(settings)["predictor"])}
+            in_order = [setting.name for setting in fields(settings) if setting.name in names]
+            shown = {name: shown.get(name, getattr(settings, name)) for name in in_order}
+        words = [f"{name}={value}" for name, value in shown.items()]
         if self.pays_repeats:
             words.append("pays_repeats")
         return " ".join(words)
 
 
-@lru_cache(maxsize=1024)
-def _settings(configuration: Configuration, space: str, defaults: Settings) -> Settings:
-    """Check the settings once, and not for every seed. `defaults` only keys the cache."""
-    return paper_settings(configuration.algorithm, space, dict(configuration.changes))
-
-
 def configure(algorithm: str, **settings: Setting) -> Configuration:
-    """Make a configuration, leaving out what is the default on every benchmark.
+    """Make a configuration, leaving out what is the paper's setting on every benchmark.
 
     Equal configurations then look alike, so their runs are made and stored once.
     """

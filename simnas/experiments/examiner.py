@@ -30,5 +30,6 @@ class Examiner:
             values = self._benchmark.query_many(unseen)[:, VALID].tolist()
             self._truth.update(zip(unseen, values, strict=True))
         truth = np.array([self._truth[cell] for cell in predictions])
-        scores = correlations(np.array(list(predictions.values())), truth)
+        predicted, trained = np.array(list(predictions.values())), ~np.isnan(truth)
+        scores = correlations(predicted[trained], self._benchmark.source.sign * truth[trained])
         self.checkpoints.append(Checkpoint(queries, seconds, *scores))

@@ -15,49 +15,63 @@ from tqdm import tqdm
 from simnas.benchmarks.base import Benchmark
 from simnas.experiments.code_identity import code_digest
 from simnas.experiments.configurations import Configuration
+from simnas.experiments.contenders import Contender
 from simnas.experiments.plan import Experiment
 from simnas.experiments.run_record import Run
-from simnas.experiments.runner import run_search
+from simnas.experiments.runner import run_searches
 from simnas.experiments.store import Store
 from simnas.experiments.workers import importing
 from simnas.search.driver import Budget
 from simnas.support.errors import InputError
+from simnas.support.users_code import describe_error
 
 _MOST_SEEDS_IN_A_TASK = 100
 _MOST_SECONDS_IN_A_TASK = 5
 _SECONDS_WORTH_A_WARNING = 60
-_REHEARSAL = Budget(queries=45)  # That reaches all kernels but the rarely needed ones.
+_REHEARSED_QUERIES = 45  # That many reach all kernels but the rarely needed ones.
 _thread_pools = cache(ThreadpoolController)
 
 
 class Task(NamedTuple):
-    """Consecutive seeds of one configuration, which one worker runs."""
+    """Consecutive seeds of one contender, which one worker runs."""
+
+    experiment: Experiment
+    contender: Contender
+    seeds: range
+
+
+class Batch(NamedTuple):
+    """What comes back from a task. It says what it is of, since tasks end in any order."""
 
     experiment: Experiment
     configuration: Configuration
-    seeds: range
+    runs: list[Run]
+    failure: str | None = None
+    """Why a user's code ended the task before its last seed."""
 
 
 def missing_tasks(
     benchmark: Benchmark,
     experiment: Experiment,
-    configurations: Sequence[Configuration],
+    contenders: Sequence[Contender],
     seeds: range,
     store: Store,
     parallel: Parallel,
 ) -> list[Task]:
     """List the tasks that make every run which the store lacks, in a good order to start them."""
-    stored = {item: store.seeds(experiment, item) for item in configurations}
-    unfinished = [item for item in configurations if not stored[item].issuperset(seeds)]
+    stored = {item: store.seeds(experiment, item.configuration) for item in contenders}
+    unfinished = [item for item in contenders if not stored[item].issuperset(seeds)]
     if not unfinished:
         return []
     print(
-        f"{experiment.title}: {len(configurations)} configurations × {len(seeds):,} seeds, "
-        f"{experiment.budget} each. A first run compiles its kernels.",
+        f"{experiment.title}: {len(unfinished)} configurations × {len(seeds):,} seeds, "
+        f"{experiment.budget} each.",
         file=sys.stderr,
     )
     with importing(parallel, run_seeds), _thread_pools().limit(limits=1):
-        seconds_a_run = {item: _rehearse(benchmark, experiment, item) for item in unfinished}
+        seconds_a_run = {
+            item: _rehearse(benchmark, Task(experiment, item, seeds[:1])) for item in unfinished
+        }
 
     worker_count = effective_n_jobs(parallel.n_jobs)
     tasks = []
@@ -69,50 +83,74 @@ def missing_tasks(
         )
         stretches = _missing_stretches(seeds, stored[item], ceil(size))
         tasks += [Task(experiment, item, stretch) for stretch in stretches]
-    work = sum(seconds_a_run[task.configuration] * len(task.seeds) for task in tasks)
+    work = sum(seconds_a_run[task.contender] * len(task.seeds) for task in tasks)
     _warn_if_long(work / worker_count, worker_count)
 
     # Configurations are mixed, so that the progress bar's estimate is right early. Within each
     # round the slow ones go first, so that no worker is left alone with one at the end.
     def round_and_speed(task: Task) -> tuple[int, float]:
-        return task.seeds.start // _MOST_SEEDS_IN_A_TASK, -seconds_a_run[task.configuration]
+        return task.seeds.start // _MOST_SEEDS_IN_A_TASK, -seconds_a_run[task.contender]
 
     return sorted(tasks, key=round_and_speed)
 
 
-def run_seeds(benchmark: Benchmark, task: Task) -> tuple[Task, list[Run]]:
-    """Do one task, in a worker. The task comes back too, since results arrive in any order."""
+def run_seeds(benchmark: Benchmark, task: Task) -> Batch:
+    """Do one task, in a worker."""
     experiment = task.experiment
     if code_digest(experiment.encoder) != experiment.code:
         raise InputError(
             "a worker has another simnas or encoder than this command; "
             "install the same one everywhere, and start the workers again"
         )
-    configuration = task.configuration.with_encoder(experiment.encoder)
     # The matrices are small and every core has a worker, so threads would only get in the way.
     with _thread_pools().limit(limits=1):
-        runs = [run_search(benchmark, configuration, experiment.budget, s) for s in task.seeds]
-    return task, runs
+        return _run(benchmark, task, experiment.budget)
 
 
-def store_runs(
-    results: Iterable[tuple[Task, list[Run]]], tasks: Sequence[Task], store: Store
-) -> None:
-    """Store the results of `tasks` as they arrive, so that an interruption loses little."""
+def store_runs(batches: Iterable[Batch], tasks: Sequence[Task], store: Store) -> list[str]:
+    """Store the runs of `tasks` as they arrive, so that an interruption loses little.
+
+    Return the first failure of each configuration that had one.
+    """
+    failures: dict[Configuration, str] = {}
     total = sum(len(task.seeds) for task in tasks)
     with tqdm(total=total, unit=" runs", smoothing=0, mininterval=1, disable=not total) as bar:
-        for task, runs in results:
-            store.save_runs(task.experiment, task.configuration, runs)
-            bar.update(len(runs))
+        for experiment, configuration, runs, failure in batches:
+            if runs:
+                store.save_runs(experiment, configuration, runs)
+                bar.update(len(runs))
+            if failure and configuration not in failures:
+                failures[configuration] = failure
+                bar.write(f"{failure}. The other runs go on.", file=sys.stderr)
+    return list(failures.values())
 
 
-def _rehearse(benchmark: Benchmark, experiment: Experiment, configuration: Configuration) -> float:
-    """Compile its kernels and fill its caches for the workers. Return what a run will take."""
-    configuration = configuration.with_encoder(experiment.encoder)
-    run_search(benchmark, configuration, _REHEARSAL, seed=0)
+def _run(benchmark: Benchmark, task: Task, budget: Budget) -> Batch:
+    """Run the task's seeds. An exception in a user's method ends it, with the runs so far."""
+    experiment, contender, seeds = task
+    runs: list[Run] = []
+    try:
+        for run in run_searches(benchmark, contender, budget, seeds, experiment.encoder):
+            runs.append(run)
+    except Exception as error:
+        if not contender.configuration.code:
+            raise
+        where = f"on {experiment.name} with seed {seeds[len(runs)]}"
+        failure = f"{contender.label} failed {where}: {describe_error(error)}"
+        return Batch(experiment, contender.configuration, runs, failure)
+    return Batch(experiment, contender.configuration, runs)
+
+
+def _rehearse(benchmark: Benchmark, task: Task) -> float:
+    """Compile a task's kernels and fill its caches for the workers. Return a run's seconds."""
+    budget = task.experiment.budget
+    rehearsal = Budget(queries=min(_REHEARSED_QUERIES, budget.queries or _REHEARSED_QUERIES))
+    if not task.contender.configuration.code:
+        # Compiling must not be timed. Another's method may be too slow to be rehearsed twice.
+        _run(benchmark, task, rehearsal)
     start = perf_counter()
-    run = run_search(benchmark, configuration, _REHEARSAL, seed=0)
-    share_of_a_run = experiment.budget.share_spent(run.queries, run.seconds)
+    runs = _run(benchmark, task, rehearsal).runs
+    share_of_a_run = budget.share_spent(runs[0].queries, runs[0].seconds) if runs else 1
     return (perf_counter() - start) / max(share_of_a_run, 1e-6)
 
 

@@ -4,21 +4,29 @@ A plan is plain data, and is stored with the runs. It names every configuration,
 drawn again whatever a later release would put into a figure of the same name.
 """
 
+import shlex
+import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
-from simnas.algorithms.catalogue import for_budget, method
-from simnas.benchmarks.base import Source
+from simnas.algorithms.catalogue import method
+from simnas.benchmarks.base import Benchmark, Source
+from simnas.experiments.code_identity import code_digest, space_digest
 from simnas.experiments.configurations import Configuration
+from simnas.experiments.contenders import Contender
 from simnas.search.driver import Budget
+from simnas.spaces.base import Space
+from simnas.support.errors import InputError, unknown
+from simnas.support.users_code import plain_text
 
 
 @dataclass(frozen=True)
 class Experiment:
     """A benchmark with a budget: all that runs must share in order to be compared."""
 
-    space: str
+    name: str
+    """The benchmark's name in the results, such as "101"."""
     title: str
     source: Source
     budget: Budget
@@ -29,6 +37,33 @@ class Experiment:
     """The file of a CATE encoder that takes the place of the shipped one."""
     axis: str = "queries"
     """What curves are plotted against: "queries" or "seconds"."""
+    cells: int | None = None
+    """The number of cells that ranks count among, or None if there are no ranks."""
+    space_code: str = ""
+    """A digest of the space, if it is the user's own, since its moves decide a run too."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        title: str,
+        benchmark: Benchmark,
+        budget: Budget,
+        axis: str,
+        encoder: str | None = None,
+    ) -> "Experiment":
+        return cls(
+            name=name,
+            title=title,
+            source=benchmark.source,
+            budget=budget,
+            noise_free=benchmark.noise_free,
+            code=code_digest(encoder),
+            encoder=encoder,
+            axis=axis,
+            cells=benchmark.cell_count,
+            space_code=space_digest(benchmark.space),
+        )
 
 
 @dataclass(frozen=True)
@@ -41,10 +76,13 @@ class Arm:
     """A key of the palette, such as an algorithm's name. Any other key gets a spare colour."""
 
     @classmethod
-    def of(cls, configuration: Configuration) -> "Arm":
-        """Give the configuration its algorithm's own label and colour."""
-        name = configuration.algorithm
-        return cls(method(name).label, configuration, name)
+    def of(cls, contender: Contender | Configuration) -> "Arm":
+        """Label it after its algorithm, whose colour it has unless settings are changed."""
+        if isinstance(contender, Configuration):
+            contender = Contender.named(contender)
+        configuration = contender.configuration
+        colour = configuration.algorithm if configuration.is_default else contender.label
+        return cls(contender.label, configuration, colour)
 
 
 @dataclass(frozen=True)
@@ -83,7 +121,7 @@ class Exhibit:
     """The name of what its study measures for it, apart from runs."""
 
     def comparisons_on(self, experiment: Experiment) -> list[Comparison]:
-        return [item for item in self.comparisons if item.benchmark == experiment.space]
+        return [item for item in self.comparisons if item.benchmark == experiment.name]
 
     def arms_on(self, experiment: Experiment) -> list[Arm]:
         return [arm for item in self.comparisons_on(experiment) for arm in item.arms]
@@ -101,39 +139,74 @@ class Setup:
     """The settings that tell it from others, such as "delta=0.4 k=1.4"."""
     settings: dict[str, Any]
 
+    @property
+    def full_label(self) -> str:
+        return self.configuration.labelled(self.label)
+
     @classmethod
-    def of(cls, configuration: Configuration, experiment: Experiment) -> "Setup":
-        name, space = configuration.algorithm, experiment.space
-        in_seconds = experiment.budget.seconds is not None
-        settings = for_budget(name, configuration.settings(space), in_seconds)
-        description = configuration.describe(space)
-        return cls(space, configuration, method(name).label, description, asdict(settings))
+    def of(cls, contender: Contender, experiment: Experiment, space: Space) -> "Setup":
+        settings = contender.settings(space, experiment.budget, experiment.encoder)
+        return cls(
+            experiment.name,
+            contender.configuration,
+            method(contender.algorithm).label,
+            contender.configuration.describe(space.name),
+            {item.name: plain_text(getattr(settings, item.name)) for item in fields(settings)},
+        )
 
 
 @dataclass(frozen=True)
 class Plan:
     study: str
-    algorithms: list[str] | None
-    """The algorithms that the user chose in the place of the study's own."""
     experiments: list[Experiment]
     exhibits: list[Exhibit]
     setups: list[Setup]
+    algorithms: list[str] | None = None
+    """The algorithms that the user chose in the place of the study's own."""
+    baseline: Configuration | None = None
+    """What the others are tested against, in the place of each benchmark's leader."""
+    command: str = ""
+    """The command line that made the runs."""
 
     @classmethod
     def of(
         cls,
         study: str,
-        algorithms: list[str] | None,
         experiments: Sequence[Experiment],
         exhibits: Sequence[Exhibit],
+        spaces: Sequence[Space],
+        contenders: Sequence[Contender] = (),
+        *,
+        algorithms: list[str] | None = None,
+        baseline: str | None = None,
+        command: str | None = None,
     ) -> "Plan":
-        """Plan those exhibits, with today's settings for each of their configurations."""
-        setups = [
-            Setup.of(configuration, experiment)
-            for experiment in experiments
-            for configuration in configurations_of(exhibits, experiment)
-        ]
-        return cls(study, algorithms, list(experiments), list(exhibits), setups)
+        """Plan those exhibits, with today's settings for each of their configurations.
+
+        `spaces` has the space of each experiment. `contenders` must hold every configuration that
+        names alone do not describe.
+        """
+        setups = []
+        for experiment, space in zip(experiments, spaces, strict=True):
+            for contender in contenders_of(configurations_of(exhibits, experiment), contenders):
+                if contender.configuration.scale_free or contender.configuration.followed:
+                    contender.check(space)
+                setups.append(Setup.of(contender, experiment, space))
+        return cls(
+            study,
+            list(experiments),
+            list(exhibits),
+            setups,
+            algorithms,
+            find_baseline(baseline, setups) if baseline else None,
+            shlex.join(["python", *sys.argv]) if command is None else command,
+        )
+
+    @property
+    def users_code(self) -> str:
+        """The digests of all code outside simnas that the plan runs."""
+        codes = {setup.configuration.code for setup in self.setups}
+        return "".join(sorted(codes | {experiment.space_code for experiment in self.experiments}))
 
     def configurations(self, experiment: Experiment) -> list[Configuration]:
         return configurations_of(self.exhibits, experiment)
@@ -151,3 +224,33 @@ def configurations_of(exhibits: Iterable[Exhibit], experiment: Experiment) -> li
     """List each configuration that the exhibits need on that experiment, once."""
     arms = (arm for exhibit in exhibits for arm in exhibit.arms_on(experiment))
     return list(dict.fromkeys(arm.configuration for arm in arms))
+
+
+def contenders_of(
+    configurations: Iterable[Configuration], known: Iterable[Contender]
+) -> list[Contender]:
+    """Return each configuration's contender: a known one, or else the one that its names give."""
+    by_configuration = {contender.configuration: contender for contender in known}
+    return [by_configuration.get(item) or Contender.named(item) for item in configurations]
+
+
+def find_baseline(name: str, setups: Sequence[Setup]) -> Configuration:
+    """Find a configuration by its algorithm's name, or else by its label in the tables."""
+    wanted = name.lower()
+    labels = {setup.configuration: setup.full_label for setup in setups}
+    matches = [
+        item
+        for item, label in labels.items()
+        if wanted
+        in (item.algorithm.lower(), item.algorithm.rpartition(":")[2].lower(), label.lower())
+    ]
+    if len(matches) > 1:
+        matches = [item for item in matches if item.is_default] or matches
+    if not matches:
+        raise unknown("baseline", name, dict.fromkeys(item.algorithm for item in labels))
+    if len(matches) > 1:
+        raise InputError(
+            f"{name} runs with several settings; name one as the baseline, "
+            f"such as {labels[matches[0]]!r}"
+        )
+    return matches[0]

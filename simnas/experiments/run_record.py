@@ -12,7 +12,12 @@ class Incumbent(NamedTuple):
     queries: int
     seconds: float
     valid: float
+    """The value that the search saw, in the benchmark's own unit."""
     test: float
+    mean: float = nan
+    """The cell's mean of that value over its repeats."""
+    rank: float = nan
+    """The cell's place in its table by that mean, with 1 for the optimum."""
 
 
 class Checkpoint(NamedTuple):
@@ -49,6 +54,14 @@ class Run(msgspec.Struct, array_like=True, gc=False):
     @property
     def test(self) -> float:
         return self.incumbents[-1].test if self.incumbents else nan
+
+    @property
+    def mean(self) -> float:
+        return self.incumbents[-1].mean if self.incumbents else nan
+
+    @property
+    def rank(self) -> float:
+        return self.incumbents[-1].rank if self.incumbents else nan
 
     @property
     def kendall(self) -> float:

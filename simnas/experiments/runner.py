@@ -1,5 +1,6 @@
 """One seeded search on a benchmark. The runner sees every score; the algorithm only paid ones."""
 
+from collections.abc import Iterable, Iterator
 from math import nan
 from time import perf_counter, thread_time
 from typing import NamedTuple
@@ -7,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from simnas.algorithms.base import Algorithm, Exhausted
-from simnas.algorithms.catalogue import for_budget, make_algorithm, method
-from simnas.algorithms.result import Result
+from simnas.algorithms.catalogue import Method, method
+from simnas.algorithms.result import FAILED, Result
+from simnas.algorithms.settings import Settings
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
-from simnas.benchmarks.base import SECONDS, TEST, Benchmark
+from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark
 from simnas.experiments.configurations import Configuration
+from simnas.experiments.contenders import Contender
 from simnas.experiments.examiner import Examiner
 from simnas.experiments.run_record import Incumbent, Run
 from simnas.search.driver import Account, Budget, drive
@@ -21,13 +24,29 @@ CHECKPOINTS = 40
 """How often a followed configuration's predictions are examined, evenly over its budget."""
 
 
+def run_searches(
+    benchmark: Benchmark,
+    contender: Contender,
+    budget: Budget,
+    seeds: Iterable[int],
+    encoder: str | None = None,
+) -> Iterator[Run]:
+    """Yield a run for each seed. `encoder` takes the place of CATE's default one."""
+    record = method(contender.algorithm)
+    settings = contender.settings(benchmark.space, budget, encoder)
+    for seed in seeds:
+        search = _BenchmarkSearch(
+            benchmark, contender.configuration, record, settings, budget, seed
+        )
+        drive(search, search.account)
+        yield search.finish()
+
+
 def run_search(
     benchmark: Benchmark, configuration: Configuration, budget: Budget, seed: int
 ) -> Run:
     """Search the benchmark with that configuration and seed until the budget is spent."""
-    search = _BenchmarkSearch(benchmark, configuration, budget, seed)
-    drive(search, search.account)
-    return search.finish()
+    return next(run_searches(benchmark, Contender.named(configuration), budget, [seed]))
 
 
 class _Improvement(NamedTuple):
@@ -45,22 +64,27 @@ class _BenchmarkSearch:
     """
 
     def __init__(
-        self, benchmark: Benchmark, configuration: Configuration, budget: Budget, seed: int
+        self,
+        benchmark: Benchmark,
+        configuration: Configuration,
+        record: Method,
+        settings: Settings,
+        budget: Budget,
+        seed: int,
     ) -> None:
-        name, space = configuration.algorithm, benchmark.space
+        self._sign = benchmark.source.sign
         self.account = Account(budget)
         self._seed = seed
         self._benchmark = benchmark.seeded(seed)
         self._examiner = Examiner(benchmark, seed)
-        is_followed = configuration.is_followed and method(name).has_predictor
+        is_followed = configuration.is_followed and record.has_predictor
         self._checkpoints = CHECKPOINTS if is_followed else 0
         self._checkpoints_passed = 0
         self._improvements: list[_Improvement] = []
-        settings = for_budget(name, configuration.settings(space.name), budget.seconds is not None)
 
         self._cpu_start, self._wall_start = thread_time(), perf_counter()
         self._seconds_outside = 0.0
-        self._algorithm = make_algorithm(name, space, seed, settings)
+        self._algorithm = record.build(benchmark.space, np.random.default_rng(seed), settings)
         self._repeats = _watch_repeats(self._algorithm) if configuration.pays_repeats else []
         self._choose_next()
 
@@ -77,14 +101,14 @@ class _BenchmarkSearch:
             self._examiner.examine(self._algorithm, *self._chosen_at)
         valid, _, seconds = self._benchmark.query(cell)
         self._seconds_outside += perf_counter() - start
-        return Result.of(valid, seconds)
+        return Result.of(self._sign * valid, seconds)
 
     def tell(self, cell: Cell, result: Result) -> None:
         account, improvements = self.account, self._improvements
         if account.share_spent > 1:
             # The training ended after the time limit, so a curve at that limit cannot show it.
             return
-        if not improvements or result.merit > improvements[-1].merit:
+        if result.merit > (improvements[-1].merit if improvements else FAILED):
             improvements.append(_Improvement(cell, account.queries, account.seconds, result.merit))
         self._algorithm.learn(cell, result)
         self._choose_next()
@@ -99,7 +123,6 @@ class _BenchmarkSearch:
         self._examiner.examine(algorithm, *self._chosen_at)
         share = algorithm.fallback_share() if isinstance(algorithm, SurrogateAssisted) else None
         algorithm.close()
-        tests = self._benchmark.means([found.cell for found in improvements])[:, TEST].tolist()
         return Run(
             seed=self._seed,
             queries=self.account.queries,
@@ -107,12 +130,25 @@ class _BenchmarkSearch:
             cpu_seconds=cpu_seconds,
             fallback_share=nan if share is None else share,
             architecture=str(improvements[-1].cell) if improvements else "",
-            incumbents=[
-                Incumbent(found.queries, found.seconds, found.merit, test)
-                for found, test in zip(improvements, tests, strict=True)
-            ],
+            incumbents=self._incumbents(),
             checkpoints=self._examiner.checkpoints,
         )
+
+    def _incumbents(self) -> list[Incumbent]:
+        """Add to each improvement what the search could not know: the cell's means and rank."""
+        cells = [found.cell for found in self._improvements]
+        means, ranks = self._benchmark.means(cells).tolist(), self._benchmark.ranks(cells).tolist()
+        return [
+            Incumbent(
+                found.queries,
+                found.seconds,
+                self._sign * found.merit,
+                mean[TEST],
+                mean[VALID],
+                rank,
+            )
+            for found, mean, rank in zip(self._improvements, means, ranks, strict=True)
+        ]
 
     def _choose_next(self) -> None:
         try:

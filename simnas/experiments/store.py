@@ -7,6 +7,7 @@ DIR/runs/EXPERIMENT/NAME.study                      what a study measured apart 
 """
 
 import hashlib
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from simnas.experiments.run_record import Run
 from simnas.support.compatibility import MEASUREMENT, OUTPUT_LIST, PLAN, RUNS
 from simnas.support.documents import Content, load, save
 from simnas.support.errors import InputError
+
+_LONGEST_NAME = 40
 
 
 class Store:
@@ -107,15 +110,21 @@ class Store:
             experiment.noise_free,
             experiment.code,
         ]
-        digest = hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
-        return self.root / f"{experiment.space}-{digest[:16]}"
+        if experiment.space_code:
+            facts.append(experiment.space_code)
+        return self.root / f"{_file_name(experiment.name)}-{_digest(facts)}"
 
     def _runs_folder(self, experiment: Experiment, configuration: Configuration) -> Path:
         words = [configuration.algorithm]
         words += [f"{name}={value}".replace("/", "") for name, value in configuration.changes]
         if configuration.pays_repeats:
             words.append("repeats")
-        return self._experiment_folder(experiment) / ",".join(words)
+        name = ",".join(words)
+        if configuration.scale_free or configuration.followed or configuration.code:
+            # A user's text may be any, so a digest tells these apart.
+            facts = [name, configuration.changes, configuration.scale_free, configuration.code]
+            name = f"{_file_name(name)}-{_digest(facts)}"
+        return self._experiment_folder(experiment) / name
 
     def _run_files(
         self, experiment: Experiment, configuration: Configuration
@@ -125,3 +134,12 @@ class Store:
             first, _, last = path.stem.partition("-")
             if first.isdigit() and last.isdigit():
                 yield range(int(first), int(last) + 1), path
+
+
+def _file_name(text: str) -> str:
+    """Shorten a text to a name that every file system accepts."""
+    return re.sub(r"[^A-Za-z0-9=,-]+", "_", text)[:_LONGEST_NAME]
+
+
+def _digest(facts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:16]

@@ -10,6 +10,7 @@ import msgspec
 
 from simnas.benchmarks.base import Source
 from simnas.experiments.configurations import Configuration
+from simnas.experiments.contenders import encoder_of
 from simnas.experiments.plan import Arm, Exhibit, Experiment, Plan, Setup
 from simnas.search.driver import Budget
 
@@ -55,22 +56,21 @@ def migrate(old: OldPlan) -> Plan:
     experiments = [_experiment(item) for item in old.experiments]
     exhibits = [_as_asked(known[name][1], old, frozen) for name in old.figures]
     setups = [
-        _for_budget(setup, experiment.budget)
+        _as_run(setup, experiment, frozen)
         for experiment in experiments
         for setup in frozen.setups
-        if setup.benchmark == experiment.space
+        if setup.benchmark == experiment.name
     ]
     study, _ = known[old.figures[0]]
-    return Plan(study, old.algorithms, experiments, exhibits, setups)
+    return Plan(study, experiments, exhibits, setups, old.algorithms)
 
 
 def _experiment(old: _OldExperiment) -> Experiment:
     # The paper plots 301 against time, although its budget there is in queries.
     as_in_paper = old.space == "301" and old.budget == _PAPERS_BUDGET_ON_301
     by_time = old.budget.seconds or (as_in_paper and old.source.has_seconds)
-    return Experiment(
-        title=_TITLES[old.space], axis="seconds" if by_time else "queries", **vars(old)
-    )
+    facts = (old.source, old.budget, old.noise_free, old.code, old.encoder)
+    return Experiment(old.space, _TITLES[old.space], *facts, "seconds" if by_time else "queries")
 
 
 def _as_asked(exhibit: Exhibit, old: OldPlan, frozen: _Frozen) -> Exhibit:
@@ -88,7 +88,14 @@ def _as_asked(exhibit: Exhibit, old: OldPlan, frozen: _Frozen) -> Exhibit:
     return replace(exhibit, comparisons=tuple(comparisons))
 
 
-def _for_budget(setup: Setup, budget: Budget) -> Setup:
-    if budget.seconds and setup.configuration == Configuration("subo"):
-        return replace(setup, settings=setup.settings | {"cost_weight": _SUBOS_COST_WEIGHT})
-    return setup
+def _as_run(setup: Setup, experiment: Experiment, frozen: _Frozen) -> Setup:
+    """Complete a setup's settings, which the frozen copy lists in full only for the defaults."""
+    configuration = setup.configuration
+    default = (setup.benchmark, Configuration(configuration.algorithm))
+    usual = next(item for item in frozen.setups if (item.benchmark, item.configuration) == default)
+    settings = usual.settings | dict(configuration.changes)
+    if experiment.budget.seconds and configuration.algorithm == "subo":
+        settings["cost_weight"] = _SUBOS_COST_WEIGHT
+    if experiment.encoder and encoder_of(settings) == "small":
+        settings["encoder"] = experiment.encoder
+    return replace(setup, settings=settings)

@@ -22,10 +22,12 @@ _SECONDS_FOR_A_SCHEDULER = 15
 
 
 @contextmanager
-def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
+def workers(jobs: int, scheduler: str | None = None, users_code: str = "") -> Iterator[Parallel]:
     """Open a `Parallel` that yields results as they arrive.
 
-    It has `jobs` processes on this machine, or else the workers of the Dask `scheduler`.
+    It has `jobs` processes on this machine, or else the workers of the Dask `scheduler`. Processes
+    are reused from an earlier call only if `users_code`, a digest, is the same, since they would
+    otherwise keep an older version of a user's module.
     """
     options = {"return_as": "generator_unordered", "batch_size": 1}
     # Neither of these warnings helps a user. In the first, joblib has taken mapped arrays for a
@@ -34,7 +36,8 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Parallel]:
         "ignore", "A worker stopped while some jobs|[0-9]+ tasks", module="joblib"
     )
     if scheduler is None:
-        with Parallel(jobs, initializer=_serve, initargs=(os.getpid(),), **options) as parallel:
+        arguments = (os.getpid(), users_code)
+        with Parallel(jobs, initializer=_serve, initargs=arguments, **options) as parallel:
             yield parallel
         return
     require_extra("dask", "--scheduler")
@@ -83,7 +86,7 @@ def _with_seed(measure: Callable[[int], Value], seed: int) -> tuple[int, Value]:
     return seed, measure(seed)
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, _: str) -> None:
     """Leave Ctrl-C to the parent, which ends its workers, and do not outlive it if it is killed."""
 
     def watch() -> None:

@@ -5,6 +5,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from simnas.support.files import expanded, replacing
+
 # These are Matplotlib's settings. Draw within `rc_context(LOOK)`, which leaves the user's alone.
 LOOK: dict[Any, Any] = {
     "font.size": 10,
@@ -26,6 +28,12 @@ LOOK: dict[Any, Any] = {
 
 def saved(figure: Figure, path: str | PathLike[str] | None) -> Figure:
     """Return the figure, after saving it if there is a path. The suffix chooses the format."""
-    if path is not None:
+    if not isinstance(path, str | PathLike | None):  # It is an open file.
         figure.savefig(path, dpi=150)
+    elif path is not None:
+        target = expanded(path)
+        if not target.suffix:  # Matplotlib would add the same.
+            target = target.with_suffix(".png")
+        with replacing(target) as temporary:
+            figure.savefig(temporary, dpi=150, format=target.suffix[1:].lower())
     return figure

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import isnan
 from pathlib import Path
 
+import pandas as pd
+
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Table
 from simnas.support.files import replacing
@@ -23,7 +25,7 @@ def write_runs(path: Path, outcomes: Sequence[Outcome]) -> None:
 
 def write_tables(out: Path, tables: Sequence[Table]) -> None:
     """Write one file for the tables of each name, with every column that any of them has."""
-    for name in dict.fromkeys(table.name for table in tables):
+    for name in dict.fromkeys(table.name for table in tables if table.name):
         parts = [table for table in tables if table.name == name]
         columns = list(dict.fromkeys(column for part in parts for column in part.columns))
         rows = []
@@ -35,17 +37,46 @@ def write_tables(out: Path, tables: Sequence[Table]) -> None:
 
 
 def write_chart_data(path: Path, chart: Chart) -> None:
+    if chart.diagram:
+        difference = chart.diagram.critical_difference
+        places = [
+            (_as_text(label), place, difference, chart.notes[0])
+            for label, place in chart.diagram.places.items()
+        ]
+        _write_csv(path, ("method", "average_place", "critical_difference", "source"), places)
+        return
     rows = []
     for panel in chart.panels:
         for series in panel.series:
             for point in zip(*(column.tolist() for column in series.curve), strict=True):
                 numbers = [round(value, 5) for value in point]
-                rows.append([panel.title, series.label, *numbers, panel.source])
+                rows.append(
+                    [
+                        _as_text(panel.title),
+                        _as_text(series.label),
+                        *numbers,
+                        _as_text(panel.source),
+                    ]
+                )
     _write_csv(path, ("panel", "series", "x", "y", "low", "high", "source"), rows)
 
 
+def write_frame(path: Path, frame: pd.DataFrame) -> None:
+    """Write a DataFrame with its numbers in full, and without its index."""
+    texts = {name: frame[name].map(_as_text) for name in frame.select_dtypes(exclude="number")}
+    with replacing(path) as temporary:
+        frame.assign(**texts).rename(columns=_as_text).to_csv(
+            temporary, index=False, lineterminator="\n"
+        )
+
+
+def _as_text(text: str) -> str:
+    """Keep a spreadsheet from taking a user's name for a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
 def _run_rows(outcome: Outcome) -> Iterator[Sequence[Value]]:
-    benchmark, source = outcome.experiment.space, str(outcome.experiment.source)
+    benchmark, source = outcome.experiment.name, str(outcome.experiment.source)
     for configuration in outcome.configurations:
         settings = outcome.setups[configuration].description
         for run in outcome.runs(configuration):

@@ -33,7 +33,7 @@ def accuracy_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
             panels.append(_accuracy_panel(outcome, series, "\n".join(headings)))
     title = f"{exhibit.title}: {benchmark_name(outcomes[0])}" if one_benchmark else exhibit.title
     notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
-    notes += _notes_on_ends(panels)
+    notes += notes_on_ends(panels)
     legend_beside = one_benchmark and exhibit.chart == "curves"
     return Chart(exhibit.name, title, panels, notes, shared_legend=legend_beside)
 
@@ -51,7 +51,7 @@ def robustness_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
             series.append(Series(label, curve, item.algorithm, role, outcome.half_ended(item)))
         panels.append(_accuracy_panel(outcome, series, benchmark_heading(outcome)))
     method = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
-    notes = [*map(provenance, outcomes), method, *_notes_on_ends(panels)]
+    notes = [*map(provenance, outcomes), method, *notes_on_ends(panels)]
     return Chart(exhibit.name, exhibit.title, panels, notes)
 
 
@@ -76,11 +76,11 @@ def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         "a correlation, from when half of them do."
     )
     title = f"{exhibit.title}: {benchmark_name(outcome)}"
-    notes = [provenance(outcome), method, *_notes_on_ends(panels)]
+    notes = [provenance(outcome), method, *notes_on_ends(panels)]
     return Chart(exhibit.name, title, panels, notes, shared_legend=True)
 
 
-def _notes_on_ends(panels: Sequence[Panel]) -> list[str]:
+def notes_on_ends(panels: Sequence[Panel]) -> list[str]:
     """Return the note that explains the marks of finished runs, if any curve has them."""
     is_marked = any(series.half_ended for panel in panels for series in panel.series)
     return [_CARRIED_FORWARD] if is_marked else []

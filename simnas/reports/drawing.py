@@ -9,16 +9,18 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
 
 from simnas.pictures.style import LOOK
 from simnas.reports.palette import STYLES, lines_of
 from simnas.reports.parts import Chart, Curve, Panel, Series
+from simnas.reports.rank_diagram import diagram_height, draw_diagram
 from simnas.support.files import replacing
 
 # Lengths are in inches.
 _WIDTH_BY_COLUMNS = {1: 7.0, 2: 11.5, 3: 11.0}
-_PANEL_HEIGHT = 4.3
+_PANEL_HEIGHT, _LOW_PANEL_HEIGHT = 4.3, 2.7  # Panels are low if there are more than two rows.
+_DIAGRAM_WIDTH = 8.0
 _LEGEND_WIDTH_BESIDE, _LEGEND_HEIGHT_BELOW = 1.8, 1.3
 _NOTE_MARGIN, _NOTE_LINE_HEIGHT = 0.1, 0.14
 _NOTE_LETTERS_AN_INCH = 17.5
@@ -40,9 +42,16 @@ def draw(chart: Chart, stem: Path) -> None:
 
 
 def _figure(chart: Chart) -> Figure:
+    if chart.diagram:
+        figure = _frame(chart, _DIAGRAM_WIDTH, diagram_height(chart.diagram))
+        draw_diagram(figure.add_subplot(), chart.diagram)
+        return figure
     columns = min(len(chart.panels), max(_WIDTH_BY_COLUMNS))
     rows = ceil(len(chart.panels) / columns)
-    width, row_height = _WIDTH_BY_COLUMNS[columns], _PANEL_HEIGHT
+    width, row_height = (
+        _WIDTH_BY_COLUMNS[columns],
+        _PANEL_HEIGHT if rows <= 2 else _LOW_PANEL_HEIGHT,
+    )
     if chart.shared_legend:
         width += _LEGEND_WIDTH_BESIDE
     elif any(map(_has_legend_below, chart.panels)):
@@ -91,7 +100,9 @@ def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> 
         # The first series is the best, and lies on top.
         _draw_series(axes, series, *lines[series.colour], zorder=3 + len(panel.series) - place)
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom))
+    axes.xaxis.set_major_locator(
+        MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom or panel.log_y)
+    )
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _tick(x)))
     curves = [series.curve for series in panel.series if len(series.curve.x)]
     _, right = axes.get_xlim()
@@ -99,12 +110,19 @@ def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> 
         axes.set_xlim(left=0)
     if not curves:
         axes.text(0.5, 0.5, "Too few predictions", ha="center", transform=axes.transAxes)
+    elif panel.log_y:
+        axes.set(yscale="log", xlim=(0, max(curve.x[-1] for curve in curves)))
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0.9))  # No rank is better than 1.
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _tick(y)))
+        axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
     elif panel.zoom:
-        _zoom(axes, curves)
+        _zoom(axes, curves, panel.falls)
 
 
-def _zoom(axes: Axes, curves: list[Curve]) -> None:
+def _zoom(axes: Axes, curves: list[Curve], falls: bool) -> None:
     """Fit the vertical axis to what the curves do after their steep start."""
+    if falls:
+        curves = [Curve(x, -y, -high, -low) for x, y, low, high in curves]
     end = max(curve.x[-1] for curve in curves)
     low = min(np.interp(_STEEP_START * end, curve.x, curve.y) for curve in curves)
     high = max(
@@ -114,7 +132,8 @@ def _zoom(axes: Axes, curves: list[Curve]) -> None:
     axes.set_xlim(right=end)
     axes.ticklabel_format(axis="y", useOffset=False)
     if high > low:
-        axes.set_ylim(low - 0.15 * (high - low), high + 0.04 * (high - low))
+        bottom, top = low - 0.15 * (high - low), high + 0.04 * (high - low)
+        axes.set_ylim((-top, -bottom) if falls else (bottom, top))
 
 
 def _tick(x: float) -> str:

@@ -11,6 +11,12 @@ from simnas.reports.few_shot_ranking import few_shot_chart, few_shot_table
 from simnas.reports.outcomes import Outcome
 from simnas.reports.pair_profiles import distance_chart
 from simnas.reports.parts import Chart, Table
+from simnas.reports.standings import (
+    critical_difference_chart,
+    places_chart,
+    progress_chart,
+    standings_table,
+)
 from simnas.reports.summaries import best_settings_table, leader_table, summary_table
 from simnas.reports.verdicts import ablation_table, claims_table, encoder_tables
 
@@ -23,12 +29,19 @@ CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
     "jaccard": distance_chart,
     "distributions": distance_chart,
     "few-shot": few_shot_chart,
+    "value by queries": progress_chart,
+    "value by seconds": progress_chart,
+    "rank by queries": progress_chart,
+    "rank by seconds": progress_chart,
+    "places": places_chart,
+    "critical difference": critical_difference_chart,
 }
 # Each of these is made once, from all the exhibits that name it.
 SHARED_TABLES: dict[str, Callable[..., list[Table]]] = {
     "best settings": best_settings_table,
     "summary": summary_table,
     "leader": leader_table,
+    "standings": standings_table,
 }
 # Each of these is made for every exhibit that names it.
 OWN_TABLES: dict[str, Callable[[Outcome, Exhibit], list[Table]]] = {

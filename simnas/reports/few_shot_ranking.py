@@ -59,4 +59,4 @@ def _by_size(draws: list[list[float]]) -> list[Estimate]:
 
 
 def _published(outcome: Outcome) -> dict[str, tuple[float, float, float]]:
-    return PUBLISHED if outcome.experiment.space == "101" else {}
+    return PUBLISHED if outcome.experiment.name == "101" else {}

@@ -1,82 +1,116 @@
 """Turns stored runs into the files of the output folder, and prints their tables."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from filelock import FileLock
 from joblib import Parallel, delayed
 from tabulate import tabulate
 
-from simnas.experiments.plan import Experiment, Plan
+from simnas.experiments.plan import Plan
 from simnas.experiments.store import Store
+from simnas.experiments.studies import tournament
 from simnas.experiments.workers import importing, meanwhile, workers
-from simnas.reports.csv_files import write_chart_data, write_runs, write_tables
+from simnas.reports.csv_files import write_chart_data, write_frame, write_runs, write_tables
 from simnas.reports.drawing import draw
 from simnas.reports.exhibits import charts_of, tables_of
+from simnas.reports.headline import headlines, main_exhibit
 from simnas.reports.labels import provenance
-from simnas.reports.outcomes import Outcome
-from simnas.reports.page import write_report
-from simnas.reports.parts import Chart, Table
-from simnas.support.errors import InputError
+from simnas.reports.outcomes import Outcome, outcomes_of
+from simnas.reports.page import Report, write_report
+from simnas.reports.parts import Table
+from simnas.reports.results import Results
+from simnas.reports.standings import overall_table
+from simnas.support.files import replacing
 
 _FEW_FIGURES = 2  # That many are drawn before a worker could even start.
+_FILES_OF_A_COMPARISON = (
+    *("runs.csv", "curves.csv", "summary.csv", "tests.csv", "ranks.csv"),
+    *("table_value.tex", "table_rank.tex"),
+)
 
 
-def write_outputs(store: Store, plan: Plan, seeds: Sequence[int] | None, jobs: int) -> None:
-    """Draw the plan from the runs of `seeds`, or else of all seeds that it has in full."""
-    with workers(jobs if len(plan.exhibits) > _FEW_FIGURES else 1) as parallel:
-        with importing(parallel, draw):
-            outcomes = [
-                Outcome(store, plan, experiment, seeds or _stored_seeds(store, plan, experiment))
-                for experiment in plan.experiments
-            ]
-            charts = charts_of(plan.exhibits, outcomes)
-            tables = {outcome: tables_of(plan.exhibits, outcome) for outcome in outcomes}
-        with FileLock(store.root / "outputs.lock"):
-            _write_files(store, plan, charts, tables, parallel)
-
-    for outcome, own_tables in tables.items():
-        for table in own_tables:
-            print(f"\n{table.title}\n{tabulate(table.rows, table.columns, disable_numparse=True)}")
-        if outcome.configurations:
-            print(f"\n{provenance(outcome)}")
-    drawn = ", ".join(["report.html", *(f"figure_{chart.name}" for chart in charts)])
-    print(f"Wrote {drawn} to {store.out}")
-
-
-def _write_files(
-    store: Store,
-    plan: Plan,
-    charts: list[Chart],
-    tables: dict[Outcome, list[Table]],
-    parallel: Parallel,
+def write_outputs(
+    store: Store, plan: Plan, seeds: Sequence[int] | None, jobs: int, quiet: bool = False
 ) -> None:
-    out, outcomes = store.out, list(tables)
-    all_tables = [table for own_tables in tables.values() for table in own_tables]
-    # Figures of two sources must never lie side by side. The runs behind the old ones are kept.
-    if store.has_plan() and store.plan().experiments != plan.experiments:
+    """Draw the plan from the runs of `seeds`, or else of all seeds that it has in full."""
+    jobs = jobs if len(plan.exhibits) > _FEW_FIGURES else 1
+    with workers(jobs, users_code=plan.users_code) as parallel:
+        with importing(parallel, draw):
+            report = _report(plan, outcomes_of(store, plan, seeds))
+        with FileLock(store.root / "outputs.lock"):
+            _write_files(store, plan, report, parallel)
+    if not quiet:
+        _print(report, store.out)
+
+
+def _report(plan: Plan, outcomes: list[Outcome]) -> Report:
+    main = main_exhibit(plan.exhibits)
+    has_overall = plan.study == tournament.NAME and len(outcomes) > 1
+    return Report(
+        headlines=headlines(plan.exhibits, outcomes),
+        main_chart=main.name if main else None,
+        overall=overall_table(outcomes) if has_overall else None,
+        charts=charts_of(plan.exhibits, outcomes),
+        tables={outcome: tables_of(plan.exhibits, outcome) for outcome in outcomes},
+        command=plan.command,
+    )
+
+
+def _write_files(store: Store, plan: Plan, report: Report, parallel: Parallel) -> None:
+    out, outcomes, charts = store.out, list(report.tables), report.charts
+    tables = [table for own_tables in report.tables.values() for table in own_tables]
+    is_comparison = plan.study == tournament.NAME
+    # Figures of two sources must never lie side by side, and a comparison's figures are all of the
+    # same methods. The runs behind the old ones are kept.
+    if store.has_plan() and (is_comparison or store.plan().experiments != plan.experiments):
         store.remove_outputs()
     store.save_plan(plan)
     # The names are noted first, so that an interruption leaves no file that is not on the list.
-    names = ["report.html", "runs.csv", *(f"{table.name}.csv" for table in all_tables)]
+    names = ["report.html", "runs.csv", *(f"{table.name}.csv" for table in tables if table.name)]
     names += [f"figure_{chart.name}.{kind}" for chart in charts for kind in ("png", "pdf", "csv")]
+    if is_comparison:
+        names += _FILES_OF_A_COMPARISON
     store.add_outputs(names)
 
     largest_first = sorted(charts, key=lambda chart: -len(chart.panels))
     drawings = (delayed(draw)(chart, out / f"figure_{chart.name}") for chart in largest_first)
     with meanwhile(parallel, drawings):
-        if any(outcome.configurations for outcome in outcomes):
+        if is_comparison:
+            _write_numbers(out, outcomes)
+        elif any(outcome.configurations for outcome in outcomes):
             write_runs(out / "runs.csv", outcomes)
-        write_tables(out, all_tables)
+        write_tables(out, tables)
         for chart in charts:
             write_chart_data(out / f"figure_{chart.name}.csv", chart)
-    write_report(out, tables, charts)
+    write_report(out, report)
 
 
-def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]:
-    """List the seeds that are stored for every configuration of the experiment."""
-    stored = [store.seeds(experiment, item) for item in plan.configurations(experiment)]
-    if not stored:
-        return []
-    if not (common := set.intersection(*stored)):
-        raise InputError(f"{store.out} lacks runs for those figures; run without --redraw")
-    return sorted(common)
+def _write_numbers(out: Path, outcomes: list[Outcome]) -> None:
+    """Write what `load_results` gives, as CSV and LaTeX."""
+    results = Results(outcomes)
+    for name in ("runs", "curves", "summary", "tests"):
+        write_frame(out / f"{name}.csv", getattr(results, name))
+    write_frame(out / "ranks.csv", results.ranks().reset_index())
+    has_ranks = any(outcome.has_ranks for outcome in outcomes)
+    for measure in ("value", "rank") if has_ranks else ("value",):
+        with replacing(out / f"table_{measure}.tex") as temporary:
+            temporary.write_text(results.to_latex(measure), encoding="utf-8")
+
+
+def _print(report: Report, out: Path) -> None:
+    for outcome, tables in report.tables.items():
+        for table in tables:
+            _print_table(table)
+        if outcome.configurations:
+            print(f"\n{provenance(outcome)}")
+    if report.overall:
+        _print_table(report.overall)
+    for sentence in report.headlines:
+        print(f"\n{sentence}")
+    drawn = ", ".join(["report.html", *(f"figure_{chart.name}" for chart in report.charts)])
+    print(f"Wrote {drawn} to {out}")
+
+
+def _print_table(table: Table) -> None:
+    print(f"\n{table.title}\n{tabulate(table.rows, table.columns, disable_numparse=True)}")

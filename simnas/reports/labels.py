@@ -1,9 +1,10 @@
 """The words and numbers that label an experiment in its figures and tables."""
 
-from math import isnan
+from math import floor, isnan, log10
 from pathlib import Path
 
 from simnas.experiments.configurations import Configuration
+from simnas.experiments.contenders import encoder_of
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import Estimate
 
@@ -18,8 +19,15 @@ def provenance(outcome: Outcome) -> str:
     else:
         count = f"1 seed ({seeds[0]})"
     noise = ", noise-free" if experiment.noise_free else ""
-    encoder = f" Encoder: {Path(experiment.encoder).name}." if experiment.encoder else ""
+    is_used = experiment.encoder in encoders_used(outcome)
+    encoder = f" Encoder: {Path(str(experiment.encoder)).name}." if is_used else ""
     return f"Source: {experiment.source}. {count}, {experiment.budget} each{noise}.{encoder}"
+
+
+def encoders_used(outcome: Outcome) -> list[str]:
+    """List the name or file of each CATE encoder that some run really used."""
+    used = (encoder_of(outcome.setups[item].settings) for item in outcome.configurations)
+    return [encoder for encoder in dict.fromkeys(used) if encoder]
 
 
 def pretty_settings(configuration: Configuration, outcome: Outcome) -> str:
@@ -37,7 +45,7 @@ def benchmark_name(outcome: Outcome) -> str:
 
 def benchmark_heading(outcome: Outcome) -> str:
     name = benchmark_name(outcome)
-    return name[0].upper() + name[1:]
+    return name[0].upper() + name[1:] if outcome.experiment.source.builtin else name
 
 
 def with_margin(value: Estimate, digits: int = 2) -> str:
@@ -46,3 +54,12 @@ def with_margin(value: Estimate, digits: int = 2) -> str:
         return ""
     margin = "" if isnan(value.margin) else f" ± {value.margin:.{digits}f}"
     return f"{value.mean:.{digits}f}{margin}"
+
+
+def rounded_with_margin(value: Estimate) -> str:
+    """Write an estimate in any unit, to the second digit of its margin or the fifth of its mean."""
+    if isnan(value.mean):
+        return ""
+    precision = max(value.margin if value.margin > 0 else 0, abs(value.mean) / 1000)
+    decimals = 1 - floor(log10(precision)) if precision else 0
+    return with_margin(value, max(decimals, 0))

@@ -16,7 +16,16 @@ from simnas.support.arrays import Floats
 from simnas.support.errors import InputError
 
 _CURVE_POINTS = 200
-_FINAL_NUMBERS = ("valid", "test", "kendall", "queries", "cpu_seconds", "fallback_share")
+_FINAL_NUMBERS = (
+    "valid",
+    "test",
+    "mean",
+    "rank",
+    "kendall",
+    "queries",
+    "cpu_seconds",
+    "fallback_share",
+)
 
 
 class Outcome:
@@ -30,8 +39,10 @@ class Outcome:
         self.setups = {
             setup.configuration: setup
             for setup in plan.setups
-            if setup.benchmark == experiment.space
+            if setup.benchmark == experiment.name
         }
+        self.baseline = plan.baseline if plan.baseline in self.configurations else None
+        self.has_ranks = experiment.cells is not None
         self.measure = "test" if experiment.source.has_test else "valid"
         """The score of a run's best cell that figures show."""
         self.measure_name = "test accuracy" if self.measure == "test" else "validation accuracy"
@@ -54,10 +65,48 @@ class Outcome:
         """Return the mean in percent and its 95% interval, from when every run has a result."""
         runs = self.runs(configuration)
         x, values = self._sample(runs, [run.incumbents for run in runs], self.measure)
-        complete = ~np.isnan(values).any(axis=0)
-        mean = 100 * values[:, complete].mean(axis=0)
-        margin = margins(100 * values[:, complete])
-        return Curve(x[complete], mean, mean - margin, mean + margin)
+        return _mean_curve(x, 100 * values)
+
+    def shortfalls(self, configuration: Configuration) -> Floats:
+        """Return how badly each run ended, on the scale on which methods are placed and tested.
+
+        It is the logarithm of the found cell's rank, which no outlier among the values can swamp.
+        Without ranks it is that cell's mean, with the sign that makes lower better.
+        """
+        finals = self.finals(configuration)
+        if self.has_ranks:
+            return np.log(finals["rank"])
+        # Runs of release 0.1.0 hold no mean of the value that was searched on.
+        means = np.where(np.isnan(finals["mean"]), finals["accuracy"], finals["mean"])
+        return -self.experiment.source.sign * means
+
+    def mean_shortfall(self, configuration: Configuration) -> float:
+        # Rounding lets methods tie that found the same cells in another order of seeds.
+        return round(estimate(self.shortfalls(configuration)).mean, 12)
+
+    def mean_shortfall_at(self, configuration: Configuration, x: Floats) -> Floats:
+        """Return the mean shortfall at those points of the budget."""
+        histories = [run.incumbents for run in self.runs(configuration)]
+        if self.has_ranks:
+            shortfalls = self._log_ranks(histories, self.experiment.axis, x)
+        else:
+            means = _latest(histories, "mean", self.experiment.axis, x)
+            shortfalls = np.nan_to_num(-self.experiment.source.sign * means, nan=np.inf)
+        return shortfalls.mean(axis=0).round(12)
+
+    def value_curve(self, configuration: Configuration, axis: str) -> Curve:
+        """Return the mean of the best value seen, from when every run has one."""
+        runs = self.runs(configuration)
+        x = self._grid(runs, axis)
+        values = _latest([run.incumbents for run in runs if run.incumbents], "valid", axis, x)
+        return _mean_curve(x, values)
+
+    def rank_curve(self, configuration: Configuration, axis: str) -> Curve:
+        """Return the geometric mean of the best cell's true rank."""
+        runs = self.runs(configuration)
+        x = self._grid(runs, axis)
+        _, *logarithms = _mean_curve(x, self._log_ranks([run.incumbents for run in runs], axis, x))
+        return Curve(x, *np.exp(logarithms))
 
     def correlation_curve(self, configuration: Configuration, name: str) -> Curve:
         """Return the mean and quartiles of the runs that have a correlation, where half do."""
@@ -69,16 +118,18 @@ class Outcome:
         low, high = np.nanquantile(values[:, enough], [0.25, 0.75], axis=0)
         return Curve(x[enough], np.nanmean(values[:, enough], axis=0), low, high)
 
-    def half_ended(self, configuration: Configuration) -> float | None:
+    def half_ended(self, configuration: Configuration, axis: str | None = None) -> float | None:
         """Return where on the curves' axis half of the runs have ended, unless at the budget."""
-        axis = self.experiment.axis
+        axis = axis or self.experiment.axis
         median = float(np.median([getattr(run, axis) for run in self.runs(configuration)]))
         limit = getattr(self.experiment.budget, axis)
         return median if limit is None or median < limit else None
 
     def _runs(self, configuration: Configuration) -> list[Run]:
         runs = self.store.runs(self.experiment, configuration, self.seeds)
-        if empty := sum(not run.incumbents for run in runs):
+        empty = sum(not run.incumbents for run in runs)
+        # In a comparison, a run may also have met nothing but failed trainings, and ranks last.
+        if empty and not configuration.scale_free:
             raise InputError(
                 f"in {empty} of {len(runs)} runs not even one training fits into "
                 f"{self.experiment.budget}; raise --seconds"
@@ -91,6 +142,8 @@ class Outcome:
         columns = {
             name: np.array([getattr(run, name) for run in runs], float) for name in _FINAL_NUMBERS
         }
+        if self.experiment.cells:
+            columns["rank"] = np.nan_to_num(columns["rank"], nan=self.experiment.cells)
         first_kendalls = np.array([_first_kendall(run) for run in runs])
         return columns | {"accuracy": columns[self.measure], "first_kendall": first_kendalls}
 
@@ -98,17 +151,59 @@ class Outcome:
         self, runs: list[Run], histories: Sequence[Sequence[Incumbent | Checkpoint]], name: str
     ) -> tuple[Floats, Floats]:
         """Return a grid over the budget, and each history's latest `name` at each of its points."""
-        axis = self.experiment.axis
-        end = self.experiment.budget.seconds or max(getattr(run, axis) for run in runs)
+        x = self._grid(runs, self.experiment.axis)
+        return x, _latest(histories, name, self.experiment.axis, x)
+
+    def _grid(self, runs: list[Run], axis: str) -> Floats:
+        """Return evenly spaced points up to the budget, or else to the end of the longest run."""
+        limit = self.experiment.budget.seconds if axis == "seconds" else None
+        end = limit or max(getattr(run, axis) for run in runs)
         x = np.linspace(0, end, _CURVE_POINTS + 1)[1:]
-        if axis == "queries":
-            x = np.unique(np.ceil(x))
-        values = np.empty((len(runs), len(x)))
-        for row, history in zip(values, histories, strict=True):
-            moments = [getattr(event, axis) for event in history]
-            known = np.array([nan, *(getattr(event, name) for event in history)])
-            row[:] = known[np.searchsorted(moments, x, side="right")]
-        return x, values
+        return np.unique(np.ceil(x)) if axis == "queries" else x
+
+    def _log_ranks(self, histories: Sequence[Sequence[Incumbent]], axis: str, x: Floats) -> Floats:
+        """A run that has no result yet counts as having found the table's worst cell."""
+        ranks = _latest(histories, "rank", axis, x)
+        return np.log(np.nan_to_num(ranks, nan=self.experiment.cells or 1))
+
+
+def outcomes_of(store: Store, plan: Plan, seeds: Sequence[int] | None = None) -> list[Outcome]:
+    """Open each experiment's runs of `seeds`, or else of all seeds that it has in full."""
+    return [
+        Outcome(store, plan, experiment, seeds or _stored_seeds(store, plan, experiment))
+        for experiment in plan.experiments
+    ]
+
+
+def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]:
+    """List the seeds that are stored for every configuration of the experiment."""
+    stored = [store.seeds(experiment, item) for item in plan.configurations(experiment)]
+    if not stored:
+        return []
+    if not (common := set.intersection(*stored)):
+        raise InputError(f"{store.out} lacks runs for those figures; run without --redraw")
+    return sorted(common)
+
+
+def _latest(
+    histories: Sequence[Sequence[Incumbent | Checkpoint]], name: str, axis: str, x: Floats
+) -> Floats:
+    """Return a row for each history, with its latest `name` at each x, and NaN before its first."""
+    values = np.empty((len(histories), len(x)))
+    for row, history in zip(values, histories, strict=True):
+        moments = [getattr(event, axis) for event in history]
+        known = np.array([nan, *(getattr(event, name) for event in history)])
+        row[:] = known[np.searchsorted(moments, x, side="right")]
+    return values
+
+
+def _mean_curve(x: Floats, values: Floats) -> Curve:
+    """Return the mean of the rows and its 95% interval, where every row has a value."""
+    if not len(values):
+        return Curve(*np.empty((4, 0)))
+    complete = ~np.isnan(values).any(axis=0)
+    mean, margin = values[:, complete].mean(axis=0), margins(values[:, complete])
+    return Curve(x[complete], mean, mean - margin, mean + margin)
 
 
 def _first_kendall(run: Run) -> float:

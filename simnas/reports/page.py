@@ -1,53 +1,97 @@
-"""Writes report.html: a command's figures, tables, settings and versions, in one file."""
+"""Writes report.html: who leads, and the figures, tables, settings and versions, in one file."""
 
 import platform
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
 from importlib.metadata import version
+from math import isnan
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment
 
-from simnas.reports.labels import provenance
+from simnas.reports.labels import benchmark_heading, encoders_used, provenance
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Table
 from simnas.support.files import replacing
 from simnas.version import VERSION
 
 _TEMPLATE = Path(__file__).with_suffix(".html")
+_BEST_CELLS = 5
 
 
-def write_report(out: Path, tables: Mapping[Outcome, list[Table]], charts: Sequence[Chart]) -> None:
+@dataclass(frozen=True)
+class Report:
+    headlines: list[str]
+    main_chart: str | None
+    """The name of the chart that the page opens with."""
+    overall: Table | None
+    """The table over all benchmarks, if there is one."""
+    charts: list[Chart]
+    tables: dict[Outcome, list[Table]]
+    command: str
+
+
+def write_report(out: Path, report: Report) -> None:
     """Write the page into `out`, where the charts' PNG files must lie already."""
-    sections = [
-        {
-            "source": outcome.experiment.source,
-            "code": outcome.experiment.code,
-            "provenance": provenance(outcome) if outcome.configurations else "",
-            "tables": own_tables,
-            "settings": _settings(outcome),
+    figures = {
+        chart.name: {
+            "title": chart.title,
+            "png": b64encode((out / f"figure_{chart.name}.png").read_bytes()).decode(),
+            "is_wide": len(chart.panels) > 1,
         }
-        for outcome, own_tables in tables.items()
-    ]
-    figures = [
-        (chart.title, b64encode((out / f"figure_{chart.name}.png").read_bytes()).decode())
-        for chart in charts
-    ]
+        for chart in report.charts
+    }
     versions = [f"simnas {VERSION}", f"Python {platform.python_version()}"]
     versions += [f"{name} {version(name)}" for name in ("numba", "numpy", "scipy", "matplotlib")]
     environment = Environment(autoescape=True, trim_blocks=True)
-    template = environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))
+    text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
+        report=report,
+        main_figure=figures.pop(report.main_chart or "", None),
+        figures=list(figures.values()),
+        sections=[_section(outcome, tables) for outcome, tables in report.tables.items()],
+        versions=", ".join(versions),
+    )
     with replacing(out / "report.html") as temporary:
-        text = template.render(sections=sections, figures=figures, versions=", ".join(versions))
         temporary.write_text(text, encoding="utf-8")
 
 
-def _settings(outcome: Outcome) -> dict[str, str]:
-    """Spell out all settings of each algorithm that ran with the paper's, by its label."""
-    described = {}
+def _section(outcome: Outcome, tables: list[Table]) -> dict[str, Any]:
+    return {
+        "heading": benchmark_heading(outcome),
+        "source": outcome.experiment.source,
+        "code": outcome.experiment.code,
+        "provenance": provenance(outcome) if outcome.configurations else "",
+        "encoders": [Path(encoder).name for encoder in encoders_used(outcome)],
+        # The grid's table answers a side question, so it comes last.
+        "tables": sorted(tables, key=lambda table: table.name == "table_4"),
+        "best_cells": _best_cells(outcome),
+        "settings": _settings(outcome),
+    }
+
+
+def _best_cells(outcome: Outcome) -> list[dict[str, Any]]:
+    """List the best cells that runs ended with, by their mean, and how many runs found each."""
+    source = outcome.experiment.source
+    cells: dict[str, dict[str, Any]] = {}
     for configuration in outcome.configurations:
-        if configuration.is_default:
-            setup = outcome.setups[configuration]
+        for run in outcome.runs(configuration):
+            if run.incumbents:
+                # Runs of release 0.1.0 hold only the value that they saw.
+                value = run.valid if isnan(run.mean) else run.mean
+                rank = None if isnan(run.rank) else int(run.rank)
+                found = {"text": run.architecture, "value": value, "rank": rank, "runs": 0}
+                cells.setdefault(run.architecture, found)["runs"] += 1
+    return nlargest(_BEST_CELLS, cells.values(), key=lambda cell: source.sign * cell["value"])
+
+
+def _settings(outcome: Outcome) -> dict[str, str]:
+    """Spell out all settings of each method, by its label. A study's variants are left out."""
+    described = {}
+    for item in outcome.configurations:
+        if item.is_default or item.scale_free or item.followed:
+            setup = outcome.setups[item]
             pairs = (f"{name} = {value}" for name, value in setup.settings.items())
-            described[setup.label] = ", ".join(pairs) or "none"
+            described[setup.full_label] = ", ".join(pairs) or "none"
     return described

@@ -38,6 +38,17 @@ class Panel:
     source: str
     zoom: bool = False
     """Whether to cut off the steep start, so that the differences at the end can be seen."""
+    falls: bool = False
+    """Whether its curves start high and fall, as a loss does."""
+    log_y: bool = False
+
+
+@dataclass(frozen=True)
+class RankDiagram:
+    places: dict[str, float]
+    """Each method's average place over the benchmarks, from the best."""
+    critical_difference: float
+    """Average places that are nearer than this are not shown to differ."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +58,16 @@ class Chart:
     panels: list[Panel]
     notes: list[str] = field(default_factory=list)
     shared_legend: bool = False
+    diagram: RankDiagram | None = None
+    """What is drawn in the place of panels, if anything."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table for people to read, so every value is text. Those of one `name` share a file."""
+    """A table for people to read, so every value is text."""
 
-    name: str
+    name: str | None
+    """The CSV file that it shares with others of that name, if it is written to one."""
     title: str
     columns: list[str]
     rows: list[list[str]]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
-from scipy.stats import false_discovery_control, ttest_ind
+from scipy.stats import false_discovery_control, friedmanchisquare, studentized_range, ttest_ind
 
 from simnas.support.arrays import Floats
 
@@ -50,6 +50,19 @@ def differences(pairs: Sequence[tuple[Floats, Floats]]) -> list[Difference]:
     for at, p in zip(tested, corrected, strict=True):
         results[at] = results[at]._replace(p=float(p))
     return results
+
+
+def critical_difference(methods: int, benchmarks: int) -> float:
+    """Return the least difference of two average places that Nemenyi's test finds significant."""
+    spread = (methods * (methods + 1) / (12 * benchmarks)) ** 0.5
+    return float(studentized_range.ppf(1 - LEVEL, methods, np.inf)) * spread
+
+
+def friedman_p(places: Floats) -> float:
+    """Test that all methods, one in each row, are alike. It is NaN for fewer than three."""
+    if len(places) < 3 or (places == places[0]).all():
+        return nan
+    return float(friedmanchisquare(*places).pvalue)
 
 
 def _known(values: Floats) -> Floats:

@@ -31,10 +31,10 @@ def summary_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
     """List each algorithm's final means, from the best."""
     source = outcome.experiment.source
     rows = []
-    for item in _contenders(outcome, exhibits):
+    for item in ranked_configurations(outcome, exhibits):
         finals = outcome.finals(item)
         row = {
-            "Algorithm": outcome.setups[item].label,
+            "Algorithm": outcome.setups[item].full_label,
             _accuracy_column(outcome): with_margin(outcome.accuracy(item)),
         }
         if source.has_valid and source.has_test:
@@ -50,17 +50,23 @@ def summary_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
 
 
 def leader_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
-    """Test the best algorithm against each of the others, if there are others."""
-    leader, *others = _contenders(outcome, exhibits)
+    """Test the baseline, or else the best algorithm, against each of the others."""
+    ranked = ranked_configurations(outcome, exhibits)
+    leader = outcome.baseline or ranked[0]
+    others = [item for item in ranked if item != leader]
     if not others:
         return []
     best = 100 * outcome.finals(leader)["accuracy"]
     tests = differences([(best, 100 * outcome.finals(item)["accuracy"]) for item in others])
     rows = []
     for item, test in zip(others, tests, strict=True):
-        verdict = "behind" if test.p < LEVEL else "not shown to differ"
-        rows.append([outcome.setups[item].label, *describe_test(test), verdict])
-    title = f"How far {outcome.setups[leader].label} leads, in points of {outcome.measure_name}"
+        verdict = "not shown to differ"
+        if test.p < LEVEL:
+            verdict = "behind" if test.effect > 0 else "ahead"
+        rows.append([outcome.setups[item].full_label, *describe_test(test), verdict])
+    title = (
+        f"How far {outcome.setups[leader].full_label} leads, in points of {outcome.measure_name}"
+    )
     columns = ["Algorithm", *TEST_COLUMNS, "Verdict"]
     return [Table("tests", title, columns, rows, str(outcome.experiment.source), METHOD)]
 
@@ -71,7 +77,7 @@ def best_settings_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
     grids = [[arm.configuration for arm in exhibit.arms_on(experiment)] for exhibit in exhibits]
     rows = []
     for grid in sorted(grids, key=lambda grid: grid[0].algorithm):
-        papers_best = _PAPERS_BEST.get(experiment.space, {}).get(grid[0].algorithm, "")
+        papers_best = _PAPERS_BEST.get(experiment.name, {}).get(grid[0].algorithm, "")
         for role, item in outcome.used_best_worst(grid).items():
             rows.append(
                 [
@@ -89,7 +95,7 @@ def best_settings_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
     return [Table("table_4", title, columns, rows, str(experiment.source))]
 
 
-def _contenders(outcome: Outcome, exhibits: Sequence[Exhibit]) -> list[Configuration]:
+def ranked_configurations(outcome: Outcome, exhibits: Sequence[Exhibit]) -> list[Configuration]:
     """List the exhibits' configurations from the best. Of a grid, only the paper's own counts."""
     configurations = (
         arm.configuration

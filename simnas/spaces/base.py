@@ -35,6 +35,18 @@ class Diagram(NamedTuple):
     edges: Sequence[tuple[int, int, str]]  # the source, target and label of each
 
 
+class Gene(NamedTuple):
+    """What one number of a space's vectors stands for. Other libraries' samplers need to know."""
+
+    name: str
+    options: int | None = None
+    """The number of equal parts of [0, 1] that decode differently, or None if it is continuous."""
+    ordered: bool = True
+    """Whether neighbouring parts stand for similar things, as numbers do and names do not."""
+    when: tuple[tuple[int, frozenset[int]], ...] = ()
+    """The earlier genes, by position, that must be active and in those parts for it to matter."""
+
+
 class Space(ABC):
     """A set of cells to search.
 
@@ -75,6 +87,10 @@ class Space(ABC):
         This is optional. It lets differential evolution start from a known cell.
         """
         return None
+
+    def genes(self) -> list[Gene]:
+        """Describe each number of a vector. This is optional, and by default all are continuous."""
+        return [Gene(f"x{position}") for position in range(self.dimensions)]
 
     def cells(self) -> Iterator[Cell] | None:
         """Return every cell once, or None if the space cannot list them.

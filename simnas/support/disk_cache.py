@@ -20,7 +20,7 @@ from simnas.support.private_folders import temporary_folder
 
 # This is part of each folder's name. Raise it when a conversion, an encoding or a space's keys
 # change, so that what was cached before is not used.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -194,7 +194,7 @@ def test_the_study_draws_every_figure_and_keeps_an_own_encoders_runs_apart(
     for name in OF_A_POOL:
         settings = METHODS[name].settings.updated(SMALL_POOL["101"])
         monkeypatch.setitem(METHODS, name, replace(METHODS[name], settings=settings))
-    monkeypatch.setattr("simnas.experiments.fanout._REHEARSAL", Budget(queries=2))
+    monkeypatch.setattr("simnas.experiments.fanout._REHEARSED_QUERIES", 2)
     common = ("--bench", 101, "--study", "cate", "--seeds", 2, "--queries", 18, "--jobs", 1)
 
     def best_cells():

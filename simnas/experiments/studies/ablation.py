@@ -14,7 +14,7 @@ _DE, _LOCAL_SEARCH = Configuration("de"), Configuration("ls")
 _DE_LIKE_SUADE = configure("de", strategy="current-to-best/1", population=30)
 _RANDOM_SEARCH = Configuration("rs")
 
-_CLIMB = configure("suade-wa", initialisation="climb")
+_CLIMB = replace(configure("suade-wa", initialisation="climb"), followed=True)
 _UNPRUNED = Configuration("ls-unpruned")
 _AUTHORS_SEARCH = replace(_UNPRUNED, pays_repeats=True)
 _LIMIT_AFTER = configure("ls-unpruned", edge_limit="after-pruning")

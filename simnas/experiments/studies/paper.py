@@ -1,11 +1,12 @@
 """The main study: the figures of Kuş, Akkan and Gülcü, and one that adds our own algorithms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration, configure
+from simnas.experiments.contenders import check_sweeps, swept
 from simnas.experiments.plan import Arm, Comparison, Exhibit
 from simnas.experiments.studies.distances import measure_distances
 from simnas.experiments.studies.study import Request, Study, asked_for
@@ -63,8 +64,10 @@ def grid(algorithm: str) -> list[Configuration]:
 def _exhibits(request: Request) -> list[Exhibit]:
     """Return the figures that are asked for, or else all that apply, in the paper's order."""
     exhibits = asked_for(_all_exhibits(request), request, f"--bench {'/'.join(request.benchmarks)}")
-    if request.algorithms:
+    if request.algorithms or request.sweeps:
         exhibits = _that_compare_algorithms(exhibits, request)
+    arms = [arm for exhibit in exhibits for item in exhibit.comparisons for arm in item.arms]
+    check_sweeps(list(dict.fromkeys(arm.configuration.algorithm for arm in arms)), request.sweeps)
     return sorted(exhibits, key=lambda exhibit: exhibit.name.zfill(2))
 
 
@@ -77,12 +80,12 @@ def _that_compare_algorithms(exhibits: list[Exhibit], request: Request) -> list[
     for name in request.figures or ():
         if name not in possible:
             raise InputError(
-                f"figure {name} is no comparison of those --algorithms; "
+                f"figure {name} is no comparison of those --algorithms or --set; "
                 f"leave them out, or ask for {', '.join(possible)}"
             )
-    if "ours" in possible and not request.figures:
+    if "ours" in possible and request.algorithms and not request.figures:
         # The paper's figures keep the paper's algorithms, unless they are asked for by number.
-        if set(request.algorithms or ()) <= {*PAPERS_ALGORITHMS, *BASELINES}:
+        if set(request.algorithms) <= {*PAPERS_ALGORITHMS, *BASELINES}:
             possible.remove("ours")
         else:
             possible = ["ours"]
@@ -102,11 +105,13 @@ def _all_exhibits(request: Request) -> list[Exhibit]:
         protocol = protocol_of(benchmark)
         ours = () if benchmark in in_paper else OUR_ALGORITHMS
         compared = request.algorithms or (*ours, *PAPERS_ALGORITHMS, *BASELINES)
-        exhibits.append(_correlations(protocol.correlation_figure, benchmark, compared))
-        exhibits.append(_searches(protocol.search_figure, [benchmark], compared))
+        exhibits.append(
+            _correlations(protocol.correlation_figure, benchmark, _arms(compared, request))
+        )
+        exhibits.append(_searches(protocol.search_figure, [benchmark], _arms(compared, request)))
     if in_paper:
         compared = request.algorithms or (*OUR_ALGORITHMS, *_RIVALS_OF_OURS)
-        exhibits.append(_searches("ours", in_paper, compared))
+        exhibits.append(_searches("ours", in_paper, _arms(compared, request)))
     return exhibits
 
 
@@ -117,19 +122,19 @@ def _robustness(name: str, algorithm: str, benchmarks: Sequence[str]) -> Exhibit
     return Exhibit(name, title, comparisons, "robustness", ("best settings", *_OVERVIEW))
 
 
-def _correlations(name: str, benchmark: str, algorithms: Sequence[str]) -> Exhibit:
-    arms = _arms(algorithm for algorithm in algorithms if method(algorithm).has_predictor)
+def _correlations(name: str, benchmark: str, compared: tuple[Arm, ...]) -> Exhibit:
+    arms = tuple(arm for arm in compared if method(arm.configuration.algorithm).has_predictor)
     title = "Correlation of predicted with true accuracy"
     return Exhibit(name, title, (Comparison(benchmark, arms),), "correlations", _OVERVIEW)
 
 
-def _searches(name: str, benchmarks: Sequence[str], algorithms: Sequence[str]) -> Exhibit:
-    comparisons = tuple(Comparison(benchmark, _arms(algorithms)) for benchmark in benchmarks)
+def _searches(name: str, benchmarks: Sequence[str], arms: tuple[Arm, ...]) -> Exhibit:
+    comparisons = tuple(Comparison(benchmark, arms) for benchmark in benchmarks)
     return Exhibit(name, "Search performance", comparisons, "curves", _OVERVIEW)
 
 
-def _arms(algorithms: Iterable[str]) -> tuple[Arm, ...]:
-    return tuple(Arm.of(Configuration(algorithm)) for algorithm in algorithms)
+def _arms(algorithms: Sequence[str], request: Request) -> tuple[Arm, ...]:
+    return tuple(map(Arm.of, swept(algorithms, request.sweeps, scale_free=False)))
 
 
 STUDY = Study(

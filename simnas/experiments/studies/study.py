@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from joblib import Parallel
 
 from simnas.benchmarks.base import Benchmark
+from simnas.experiments.contenders import Sweeps
 from simnas.experiments.plan import Exhibit, Experiment
 from simnas.support.errors import unknown
 
@@ -20,6 +21,7 @@ class Request:
     benchmarks: Sequence[str]
     figures: Sequence[str] | None = None
     algorithms: Sequence[str] | None = None
+    sweeps: Sweeps = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Study:
     """The budget on each benchmark, where it is not that of the benchmark's protocol."""
     default_bench: str = "101"
     takes_algorithms: bool = False
-    """Whether the user may choose the algorithms that it compares."""
+    """Whether the user may choose the algorithms that it compares, and change their settings."""
     measurements: Mapping[str, Measure] = field(default_factory=dict)
     """What it can measure apart from runs, by the names that its exhibits use."""
     searches: bool = True

@@ -1,0 +1,148 @@
+"""`compare`: any algorithms on any benchmarks, through the runner and reports of `run_all.py`."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from numbers import Integral, Real
+from os import PathLike
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from simnas.benchmarks.base import Benchmark
+from simnas.benchmarks.loading import load_benchmark
+from simnas.commands.defaults import MAX_QUERIES, check_seconds
+from simnas.commands.shared_options import MAX_SEEDS
+from simnas.experiments.contenders import Contender, Sweeps, check_sweeps, swept
+from simnas.experiments.plan import Arm, Experiment, Plan
+from simnas.experiments.store import Store
+from simnas.experiments.studies.tournament import NAME, tournament_exhibits
+from simnas.reports.folder import write_outputs
+from simnas.reports.outcomes import outcomes_of
+from simnas.reports.results import Results
+from simnas.run_all import fan_out
+from simnas.search.driver import Budget
+from simnas.support.errors import InputError
+from simnas.support.files import expanded
+
+DEFAULT_QUERIES, DEFAULT_SEEDS = 100, 50
+
+
+def compare(
+    benchmarks: Mapping[str, Benchmark | str] | Benchmark | str,
+    algorithms: Iterable[Any],
+    *,
+    queries: int | None = None,
+    seconds: float | None = None,
+    seeds: int | range = DEFAULT_SEEDS,
+    settings: Sweeps | None = None,
+    baseline: str | type | None = None,
+    noise_free: bool = False,
+    out: str | PathLike[str] | None = None,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    command: str | None = None,
+) -> Results:
+    """Run every algorithm on every benchmark for many seeds, and return the results.
+
+    Args:
+        benchmarks: The benchmarks by the names that the results are to use, or a single one.
+            Each is what `load_table` or `load_benchmark` returns, or a built-in one's name.
+        algorithms: Names such as "subo", "optuna:TPESampler" or "mine.py:Mine", or subclasses of
+            `Algorithm`. A pair such as ("re", {"population": 10}) changes that one's settings.
+        queries: A run's budget in trainings, which is 100 unless `seconds` is given.
+        seconds: A run's budget in training time, on benchmarks that have times.
+        seeds: How many seeds to run from 0, or a range of them.
+        settings: Changes such as {"re.population": [10, 30]}. Every value in a list is tried.
+        baseline: The algorithm that the others are tested against; by default each leader.
+        noise_free: Whether a query gives the mean of a cell's repeats, and not one of them.
+        out: A folder for the runs, charts and report. Runs that it holds are not made again.
+        jobs: The number of processes, or -1 for one on each core.
+        scheduler: The address of a Dask cluster to run on instead.
+        command: The command line that the report shows; by default this process's.
+    """
+    seed_range, budget = _checked_seeds(seeds), _checked_budget(queries, seconds)
+    contenders = _contenders(algorithms, settings or {})
+    opened = _opened(benchmarks, noise_free)
+    experiments = [_experiment(name, benchmark, budget) for name, benchmark in opened.items()]
+    arms = [Arm.of(contender) for contender in contenders]
+    _refuse_namesakes(arms)
+    plan = Plan.of(
+        NAME,
+        experiments,
+        tournament_exhibits(experiments, arms),
+        [benchmark.space for benchmark in opened.values()],
+        contenders,
+        baseline=baseline.__name__ if isinstance(baseline, type) else baseline,
+        command=command,
+    )
+    with ExitStack() as stack:
+        folder = stack.enter_context(TemporaryDirectory()) if out is None else out
+        store = Store.create(expanded(folder))
+        fan_out(plan, list(opened.values()), seed_range, store, jobs, scheduler, contenders)
+        if out is not None:
+            write_outputs(store, plan, seed_range, jobs, quiet=command is None)
+        return Results(outcomes_of(store, plan, seed_range))
+
+
+def _checked_seeds(seeds: int | range) -> range:
+    chosen = range(seeds) if isinstance(seeds, Integral) else seeds
+    is_valid = isinstance(chosen, range) and chosen.step == 1 and chosen.start >= 0
+    if not (is_valid and 1 <= len(chosen) <= MAX_SEEDS):  # type: ignore[arg-type]
+        raise InputError(
+            f"seeds is a number from 1 to {MAX_SEEDS:,}, or a range such as range(1000, 1050), "
+            f"not {seeds!r}"
+        )
+    return chosen  # type: ignore[return-value]
+
+
+def _checked_budget(queries: int | None, seconds: float | None) -> Budget:
+    if seconds is not None:
+        if queries is not None or not (isinstance(seconds, Real) and seconds > 0):
+            raise InputError("give either queries, or seconds above 0")
+        return Budget(seconds=float(seconds))
+    queries = DEFAULT_QUERIES if queries is None else queries
+    if not (isinstance(queries, Integral) and 1 <= queries <= MAX_QUERIES):
+        raise InputError(f"queries is a whole number from 1 to {MAX_QUERIES:,}, not {queries!r}")
+    return Budget(queries=int(queries))
+
+
+def _contenders(algorithms: Iterable[Any], sweeps: Sweeps) -> list[Contender]:
+    is_one = isinstance(algorithms, str | type)
+    listed = [algorithms] if is_one else list(algorithms)
+    if not listed or isinstance(algorithms, Mapping):
+        raise InputError('give the algorithms as a list, such as ["subo", "rs"]')
+    for entry in listed:
+        if isinstance(entry, tuple) and not (len(entry) == 2 and isinstance(entry[1], Mapping)):
+            raise InputError('a pair is an algorithm and its changes: ("re", {"population": 10})')
+    check_sweeps(listed, sweeps)
+    return swept(listed, sweeps, scale_free=True)
+
+
+def _opened(benchmarks: Any, noise_free: bool) -> dict[str, Benchmark]:
+    """Return copies of the benchmarks by name, so that the user's own keep their noise."""
+    if isinstance(benchmarks, Benchmark | str):
+        benchmarks = {benchmarks if isinstance(benchmarks, str) else benchmarks.name: benchmarks}
+    if not (isinstance(benchmarks, Mapping) and benchmarks):
+        raise InputError('give the benchmarks by name, such as {"mine": load_table(...)}')
+    opened = {}
+    for name, given in benchmarks.items():
+        benchmark = load_benchmark(given) if isinstance(given, str) else given
+        if not isinstance(benchmark, Benchmark):
+            raise InputError(f"{name} is a {type(given).__name__}; open it with load_table first")
+        benchmark.require_whole_space()
+        opened[str(name)] = benchmark.seeded(0)
+        opened[str(name)].noise_free |= noise_free
+    return opened
+
+
+def _experiment(name: str, benchmark: Benchmark, budget: Budget) -> Experiment:
+    if budget.seconds:
+        check_seconds(budget.seconds, benchmark)
+    title = benchmark.space.title if benchmark.source.builtin else name
+    return Experiment.of(name, title, benchmark, budget, "seconds" if budget.seconds else "queries")
+
+
+def _refuse_namesakes(arms: list[Arm]) -> None:
+    labels = [arm.label for arm in arms]
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f"two different methods are called {label}; rename one class")

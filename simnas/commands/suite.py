@@ -1,0 +1,75 @@
+"""A suite: the tables of one comparison and its options, from a TOML file or from the command."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from simnas.support.errors import InputError
+
+
+class SuiteTable(msgspec.Struct, forbid_unknown_fields=True):
+    """One benchmark: a file with the arguments of `load_table`, or a built-in benchmark's name."""
+
+    file: str | None = None
+    bench: str | None = None
+    minimize: str | None = None
+    maximize: str | None = None
+    choices: list[str] | None = None
+    step: str | None = None
+    where: dict[str, Any] | None = None
+    space: str | None = None
+    dataset: str | None = None
+
+
+class Suite(msgspec.Struct, forbid_unknown_fields=True):
+    """Its fields have the names of the command's options."""
+
+    tables: dict[str, SuiteTable]
+    algorithms: list[str] | None = None
+    set: dict[str, Any] = {}
+    baseline: str | None = None
+    queries: int | None = None
+    seconds: float | None = None
+    seeds: int | None = None
+    first_seed: int | None = None
+    noise_free: bool = False
+
+
+def read_suite(path: Path, data: Path | None) -> Suite:
+    """Read a suite. Its tables lie in the folder `data`, or else beside it, as its classes do."""
+    try:
+        suite = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Suite)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is no suite: {error}. docs/compare.md has the format") from None
+    if not suite.tables:
+        raise InputError(f"{path} has no table; add one under [tables.NAME]")
+    for name, table in suite.tables.items():
+        if not (table.file or table.bench):
+            raise InputError(f"{path}: give the table {name} a file, or a built-in bench")
+        if table.file:
+            table.file = str((data or path.parent) / Path(table.file).expanduser())
+    if suite.algorithms:
+        suite.algorithms = [_beside(path, name) for name in suite.algorithms]
+    suite.set = _flattened(suite.set)
+    return suite
+
+
+def _beside(suite: Path, algorithm: str) -> str:
+    file, _, name = algorithm.rpartition(":")
+    return f"{suite.parent / Path(file).expanduser()}:{name}" if file.endswith(".py") else algorithm
+
+
+def _flattened(settings: dict[str, Any]) -> dict[str, Any]:
+    """Undo TOML's reading of `re.population = 10` as a table within a table."""
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            flat.update({f"{key}.{name}": inner for name, inner in _flattened(value).items()})
+        else:
+            flat[key] = value
+    return flat

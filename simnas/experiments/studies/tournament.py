@@ -1,0 +1,29 @@
+"""What `compare` shows of any methods on any benchmarks."""
+
+from collections.abc import Sequence
+
+from simnas.experiments.plan import Arm, Comparison, Exhibit, Experiment
+
+NAME = "compare"
+
+
+def tournament_exhibits(experiments: Sequence[Experiment], arms: Sequence[Arm]) -> list[Exhibit]:
+    """Return every chart that those benchmarks have the numbers for."""
+
+    def exhibit(name: str, title: str, chart: str, shown: Sequence[Experiment]) -> Exhibit:
+        comparisons = tuple(Comparison(experiment.name, tuple(arms)) for experiment in shown)
+        return Exhibit(name, title, comparisons, chart, ("standings",))
+
+    ranked = [experiment for experiment in experiments if experiment.cells]
+    timed = [experiment for experiment in experiments if experiment.source.has_seconds]
+    both = [experiment for experiment in ranked if experiment in timed]
+    several = experiments if len(experiments) > 1 and len(arms) > 1 else []
+    exhibits = [
+        exhibit("critical-difference", "Average places", "critical difference", several),
+        exhibit("places", "Average place over the budget", "places", several),
+        exhibit("rank", "Rank of the best cell, by trials", "rank by queries", ranked),
+        exhibit("value", "Best value, by trials", "value by queries", experiments),
+        exhibit("rank-seconds", "Rank of the best cell, by training time", "rank by seconds", both),
+        exhibit("value-seconds", "Best value, by training time", "value by seconds", timed),
+    ]
+    return [item for item in exhibits if item.comparisons]

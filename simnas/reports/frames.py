@@ -1,0 +1,125 @@
+"""The numbers of stored runs as DataFrames. A comparison's tables are made from these."""
+
+from collections.abc import Iterable, Sequence
+from math import nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simnas.experiments.configurations import Configuration
+from simnas.reports.outcomes import Outcome
+from simnas.reports.significance import differences, estimate
+
+
+def runs_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return a row for each run."""
+    parts = []
+    for outcome, configuration in _pairs(outcomes):
+        runs, finals = outcome.runs(configuration), outcome.finals(configuration)
+        columns = {
+            "seed": [run.seed for run in runs],
+            "queries": [run.queries for run in runs],
+            "value": finals["valid"],
+            "rank": finals["rank"],
+            "mean": finals["mean"],
+            "test": finals["test"],
+            "seconds": [run.seconds for run in runs],
+            "cpu_seconds": finals["cpu_seconds"],
+            "cell": [run.architecture for run in runs],
+        }
+        parts.append(_frame(outcome, configuration, columns))
+    return pd.concat(parts, ignore_index=True)
+
+
+def curves_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return a row for each time that a run found a better cell."""
+    parts = []
+    for outcome, configuration in _pairs(outcomes):
+        steps = [(run.seed, best) for run in outcome.runs(configuration) for best in run.incumbents]
+        has_seconds = outcome.experiment.source.has_seconds
+        columns = {
+            "seed": [seed for seed, _ in steps],
+            "queries": [best.queries for _, best in steps],
+            "seconds": [best.seconds if has_seconds else nan for _, best in steps],
+            "value": [best.valid for _, best in steps],
+            "rank": [best.rank for _, best in steps],
+            "mean": [best.mean for _, best in steps],
+        }
+        parts.append(_frame(outcome, configuration, columns))
+    return pd.concat(parts, ignore_index=True)
+
+
+def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return a row for each benchmark and method, with the means over its seeds."""
+    parts = []
+    for outcome, configuration in _pairs(outcomes):
+        finals = outcome.finals(configuration)
+        value, log_rank = estimate(finals["valid"]), estimate(np.log(finals["rank"]))
+        row = {
+            "seeds": len(outcome.seeds),
+            "value": value.mean,
+            "value_margin": value.margin,
+            "rank": np.exp(log_rank.mean),
+            "rank_low": np.exp(log_rank.mean - log_rank.margin),
+            "rank_high": np.exp(log_rank.mean + log_rank.margin),
+            "mean": estimate(finals["mean"]).mean,
+            "test": estimate(finals["test"]).mean,
+            "queries": finals["queries"].mean(),
+            "cpu_seconds": finals["cpu_seconds"].mean(),
+        }
+        parts.append(_frame(outcome, configuration, {name: [x] for name, x in row.items()}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def tests_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Test each method against the baseline, or else against its benchmark's leader.
+
+    A positive effect means that the method is the better of the two.
+    """
+    rows = []
+    for outcome in outcomes:
+        reference = outcome.baseline or min(outcome.configurations, key=outcome.mean_shortfall)
+        others = [item for item in outcome.configurations if item != reference]
+        pairs = [(outcome.shortfalls(reference), outcome.shortfalls(item)) for item in others]
+        for item, test in zip(others, differences(pairs), strict=True):
+            against = outcome.setups[reference].full_label
+            values = [estimate(outcome.finals(side)["valid"]).mean for side in (item, reference)]
+            numbers = (values[0] - values[1], test.effect, test.p)
+            rows.append((*_identity(outcome, item).values(), against, *numbers))
+    columns = [*_IDENTITY, "baseline", "value_difference", "effect", "p"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def places_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return each method's place on each benchmark, with 1 for the best. Ties share their places.
+
+    Its rows are the methods that ran on every benchmark, from the best average place.
+    """
+    shortfalls = {
+        outcome.experiment.name: {
+            outcome.setups[item].full_label: outcome.mean_shortfall(item)
+            for item in outcome.configurations
+        }
+        for outcome in outcomes
+    }
+    places = pd.DataFrame(shortfalls).dropna().rank().rename_axis("method")
+    return places.loc[places.mean(axis=1).sort_values(kind="stable").index]
+
+
+_IDENTITY = ("benchmark", "algorithm", "settings", "method")
+
+
+def _identity(outcome: Outcome, configuration: Configuration) -> dict[str, str]:
+    setup = outcome.setups[configuration]
+    names = (outcome.experiment.name, configuration.algorithm, setup.description, setup.full_label)
+    return dict(zip(_IDENTITY, names, strict=True))
+
+
+def _frame(outcome: Outcome, configuration: Configuration, columns: dict[str, Any]) -> pd.DataFrame:
+    source = str(outcome.experiment.source)
+    return pd.DataFrame(_identity(outcome, configuration) | columns | {"source": source})
+
+
+def _pairs(outcomes: Sequence[Outcome]) -> Iterable[tuple[Outcome, Configuration]]:
+    return ((outcome, item) for outcome in outcomes for item in outcome.configurations)

@@ -1,0 +1,77 @@
+"""A comparison's summary as a LaTeX table, which needs the booktabs package."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from tabulate import LATEX_ESCAPE_RULES
+
+from simnas.experiments.plan import Experiment
+from simnas.reports.labels import rounded_with_margin
+from simnas.reports.significance import Estimate
+from simnas.support.errors import unknown
+
+_MEANINGS = {
+    "value": "Mean of the best value found, with its 95% confidence interval.",
+    "rank": "Geometric mean of the found cell's rank in its table; 1 is the optimum.",
+}
+
+
+def latex_table(
+    summary: pd.DataFrame, places: pd.DataFrame, experiments: Sequence[Experiment], measure: str
+) -> str:
+    """Return the table of one measure, with the best of each row in bold."""
+    if measure not in _MEANINGS:
+        raise unknown("measure", measure, _MEANINGS)
+    methods = list(places.index)
+    body = [_benchmark_row(summary, experiment, methods, measure) for experiment in experiments]
+    if len(experiments) > 1:
+        averages = [f"{place:.2f}" for place in places.mean(axis=1)]
+        body += [r"\midrule", _row(["Average place", *averages])]
+    comments = [_MEANINGS[measure], *(f"{e.name}: {e.source}; {e.budget}." for e in experiments)]
+    lines = [
+        *("% " + " ".join(comment.split()) for comment in comments),
+        rf"\begin{{tabular}}{{l{'r' * len(methods)}}}",
+        r"\toprule",
+        _row(["Benchmark", *map(_escaped, methods)]),
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _benchmark_row(
+    summary: pd.DataFrame, experiment: Experiment, methods: list[str], measure: str
+) -> str:
+    own = summary[summary["benchmark"] == experiment.name].set_index("method").loc[methods]
+    higher_is_better = measure == "value" and experiment.source.direction == "maximize"
+    best = own[measure].max() if higher_is_better else own[measure].min()
+    texts = []
+    for _, row in own.iterrows():
+        text = _number(row, measure)
+        texts.append(rf"\textbf{{{text}}}" if row[measure] == best else text)
+    name = _escaped(experiment.name)
+    if experiment.source.builtin:
+        name += " (simulated)"
+    return _row([name, *texts])
+
+
+def _number(row: Any, measure: str) -> str:
+    if pd.isna(row[measure]):
+        return "--"
+    if measure == "rank":
+        return f"{row['rank']:.1f}"
+    text = rounded_with_margin(Estimate(row["value"], row["value_margin"]))
+    return text.replace("±", r"$\pm$")
+
+
+def _row(texts: list[str]) -> str:
+    # After the line break before it, LaTeX would take a leading bracket or star as an option.
+    guard = "{}" if texts[0].startswith(("[", "*")) else ""
+    return guard + " & ".join(texts) + r" \\"
+
+
+def _escaped(text: str) -> str:
+    return "".join(LATEX_ESCAPE_RULES.get(letter, letter) for letter in " ".join(text.split()))

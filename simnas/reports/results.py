@@ -1,0 +1,55 @@
+"""A folder of stored runs, opened for analysis."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+import pandas as pd
+
+from simnas.experiments.store import Store
+from simnas.reports.frames import curves_frame, places_frame, runs_frame, summary_frame, tests_frame
+from simnas.reports.latex import latex_table
+from simnas.reports.outcomes import Outcome, outcomes_of
+from simnas.support.errors import InputError
+from simnas.support.files import expanded
+
+
+class Results:
+    """The numbers of a comparison. They are held in memory, so its folder may change or go."""
+
+    def __init__(self, outcomes: Sequence[Outcome]) -> None:
+        self.runs: pd.DataFrame = runs_frame(outcomes)
+        """A row for each run."""
+        self.curves: pd.DataFrame = curves_frame(outcomes)
+        """A row for each time that a run found a better cell."""
+        self.summary: pd.DataFrame = summary_frame(outcomes)
+        """A row for each benchmark and method, with the means over its seeds."""
+        self.tests: pd.DataFrame = tests_frame(outcomes)
+        """Each method against the baseline, or else against its benchmark's leader."""
+        self._places = places_frame(outcomes)
+        self._experiments = [outcome.experiment for outcome in outcomes]
+
+    def ranks(self) -> pd.DataFrame:
+        """Return each method's place on each benchmark, and its "average", from the best method."""
+        return self._places.assign(average=self._places.mean(axis=1))
+
+    def to_latex(self, measure: str = "value") -> str:
+        """Return a booktabs table with a row for each benchmark and a column for each method.
+
+        Args:
+            measure: "value" for the best value found, or "rank" for that cell's rank in its table.
+        """
+        return latex_table(self.summary, self._places, self._experiments, measure)
+
+    def __repr__(self) -> str:
+        return f"<results of {len(self.runs):,} runs>\n{self.ranks()}"
+
+
+def load_results(out: str | PathLike[str]) -> Results:
+    """Open what `compare`, `simnas compare` or `run_all.py` last stored in the folder `out`."""
+    store = Store(expanded(out))
+    if not store.has_plan():
+        raise InputError(f"{store.out} holds no stored runs; name the folder that was given as out")
+    outcomes = [item for item in outcomes_of(store, store.plan()) if item.configurations]
+    if not outcomes:
+        raise InputError(f"{store.out} holds a study without searches; read its CSV files instead")
+    return Results(outcomes)

@@ -1,0 +1,170 @@
+"""The charts and tables of a comparison: who finds the best cells, and how soon."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from simnas.experiments.plan import Exhibit
+from simnas.reports.curves import notes_on_ends
+from simnas.reports.frames import places_frame, summary_frame, tests_frame
+from simnas.reports.labels import AXES, benchmark_heading, provenance, rounded_with_margin
+from simnas.reports.outcomes import Outcome
+from simnas.reports.parts import Chart, Panel, RankDiagram, Series, Table, plain_line
+from simnas.reports.significance import (
+    LEVEL,
+    Estimate,
+    critical_difference,
+    friedman_p,
+)
+
+_MOST_SOURCES_IN_FULL = 4
+_SHARES_OF_THE_BUDGET = np.linspace(0.05, 1, 20)
+_PLACES = (
+    "On each benchmark, methods are placed by the geometric mean of the found cell's rank, or by "
+    "its mean value where a benchmark has no ranks."
+)
+
+
+def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+    """Show the best value, or its rank, by queries or by seconds: a panel for each benchmark."""
+    measure, _, axis = str(exhibit.chart).partition(" by ")
+    panels = []
+    for outcome in outcomes:
+        source = outcome.experiment.source
+        curve_of = outcome.rank_curve if measure == "rank" else outcome.value_curve
+        series = [
+            Series(
+                arm.label,
+                curve_of(arm.configuration, axis),
+                arm.colour,
+                half_ended=outcome.half_ended(arm.configuration, axis),
+            )
+            for arm in exhibit.arms_on(outcome.experiment)
+        ]
+        panels.append(
+            Panel(
+                benchmark_heading(outcome),
+                AXES[axis],
+                "Rank in the table" if measure == "rank" else f"Best {source.objective} seen",
+                series,
+                str(source),
+                zoom=measure == "value",
+                falls=source.direction == "minimize",
+                log_y=measure == "rank",
+            )
+        )
+    mean = "geometric means of the best cell's true rank" if measure == "rank" else "means"
+    method = f"Lines are {mean} over the seeds, and bands are 95% confidence intervals."
+    notes = [*_sources(outcomes), method, *notes_on_ends(panels)]
+    return Chart(exhibit.name, exhibit.title, panels, notes, shared_legend=True)
+
+
+def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+    """Show each method's place, averaged over the benchmarks, as the budget is spent."""
+    budget = outcomes[0].experiment.budget
+    if budget.seconds:
+        x = budget.seconds * _SHARES_OF_THE_BUDGET
+    else:
+        x = np.unique(np.ceil((budget.queries or 1) * _SHARES_OF_THE_BUDGET))
+    places = []
+    for outcome in outcomes:
+        arms = exhibit.arms_on(outcome.experiment)
+        shortfalls = {arm.label: outcome.mean_shortfall_at(arm.configuration, x) for arm in arms}
+        places.append(pd.DataFrame(shortfalls).rank(axis=1))
+    average = pd.concat(places).groupby(level=0).mean()
+    series = [
+        Series(arm.label, plain_line(x, average[arm.label].to_numpy()), arm.colour)
+        for arm in sorted(arms, key=lambda arm: average[arm.label].iloc[-1])
+    ]
+    x_label = AXES["seconds" if budget.seconds else "queries"]
+    panel = Panel("", x_label, "Average place (1 is best)", series, _all_sources(outcomes))
+    return Chart(
+        exhibit.name, exhibit.title, [panel], [*_sources(outcomes), _PLACES], shared_legend=True
+    )
+
+
+def critical_difference_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+    """Show the average places, and which of them Nemenyi's test cannot tell apart."""
+    places = places_frame(outcomes)
+    diagram = RankDiagram(places.mean(axis=1).to_dict(), critical_difference(*places.shape))
+    method = "A bar joins methods that Nemenyi's test cannot tell apart at the 5% level."
+    if not np.isnan(p := friedman_p(places.to_numpy())):
+        method += f" Friedman's test that all are alike gives p = {p:.2g}."
+    notes = [*_sources(outcomes), f"{_PLACES} {method}"]
+    return Chart(exhibit.name, exhibit.title, [], notes, diagram=diagram)
+
+
+def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
+    """List the methods on one benchmark from the best, each tested against the baseline."""
+    source = outcome.experiment.source
+    summary = summary_frame([outcome]).set_index("method")
+    tests = tests_frame([outcome]).set_index("method")
+    rows = []
+    for method in places_frame([outcome]).index:
+        numbers = summary.loc[method]
+        row = {
+            "Method": method,
+            f"Best {source.objective}": rounded_with_margin(
+                Estimate(numbers["value"], numbers["value_margin"])
+            ),
+        }
+        if outcome.has_ranks:
+            row["Rank in the table"] = f"{numbers['rank']:,.1f}"
+        if len(tests):
+            against = f"Against {tests['baseline'].iloc[0]}"
+            row[against] = _verdict(tests.loc[method]) if method in tests.index else ""
+        row["CPU (ms)"] = f"{1000 * numbers['cpu_seconds']:,.1f}"
+        rows.append(row)
+    tested = "the logarithm of the rank" if outcome.has_ranks else "the found cell's mean value"
+    note = (
+        "Values are means with 95% confidence intervals, and ranks are geometric means. The tests "
+        f"are Welch's, on {tested}, with p corrected for the table's rows (Benjamini-Yekutieli)."
+    )
+    title = f"{benchmark_heading(outcome)}: {source.direction} {source.objective}"
+    texts = [list(row.values()) for row in rows]
+    return [Table(None, title, list(rows[0]), texts, str(source), note)]
+
+
+def overall_table(outcomes: Sequence[Outcome]) -> Table:
+    """List the methods by their average place over all benchmarks."""
+    places, summary = places_frame(outcomes), summary_frame(outcomes)
+    leads = (places == places.min()).sum(axis=1)
+    rows = []
+    for method, own_places in places.iterrows():
+        own = summary[summary["method"] == method]
+        rank = np.exp(np.log(own["rank"].to_numpy()).mean())
+        rows.append(
+            [
+                str(method),
+                f"{own_places.mean():.2f}",
+                str(leads[method]),
+                "" if np.isnan(rank) else f"{rank:,.1f}",
+                f"{1000 * own['cpu_seconds'].mean():,.1f}",
+            ]
+        )
+    columns = ["Method", "Average place", "First on", "Rank in the table", "CPU (ms)"]
+    note = f"{_PLACES} The rank is the geometric mean over all benchmarks; CPU time is for one run."
+    return Table(
+        None, f"All {len(outcomes)} benchmarks", columns, rows, _all_sources(outcomes), note
+    )
+
+
+def _verdict(test: pd.Series) -> str:
+    if not test["p"] < LEVEL:
+        return "not shown to differ"
+    p = "p < 0.001" if test["p"] < 0.001 else f"p = {test['p']:.3f}"
+    return f"better ({p})" if test["effect"] > 0 else f"worse ({p})"
+
+
+def _sources(outcomes: Sequence[Outcome]) -> list[str]:
+    """Name every source, in one note if there are many."""
+    if len(outcomes) <= _MOST_SOURCES_IN_FULL:
+        return [provenance(outcome) for outcome in outcomes]
+    first = outcomes[0]
+    seeds_and_budget = f"{len(first.seeds):,} seeds, {first.experiment.budget} each"
+    return [f"Sources: {_all_sources(outcomes)}. {seeds_and_budget}."]
+
+
+def _all_sources(outcomes: Sequence[Outcome]) -> str:
+    return "; ".join(str(outcome.experiment.source) for outcome in outcomes)
