@@ -45,6 +45,8 @@ class Gene(NamedTuple):
     """Whether neighbouring parts stand for similar things, as numbers do and names do not."""
     when: tuple[tuple[int, frozenset[int]], ...] = ()
     """The earlier genes, by position, that must be active and in those parts for it to matter."""
+    ascending: tuple[int, ...] = ()
+    """The parts of an ordered gene from least to greatest, if they do not lie in that order."""
 
 
 class Space(ABC):

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.spaces.base import UNIT, BatchedSpace
+from simnas.spaces.base import UNIT, BatchedSpace, Gene
 from simnas.spaces.options import label_of, normal_forms, unshared
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
@@ -159,6 +159,10 @@ class CategoricalSpace(BatchedSpace):
     def vector(self, cell: Choices, rng: np.random.Generator) -> Floats:
         return (cell.picks + rng.random(self.dimensions)) / self._counts
 
+    def genes(self) -> list[Gene]:
+        """Return a gene for each choice. One whose options are all numbers is ordered by value."""
+        return list(map(_gene, self.layout.names, self.layout.options))
+
     def neighbours(self, cell: Choices) -> list[Choices]:
         picks = cell.picks
         changed = (
@@ -234,6 +238,14 @@ class CategoricalSpace(BatchedSpace):
                 for form in () if isinstance(option, str) else normal_forms(option):
                     table.setdefault(form, []).append(pick)
         return tables
+
+
+def _gene(name: str, options: Sequence[Any]) -> Gene:
+    if not all(isinstance(option, Real) and not isinstance(option, bool) for option in options):
+        return Gene(name, len(options), ordered=False)
+    picks = list(range(len(options)))
+    ascending = sorted(picks, key=options.__getitem__)
+    return Gene(name, len(options), ascending=() if ascending == picks else tuple(ascending))
 
 
 def _position(kind: str, word: str, known: Sequence[str]) -> int:

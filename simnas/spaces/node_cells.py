@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simnas.spaces.base import Diagram, Space
+from simnas.spaces.base import Diagram, Gene, Space
 from simnas.spaces.edge_cells import check_operation_names
 from simnas.spaces.graph_measures import measure_count, measure_graph, operation_sets
 from simnas.spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
@@ -85,6 +85,19 @@ class NodeCellSpace(Space):
         for at, name in enumerate(cell.operations[1:-1], len(self._pairs)):
             vector[at] = (self.operations.index(name) + vector[at]) / len(self.operations)
         return vector
+
+    def genes(self) -> list[Gene]:
+        """Return the edges, then the operations.
+
+        Where edges are rarer than a fair coin's heads, their genes are continuous, since a sampler
+        that took both options equally often would hardly find a feasible graph.
+        """
+        options = 2 if self._edge_chance == 0.5 else None
+        edges = [Gene(f"edge {a}-{b}", options, ordered=options is None) for a, b in self._pairs]
+        return edges + [
+            Gene(f"operation {node}", len(self.operations), ordered=False)
+            for node in range(1, self.nodes - 1)
+        ]
 
     def neighbours(self, cell: NodeCell) -> list[NodeCell]:
         cells = dict.fromkeys(self._cell(*graph) for graph in self._moves(cell))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.spaces.base import Diagram
+from simnas.spaces.base import Diagram, Gene
 from simnas.spaces.darts.features import (
     EXTENSION_START,
     FEATURE_COUNT,
@@ -19,6 +19,7 @@ from simnas.spaces.darts.graph import (
     INPUTS,
     MOVES,
     NODES,
+    OPERATION_COUNT,
     SINGLE_CELLS,
     SOURCE,
     dealt_neighbour_keys,
@@ -114,6 +115,15 @@ class DartsSpace(KeyedSpace):
 
     def vector(self, cell: DartsCell, rng: np.random.Generator) -> Floats:
         return encode_vector(cell.key, rng.random(self.dimensions))
+
+    def genes(self) -> list[Gene]:
+        """Return each edge's source and operation. A node's second edge has one source fewer."""
+        genes = []
+        for edge in range(EDGES):
+            sources = edge // 2 % NODES + INPUTS - edge % 2
+            genes.append(Gene(f"source {edge}", sources, ordered=False))
+            genes.append(Gene(f"operation {edge}", OPERATION_COUNT, ordered=False))
+        return genes
 
     def neighbours(self, cell: DartsCell) -> list[DartsCell]:
         return list(map(DartsCell, neighbour_keys(cell.key).tolist()))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simnas.spaces.base import Diagram
+from simnas.spaces.base import Diagram, Gene
 from simnas.spaces.graph_measures import operation_sets
 from simnas.spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
 from simnas.spaces.keyed import KeyedCell, KeyedSpace
@@ -127,6 +127,13 @@ class Space101(KeyedSpace):
         thirds = [GENE_OPERATIONS.index(code) if code else rng.integers(3) for code in codes]
         bins = np.array([2] * len(halves) + [3] * len(thirds))
         return (np.array(halves + thirds) + 1 - rng.random(self.dimensions)) / bins
+
+    def genes(self) -> list[Gene]:
+        edges = [Gene(f"edge {a}-{b}", 2, ordered=False) for a, b in combinations(range(SLOTS), 2)]
+        return edges + [
+            Gene(f"operation {slot}", len(GENE_OPERATIONS), ordered=False)
+            for slot in range(1, OUTPUT)
+        ]
 
     def neighbours(self, cell: Cell101) -> list[Cell101]:
         return list(map(Cell101, neighbour_keys(cell.key).tolist()))
