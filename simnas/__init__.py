@@ -12,7 +12,8 @@ from simnas.version import VERSION
 
 # Editors and type checkers read these imports. A running program uses `__getattr__` instead.
 if TYPE_CHECKING:
-    from simnas.algorithms.base import Exhausted, Waiting
+    from simnas.algorithms.base import Algorithm, Exhausted, Stepwise, Waiting
+    from simnas.algorithms.result import Result
     from simnas.benchmarks.base import Benchmark, Score
     from simnas.benchmarks.loading import load_benchmark
     from simnas.cate.encoder import load_encoder
@@ -42,6 +43,7 @@ __version__ = VERSION
 
 # The names that need an extra are left out, so that `from simnas import *` always works.
 __all__ = [
+    "Algorithm",
     "Benchmark",
     "CategoricalSpace",
     "EdgeCellSpace",
@@ -49,10 +51,12 @@ __all__ = [
     "InputError",
     "NodeCellSpace",
     "Predictor",
+    "Result",
     "Results",
     "Score",
     "Search",
     "Space",
+    "Stepwise",
     "Trial",
     "Waiting",
     "build_network",
@@ -77,6 +81,10 @@ _MODULE_OF = {
     "InputError": "simnas.support.errors",
     "Predictor": "simnas.search.standalone_predictor",
     "OptunaSampler": "simnas.search.optuna_sampler",
+    # Algorithms of your own
+    "Algorithm": "simnas.algorithms.base",
+    "Stepwise": "simnas.algorithms.base",
+    "Result": "simnas.algorithms.result",
     # Spaces
     "get_space": "simnas.spaces",
     "Space": "simnas.spaces.base",

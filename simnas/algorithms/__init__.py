@@ -1,6 +1,7 @@
 """The search algorithms. None ever sees a benchmark, so none can use a score it did not pay for.
 
 - `base` and `result` are the protocol, `catalogue` names every method, and `settings` tunes them.
+- `own_classes` makes a method of a user's class, and `guard` checks the cells that it chooses.
 - `baselines`, `subo`, `bananas`, `unpruned` and `pooled` are algorithms. SuADE and SuALS are the
   top-level modules `suade` and `suals`.
 - `surrogate_assisted` and `solutions` are what SuADE and SuALS share.

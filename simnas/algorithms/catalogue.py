@@ -6,7 +6,8 @@ free of the objective's scale.
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from importlib import import_module
 from itertools import islice
 from typing import Any
 
@@ -20,6 +21,7 @@ from simnas.algorithms.baselines import (
     RandomSearch,
     RegularizedEvolution,
 )
+from simnas.algorithms.own_classes import OwnClass, algorithm_class
 from simnas.algorithms.pooled.dngo import DNGO
 from simnas.algorithms.pooled.moves import in_encoding
 from simnas.algorithms.settings import (
@@ -45,11 +47,13 @@ from simnas.spaces.base import Space
 from simnas.suade import SuADE
 from simnas.suals import SuALS
 from simnas.support.errors import InputError, unknown
+from simnas.support.users_code import fingerprint, load_object
 
 DEFAULT_ALGORITHM = "subo"
 
 _log = logging.getLogger("simnas")
 
+_OPTUNA = "optuna:"
 _COST_WEIGHT = 0.1
 _ENCODER_SETTINGS = ("encoder", "readout")
 # The typical length of a move is measured on this many random cells, and moves from each.
@@ -170,36 +174,71 @@ METHODS = {
 }
 
 
-def method(name: str) -> Method:
-    """Return the record of the method with that name, or refuse an unknown name."""
-    if name not in METHODS:
-        raise unknown("algorithm", name, METHODS)
-    return METHODS[name]
+MethodSpec = str | type[Algorithm] | Method
+"""A name in `METHODS`, "optuna:NAME", "file.py:Class", "module:Class", a class, or a record."""
 
 
-def paper_settings(name: str, space: str, changes: Mapping[str, Any] | None = None) -> Settings:
+def method(spec: MethodSpec) -> Method:
+    """Return the record of the method that a user means, or say why there is none."""
+    if isinstance(spec, Method):
+        return spec
+    if not isinstance(spec, str):
+        return _own_method(spec)
+    if spec in METHODS:
+        return METHODS[spec]
+    if spec.startswith(_OPTUNA):
+        # That module imports this one, and Optuna is optional.
+        peer = import_module("simnas.algorithms.optuna_peer")
+        return peer.optuna_method(spec.removeprefix(_OPTUNA))
+    if ":" in spec:
+        return _own_method(load_object(spec))
+    if spec.endswith(".py"):
+        raise InputError(f"say which class of the file is the algorithm, as in {spec}:Mine")
+    raise unknown("algorithm", spec, METHODS)
+
+
+def _own_method(thing: object) -> Method:
+    """Return the record of a user's class. A subclass of a built-in one takes over its record."""
+    cls = algorithm_class(thing)
+    parents = (item for base in cls.__mro__ for item in METHODS.values() if item.build is base)
+    parent = next(parents, None)
+    own = OwnClass(cls, parent.settings if parent else None)
+    record = Method(cls.__name__, own.build, own.settings(), code=fingerprint(cls))
+    if parent is None or not isinstance(record.settings, type(parent.settings)):
+        return record
+    return replace(
+        parent, label=record.label, build=record.build, settings=record.settings, code=record.code
+    )
+
+
+def paper_settings(
+    spec: MethodSpec, space: str, changes: Mapping[str, Any] | None = None
+) -> Settings:
     """Return the paper's settings for the space with that name, with any `changes` on top."""
-    record = method(name)
+    record = method(spec)
     return record.settings.updated({**record.paper_changes.get(space, {}), **(changes or {})})
 
 
-def default_settings(name: str, space: Space) -> Settings:
+def default_settings(spec: MethodSpec, space: Space) -> Settings:
     """Return settings that fit the space and do not depend on the objective's scale."""
-    record = method(name)
+    record = method(spec)
     return record.adapt_to_space(record.settings, space)
 
 
 def choose_settings(
-    name: str, space: Space, choice: str | Mapping[str, Any] | None, changes: Mapping[str, Any]
+    spec: MethodSpec,
+    space: Space,
+    choice: str | Mapping[str, Any] | None,
+    changes: Mapping[str, Any],
 ) -> Settings:
     """Return the settings that a user asked for, with `changes` on top.
 
     `choice` is "paper" for the paper's settings, None for the defaults, or changes to the defaults.
     """
     if choice == "paper":
-        usual, listed = paper_settings(name, space.name), {}
+        usual, listed = paper_settings(spec, space.name), {}
     elif choice is None or isinstance(choice, Mapping):
-        usual, listed = default_settings(name, space), dict(choice or {})
+        usual, listed = default_settings(spec, space), dict(choice or {})
     else:
         raise InputError(f'settings are "paper" or a dict of changes, not {choice!r}')
     settings = usual.updated({**listed, **changes})
@@ -221,11 +260,11 @@ def _check_effect(settings: Settings, space: Space, asked_for: Iterable[str]) ->
         _log.warning("The setting %s has no effect here, as it needs %s.", name, needs[name])
 
 
-def for_budget(name: str, settings: Settings, in_seconds: bool) -> Settings:
+def for_budget(spec: MethodSpec, settings: Settings, in_seconds: bool) -> Settings:
     """Return the settings adapted to the kind of budget, which is seconds or else queries."""
-    return method(name).adapt_to_seconds(settings) if in_seconds else settings
+    return method(spec).adapt_to_seconds(settings) if in_seconds else settings
 
 
-def make_algorithm(name: str, space: Space, seed: int, settings: Settings) -> Algorithm:
+def make_algorithm(spec: MethodSpec, space: Space, seed: int, settings: Settings) -> Algorithm:
     """Return a new search by that method, all of whose randomness comes from `seed`."""
-    return method(name).build(space, np.random.default_rng(seed), settings)
+    return method(spec).build(space, np.random.default_rng(seed), settings)

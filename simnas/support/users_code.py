@@ -6,6 +6,7 @@ import sys
 import sysconfig
 import traceback
 import uuid
+from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -17,6 +18,11 @@ from simnas.support.sources import digest_of, source_files, source_text
 
 _PLAIN = (bool, int, float, str, type(None))
 _LIBRARY_FOLDERS = {sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")}
+
+
+def is_plain(value: object) -> bool:
+    """Say whether a value is a number, a text, a truth value or None."""
+    return isinstance(value, _PLAIN)
 
 
 def names_a_file(reference: object) -> bool:
@@ -144,4 +150,9 @@ def _is_users(file: Path) -> bool:
     """Say whether a file is neither simnas's nor an installed library's."""
     is_library = "site-packages" in file.parts or any(map(file.is_relative_to, _LIBRARY_FOLDERS))
     is_frozen = file.name.startswith("<frozen")
-    return not (is_library or is_frozen or file in source_files().values())
+    return not (is_library or is_frozen or file in _own_files())
+
+
+@cache
+def _own_files() -> set[Path]:
+    return set(source_files().values())
