@@ -14,13 +14,12 @@ from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
 from simnas.pictures.style import LOOK
 from simnas.reports.palette import STYLES, lines_of
 from simnas.reports.parts import Chart, Curve, Panel, Series
-from simnas.reports.rank_diagram import diagram_height, draw_diagram
+from simnas.reports.rank_diagram import diagram_size, draw_diagram
 from simnas.support.files import replacing
 
 # Lengths are in inches.
 _WIDTH_BY_COLUMNS = {1: 7.0, 2: 11.5, 3: 11.0}
 _PANEL_HEIGHT, _LOW_PANEL_HEIGHT = 4.3, 2.7  # Panels are low if there are more than two rows.
-_DIAGRAM_WIDTH = 8.0
 _LEGEND_WIDTH_BESIDE, _LEGEND_HEIGHT_BELOW = 1.8, 1.3
 _NOTE_MARGIN, _NOTE_LINE_HEIGHT = 0.1, 0.14
 _NOTE_LETTERS_AN_INCH = 17.5
@@ -43,7 +42,7 @@ def draw(chart: Chart, stem: Path) -> None:
 
 def _figure(chart: Chart) -> Figure:
     if chart.diagram:
-        figure = _frame(chart, _DIAGRAM_WIDTH, diagram_height(chart.diagram))
+        figure = _frame(chart, *diagram_size(chart.diagram))
         draw_diagram(figure.add_subplot(), chart.diagram)
         return figure
     columns = min(len(chart.panels), max(_WIDTH_BY_COLUMNS))

@@ -58,7 +58,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "points": {"marker": "o", "markersize": 4},
     "hollow": {"marker": "o", "markersize": 4, "linestyle": "", "markerfacecolor": "none"},
 }
-_SPARE_COLOURS = ("#CC3311", "#332288", "#117733", "#EE7733", "#AA4499", "#33BBEE", "#999933")
+_SPARE_COLOURS = ("#332288", "#999933", "#117733", "#EE3377", "#33BBEE", "#CC3311", "#AA4499")
 
 
 def lines_of(keys: Iterable[str]) -> dict[str, tuple[str, Any]]:

@@ -9,14 +9,15 @@ from simnas.reports.parts import RankDiagram
 # Heights are in rows of text, counted downwards from the axis of places.
 _FIRST_BAR, _BETWEEN_BARS = 0.5, 0.35
 _RULER_HEIGHT = -1.7
-_INCHES_A_ROW = 0.26
+_INCHES_A_ROW, _INCHES_A_LETTER, _AXIS_INCHES = 0.26, 0.075, 4.6
 _INK = "#1a1a1a"
 
 
-def diagram_height(diagram: RankDiagram) -> float:
-    """Return the height that the diagram needs, in inches."""
+def diagram_size(diagram: RankDiagram) -> tuple[float, float]:
+    """Return the width and the height that the diagram needs, in inches."""
+    labels = 2 * _INCHES_A_LETTER * max(len(label) for label in diagram.places)
     rows = _first_label_row(diagram) + ceil(len(diagram.places) / 2) - _RULER_HEIGHT
-    return 0.7 + _INCHES_A_ROW * rows
+    return _AXIS_INCHES + labels, 0.7 + _INCHES_A_ROW * rows
 
 
 def draw_diagram(axes: Axes, diagram: RankDiagram) -> None:
@@ -34,7 +35,7 @@ def draw_diagram(axes: Axes, diagram: RankDiagram) -> None:
         row = first_row + (position if on_left else count - 1 - position)
         edge = left if on_left else right
         axes.plot([place, place, edge], [0, row, row], color=_INK, linewidth=0.8)
-        text = f" {label} ({place:.2f}) "
+        text = f" {label}: {place:.2f} "
         axes.text(edge, row, text, ha="right" if on_left else "left", va="center")
 
     for number, (first, last) in enumerate(alike_groups(diagram)):

@@ -7,7 +7,9 @@ from simnas import get_space
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.reports import folder
-from simnas.reports.significance import differences
+from simnas.reports.parts import RankDiagram
+from simnas.reports.rank_diagram import alike_groups
+from simnas.reports.significance import critical_difference, differences, friedman_p
 from simnas.search.driver import Budget
 from tests.test_run_all import rows, run
 
@@ -112,3 +114,16 @@ def test_comparisons_match_a_worked_example():
     )
     assert corrected.p == pytest.approx(alone.p * 2 * (1 + 1 / 2))
     assert np.isnan(constant.p)
+
+
+def test_the_critical_difference_is_demsars():
+    """Demšar (2006) compares 4 methods on 14 data sets, and has 1.25 at the 5% level."""
+    assert critical_difference(4, 14) == pytest.approx(1.25, abs=0.005)
+    # Three methods in the same order on five tables give a statistic of 10, with 2 degrees.
+    assert friedman_p(np.tile([[1.0], [2], [3]], 5)) == pytest.approx(np.exp(-5))
+    assert np.isnan(friedman_p(np.full((3, 5), 2.0)))
+
+
+def test_a_bar_joins_each_largest_group_of_alike_methods():
+    places = dict(zip("abcde", (1.0, 1.5, 2.0, 2.6, 4.9), strict=True))
+    assert alike_groups(RankDiagram(places, 1.2)) == [(1.0, 2.0), (1.5, 2.6)]
