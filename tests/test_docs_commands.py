@@ -76,6 +76,10 @@ def small_budget(command):
     """Return the options that make the command quick. A later option overrides an earlier one."""
     if command in ("python search_images.py", "python pretrain.py"):
         return "--help"  # A sentence only names these, without their required arguments.
+    if re.fullmatch(r"(python -m )?simnas (compare|images|pretrain)", command):
+        return "--help"
+    if "simnas compare" in command:
+        return "--jobs 1 --seeds 2" if "few-shot" in command else "--jobs 1 --seeds 2 --queries 12"
     if "search_images.py" in command:
         return SMALL_TRAININGS
     if "pretrain.py" in command:
@@ -128,6 +132,18 @@ def write_images(folder):
             Image.fromarray(pixels).save(folder / label / f"{number}.png")
 
 
+def write_comparison(folder):
+    """Write the table, the algorithm and the suite that the page on comparisons shows."""
+    page = ROOT / "docs/compare.md"
+    table_code, algorithm_code, _ = code_blocks(page, "python")
+    names = {}
+    exec(table_code, names)
+    names["table"].to_csv(folder / "results.csv", index=False)
+    algorithm_code = algorithm_code.partition("\nresults = ")[0]
+    (folder / "mine.py").write_text(f"from simnas import Algorithm\n{algorithm_code}")
+    (folder / "suite.toml").write_text(code_blocks(page, "toml")[0])
+
+
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory, space):
     """A folder with made-up data under the names that the commands use."""
@@ -135,6 +151,7 @@ def stand_ins(tmp_path_factory, space):
     cells = list(space.cells())
     write_table(folder / "mean_test.csv.gz", "test", cells)  # A search needs the whole space.
     write_table(folder / "validation_sample.csv.gz", "valid", cells[::900])
+    write_comparison(folder)
     write_images(folder / "photos")
     write_images(folder / "cifar-10-batches-bin")
     return folder
@@ -199,4 +216,4 @@ def test_the_listed_commands_are_still_in_the_manual():
 def test_no_block_hides_commands_under_another_language():
     for page in PAGES:
         fences = re.findall(r"^ *```(\w*)", page.read_text("utf-8"), re.MULTILINE)
-        assert set(fences[::2]) <= {"sh", "python", "text", "csv"}, page.name
+        assert set(fences[::2]) <= {"sh", "python", "text", "csv", "toml"}, page.name

@@ -18,6 +18,7 @@ from tests.manual import ROOT
 REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
 COMMANDS = {
     "simnas": simnas.main,
+    "simnas compare": lambda arguments: simnas.main(["compare", *arguments]),
     "simnas-images": simnas.images_main,
     "simnas-pretrain": simnas.pretrain_main,
 }
