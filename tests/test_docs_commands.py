@@ -40,7 +40,6 @@ ONLY_PARSED = {
     "simnas --bench 301 --download --scheduler tcp://HOST:8786": "it needs a cluster",
     "python -m tools.benchmark": "it takes many minutes",
     "python -m tools.benchmark SECTION": "it takes many minutes",
-    "python -m tools.compare_optuna": "Optuna's GP sampler takes minutes for each run",
     "python -m tools.check_simulation mean_test.csv.gz": "it always runs 500 seeds",
     "python -m tools.fit_nb101_simulation FOLDER": "it overwrites the shipped simulation",
     "python -m tools.fit_nb301_simulation FOLDER": "it overwrites the shipped simulation",

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from simnas.algorithms.base import Algorithm
+from simnas.algorithms.catalogue import Method
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import Settings, number
 from simnas.spaces.base import Cell, Gene, Space
@@ -28,8 +29,6 @@ from simnas.support.sources import digest_of
 if TYPE_CHECKING:
     from optuna import Trial
     from optuna.samplers import BaseSampler
-
-    from simnas.algorithms.catalogue import Method
 
 _log = logging.getLogger("simnas")
 
@@ -168,10 +167,8 @@ class OptunaPeer(Algorithm):
 
 
 @cache
-def optuna_method(name: str) -> "Method":
+def optuna_method(name: str) -> Method:
     """Return the method that runs the sampler of that name, such as "TPESampler"."""
-    from simnas.algorithms.catalogue import Method  # The catalogue refers to this module.
-
     require_extra("optuna", f"optuna:{name}")
     import optuna
 

@@ -204,7 +204,7 @@ def test_the_settings_are_the_constructors_and_can_be_pickled():
     [
         ("TPE", "201", {}, "choose from .*TPESampler"),
         ("BaseSampler", "201", {}, "unknown Optuna sampler"),
-        ("TPESampler", "201", {"seed": 1}, "unknown setting"),
+        ("TPESampler", "201", {"typo": 1}, "unknown setting"),
         ("TPESampler", "201", {"multivariate": "yes"}, "multivariate must be"),
         ("TPESampler", "201", {"patience": 0}, "patience must be"),
         ("NSGAIISampler", "201", {"population_size": 1}, "refuses its settings"),
@@ -218,13 +218,14 @@ def test_bad_input_is_refused(name, space, changes, message):
 
 
 def test_a_search_resumes_from_its_journal(tmp_path):
-    def cells(trials, **options):
+    def cells(queries, **options):
         search = Search(SPACES["201"], algorithm="optuna:TPESampler", seed=1, **options)
-        search.run(score, trials=trials)
+        search.run(score, queries=queries)
+        search.close()
         return [trial.cell for trial in search.trials]
 
     cells(12, journal=tmp_path / "journal")
-    assert cells(16, journal=tmp_path / "journal")[:16] == cells(16)
+    assert cells(16, journal=tmp_path / "journal") == cells(16)
 
 
 def test_a_comparison_sweeps_a_samplers_setting(builtin):
