@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("simnas")
 
-# These replace Optuna's defaults. Without `group`, TPE models a conditional gene apart from all
-# others, and without `scramble`, QMC visits the same points whatever the seed.
+# These replace Optuna's defaults. Without `group`, TPE models each conditional gene on its own,
+# and without `scramble`, QMC visits the same points whatever the seed.
 _BETTER_DEFAULTS: dict[str, dict[str, Any]] = {
     "TPESampler": {"multivariate": True, "group": True},
     "QMCSampler": {"scramble": True},
