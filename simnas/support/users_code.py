@@ -3,26 +3,26 @@
 import inspect
 import re
 import sys
-import sysconfig
 import traceback
 import uuid
-from functools import cache
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from simnas.support.errors import InputError, unknown
-from simnas.support.sources import digest_of, source_files, source_text
+import numpy as np
 
-_PLAIN = (bool, int, float, str, type(None))
-_LIBRARY_FOLDERS = {sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")}
+from simnas.support.definitions import PLAIN, Description, file_of, is_users
+from simnas.support.errors import InputError, unknown
+from simnas.support.sources import digest_of, source_text
+
+_loaded_sources: dict[Path, bytes] = {}
 
 
 def is_plain(value: object) -> bool:
     """Say whether a value is a number, a text, a truth value or None."""
-    return isinstance(value, _PLAIN)
+    return isinstance(value, PLAIN)
 
 
 def names_a_file(reference: object) -> bool:
@@ -42,10 +42,10 @@ def load_object(reference: str) -> Any:
     """Return what "file.py:Name" or "package.module:Name" stands for, by importing it."""
     where, _, name = with_full_path(reference).rpartition(":")
     try:
-        module = _import_file(Path(where)) if names_a_file(reference) else import_module(where)
+        module = _import_file(Path(where)) if names_a_file(reference) else _import_module(where)
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot load {reference}: {describe_error(error)}") from error
     if not hasattr(module, name):
         names = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
@@ -75,47 +75,37 @@ def _import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
+def _import_module(name: str) -> ModuleType:
+    """Import a module, and run a user's again if it was edited since the last call."""
+    module = import_module(name)
+    file = file_of(module)
+    if name == "__main__" or file is None or file.suffix != ".py" or not is_users(file):
+        return module
+    source = source_text(file)
+    if _loaded_sources.setdefault(file, source) != source:
+        exec(compile(source, file, "exec"), vars(module))
+        _loaded_sources[file] = source
+    return module
+
+
 def fingerprint(thing: Any) -> str:
     """Return a digest that changes when a user's class, function or object does.
 
-    It covers the files that define the thing, and the values that it holds or has captured, but
-    not what those files import. Code without a file, as in a notebook, gets a new digest each time.
+    It covers the files that define the thing, and the values and the user's other code that it
+    refers to, but no file that it reads. Code without a file, as in a notebook, gets a new digest
+    each time.
     """
-    if isinstance(thing, _PLAIN):
+    if is_plain(thing):
         return ""
-    if inspect.isclass(thing):
-        parts = [_definition(base) for base in thing.__mro__]
-    elif inspect.isfunction(thing):
-        parts = [_definition(thing)]
-    else:
-        parts = [fingerprint(type(thing)), _digest_of_state(thing)]
-    return digest_of(part.encode() for part in parts)
-
-
-def _definition(thing: Any) -> str:
-    """Describe one class or function: by its library's version, or else by its file and values."""
-    package = sys.modules.get(thing.__module__.partition(".")[0])
     try:
-        file = Path(inspect.getfile(thing))
-    except (TypeError, OSError):
-        file = None
-    if thing.__module__ == "builtins" or (file and not _is_users(file)):
-        return f"{thing.__qualname__} {getattr(package, '__version__', '')}"
-    if file is None or not file.is_file():
+        parts = [Description().of(thing)]
+    except RecursionError:  # What is too deep to be described cannot be recognised again.
         return uuid.uuid4().hex
-    # One file may make many variants of a class, in a loop or in a function.
-    members = list(vars(thing).values()) if inspect.isclass(thing) else [thing]
-    values = [member for member in members if isinstance(member, _PLAIN)]
-    for function in filter(inspect.isfunction, members):
-        used = inspect.getclosurevars(function)
-        captured = [
-            *used.nonlocals.values(),
-            *used.globals.values(),
-            *(function.__defaults__ or ()),
-        ]
-        values += [value for value in captured if isinstance(value, _PLAIN)]
-    own_values = [value for value in values if value != thing.__module__]
-    return f"{thing.__qualname__} {digest_of([source_text(file)])} {own_values!r}"
+    if inspect.ismethod(thing):
+        parts.append(fingerprint(thing.__self__))
+    elif not (inspect.isclass(thing) or inspect.isfunction(thing)):
+        parts.append(_digest_of_state(thing))
+    return digest_of(part.encode() for part in parts)
 
 
 def _digest_of_state(thing: object) -> str:
@@ -129,6 +119,8 @@ def _digest_of_state(thing: object) -> str:
 
 def plain_text(value: Any) -> bool | int | float | str:
     """Return a setting's value as it is stored and shown: itself if plain, or else its text."""
+    if isinstance(value, np.generic):
+        value = value.item()
     if isinstance(value, bool | int | float | str):
         return value
     text = getattr(value, "__name__", None) or repr(value)
@@ -140,19 +132,7 @@ def describe_error(error: BaseException) -> str:
     """Say what an exception is, and on which line of the user's own code it arose."""
     what = f"{type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
-    if not (own := [frame for frame in frames if _is_users(Path(frame.filename))]):
+    if not (own := [frame for frame in frames if is_users(Path(frame.filename))]):
         return what
     frame = own[-1]
     return f"{what} ({frame.filename}, line {frame.lineno}, in {frame.name}: {frame.line})"
-
-
-def _is_users(file: Path) -> bool:
-    """Say whether a file is neither simnas's nor an installed library's."""
-    is_library = "site-packages" in file.parts or any(map(file.is_relative_to, _LIBRARY_FOLDERS))
-    is_frozen = file.name.startswith("<frozen")
-    return not (is_library or is_frozen or file in _own_files())
-
-
-@cache
-def _own_files() -> set[Path]:
-    return set(source_files().values())
