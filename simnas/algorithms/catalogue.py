@@ -190,11 +190,18 @@ def method(spec: MethodSpec) -> Method:
         # That module imports this one, and Optuna is optional.
         peer = import_module("simnas.algorithms.optuna_peer")
         return peer.optuna_method(spec.removeprefix(_OPTUNA))
-    if ":" in spec:
-        return _own_method(load_object(spec))
     if spec.endswith(".py"):
         raise InputError(f"say which class of the file is the algorithm, as in {spec}:Mine")
+    if ":" in spec:
+        return _own_method(load_object(spec))
     raise unknown("algorithm", spec, METHODS)
+
+
+def lasting_name(spec: MethodSpec) -> str:
+    """Return the name that a journal stores. A class's is the same wherever it is loaded from."""
+    if isinstance(spec, str) and (spec in METHODS or spec.startswith(_OPTUNA)):
+        return spec
+    return method(spec).label
 
 
 def _own_method(thing: object) -> Method:

@@ -12,8 +12,9 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from simnas.algorithms.catalogue import method
 from simnas.pictures.cell_diagram import draw_cell
-from simnas.search.ask_tell import DETAIL_LOG, Search
+from simnas.search.ask_tell import Search
 from simnas.search.failure_row import describe_row
+from simnas.search.one_run import DETAIL_LOG
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT

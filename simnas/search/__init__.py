@@ -1,6 +1,7 @@
 """Searching with a user's own training function.
 
 - `ask_tell`: `Search`, which joins the pieces below to an algorithm.
+- `one_run`: what one call of `Search.run` does.
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.
 - `journal` and `replay`: storing those events in a file, and resuming from it.
 - `changed_space`: keeping a journal's results when the space has changed.

@@ -1,9 +1,7 @@
 """Ask and tell: any algorithm, on any space, with your own training function."""
 
-import logging
 import uuid
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from numbers import Integral, Real
 from os import PathLike
 from threading import RLock
@@ -14,29 +12,39 @@ from msgspec.structs import replace
 from simnas.algorithms.base import Algorithm, Exhausted, Waiting
 from simnas.algorithms.catalogue import (
     DEFAULT_ALGORITHM,
+    Method,
+    MethodSpec,
     choose_settings,
     for_budget,
+    lasting_name,
     make_algorithm,
+    method,
 )
-from simnas.algorithms.result import Result
 from simnas.algorithms.settings import Settings
 from simnas.search.changed_space import events_in_space
 from simnas.search.deaths import KILLED
-from simnas.search.driver import Account, Budget, drive
-from simnas.search.events import Add, Ask, Event, Header, Retry, Start, Tell, TrialEvent
-from simnas.search.failure_row import describe_row, kind_of
+from simnas.search.driver import Budget
+from simnas.search.events import (
+    Add,
+    Ask,
+    Event,
+    Header,
+    Retry,
+    Start,
+    Tell,
+    TrialEvent,
+    stored_settings,
+)
 from simnas.search.history import SIGNS, History
 from simnas.search.journal import FIRST_VERSION, Journal
-from simnas.search.objective import Objective, Outcome, Reason, evaluate
+from simnas.search.objective import Objective, Outcome
+from simnas.search.one_run import OneRun, log_failure
 from simnas.search.replay import last_start, replay, taught
 from simnas.search.trials import NO_REASON, Trial
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.errors import InputError, unknown
-
-_log = logging.getLogger("simnas")
-DETAIL_LOG = logging.getLogger("simnas.details")
-"""It gets tracebacks and advice, which a command replaces with one message of its own."""
+from simnas.support.users_code import with_full_path
 
 
 class Search:
@@ -47,7 +55,8 @@ class Search:
 
     Args:
         space: The cells to choose from: a `Space`, or the name of a built-in one.
-        algorithm: The name of the algorithm that chooses.
+        algorithm: The algorithm that chooses: its name, a subclass of `Algorithm`, or a text such
+            as "mine.py:Mine".
         seed: The same seed and the same results lead to the same cells.
         direction: Whether to "maximize" or "minimize" the objective's value.
         settings: "paper" for the settings of the paper's figures, or a dict of changes to the
@@ -60,7 +69,7 @@ class Search:
     def __init__(
         self,
         space: Space | str,
-        algorithm: str = DEFAULT_ALGORITHM,
+        algorithm: MethodSpec = DEFAULT_ALGORITHM,
         *,
         seed: int = 0,
         direction: str = "maximize",
@@ -74,11 +83,16 @@ class Search:
             raise unknown("direction", direction, SIGNS)
         if not (isinstance(seed, Integral) and seed >= 0):
             raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
-        self.settings: Settings = choose_settings(algorithm, self.space, settings, changes)
+        self._spec: MethodSpec = with_full_path(algorithm)
+        # It is looked up once, so that an edit to a user's file cannot change a search under way.
+        self._method: Method = method(algorithm)
+        self.settings: Settings = choose_settings(self._method, self.space, settings, changes)
         # The kind of budget may change other settings, but never those that the user chose.
         given = settings if isinstance(settings, Mapping) else {}
         self._chosen: dict[str, Any] = {**given, **changes}
-        self._start: Start = Start(algorithm, int(seed), asdict(self.settings))
+        self._start: Start = Start(
+            lasting_name(algorithm), int(seed), stored_settings(self.settings)
+        )
         self._history: History = History(uuid.uuid4().hex, self.direction)
         self._lock: RLock = RLock()
         # The algorithm can always be made anew from the history, so None is a safe state for it.
@@ -240,7 +254,7 @@ class Search:
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
         if seconds is not None:
             self._use_settings(self._settings_for_seconds())
-        _Run(self, objective, Budget(seconds=seconds, queries=queries)).spend()
+        OneRun(self, objective, Budget(seconds=seconds, queries=queries)).spend()
         return self.best
 
     def close(self) -> None:
@@ -265,6 +279,8 @@ class Search:
             empty = History(self._history.search_id, self.direction)
             left_out: dict[str, Any] = {
                 "_lock": None,
+                "_method": None,
+                "settings": vars(self.settings),
                 "_algorithm": None,
                 "_abandoned": {},
                 "_in_run": set(),
@@ -274,6 +290,8 @@ class Search:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._lock = RLock()
+        self._method = method(self._spec)
+        self.settings = self._method.settings.updated(state["settings"])
         self._replay(self._events)
 
     def _begin_or_resume(self, journal: Journal) -> None:
@@ -289,7 +307,7 @@ class Search:
         else:
             events = events_in_space(header, journal.events, self.space, path)
             for_seconds = self._settings_for_seconds()
-            if last_start(events) == replace(self._start, settings=asdict(for_seconds)):
+            if last_start(events) == replace(self._start, settings=stored_settings(for_seconds)):
                 self._use_settings(for_seconds)
             self._history = History(header.id, self.direction)
             self._replay(events)
@@ -305,16 +323,16 @@ class Search:
             for number in self._journal.deaths.fatal if self._journal else ():
                 if trial := self._abandoned.get(number):
                     self.fail(trial, KILLED)
-                    _log_failure(trial)
+                    log_failure(trial)
 
     def _settings_for_seconds(self) -> Settings:
-        adapted = for_budget(self._start.algorithm, self.settings, in_seconds=True)
+        adapted = for_budget(self._method, self.settings, in_seconds=True)
         return adapted.updated(self._chosen)
 
     def _new_algorithm(self) -> Algorithm:
         """Make an algorithm that knows every result so far, and which cells are pending."""
-        start, history = self._start, self._history
-        algorithm = make_algorithm(start.algorithm, self.space, start.seed, self.settings)
+        history = self._history
+        algorithm = make_algorithm(self._method, self.space, self._start.seed, self.settings)
         for trial in history.earlier + history.finished:
             algorithm.learn(trial.cell, history.result(trial.value, trial.seconds))
         algorithm.pending.update(trial.cell for trial in history.pending.values())
@@ -324,7 +342,7 @@ class Search:
         """If these settings are new, have the algorithm start anew with them."""
         if settings != self.settings:
             self.settings = settings
-            self._start = replace(self._start, settings=asdict(settings))
+            self._start = replace(self._start, settings=stored_settings(settings))
             self._algorithm = None
 
     def _finish(self, trial: Trial, outcome: Outcome) -> None:
@@ -377,98 +395,3 @@ class Search:
                 f"a journal needs `parse(str(cell)) == cell`, which fails for {event.cell!r}"
             )
         return replace(event, cell=text)
-
-
-def _log_failure(trial: Trial) -> None:
-    _log.warning("Trial %s failed: %s. Its cell is %s", trial.number, trial.error, trial.cell)
-
-
-class _Run:
-    """One call of `Search.run`, in the three steps that the driver takes."""
-
-    def __init__(self, search: Search, objective: Objective, budget: Budget) -> None:
-        self._search = search
-        self._objective = objective
-        self._budget = budget
-        self._row = search._history.row
-        search._fail_killers()
-        self._retry_doubtful()
-        self._account = self._account_of(search.trials)
-        self._last_asked: Trial | None = None
-        # A `Result` has no room for an error's text, so each outcome waits here for its `tell`.
-        self._outcomes: dict[Trial, Outcome] = {}
-        self._logged_kinds: set[tuple[str, ...]] = set()
-
-    def spend(self) -> None:
-        """Spend the budget. A trial that is cut off, as by Ctrl-C, will be offered again."""
-        try:
-            drive(self, self._account)
-        except BaseException as error:
-            self._abandon(is_death=isinstance(error, SystemExit))
-            raise
-        search = self._search
-        if search.doubtful:
-            DETAIL_LOG.warning("The run is over, but %s", describe_row(search.doubtful))
-        elif self._last_asked is None and search.trials and search.best is None:
-            _log.warning("Every trial has failed. Call retry_failed() to have them trained again")
-
-    def ask(self) -> Trial:
-        trial = self._last_asked = self._search.ask()
-        self._search._in_run.add(self._search._number_of(trial))
-        return trial
-
-    def train(self, trial: Trial) -> Result:
-        outcome = self._outcomes[trial] = evaluate(self._objective, trial.cell)
-        return self._search._history.result(outcome.value, outcome.seconds)
-
-    def tell(self, trial: Trial, result: Result) -> None:
-        search, outcome = self._search, self._outcomes.pop(trial)
-        # The public methods are used, so that a subclass of `Search` sees every result.
-        if outcome.value is None:
-            search.fail(trial, Reason(outcome.error, outcome.traceback), outcome.seconds)
-            self._report(trial)
-        else:
-            search.tell(trial, outcome.value, outcome.seconds)
-        search._in_run.discard(search._number_of(trial))
-        # Trials that other threads have told in the meantime count towards the limit too.
-        self._account.queries = search._history.finished_count
-        if outcome.value is None and self._account.share_spent < 1 and self._row.is_long:
-            raise InputError(f"the search has stopped, as {describe_row(search.doubtful)}")
-
-    def _account_of(self, trials: list[Trial]) -> Account:
-        return Account(self._budget, len(trials), sum(trial.seconds or 0 for trial in trials))
-
-    def _retry_doubtful(self) -> None:
-        """Retry a doubtful row, and a shorter one too if the run could only return None."""
-        search, row = self._search, self._row
-        trials = search.trials
-        is_spent = self._account_of(trials).share_spent >= 1
-        is_over = is_spent or len(search._history.by_cell) == search.space.size
-        if not (row.is_doubtful or (row.is_all_there_is and is_over)):
-            return
-        in_row = set(row.trials)
-        if self._account_of([trial for trial in trials if trial not in in_row]).share_spent < 1:
-            _log.warning("The last %s trials had failed, so they are tried again", len(in_row))
-            search.retry_failed(in_row)
-
-    def _abandon(self, is_death: bool) -> None:
-        """Have the trial that was cut off offered again. `sys.exit` counts as a death."""
-        search, trial = self._search, self._last_asked
-        if trial is None or trial.number is None:
-            return
-        search._in_run.discard(trial.number)
-        if trial.number not in search._history.pending:
-            return
-        search._abandoned[trial.number] = trial
-        if search._journal and is_death:
-            search._journal.deaths.confirm(trial.number)
-        elif search._journal:
-            search._journal.deaths.take_back(trial.number)
-
-    def _report(self, trial: Trial) -> None:
-        """Log a failure, and its traceback if it is the first of its kind in this run."""
-        _log_failure(trial)
-        kind = kind_of(trial.error)
-        if trial.traceback and kind not in self._logged_kinds:
-            self._logged_kinds.add(kind)
-            DETAIL_LOG.warning("%s", trial.traceback.rstrip())

@@ -3,9 +3,12 @@
 Their tags and the names of their fields are the journal's format, so they must not change.
 """
 
+from math import isfinite
 from typing import Any, Generic, TypeVar
 
 import msgspec
+
+from simnas.support.users_code import plain_text
 
 # A search's events hold the cell itself, and a journal's hold its text.
 CellOrText = TypeVar("CellOrText")
@@ -31,6 +34,17 @@ class Start(Event, tag="start"):
     algorithm: str
     seed: int
     settings: dict[str, Any]
+
+
+def stored_settings(settings: object) -> dict[str, Any]:
+    """Return the settings as a `Start` holds them. What JSON would change is held as text."""
+    return {name: _stored(value) for name, value in vars(settings).items()}
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, float) and not isfinite(value):
+        return str(value)
+    return None if value is None else plain_text(value)
 
 
 class Ask(Event, Generic[CellOrText], tag="ask"):

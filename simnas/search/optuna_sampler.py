@@ -13,7 +13,7 @@ from optuna.search_space import intersection_search_space
 from optuna.trial import FrozenTrial, TrialState
 
 from simnas.algorithms.base import Exhausted, Waiting
-from simnas.algorithms.catalogue import DEFAULT_ALGORITHM, method
+from simnas.algorithms.catalogue import DEFAULT_ALGORITHM, MethodSpec, method
 from simnas.search.ask_tell import Search
 from simnas.search.trials import Trial
 from simnas.spaces.categorical import CategoricalSpace
@@ -33,7 +33,7 @@ class OptunaSampler(BaseSampler):
     to wait for a running one.
 
     Args:
-        algorithm: The name of the algorithm, as for `Search`.
+        algorithm: The algorithm, as for `Search`.
         seed: The seed of the algorithm and of the random draws.
         choices: The options of each parameter to search. By default, the categorical parameters
             that all complete trials share are searched.
@@ -42,7 +42,7 @@ class OptunaSampler(BaseSampler):
 
     def __init__(
         self,
-        algorithm: str = DEFAULT_ALGORITHM,
+        algorithm: MethodSpec = DEFAULT_ALGORITHM,
         *,
         seed: int = 0,
         choices: Mapping[str, Sequence[Any]] | None = None,
