@@ -12,6 +12,7 @@ from simnas.version import VERSION
 
 # Editors and type checkers read these imports. A running program uses `__getattr__` instead.
 if TYPE_CHECKING:
+    from simnas.algorithms.algorithm_check import check_algorithm
     from simnas.algorithms.base import Algorithm, Exhausted, Stepwise, Waiting
     from simnas.algorithms.result import Result
     from simnas.benchmarks.base import Benchmark, Score
@@ -33,7 +34,8 @@ if TYPE_CHECKING:
     from simnas.spaces.categorical import CategoricalSpace
     from simnas.spaces.edge_cells import EdgeCellSpace
     from simnas.spaces.node_cells import NodeCellSpace
-    from simnas.support.errors import InputError
+    from simnas.spaces.space_check import check_space
+    from simnas.support.errors import ContractError, InputError
     from simnas.training.classifier import Classifier as Classifier
     from simnas.training.images.data import ImageData as ImageData
     from simnas.training.nets.building import build_network
@@ -46,6 +48,7 @@ __all__ = [
     "Algorithm",
     "Benchmark",
     "CategoricalSpace",
+    "ContractError",
     "EdgeCellSpace",
     "Exhausted",
     "InputError",
@@ -60,6 +63,8 @@ __all__ = [
     "Trial",
     "Waiting",
     "build_network",
+    "check_algorithm",
+    "check_space",
     "compare",
     "draw_cell",
     "draw_network",
@@ -85,7 +90,10 @@ _MODULE_OF = {
     "Algorithm": "simnas.algorithms.base",
     "Stepwise": "simnas.algorithms.base",
     "Result": "simnas.algorithms.result",
+    "check_algorithm": "simnas.algorithms.algorithm_check",
+    "ContractError": "simnas.support.errors",
     # Spaces
+    "check_space": "simnas.spaces.space_check",
     "get_space": "simnas.spaces",
     "Space": "simnas.spaces.base",
     "CategoricalSpace": "simnas.spaces.categorical",

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """A file, name or number that simnas cannot use. The message gives the cause and the mend."""
 
 
+class ContractError(AssertionError):
+    """An algorithm or a space breaks a rule. The message gives the rule and the mend."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Return the error for a name that is not known. It lists the known ones, and the closest."""
     names = list(known)

@@ -1,10 +1,9 @@
-import random
 from copy import copy
 
 import numpy as np
 import pytest
 
-from simnas import load_benchmark
+from simnas import check_algorithm, load_benchmark
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.algorithms.catalogue import make_algorithm, paper_settings
 from simnas.benchmarks.base import Benchmark
@@ -99,12 +98,16 @@ def test_a_run_is_blind_to_scores_it_never_paid_for(name, variant):
 
 
 @each_variant
-def test_a_seed_fixes_the_run_and_global_generators_stay_untouched(builtin, variant):
-    before = random.getstate(), repr(np.random.get_state())  # noqa: NPY002
+@pytest.mark.parametrize("searched", [None, "101"])
+def test_the_algorithm_keeps_the_rules(variant, searched):
+    check_algorithm(variant.algorithm, searched, settings=vars(variant.settings("101")))
+
+
+@each_variant
+def test_the_runner_hands_on_the_seed(builtin, variant):
     runs = [run_search(builtin, variant, Budget(seconds=4e4), seed) for seed in (1, 1, 2)]
     assert without_timing(runs[0]) == without_timing(runs[1])
     assert runs[0].incumbents != runs[2].incumbents
-    assert before == (random.getstate(), repr(np.random.get_state()))  # noqa: NPY002
 
 
 @each_variant
@@ -121,11 +124,10 @@ def test_a_small_space_is_exhausted_without_a_repeat(builtin, variant, space, mo
 
 @each_variant
 @pytest.mark.parametrize("failing", [3, 1])
-def test_failed_trials_never_enter_a_prediction(builtin, variant, failing):
+def test_failed_trials_end_no_search_and_give_no_prediction(builtin, variant, failing):
     algorithm = start(variant, builtin.space)
     cells = drive(algorithm, lambda c: builtin.mean(c).valid if hash(c) % failing else np.nan, 120)
     assert len(set(cells)) == 120
-    assert all(np.isfinite(value) for value in algorithm.predictions().values())
     assert failing > 1 or not algorithm.predictions()
 
 

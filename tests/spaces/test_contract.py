@@ -1,15 +1,11 @@
 """What the algorithms rely on, for every space."""
 
-import pickle
 import zlib
-from collections import Counter
-from itertools import islice
 
 import numpy as np
 import pytest
-from scipy.stats import chisquare
 
-from simnas import Search
+from simnas import Search, check_space
 from tests.example_spaces import ANY_SPACE, SPACES
 
 
@@ -24,64 +20,16 @@ def cells(space):
     return [space.sample(rng) for _ in range(60)]
 
 
-def test_sampling_is_seeded_and_varied(space, cells):
-    rng = np.random.default_rng(0)
-    assert [space.sample(rng) for _ in cells] == cells
+def test_the_space_keeps_the_rules(space):
+    check_space(space)
+
+
+def test_cells_vary_and_have_moves_and_features_of_their_own(space, cells):
+    """A tiny or a continuous space may do worse, so `check_space` asks for less."""
     assert len(set(cells)) > 10
-
-
-def test_text_and_pickles_give_the_cell_back(space, cells):
-    for cell in cells:
-        assert space.parse(str(cell)) == cell == pickle.loads(pickle.dumps(cell))
-
-
-def test_keys_tell_cells_apart(space, cells):
-    keys = np.array([space.key(cell) for cell in cells], np.int64)
-    assert len(set(keys.tolist())) == len(set(cells))
-
-
-def test_vector_is_the_inverse_of_decode(space, cells):
-    rng = np.random.default_rng(1)
-    for cell in cells:
-        if (vector := space.vector(cell, rng)) is None:
-            pytest.skip("this space has no inverse, which is optional")
-        assert vector.shape == (space.dimensions,)
-        assert ((vector >= 0) & (vector <= 1)).all()
-        assert space.decode(vector) == cell
-
-
-@pytest.mark.parametrize("edge", [0.0, 1.0])
-def test_the_corners_decode(space, edge):
-    cell = space.decode(np.full(space.dimensions, edge))
-    assert cell is None or space.parse(str(cell)) == cell
-
-
-def test_neighbours_are_distinct_cells(space, cells):
-    for cell in cells[:15]:
-        neighbours = space.neighbours(cell)
-        assert neighbours
-        assert len(set(neighbours) - {cell}) == len(neighbours)
-        assert all(space.parse(str(other)) == other for other in neighbours)
-        shuffled = list(space.shuffled_neighbours(cell, np.random.default_rng(2)))
-        assert sorted(map(str, shuffled)) == sorted(map(str, neighbours))
-
-
-def test_every_neighbour_is_as_likely_to_come_first_or_second(space, cells):
-    rng = np.random.default_rng(3)
-    for cell in cells[:2]:
-        neighbours = space.neighbours(cell)
-        draws = range(8 * len(neighbours))
-        starts = [list(islice(space.shuffled_neighbours(cell, rng), 2)) for _ in draws]
-        for at_one_place in zip(*starts, strict=True):
-            counts = Counter(at_one_place)
-            assert chisquare([counts[other] for other in neighbours]).pvalue > 1e-4
-
-
-def test_features_are_in_range_and_tell_cells_apart(space, cells):
+    assert all(space.neighbours(cell) for cell in cells[:15])
     table = space.feature_table(cells)
-    assert -1 <= table.min() <= table.max() < space.feature_count
     assert len({frozenset(row) - {-1} for row in table.tolist()}) > 0.9 * len(set(cells))
-    assert len(space.feature_table([])) == 0
 
 
 @pytest.mark.parametrize("algorithm", ANY_SPACE)
