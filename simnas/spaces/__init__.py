@@ -3,7 +3,7 @@
 `base` has the interface. `nb101/` and `darts/` are the spaces of NAS-Bench-101 and 301, whose cells
 are single integers (`keyed`). Users make their own with `categorical`, `node_cells` or
 `edge_cells`, which also has NAS-Bench-201's space. Spaces of graphs share `graph_text` and
-`graph_measures`.
+`graph_measures`. `space_check` tries the rules that every space must keep.
 """
 
 from simnas.spaces.base import Space
