@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from simnas.algorithms.base import Algorithm, Exhausted, Stepwise, Waiting
     from simnas.algorithms.result import Result
     from simnas.benchmarks.base import Benchmark, Score
+    from simnas.benchmarks.columnar.opening import load_table
     from simnas.benchmarks.loading import load_benchmark
     from simnas.cate.encoder import load_encoder
     from simnas.commands.contest import compare
@@ -73,6 +74,7 @@ __all__ = [
     "load_benchmark",
     "load_encoder",
     "load_results",
+    "load_table",
     "main",
     "pretrain_main",
 ]  # fmt: skip
@@ -101,6 +103,7 @@ _MODULE_OF = {
     "NodeCellSpace": "simnas.spaces.node_cells",
     # Benchmarks and encoders
     "load_benchmark": "simnas.benchmarks.loading",
+    "load_table": "simnas.benchmarks.columnar.opening",
     "Benchmark": "simnas.benchmarks.base",
     "Score": "simnas.benchmarks.base",
     "load_encoder": "simnas.cate.encoder",

@@ -1,9 +1,10 @@
 """What every source of scores offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
+from types import MappingProxyType
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,12 +17,26 @@ SCORE_COLUMNS = 3
 VALID, TEST, SECONDS = range(SCORE_COLUMNS)
 
 
-class Score(NamedTuple):
-    """The outcome of one training. Accuracies are fractions; what the source lacks is None."""
-
+class _Triple(NamedTuple):
     valid: float
     test: float | None
     seconds: float | None
+
+
+class Score(_Triple):
+    """The outcome of one training, which unpacks to valid, test and seconds.
+
+    `valid` is the objective in its own unit, or NaN if the training failed. Accuracies of built-in
+    benchmarks are fractions. What the source lacks is None.
+    """
+
+    metrics: Mapping[str, float] = MappingProxyType({})
+    """All that a table says of the same training, by the names of its columns."""
+
+    @property
+    def value(self) -> float:
+        """Another name for `valid`, which suits an objective such as a latency."""
+        return self.valid
 
     @classmethod
     def of(cls, valid: float, test: float, seconds: float) -> "Score":

@@ -209,7 +209,7 @@ class CategoricalSpace(BatchedSpace):
         picks = [_UNPICKED] * self.dimensions
         for name, spelled in picked.items():
             at = _position("choice", name, names)
-            picks[at] = self._pick(at, spelled)
+            picks[at] = self.pick(at, spelled)
         if _UNPICKED in picks:
             missing = names[picks.index(_UNPICKED)]
             raise InputError(f"it lacks {missing}; write name=option for every choice")
@@ -218,7 +218,7 @@ class CategoricalSpace(BatchedSpace):
             raise InfeasibleError("that combination is not feasible")
         return cell
 
-    def _pick(self, at: int, spelled: Any) -> int:
+    def pick(self, at: int, spelled: Any) -> int:
         """Find an option of a choice by its label, or else by its value, as 64 is found by 64.0."""
         label, labels = label_of(spelled), self.layout.labels[at]
         if label not in labels and len(equal := self._equal_picks(at, spelled)) == 1:

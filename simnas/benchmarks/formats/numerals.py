@@ -40,11 +40,19 @@ class Numbers(NamedTuple):
 def is_numeric(column: Column) -> bool:
     """Say whether each text of the column is a number, in any notation, or a missing value."""
     return _plain_floats(column) is not None or all(
-        _is_missing(digits)
-        or _INFINITE.fullmatch(digits)
-        or any(numeral.fullmatch(digits) for numeral in _NUMERALS.values())
-        for digits in map(_digits, column.texts)
+        is_numeral(text) or is_missing(text) for text in column.texts
     )
+
+
+def is_numeral(text: str) -> bool:
+    """Say whether the text is a number, in any notation."""
+    digits = _digits(text)
+    return any(pattern.fullmatch(digits) for pattern in (*_NUMERALS.values(), _INFINITE))
+
+
+def is_missing(text: str) -> bool:
+    """Say whether the text stands for no number, as a blank, "NA" or "#DIV/0!" does."""
+    return text.lower() in _MISSING or SPREADSHEET_ERROR.fullmatch(text) is not None
 
 
 def read_numbers(
@@ -97,10 +105,10 @@ def _numbers(column: Column, decimal: str, has_thousands: bool) -> Numbers:
     first_code: dict[bool, int] = {}  # This holds the first text with a percent sign, and without.
     for code, text in enumerate(column.texts):
         digits = _digits(text)
-        if _is_missing(digits):
+        if is_missing(digits):
             continue
-        is_numeral = _NUMERALS[decimal].fullmatch(digits) or _INFINITE.fullmatch(digits)
-        if not is_numeral or (thousands in digits and not has_thousands):
+        is_number = _NUMERALS[decimal].fullmatch(digits) or _INFINITE.fullmatch(digits)
+        if not is_number or (thousands in digits and not has_thousands):
             raise _refusal(
                 column,
                 code,
@@ -132,10 +140,6 @@ def _digits(text: str) -> str:
     bare = text.strip().lower().replace("\N{MINUS SIGN}", "-")
     bare = bare.removesuffix("%") if bare.endswith("%") else bare.removeprefix("%")
     return _THOUSANDS_GAP.sub("", bare.strip())
-
-
-def _is_missing(digits: str) -> bool:
-    return digits in _MISSING or SPREADSHEET_ERROR.fullmatch(digits) is not None
 
 
 def _refusal(column: Column, code: int, problem: str) -> InputError:

@@ -1,0 +1,7 @@
+"""Any table with a column for each choice, as a benchmark.
+
+`opening` has `load_table`. It reads a file or a DataFrame into `fields`, after `blemishes` has
+refused what is no data. `roles` decides what each field is. Where the user does not name the
+choices, `inference` finds them, from the table's structure and the `vocabulary` of usual names.
+`placing` finds each row's cell, `trainings` arranges the scores, and `benchmark` answers queries.
+"""

@@ -1,0 +1,191 @@
+"""A table's columns as numbers, truth values or labels, alike from a file and a DataFrame."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simnas.benchmarks.columnar import vocabulary
+from simnas.benchmarks.formats.delimited import MAX_ROWS
+from simnas.benchmarks.formats.numerals import is_missing, is_numeric, read_numbers
+from simnas.benchmarks.formats.sheet import Column, Sheet
+from simnas.spaces.tabular.axis import Option, find_option
+from simnas.support.arrays import Flags, Floats, Ints
+from simnas.support.errors import InputError, excerpt, unknown
+
+_WORDS_OF_OPTIONS = {"none", "null", "-"}  # Among labels, these are options and not blanks.
+_TRUTHS = {"true": True, "false": False}
+_THOUSANDS = re.compile(r"\d{1,2},\d{3}")
+_LARGEST_EXACT = 2**53  # Floats hold every whole number up to this.
+_LARGEST_KEY = 2**62
+_VALUES_SHOWN = 12
+
+
+class Field(NamedTuple):
+    """A column whose texts have been understood. Equal values share a code, however spelled."""
+
+    column: Column
+    values: Floats | list[Option]
+    """The distinct values in ascending order. A blank comes last, as NaN or None."""
+    codes: Ints
+    """For each row, the index of its value."""
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.values, np.ndarray)
+
+    @property
+    def numbers(self) -> Floats:
+        """Each row's number."""
+        return np.asarray(self.values, np.float64)[self.codes]
+
+    @property
+    def blanks(self) -> Flags:
+        """Whether each row is blank."""
+        last = self.values[-1]
+        has_blank = last is None or (isinstance(last, float) and np.isnan(last))
+        return (self.codes == len(self.values) - 1) & has_blank
+
+    def options(self) -> list[Option]:
+        """Return the values as plain objects. Numbers are integers if all of them are whole."""
+        if not isinstance(self.values, np.ndarray):
+            return self.values
+        numbers = self.values[~np.isnan(self.values)]
+        if (np.abs(numbers) <= _LARGEST_EXACT).all() and (numbers == numbers.round()).all():
+            numbers = numbers.astype(np.int64)
+        return numbers.tolist() + [None] * (len(self.values) - len(numbers))
+
+
+def sheet_of_frame(frame: Any) -> Sheet:
+    """Return a DataFrame as the texts of its CSV file, in which the first row is on line 2.
+
+    An index counts as columns if it has names.
+    """
+    if named := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(named)
+    if not 0 < len(frame) <= MAX_ROWS:
+        raise InputError(f"a table has 1 to {MAX_ROWS:,} rows, and this one has {len(frame):,}")
+    columns, lines = {}, np.arange(len(frame)) + 2
+    for label, series in frame.items():
+        name = str(label).strip()
+        if name in columns:
+            raise InputError(f"two columns are named {name!r}; rename one")
+        if series.dtype == object:  # Lists cannot be hashed, and True would be taken for 1.
+            series = series.map(str, na_action="ignore")
+        codes, values = series.factorize()
+        # NumPy spells a 32-bit float as briefly as it was given.
+        listed = np.asarray(values) if series.dtype == np.float32 else values.tolist()
+        texts = [str(value).strip() for value in listed] + [""] * int(codes.min() < 0)
+        columns[name] = Column(name, texts, codes.astype(np.int64) % len(texts), lines)
+    return Sheet(columns, ",", [])
+
+
+def column_named(sheet: Sheet, name: str) -> str:
+    """Return the table's spelling of a name. Letter case counts only where it tells two apart."""
+    if str(name) in sheet.columns:
+        return str(name)
+    alike = [other for other in sheet.columns if other.lower() == str(name).strip().lower()]
+    if len(alike) != 1:
+        raise unknown("column", name, sheet.columns)
+    return alike[0]
+
+
+def rows_where(sheet: Sheet, where: Mapping[str, Any]) -> Sheet:
+    """Return the rows that have those values, which may be given as text."""
+    for name, wanted in where.items():
+        field = read_fields(sheet._replace(columns={name: sheet.columns[name]}))[name]
+        options = field.options()
+        code = find_option({option: code for code, option in enumerate(options)}, wanted)
+        if code is None:
+            shown = ", ".join(map(str, options[:_VALUES_SHOWN]))
+            more = " and more" if len(options) > _VALUES_SHOWN else ""
+            raise InputError(f"no row has {name} {excerpt(wanted)}; there are {shown}{more}")
+        sheet = sheet.select(field.codes == code)
+    return sheet
+
+
+def read_fields(sheet: Sheet) -> dict[str, Field]:
+    """Return every column as a field."""
+    columns = {
+        name: _in_seconds(column._replace(name=name)) for name, column in sheet.columns.items()
+    }
+    numeric = [name for name, column in columns.items() if _holds_numbers(column, sheet)]
+    numbers = read_numbers(sheet._replace(columns=columns), numeric)
+    return {
+        name: _of_numbers(column, numbers[name].values) if name in numbers else _of_labels(column)
+        for name, column in columns.items()
+    }
+
+
+def _in_seconds(column: Column) -> Column:
+    """Return a column of durations, as pandas writes them, in seconds. Leave any other as it is."""
+    if " days " in max(column.texts[:2], key=len):
+        import pandas as pd
+
+        with suppress(ValueError):
+            seconds = pd.to_timedelta(list(column.texts)).total_seconds()
+            return column._replace(texts=[f"{value:.6f}" for value in seconds])
+    return column
+
+
+def _holds_numbers(column: Column, sheet: Sheet) -> bool:
+    if not is_numeric(column):
+        return False
+    if vocabulary.is_metric(column.name):
+        return True
+    # Where commas separate fields, a choice like "64,64" is a list, but "1,024" is a number.
+    with_commas = [text for text in column.texts if "," in text]
+    if sheet.separator == "," and not all(map(_THOUSANDS.fullmatch, with_commas)):
+        return not any("." in other.texts[0] for other in sheet.columns.values())
+    return not all(map(is_missing, column.texts)) or column.texts == [""]
+
+
+def _of_numbers(column: Column, numbers: Floats) -> Field:
+    of_texts = np.empty(len(column.texts))
+    of_texts[column.codes] = numbers + 0.0  # This turns -0.0 into 0.0.
+    values, codes = np.unique(of_texts, return_inverse=True)
+    return Field(column, values, codes[column.codes])
+
+
+def _of_labels(column: Column) -> Field:
+    labels = list(map(_label, column.texts))
+    filled: set[Any] = set(labels) - {None}
+    read: list[Option] = list(labels)
+    if all(label.lower() in _TRUTHS for label in filled):
+        read = [None if label is None else _TRUTHS[label.lower()] for label in labels]
+        filled = set(read) - {None}
+    values = sorted(filled) + [None] * (None in read)
+    code_of = {value: code for code, value in enumerate(values)}
+    return Field(column, values, np.array([code_of[value] for value in read])[column.codes])
+
+
+def _label(text: str) -> str | None:
+    if is_missing(text) and text.lower() not in _WORDS_OF_OPTIONS:
+        return None
+    return unicodedata.normalize("NFC", text)
+
+
+def combined(fields: Collection[Field], start: Ints) -> Ints:
+    """Return a key for each row, which orders the rows by `start` and then by the fields."""
+    keys, limit = start, int(start.max()) + 1
+    for field in fields:
+        if limit * len(field.values) > _LARGEST_KEY:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            limit = len(distinct)
+        keys, limit = keys * len(field.values) + field.codes, limit * len(field.values)
+    return keys
+
+
+def count_combinations(fields: Collection[Field]) -> int:
+    """Return how many distinct combinations of values the rows have in those fields."""
+    if not fields:
+        return 1
+    first, *others = fields
+    return 1 + int(np.count_nonzero(np.diff(np.sort(combined(others, first.codes)))))

@@ -1,0 +1,214 @@
+"""`load_table`: any table of trainings, from a file or a DataFrame, as a benchmark."""
+
+import hashlib
+import warnings
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simnas.benchmarks.base import Benchmark, Source
+from simnas.benchmarks.columnar import blemishes, vocabulary
+from simnas.benchmarks.columnar.benchmark import ColumnarTable, Description
+from simnas.benchmarks.columnar.fields import (
+    Field,
+    column_named,
+    read_fields,
+    rows_where,
+    sheet_of_frame,
+)
+from simnas.benchmarks.columnar.placing import columns_for, packed, place_rows
+from simnas.benchmarks.columnar.roles import Roles, assign_roles, refuse_further_choices
+from simnas.benchmarks.columnar.trainings import arrange, is_running_time
+from simnas.benchmarks.conversion import Converted, shared
+from simnas.benchmarks.formats.delimited import read_sheet
+from simnas.benchmarks.formats.numerals import read_numbers
+from simnas.benchmarks.formats.sheet import Sheet
+from simnas.spaces import get_space
+from simnas.spaces.base import Space
+from simnas.support.disk_cache import Arrays
+from simnas.support.errors import InputError
+from simnas.support.files import expanded
+
+_SUFFIXES = (".gz", ".csv", ".tsv", ".txt")
+
+
+class _Request(NamedTuple):
+    """What the user says about a table."""
+
+    minimize: str | None
+    maximize: str | None
+    choices: Sequence[str] | None
+    step: str | None
+    where: Mapping[str, Any]
+    space: Space | None
+
+
+def load_table(
+    data: Any,
+    *,
+    minimize: str | None = None,
+    maximize: str | None = None,
+    choices: Sequence[str] | None = None,
+    step: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    space: Space | str | int | None = None,
+    dataset: str | None = None,
+    seed: int | None = None,
+    noise_free: bool = False,
+) -> Benchmark:
+    """Return a table of trainings as a benchmark. Its `source.reading` says how it was read.
+
+    Args:
+        data: The path of a CSV file, which may be gzipped, or a DataFrame.
+        minimize: The column that searches minimise. A blank or infinite value is a failure.
+        maximize: The column that searches maximise instead.
+        choices: The columns that make a cell. By default they are inferred.
+        step: The column along which a training has several rows, by default one like "epoch".
+        where: Keeps only the rows with these values, such as {"task": "heart"}.
+        space: A space, or a built-in one's name, whose cells the rows are. By default the space
+            is made from the choices.
+        dataset: Which data set to read, from files that hold several.
+        seed: Fixes which repeats the queries draw.
+        noise_free: Whether a query gives the mean of a cell's repeats, and not one of them.
+    """
+    if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+    if not isinstance(where, Mapping | None):
+        raise InputError('give where as a dict, like {"task": "heart"}')
+    if isinstance(choices, str):
+        choices = choices.split(",")
+    given = None if space is None else get_space(space)
+    request = _Request(minimize, maximize, choices, step, where or {}, given)
+    if dataset is not None:
+        raise InputError("a table has no data sets to choose from; pick its rows with where")
+    label = str(data) if isinstance(data, str | PathLike) else "the DataFrame"
+    try:
+        sheet, name = _read(data)
+        converted = _convert(sheet, name, request)
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
+    if converted.source.warning:
+        warnings.warn(converted.source.warning, stacklevel=2)
+    table = ColumnarTable(converted, space if isinstance(space, Space | None) else str(space))
+    table.noise_free = noise_free
+    return table.seeded(seed)
+
+
+def _read(data: Any) -> tuple[Sheet, str]:
+    """Return the table's columns of text, and a short name for it."""
+    if not isinstance(data, str | PathLike):
+        import pandas as pd
+
+        if not isinstance(data, pd.DataFrame):
+            raise InputError(f"got a {type(data).__name__}; give a DataFrame or a file's path")
+        return sheet_of_frame(data), "table"
+    path = expanded(data)
+    try:
+        return read_sheet(path), _stem(path)
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror or error}. Check the path") from None
+
+
+def _stem(path: Path) -> str:
+    while path.suffix.lower() in _SUFFIXES:
+        path = path.with_suffix("")
+    return path.name
+
+
+def _convert(sheet: Sheet, name: str, request: _Request) -> Converted:
+    if (request.minimize is None) == (request.maximize is None):
+        raise InputError(
+            "name one column to --minimize or to --maximize (minimize= or maximize= in Python), "
+            f"from {', '.join(sheet.columns)}"
+        )
+    direction, sign = ("maximize", 1) if request.minimize is None else ("minimize", -1)
+    where = {column_named(sheet, column): value for column, value in request.where.items()}
+    sheet = rows_where(sheet, where)
+    fields = read_fields(sheet)
+    roles = _roles(sheet, fields, column_named(sheet, getattr(request, direction)), request)
+    placed = place_rows([fields[choice] for choice in roles.choices], request.space)
+    arrays = {**placed.arrays, **arrange(fields, roles, placed.places, sign)}
+    if np.isnan(arrays["means"][:, roles.metrics.index(roles.objective)]).all():
+        raise InputError(f"no training has a finite {roles.objective}; name another column")
+
+    test = vocabulary.counterpart_on_test(roles.objective, roles.metrics)
+    seconds = vocabulary.seconds_among(roles.metrics)
+    if seconds and not is_running_time(arrays, roles.metrics.index(seconds)):
+        seconds = None
+    scored = [roles.metrics.index(n) if n else None for n in (roles.objective, test, seconds)]
+    identity = request.space.identity if request.space else None
+    picked = "".join(f", {column}={value}" for column, value in where.items())
+    source = Source(
+        label=f"the table {name}{picked}" if name != "table" else f"a table{picked}",
+        digest=_digest(arrays, [roles.metrics, scored, direction, identity]),
+        has_test=test is not None,
+        has_seconds=seconds is not None,
+        warning="; ".join(f"{name}: {remark}" for remark in sheet.remarks),
+        objective=roles.objective,
+        direction=direction,
+        reading=_reading(roles, test, seconds, arrays),
+    )
+    arrays["description"] = packed(Description(name, roles.metrics, scored))
+    return shared(source, arrays)
+
+
+def _roles(sheet: Sheet, fields: Mapping[str, Field], objective: str, request: _Request) -> Roles:
+    """Decide what each column is, and refuse blemishes that would mislead that decision."""
+    step = None if request.step is None else column_named(sheet, request.step)
+    choices = None
+    if request.choices is not None:
+        choices = [column_named(sheet, choice) for choice in request.choices]
+        if not choices:
+            raise InputError(f"name one choice or more, from {', '.join(fields)}")
+    texts = [name for name, field in fields.items() if not field.is_numeric]
+    blemishes.refuse_totals(sheet, texts)
+    if objective in texts:
+        read_numbers(sheet, [objective])  # This names the line of the first text that is no number.
+        raise InputError(f"{objective} must hold numbers; name another column")
+    for name in texts:
+        if name not in (choices or ()) and not vocabulary.is_record(name):
+            blemishes.refuse_stray_words(fields[name].column)
+
+    if choices is None and request.space is not None:
+        choices = columns_for(request.space, fields)
+    fixed = [column_named(sheet, column) for column in request.where]
+    roles = assign_roles(fields, objective, choices, step, fixed)
+    if request.choices is None and request.space is not None:
+        refuse_further_choices(fields, roles)
+    for name in roles.choices:
+        if request.space is None and isinstance(fields[name].values[0], str):
+            blemishes.refuse_mixed_spellings(fields[name].column)
+    return roles
+
+
+def _digest(arrays: Arrays, facts: list[Any]) -> str:
+    """Return a digest of the cells and their scores, wherever the table came from."""
+    digest = hashlib.sha256(repr(facts).encode())
+    for array in arrays.values():
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _reading(roles: Roles, test: str | None, seconds: str | None, arrays: Arrays) -> str:
+    """Return the sentence that tells the user how the table was understood."""
+    ends = arrays["points"][arrays["curve_starts"][1:] - 1, roles.metrics.index(roles.objective)]
+    cells, failed = len(arrays["means"]), np.count_nonzero(np.isnan(ends))
+    unmarked = ["rows with the same choices"] if len(ends) > cells else []
+    columns: dict[str, Sequence[str | None]] = {
+        "choices": roles.choices,
+        "repeats": roles.repeats or unmarked,
+        "step": [roles.step],
+        "objective": [roles.objective],
+        "test": [test],
+        "seconds": [seconds],
+        "other metrics": [m for m in roles.metrics if m not in (roles.objective, test, seconds)],
+        "not used": roles.unused,
+    }
+    listed = {role: ", ".join(filter(None, names)) for role, names in columns.items()}
+    clauses = "; ".join(f"{role}: {names}" for role, names in listed.items() if names)
+    counts = f"{cells:,} cells and {len(ends):,} trainings, of which {failed:,} failed"
+    return f"It has {counts}; {clauses}."

@@ -1,0 +1,108 @@
+"""The part of a space that a table covers."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from simnas.spaces.base import NO_FEATURE, BatchedSpace, Cell, Gene, Space
+from simnas.spaces.tabular.nearness import near_rows
+from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError, excerpt
+
+
+class Subspace(BatchedSpace):
+    """Some cells of a whole space, with that space's vectors, features and measures.
+
+    A vector of any other cell decodes to the nearest one by the Jaccard distance. A move is one of
+    the whole space's. If the table has none of those, it goes to a near cell.
+    """
+
+    size: int
+
+    def __init__(self, whole: Space, cells: Sequence[Cell]) -> None:
+        self.whole, self._cells = whole, cells
+        self._members = set(cells)
+        self.size, self.dimensions = len(cells), whole.dimensions
+        self.feature_count, self.path_features = whole.feature_count, whole.path_features
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Subspace, (self.whole, self._cells)
+
+    @property
+    def name(self) -> str:
+        return f"{self.whole.name}-part"
+
+    @property
+    def title(self) -> str:
+        return f"the table's part of {self.whole.title}"
+
+    @cached_property
+    def identity(self) -> str:  # type: ignore[override]
+        digest = hashlib.sha256(np.sort(self.whole.keys(self._cells)).tobytes()).hexdigest()
+        return f"part of {self.whole.identity} ({digest[:16]})"
+
+    def cell(self, spelled: Any) -> Cell:
+        cell = self.whole.cell(spelled)
+        if cell not in self._members:
+            raise InputError(f"the table has no row for {excerpt(cell)}")
+        return cell
+
+    def parse(self, text: str) -> Cell:
+        return self.cell(text)
+
+    def key(self, cell: Cell) -> int:
+        return self.whole.key(cell)
+
+    def cells(self) -> Iterator[Cell]:
+        return iter(self._cells)
+
+    def sample(self, rng: np.random.Generator) -> Cell:
+        """Return any of the cells with equal chance."""
+        return self._cells[int(rng.random() * self.size)]
+
+    def genes(self) -> list[Gene]:
+        return self.whole.genes()
+
+    def decode_many(self, vectors: Floats) -> list[Cell | None]:
+        return [
+            cell if cell is None or cell in self._members else self._nearest(cell)
+            for cell in self.whole.decode_many(vectors)
+        ]
+
+    def vector(self, cell: Cell, rng: np.random.Generator) -> Floats | None:
+        return self.whole.vector(cell, rng)
+
+    def neighbours(self, cell: Cell) -> list[Cell]:
+        if moves := [other for other in self.whole.neighbours(cell) if other in self._members]:
+            return moves
+        places = near_rows(self._distances(cell), self._cells.index(cell))
+        return [self._cells[place] for place in places.tolist()]
+
+    def feature_table(self, cells: Sequence[Cell]) -> Ints:
+        return self.whole.feature_table(cells)
+
+    def measures(self, cells: Sequence[Cell]) -> Levels:
+        return self.whole.measures(cells)
+
+    def _nearest(self, cell: Cell) -> Cell:
+        return self._cells[int(self._distances(cell).argmin())]
+
+    def _distances(self, cell: Cell) -> Floats:
+        """Return the Jaccard distance from any cell of the whole space to each of this one."""
+        owners, counts = self._index
+        bits = set(self.whole.feature_table([cell])[0].tolist()) - {NO_FEATURE}
+        sharing = np.concatenate([np.empty(0, np.int64), *(owners[bit] for bit in bits)])
+        shared = np.bincount(sharing, minlength=self.size)
+        return 1 - shared / np.maximum(counts + len(bits) - shared, 1)
+
+    @cached_property
+    def _index(self) -> tuple[list[Ints], Ints]:
+        """The places of the cells that have each feature, and each cell's count of features."""
+        table = self.whole.feature_table(self._cells)
+        places, columns = np.nonzero(table != NO_FEATURE)
+        bits, places = np.divmod(np.unique(table[places, columns] * self.size + places), self.size)
+        owners = np.split(places, bits.searchsorted(np.arange(1, self.feature_count)))
+        return owners, np.bincount(places, minlength=self.size)
