@@ -70,6 +70,14 @@ class Contender:
         """Its name for people, with the changed settings."""
         return self.configuration.labelled(method(self.algorithm).label)
 
+    def check_files(self) -> None:
+        """Refuse to run a named file that is no longer the one that the runs are stored under."""
+        parts = [self.algorithm, *self.changes.values()]
+        if any(map(names_a_file, parts)) and all(part == plain_text(part) for part in parts):
+            now = Contender.of(self.algorithm, self.changes, self.configuration.scale_free)
+            if now.configuration.code != self.configuration.code:
+                raise InputError(f"the file of {self.label} was edited while it ran; run again")
+
     def check(self, space: Space) -> None:
         """Refuse a change that is wrong, and warn of one that has no effect."""
         base = None if self.configuration.scale_free else "paper"

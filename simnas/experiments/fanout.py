@@ -102,6 +102,7 @@ def run_seeds(benchmark: Benchmark, task: Task) -> Batch:
             "a worker has another simnas or encoder than this command; "
             "install the same one everywhere, and start the workers again"
         )
+    task.contender.check_files()
     # The matrices are small and every core has a worker, so threads would only get in the way.
     with _thread_pools().limit(limits=1):
         return _run(benchmark, task, experiment.budget)
