@@ -12,7 +12,7 @@ The imports stand inside the functions, so that --help and a wrong call do not w
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from simnas.commands.figure_options import check_redraw, make_parser
@@ -23,22 +23,23 @@ if TYPE_CHECKING:
     from simnas.experiments.contenders import Contender
     from simnas.experiments.plan import Plan
     from simnas.experiments.store import Store
+    from simnas.experiments.studies.study import Measure
 
 
 def regenerate(options: Namespace, command: str) -> None:
     """Make every run that the figures need and the output folder lacks, then draw them."""
     from simnas.commands.defaults import folder_of, seeds_of
-    from simnas.commands.planning import make_plan
+    from simnas.commands.planning import make_plan, measures_of
     from simnas.experiments.store import Store
     from simnas.reports.folder import write_outputs
 
     # 1. Choose the configurations.
     plan, benchmarks = make_plan(options, command)
-    seeds = seeds_of(options)
+    seeds, measures = seeds_of(options), measures_of(options, benchmarks)
     store = Store.create(folder_of(options))
 
     # 2. Fan their seeds out with joblib.
-    fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler)
+    fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler, measures=measures)
 
     # 3. Draw the figures.
     write_outputs(store, plan, seeds, options.jobs)
@@ -52,13 +53,13 @@ def fan_out(
     jobs: int,
     scheduler: str | None,
     own_contenders: Sequence["Contender"] = (),
+    measures: Mapping[str, "Measure"] | None = None,
 ) -> None:
     """Run and store every seed of the plan that is not stored yet. `compare` uses this too."""
     from joblib import delayed
 
     from simnas.experiments.fanout import missing_tasks, run_seeds, store_runs
     from simnas.experiments.plan import contenders_of
-    from simnas.experiments.studies.registry import study_named
     from simnas.experiments.workers import workers
 
     failures = []
@@ -72,8 +73,8 @@ def fan_out(
 
             # Some figures show a measurement that is no search, such as distances between cells.
             for name in plan.measurements(experiment):
-                measure = study_named(plan.study).measurements[name]
-                measured = measure(benchmark, experiment, seeds, parallel)
+                assert measures, "a plan with measurements needs their functions"
+                measured = measures[name](benchmark, experiment, seeds, parallel)
                 store.save_measurement(experiment, name, measured)
     if failures:
         raise InputError(f"{failures[0]}. Mend that and run again; the finished runs are kept")

@@ -22,13 +22,14 @@ if TYPE_CHECKING:
     from simnas.commands.contest import compare
     from simnas.commands.dispatch import main
     from simnas.commands.images import images_main
+    from simnas.commands.predictor_study import compare_predictors
     from simnas.commands.pretrain import pretrain_main
     from simnas.pictures.cell_diagram import draw_cell
     from simnas.pictures.similarity_map import draw_network
     from simnas.reports.results import Results, load_results
     from simnas.search.ask_tell import Search
     from simnas.search.optuna_sampler import OptunaSampler as OptunaSampler
-    from simnas.search.standalone_predictor import Predictor
+    from simnas.search.standalone_predictor import Predictor, feature_matrix
     from simnas.search.trials import Trial
     from simnas.spaces import get_space
     from simnas.spaces.base import Space
@@ -67,8 +68,10 @@ __all__ = [
     "check_algorithm",
     "check_space",
     "compare",
+    "compare_predictors",
     "draw_cell",
     "draw_network",
+    "feature_matrix",
     "get_space",
     "images_main",
     "load_benchmark",
@@ -87,6 +90,7 @@ _MODULE_OF = {
     "Waiting": "simnas.algorithms.base",
     "InputError": "simnas.support.errors",
     "Predictor": "simnas.search.standalone_predictor",
+    "feature_matrix": "simnas.search.standalone_predictor",
     "OptunaSampler": "simnas.search.optuna_sampler",
     # Algorithms of your own
     "Algorithm": "simnas.algorithms.base",
@@ -109,6 +113,7 @@ _MODULE_OF = {
     "load_encoder": "simnas.cate.encoder",
     # Comparisons
     "compare": "simnas.commands.contest",
+    "compare_predictors": "simnas.commands.predictor_study",
     "load_results": "simnas.reports.results",
     "Results": "simnas.reports.results",
     # Pictures

@@ -13,6 +13,8 @@ from typing import Any, Self
 import numpy as np
 
 from simnas.support.errors import InputError, unknown
+from simnas.support.users_code import plain_text
+from simnas.surrogates.own_model import check_predictor
 
 
 def number(default: float, least: float, most: float = inf, *, help: str = "") -> Any:
@@ -51,9 +53,16 @@ class Settings:
         return {}
 
 
+def plain_settings(settings: Settings) -> dict[str, Any]:
+    """Return the settings as they are stored, with a lasting text in the place of each object."""
+    return {item.name: plain_text(getattr(settings, item.name)) for item in fields(settings)}
+
+
 def _check(setting: Field, value: Any) -> None:
     """Raise an `InputError` unless the setting's declaration allows that value."""
-    if choices := setting.metadata.get("choices"):
+    if check := setting.metadata.get("check"):
+        check(value)
+    elif choices := setting.metadata.get("choices"):
         if value not in choices:
             raise unknown(setting.name, value, map(str, choices))
     elif setting.metadata.get("text"):
@@ -78,6 +87,10 @@ def _plain(value: Any) -> Any:
 _INITIAL = "The search starts from this many random cells."
 _POPULATION = "The population has this many members (the paper's NP)."
 _STRATEGY = "A mutant starts from a random member, or moves the current one towards the best."
+_PREDICTOR = (
+    'Values are guessed by a weighted average ("wa"), a regression ("rg"), a Gaussian process '
+    '("gp"), or any model with `fit` and `predict`.'
+)
 _DELTA = "Only cells within this distance can be neighbours (δ)."
 _K = "For WA, a node's edges are at most this many times its shortest (K of Eq. 12)."
 _N_MIN = "RG needs this many points for a regression, and otherwise takes an average."
@@ -135,12 +148,7 @@ class DESettings(Settings):
 class NetworkSettings(Settings):
     """The settings of the similarity network and its predictor, for SuADE and SuALS."""
 
-    predictor: str = choice(
-        "wa",
-        "rg",
-        "gp",
-        help="Values are guessed by a weighted average, a regression or a Gaussian process.",
-    )
+    predictor: Any = field(default="wa", metadata={"check": check_predictor, "help": _PREDICTOR})
     delta: float = number(0.4, 0, help=_DELTA)
     k: float = number(1.4, 1, help=_K)
     start: float = number(0.5, -inf, help="WA starts from this guess for a cell's value.")

@@ -18,6 +18,7 @@ from simnas.predictors import NetworkPredictor, Regression, WeightedAverage
 from simnas.spaces.base import Cell, Space
 from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.gaussian_process import NetworkGaussianProcess
+from simnas.surrogates.own_model import NetworkModel, OwnModel, is_built_in
 from simnas.surrogates.ranks import Ranks
 
 _WARM_CELLS_AT_ONCE = 256  # This bounds the size of a matrix of distances.
@@ -54,6 +55,9 @@ class SurrogateAssisted(Stepwise):
         self.network, self.predictor = network_and_predictor(settings)
         if settings.predictor == "gp":
             self.predictor = NetworkGaussianProcess(space, self.solutions.cells)
+        elif not is_built_in(settings.predictor):
+            model = OwnModel(space, settings.predictor, rng)
+            self.predictor = NetworkModel(model, self.solutions.cells)
         self._ranks = Ranks() if settings.ranks else None
         self.risk = FailureRisk(space, self.values)
         self._drawn: list[Cell] = []

@@ -6,10 +6,15 @@ import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from simnas.commands.parser import Parser, algorithm_names, assignment, column_names, user_path
-from simnas.commands.shared_options import add_method_options, add_run_options
+from simnas.commands.shared_options import (
+    add_method_options,
+    add_predictor_options,
+    add_run_options,
+    refuse_predictor_options,
+)
 from simnas.commands.suite import Suite, SuiteTable, read_suite
 from simnas.support.errors import InputError
 
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
     from simnas.benchmarks.base import Benchmark
 
 DEFAULT_ALGORITHMS = ["subo", "suals-wa", "re", "ls", "rs"]
+_SEARCH_OPTIONS = ("algorithms", "set", "baseline", "queries", "seconds")
 _TABLE_OPTIONS = ("minimize", "maximize", "choices", "step", "where", "space", "dataset")
 
 
@@ -54,10 +60,12 @@ def make_parser() -> Parser:
         help=f"ours, optuna:SAMPLER or FILE.py:CLASS ({','.join(DEFAULT_ALGORITHMS)})",
     )
     add_method_options(group)
+    group.add_argument("--study", choices=["few-shot"], help="compare predictors, not searches")
+    add_predictor_options(parser)
     group = parser.add_argument_group("runs (by default 50 seeds of 100 queries)")
     add_run_options(group)
     group.add_argument(
-        "--out", type=user_path, default=Path("comparison"), metavar="DIR", help="(comparison)"
+        "--out", type=user_path, metavar="DIR", help="(comparison, or the study's name)"
     )
     return parser
 
@@ -72,27 +80,49 @@ def compare_main(arguments: Sequence[str] | None = None) -> int:
 
 def _work(options: Namespace, command: str) -> None:
     suite = _suite_of(options)
+    _check_study(options, suite)
     # This is imported late, so that --help and a wrong call do not wait for Numba.
     from simnas.commands.contest import DEFAULT_SEEDS, compare
+    from simnas.commands.predictor_study import compare_predictors
 
     # An option of the command overrides the suite's.
     budget = options if options.queries or options.seconds else suite
     first = (suite.first_seed or 0) if options.first_seed is None else options.first_seed
     count = options.seeds or (DEFAULT_SEEDS if suite.seeds is None else suite.seeds)
+    benchmarks = {name: _open(name, table) for name, table in suite.tables.items()}
+    shared: dict[str, Any] = {
+        "seeds": range(first, first + count),
+        "noise_free": options.noise_free or suite.noise_free,
+        "out": options.out or Path(options.study or "comparison"),
+        "jobs": options.jobs,
+        "scheduler": options.scheduler,
+        "command": command,
+    }
+    if options.study:
+        compare_predictors(benchmarks, options.predictors, sizes=options.sizes, **shared)
+        return
     compare(
-        {name: _open(name, table) for name, table in suite.tables.items()},
+        benchmarks,
         options.algorithms or suite.algorithms or DEFAULT_ALGORITHMS,
         queries=budget.queries,
         seconds=budget.seconds,
-        seeds=range(first, first + count),
         settings=suite.set | options.set,
         baseline=options.baseline or suite.baseline,
-        noise_free=options.noise_free or suite.noise_free,
-        out=options.out,
-        jobs=options.jobs,
-        scheduler=options.scheduler,
-        command=command,
+        **shared,
     )
+
+
+def _check_study(options: Namespace, suite: Suite) -> None:
+    """Refuse the options that would be ignored. One suite may serve searches and the study."""
+    if not options.study:
+        refuse_predictor_options(options)
+    elif given := [f"--{name}" for name in _SEARCH_OPTIONS if getattr(options, name)]:
+        raise InputError(
+            f"--study few-shot runs no search; leave out {', '.join(given)}, and choose with "
+            "--predictors and --sizes"
+        )
+    elif unused := [name for name in _SEARCH_OPTIONS if getattr(suite, name)]:
+        print(f"The study does not use the suite's {', '.join(unused)}.", file=sys.stderr)
 
 
 def _suite_of(options: Namespace) -> Suite:

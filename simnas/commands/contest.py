@@ -59,10 +59,12 @@ def compare(
         scheduler: The address of a Dask cluster to run on instead.
         command: The command line that the report shows; by default this process's.
     """
-    seed_range, budget = _checked_seeds(seeds), _checked_budget(queries, seconds)
+    seed_range, budget = checked_seeds(seeds), _checked_budget(queries, seconds)
     contenders = _contenders(algorithms, settings or {})
-    opened = _opened(benchmarks, noise_free)
-    experiments = [_experiment(name, benchmark, budget) for name, benchmark in opened.items()]
+    opened = opened_benchmarks(benchmarks, noise_free)
+    for benchmark in opened.values():
+        benchmark.require_whole_space()
+    experiments = [experiment_of(name, benchmark, budget) for name, benchmark in opened.items()]
     arms = [Arm.of(contender) for contender in contenders]
     _refuse_namesakes(arms)
     plan = Plan.of(
@@ -83,7 +85,7 @@ def compare(
         return Results(outcomes_of(store, plan, seed_range))
 
 
-def _checked_seeds(seeds: int | range) -> range:
+def checked_seeds(seeds: int | range) -> range:
     chosen = range(seeds) if isinstance(seeds, Integral) else seeds
     is_valid = isinstance(chosen, range) and chosen.step == 1 and chosen.start >= 0
     if not (is_valid and 1 <= len(chosen) <= MAX_SEEDS):  # type: ignore[arg-type]
@@ -117,7 +119,7 @@ def _contenders(algorithms: Iterable[Any], sweeps: Sweeps) -> list[Contender]:
     return swept(listed, sweeps, scale_free=True)
 
 
-def _opened(benchmarks: Any, noise_free: bool) -> dict[str, Benchmark]:
+def opened_benchmarks(benchmarks: Any, noise_free: bool) -> dict[str, Benchmark]:
     """Return copies of the benchmarks by name, so that the user's own keep their noise."""
     if isinstance(benchmarks, Benchmark | str):
         benchmarks = {benchmarks if isinstance(benchmarks, str) else benchmarks.name: benchmarks}
@@ -128,13 +130,12 @@ def _opened(benchmarks: Any, noise_free: bool) -> dict[str, Benchmark]:
         benchmark = load_benchmark(given) if isinstance(given, str) else given
         if not isinstance(benchmark, Benchmark):
             raise InputError(f"{name} is a {type(given).__name__}; open it with load_table first")
-        benchmark.require_whole_space()
         opened[str(name)] = benchmark.seeded(0)
         opened[str(name)].noise_free |= noise_free
     return opened
 
 
-def _experiment(name: str, benchmark: Benchmark, budget: Budget) -> Experiment:
+def experiment_of(name: str, benchmark: Benchmark, budget: Budget) -> Experiment:
     if budget.seconds:
         check_seconds(budget.seconds, benchmark)
     title = benchmark.space.title if benchmark.source.builtin else name

@@ -8,7 +8,11 @@ from simnas.commands.parser import (
     names,
     user_path,
 )
-from simnas.commands.shared_options import add_method_options, add_run_options
+from simnas.commands.shared_options import (
+    add_method_options,
+    add_predictor_options,
+    add_run_options,
+)
 from simnas.support.errors import InputError
 
 _DESCRIPTION = """Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network
@@ -22,12 +26,13 @@ def make_parser() -> Parser:
     _add_scores(parser)
     _add_runs(parser)
     _add_output(parser)
+    add_predictor_options(parser)
     return parser
 
 
 def check_redraw(options: Namespace) -> None:
     """Refuse the options on which `--redraw` could not act."""
-    ignored = ["queries", "seconds", "encoder", "scheduler", "set"]
+    ignored = ["queries", "seconds", "encoder", "scheduler", "set", "predictors", "sizes"]
     if options.out:
         # Without --out, these name the folder.
         ignored += ["bench", "data", "download", "dataset", "noise_free"]

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +11,12 @@ from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.built_in import BUILT_IN
 from simnas.benchmarks.loading import load_benchmark
 from simnas.commands.defaults import budget_of, data_by_space, encoders_by_space, study_of
+from simnas.commands.shared_options import refuse_predictor_options
 from simnas.experiments.plan import Experiment, Plan, find_baseline
-from simnas.experiments.studies import tournament
+from simnas.experiments.studies import few_shot, tournament
 from simnas.experiments.studies.paper import PAPERS_SPACES, protocol_of
 from simnas.experiments.studies.registry import study_named
-from simnas.experiments.studies.study import Request
+from simnas.experiments.studies.study import Measure, Request
 from simnas.support.errors import InputError
 
 
@@ -25,6 +27,10 @@ def make_plan(options: Namespace, command: str) -> tuple[Plan, list[Benchmark]]:
         raise InputError(
             "a --study chooses its own algorithms; leave out --algorithms, --set and --baseline"
         )
+    if study.name != few_shot.NAME:
+        refuse_predictor_options(options)
+    elif unused := [name for name in ("queries", "seconds", "encoder") if getattr(options, name)]:
+        _say(f"Warning: --{unused[0]} has no effect on the few-shot study, which runs no search.")
     exhibits = study.exhibits(Request(list(data), options.figures, options.algorithms, options.set))
     encoders = encoders_by_space(options.encoder or [], list(data))
 
@@ -44,6 +50,14 @@ def make_plan(options: Namespace, command: str) -> tuple[Plan, list[Benchmark]]:
     return plan, benchmarks
 
 
+def measures_of(options: Namespace, benchmarks: list[Benchmark]) -> Mapping[str, Measure]:
+    """Return the functions that measure what the study needs apart from runs."""
+    study = study_of(options)
+    if study.name == few_shot.NAME:
+        return few_shot.few_shot_measures(benchmarks, options.predictors, options.sizes)
+    return study.measurements
+
+
 def narrowed_plan(stored: Plan, options: Namespace) -> Plan:
     """Return the plan that `--redraw` draws, given the one that is stored.
 
@@ -56,7 +70,8 @@ def narrowed_plan(stored: Plan, options: Namespace) -> Plan:
     figures = options.figures or list(by_name)
     if not options.algorithms and by_name.keys() >= set(figures):
         return replace(stored, exhibits=[by_name[name] for name in by_name if name in figures])
-    if stored.study == tournament.NAME:
+    has_own_tables = any(experiment.name not in BUILT_IN for experiment in stored.experiments)
+    if stored.study == tournament.NAME or has_own_tables:
         raise InputError(
             f"a comparison has the figures {', '.join(by_name)}; for other algorithms, run "
             "simnas compare again, which reuses the stored runs"

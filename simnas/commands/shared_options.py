@@ -4,7 +4,15 @@ from argparse import Action, ArgumentError, ArgumentParser, Namespace, _Argument
 from contextlib import suppress
 from typing import Any
 
-from simnas.commands.parser import assignment, job_count, positive_number, whole_number
+from simnas.commands.parser import (
+    algorithm_names,
+    assignment,
+    job_count,
+    names,
+    positive_number,
+    whole_number,
+)
+from simnas.support.errors import InputError
 
 MAX_SEEDS = 10**6
 
@@ -32,6 +40,35 @@ def add_method_options(group: _ArgumentGroup) -> None:
     group.add_argument(
         "--baseline", metavar="A", help="test the others against this algorithm (the leader)"
     )
+
+
+def add_predictor_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("predictors, for --study few-shot").add_argument
+    add(
+        "--predictors",
+        type=algorithm_names,
+        metavar="A,B",
+        help="ours, MODULE:CLASS or FILE.py:CLASS (gp,wa,rg)",
+    )
+    add(
+        "--sizes",
+        type=_sizes,
+        metavar="N,M",
+        help="how many cells they learn from (100,172,424, or fewer on a small table)",
+    )
+
+
+def refuse_predictor_options(options: Namespace) -> None:
+    """Refuse the options of the few-shot study, in a command that does not run it."""
+    if options.predictors or options.sizes:
+        raise InputError(
+            "--predictors and --sizes need --study few-shot; a search takes its predictor "
+            "as in --set suals-wa.predictor=gp"
+        )
+
+
+def _sizes(text: str) -> list[int]:
+    return list(map(whole_number(1, 10**9), names(text)))
 
 
 class _AddSweep(Action):

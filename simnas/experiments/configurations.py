@@ -1,5 +1,6 @@
 """A configuration: an algorithm and its changed settings, as plain data that can be stored."""
 
+import re
 from dataclasses import dataclass, fields
 
 from simnas.algorithms.catalogue import method, paper_settings
@@ -36,6 +37,8 @@ class Configuration:
 
     def labelled(self, label: str) -> str:
         """Add the changes to its algorithm's label, as in "Local search (initial=5)"."""
+        if "predictor" in dict(self.changes):  # SuALS-WA with another predictor has no WA in it.
+            label = re.sub("-(WA|RG|GP)$", "", label)
         words = [f"{name}={value}" for name, value in self.changes]
         if self.pays_repeats:
             words.append("paying for repeats")

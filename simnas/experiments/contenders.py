@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, starmap
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,7 @@ class Contender:
     def of(cls, algorithm: Any, changes: Mapping[str, Any], scale_free: bool) -> "Contender":
         """Describe what a user asked for, together with a digest of any code of their own."""
         changes = {name: _unwrapped(value) for name, value in sorted(changes.items())}
-        digests = [method(algorithm).code, *map(_digest_of_setting, changes.values())]
+        digests = [method(algorithm).code, *starmap(_digest_of_setting, changes.items())]
         configuration = Configuration(
             _name_of(algorithm),
             tuple((name, plain_text(value)) for name, value in changes.items()),
@@ -152,9 +152,10 @@ def _unwrapped(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _digest_of_setting(value: Any) -> str:
+def _digest_of_setting(name: str, value: Any) -> str:
     """Return a digest of the code or file that a value brings in, or "" if it brings in none."""
-    if names_a_file(value):
+    names_a_model = name == "predictor" and isinstance(value, str) and ":" in value
+    if names_a_file(value) or names_a_model:
         return fingerprint(load_object(value))
     if isinstance(value, str) and value.endswith(".safetensors"):
         file = Path(value).expanduser()

@@ -7,10 +7,11 @@ drawn again whatever a later release would put into a figure of the same name.
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from simnas.algorithms.catalogue import method
+from simnas.algorithms.settings import plain_settings
 from simnas.benchmarks.base import Benchmark, Source
 from simnas.experiments.code_identity import code_digest, space_digest
 from simnas.experiments.configurations import Configuration
@@ -18,7 +19,6 @@ from simnas.experiments.contenders import Contender
 from simnas.search.driver import Budget
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
-from simnas.support.users_code import plain_text
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class Setup:
             contender.configuration,
             method(contender.algorithm).label,
             contender.configuration.describe(space.name),
-            {item.name: plain_text(getattr(settings, item.name)) for item in fields(settings)},
+            plain_settings(settings),
         )
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,11 +18,12 @@ from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
 from simnas.support.errors import InputError, unknown
+from simnas.support.users_code import plain_text
 from simnas.surrogates.gaussian_process import GaussianProcess
+from simnas.surrogates.own_model import OwnModel, check_predictor, is_built_in, rows_of
 from simnas.surrogates.posterior import OFFSET, covariance
 
 MAX_CELLS = 5000
-KINDS = ("gp", "wa", "rg")
 _SETTINGS = ("delta", "k", "n_min", "start", "tolerance")
 _SWEEP_SETTINGS = ("start", "tolerance")
 _BATCH = 512  # Cells are handled so many at a time, which bounds the tables of distances.
@@ -47,26 +49,46 @@ class Predictor:
         space: The space of the cells: a `Space`, or the name of a built-in one.
         kind: "gp" for a Gaussian process, "wa" for the paper's weighted average, or "rg" for its
             regression. The last two use the fitted cells within Jaccard distance `delta`, and
-            give a cell that has none the mean of the fitted values.
+            give a cell that has none the mean of the fitted values. It may also be your own model
+            with `fit` and `predict`, a class or function that makes one, or "MODULE:CLASS".
+        seed: It seeds your own model, unless that has a `random_state` already.
         **changes: Changes to the settings of "wa" and "rg", such as `delta`, `k` and `n_min`.
     """
 
-    def __init__(self, space: Space | str, kind: str = "gp", **changes: Any) -> None:
-        if kind not in KINDS:
-            raise unknown("predictor", kind, KINDS)
-        if kind == "gp" and changes:
-            raise InputError(f'"gp" has no settings; leave out {", ".join(changes)}')
+    takes_cells = True
+    """As the predictor of a search or a study, it is given cells and not their features."""
+
+    def __init__(
+        self, space: Space | str, kind: Any = "gp", *, seed: int = 0, **changes: Any
+    ) -> None:
+        check_predictor(kind)
+        if not (isinstance(seed, Integral) and seed >= 0):
+            raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+        if kind not in ("wa", "rg") and changes:
+            raise InputError(
+                f'"{plain_text(kind)}" has no settings; leave out {", ".join(changes)}'
+            )
         for name in changes:
             if name not in _SETTINGS:
                 raise unknown("setting", name, _SETTINGS)
             if kind == "wa" and name in _SWEEP_SETTINGS:
                 _log.warning("The setting %s has no effect on cells predicted one by one.", name)
         self.space, self.kind = get_space(space), kind
-        settings = choose_settings(f"suals-{kind}", self.space, None, changes)
+        self._changes = changes
+        self._own_model: OwnModel | None = None
+        if is_built_in(kind):
+            settings = choose_settings(f"suals-{kind}", self.space, None, changes)
+        else:
+            self._own_model = OwnModel(self.space, kind, np.random.default_rng(seed))
+            settings = NetworkSettings(predictor=kind)
         assert isinstance(settings, NetworkSettings)
         self.settings = settings
         # This holds every value given for each fitted cell, in the order in which they came.
         self._repeats: dict[Cell, list[float]] = {}
+
+    def __repr__(self) -> str:
+        changes = [f"{name}={value}" for name, value in self._changes.items()]
+        return f"Predictor({', '.join([str(plain_text(self.kind)), *changes])})"
 
     def fit(self, cells: Iterable[Cell | str], values: Iterable[float]) -> Self:
         """Learn one value for each cell, in place of all that was fitted before.
@@ -81,6 +103,8 @@ class Predictor:
 
     def predict(self, cells: Iterable[Cell | str]) -> Floats:
         """Return the predicted value of each cell."""
+        if self._own_model:
+            return np.hstack([np.empty(0), *map(self._own_model.predict, self._batches(cells))])
         if self.kind == "gp":
             predictions, _ = self.predict_with_uncertainty(cells)
             return predictions
@@ -114,6 +138,8 @@ class Predictor:
         For "gp" these are all of them, and a distance is how far the covariance of the two cells
         falls short of a cell's with itself.
         """
+        if self._own_model:
+            raise InputError('your own model has no neighbours to show; use "gp", "wa" or "rg"')
         if self.kind == "gp":
             (batch,) = self._batches([cell])
             own_measures = self.space.measures(batch).astype(np.float32)
@@ -130,9 +156,13 @@ class Predictor:
         self, cells: Iterable[Cell | str], values: Iterable[float], known: dict[Cell, list[float]]
     ) -> Self:
         """Fit the results in `known`, which the model has already, and the new ones."""
-        self._repeats = _with_results(known, self._checked(cells), list(values))
-        self._cells = list(self._repeats)
-        self._values = np.array([sum(own) / len(own) for own in self._repeats.values()])
+        repeats = _with_results(known, _checked(self.space, cells), list(values))
+        means = np.array([sum(own) / len(own) for own in repeats.values()])
+        if self._own_model:
+            self._own_model.fit(list(repeats), means)
+        self._repeats, self._cells, self._values = repeats, list(repeats), means
+        if self._own_model:
+            return self
         if not known:
             self._process, self._codes = GaussianProcess(self.space), encode(self.space, [])
             self._network, self._predictor = network_and_predictor(self.settings)
@@ -156,16 +186,11 @@ class Predictor:
             self._network.add_typed(jaccard(self._codes[first:stop], self._codes[:stop]), TRUE)
         self._network.values[: len(self._cells)] = self._values
 
-    def _checked(self, cells: Iterable[Cell | str]) -> list[Cell]:
-        if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
-            raise InputError("give a list of cells, even for one")
-        return list(map(self.space.cell, cells))
-
     def _batches(self, cells: Iterable[Cell | str]) -> Iterator[Sequence[Cell]]:
         """Check the cells that are to be predicted, and return them a batch at a time."""
         if not self._repeats:
             raise InputError("the predictor knows no cells yet; call `fit` first")
-        checked = self._checked(cells)
+        checked = _checked(self.space, cells)
         return (checked[first : first + _BATCH] for first in range(0, len(checked), _BATCH))
 
     def _attached(self, cells: Iterable[Cell | str]) -> Iterator[tuple[Network, range]]:
@@ -178,6 +203,18 @@ class Predictor:
             network = copy(self._network)
             apart = np.pad(distances, ((0, 0), (0, len(batch))), constant_values=np.inf)
             yield network, network.add_typed(apart, PREDICTED)
+
+
+def feature_matrix(space: Space | str, cells: Iterable[Cell | str]) -> Floats:
+    """Return a row of numbers for each cell: the `X` that your own predictor gets for them."""
+    space = get_space(space)
+    return rows_of(space, _checked(space, cells))
+
+
+def _checked(space: Space, cells: Iterable[Cell | str]) -> list[Cell]:
+    if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
+        raise InputError("give a list of cells, even for one")
+    return list(map(space.cell, cells))
 
 
 def _with_results(

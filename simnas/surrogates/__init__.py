@@ -2,5 +2,5 @@
 
 `gaussian_process` is the GP and `posterior` its linear algebra. `mlp` trains the small networks of
 BANANAS and DNGO. `ranks` frees values of the objective's scale. `failures` predicts which
-cells will fail.
+cells will fail. `own_model` adapts a user's object that has `fit` and `predict`.
 """

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import kendalltau
 
 from simnas import CategoricalSpace, InputError, Predictor
-from simnas.search.standalone_predictor import KINDS
+from simnas.surrogates.own_model import BUILT_IN_PREDICTORS
 
 SPACE = CategoricalSpace({name: range(3) for name in "abcd"})
 
@@ -23,7 +23,7 @@ def test_the_neighbours_explain_the_prediction():
     assert predictor.predict([cell("0000"), "a=1 b=1 c=2 d=0"]) == pytest.approx([expected, 36])
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", BUILT_IN_PREDICTORS)
 def test_it_ranks_real_cells_whatever_the_batch(kind, space, real_table):
     rng = np.random.default_rng(0)
     cells = list(dict.fromkeys(space.sample(rng) for _ in range(2500)))
