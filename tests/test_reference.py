@@ -84,7 +84,7 @@ def test_a_commands_options_and_their_choices_are_listed(command, capsys):
     usage = capsys.readouterr().out.partition("\n\n")[0]
     real = dict(re.findall(r"(--[\w-]+)(?:\s+\{(.*?)\})?", usage))
 
-    if "--study" in real:  # These are checked after parsing, so that --help needs no Numba.
+    if command == "simnas":  # These are checked after parsing, so that --help needs no Numba.
         real["--bench"] = ",".join([*BUILT_IN, "all"])
         real["--study"] = ",".join(name for name in STUDIES if name != "paper")
 
@@ -92,7 +92,7 @@ def test_a_commands_options_and_their_choices_are_listed(command, capsys):
     for options, _ in rows(sections(CHAPTERS["Commands"], "###")[f"`{command}`"]):
         for option in quoted(options):
             flag, _, value = option.partition(" ")
-            listed[flag] = value.replace("\\|", ",") if "|" in value else ""
+            listed[flag] = value.replace("\\|", ",") if "|" in value or value.islower() else ""
     assert listed == real
 
 

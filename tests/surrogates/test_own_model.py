@@ -117,7 +117,7 @@ def test_a_journal_and_a_pickle_resume_the_same_run(tmp_path):
     assert journal.read_text().count("ExtraTreeRegressor()") == 1
 
     search = Search(SPACE, "suals-wa", direction="minimize", predictor=ExtraTreeRegressor())
-    search.run(loss, trials=50)
+    search.run(loss, queries=50)
     assert pickle.loads(pickle.dumps(search)).ask().cell == expected[50]
 
 
