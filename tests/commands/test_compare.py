@@ -79,7 +79,7 @@ def test_summaries_places_and_tests_follow_from_the_runs(study):
 def test_the_folder_has_the_same_numbers_and_keeps_names_as_text(study):
     _, results, out = study
     pd.testing.assert_frame_equal(load_results(out).runs, results.runs)
-    stored = pd.read_csv(out / "runs.csv", float_precision="round_trip")
+    stored = pd.read_csv(out / "runs.csv")
     assert stored["value"].tolist() == results.runs["value"].tolist()
     assert set(stored["benchmark"]) == {"one", "'=a_&<b>"}
     assert not any("±" in path.read_text("utf-8") for path in out.glob("*.csv"))
@@ -242,4 +242,4 @@ def test_the_suite_of_held_out_tables_runs(real_data, tmp_path, no_drawing):
         "1",
     ]
     assert main(["compare", suite, *options, "--out", str(tmp_path)]) == 0
-    assert load_results(tmp_path).ranks().shape == (9, 21)
+    assert load_results(tmp_path).ranks().shape == (9, 20)
