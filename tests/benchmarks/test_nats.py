@@ -1,6 +1,7 @@
 """NATS-Bench's files, compared with what the authors' package reads from them."""
 
 import os
+import pickle
 import shutil
 import tarfile
 
@@ -8,7 +9,7 @@ import nats_bench
 import pytest
 from pytest import approx
 
-from simnas import load_benchmark
+from simnas import check_space, load_benchmark, load_results, load_table, main
 from simnas.benchmarks.nats import scores as nats_scores
 from simnas.benchmarks.nats.scores import read_scores
 from simnas.support.errors import InputError
@@ -95,6 +96,61 @@ def test_topology_is_a_source_of_201(files, apis):
             assert found == approx([info[name] for name in names], rel=FLOAT32)
 
 
+def cell_of(kind, text):
+    if kind == "tss":
+        return text
+    return {f"channels_{at}": int(count) for at, count in enumerate(text.split(":"), 1)}
+
+
+@pytest.mark.parametrize("kind", CELLS)
+@pytest.mark.parametrize("epochs", [None, 12, "12"])
+def test_load_table_opens_every_form(files, apis, kind, epochs):
+    api, budget = apis[kind], str(epochs or BUDGETS[kind][-1])
+    lazy = nats_bench.create(str(files[kind]["folder"]), kind, fast_mode=True, verbose=False)
+    where = epochs and {"epochs": epochs}
+    for data in (*files[kind].values(), api, lazy):
+        bench = load_table(data, dataset="imagenet16_120", where=where, noise_free=True)
+        assert f"imagenet16_120, {budget} epochs" in bench.source.label
+        assert bench.space.size == len(CELLS[kind])
+        for place, text in enumerate(CELLS[kind]):
+            info = api.get_more_info(place, "ImageNet16-120", hp=budget, is_random=False)
+            score = bench.query(cell_of(kind, text))
+            found = (score.valid, score.test, score.seconds, score.metrics["train_loss"])
+            names = ("valid-accuracy", "test-accuracy", "train-all-time", "train-loss")
+            assert found == approx([info[name] for name in names], rel=FLOAT32)
+
+
+@pytest.mark.parametrize("kind", CELLS)
+def test_load_table_draws_the_seeds_of_any_metric(files, apis, kind):
+    bench = pickle.loads(
+        pickle.dumps(load_table(files[kind]["tar"], minimize="valid_loss", seed=0))
+    )
+    infos = [
+        apis[kind].get_more_info(0, "cifar100", hp=BUDGETS[kind][-1], is_random=seed)
+        for seed in (777, 888, 999)
+    ]
+    drawn = {bench.query(cell_of(kind, CELLS[kind][0])).valid for _ in range(50)}
+    assert drawn == {info["valid-loss"] for info in infos}
+    assert bench.source.direction == "minimize"
+    check_space(bench.space)
+
+
+def test_topologies_have_the_features_of_201_and_sizes_are_ordered(files):
+    assert load_table(files["tss"]["folder"]).space.whole.name == "201"
+    sizes = load_table(files["sss"]["folder"]).space
+    assert sizes.options["channels_1"] == [8, 16, 64]
+
+
+def test_the_command_compares_on_nats_bench(files, tmp_path, capsys):
+    options = (
+        "--dataset cifar10 --where epochs=01 --algorithms rs,ls --seeds 2 --queries 5 --jobs 1"
+    )
+    path = str(files["sss"]["single"])
+    assert main(["compare", path, *options.split(), "--out", str(tmp_path)]) == 0
+    assert "NATS-Bench size, cifar10, 1 epochs" in capsys.readouterr().err
+    assert set(load_results(tmp_path).runs["algorithm"]) == {"rs", "ls"}
+
+
 def test_one_conversion_serves_all_data_sets_until_a_file_changes(folder, monkeypatch):
     before = read_scores(folder)
     with monkeypatch.context() as patch:
@@ -117,7 +173,9 @@ def test_wrong_requests_are_refused(files, tmp_path):
     with pytest.raises(InputError, match="Check the path"):
         load_benchmark("201", tmp_path / "absent.tar")
     with pytest.raises(InputError, match=r"choose from \[12, 200\]"):
-        read_scores(topology, epochs=90)
+        load_table(topology, where={"epochs": 90})
+    with pytest.raises(InputError, match=r"NATS-Bench topology.*unknown column"):
+        load_table(topology, maximize="accuracy")
 
 
 @pytest.mark.parametrize("form", ["tar", "single"])

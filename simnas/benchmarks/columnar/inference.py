@@ -81,7 +81,7 @@ class _Inference:
 
     def _drop_what_follows(self) -> None:
         """Drop the columns that a well-filled grid of the others settles, as it does a size."""
-        most_values_first = sorted(reversed(self._few_valued), key=lambda f: -len(f.values))
+        most_values_first = sorted(self._few_valued, key=lambda field: len(field.values))[::-1]
         for field in most_values_first:
             others = _without(self._named + self._few_valued, field)
             is_switch = any(_switches(field, other) for other in others)

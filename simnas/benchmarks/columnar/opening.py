@@ -2,7 +2,8 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -27,6 +28,8 @@ from simnas.benchmarks.conversion import Converted, shared
 from simnas.benchmarks.formats.delimited import read_sheet
 from simnas.benchmarks.formats.numerals import read_numbers
 from simnas.benchmarks.formats.sheet import Sheet
+from simnas.benchmarks.nats.archives import is_nats
+from simnas.benchmarks.nats.scores import read_scores
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
 from simnas.support.disk_cache import Arrays
@@ -34,6 +37,7 @@ from simnas.support.errors import InputError
 from simnas.support.files import expanded
 
 _SUFFIXES = (".gz", ".csv", ".tsv", ".txt")
+_TOPOLOGY = "201"  # This is the space of NATS-Bench's topologies.
 
 
 class _Request(NamedTuple):
@@ -45,6 +49,15 @@ class _Request(NamedTuple):
     step: str | None
     where: Mapping[str, Any]
     space: Space | None
+
+
+class _Input(NamedTuple):
+    """A table before its columns are understood."""
+
+    sheet: Sheet
+    name: str
+    label: str
+    """What outputs call the source."""
 
 
 def load_table(
@@ -63,7 +76,8 @@ def load_table(
     """Return a table of trainings as a benchmark. Its `source.reading` says how it was read.
 
     Args:
-        data: The path of a CSV file, which may be gzipped, or a DataFrame.
+        data: The path of a CSV file, which may be gzipped, or a DataFrame. It may also be the path
+            of NATS-Bench's folder, tar or single file, or a `nats_bench` object.
         minimize: The column that searches minimise. A blank or infinite value is a failure.
         maximize: The column that searches maximise instead.
         choices: The columns that make a cell. By default they are inferred.
@@ -71,7 +85,7 @@ def load_table(
         where: Keeps only the rows with these values, such as {"task": "heart"}.
         space: A space, or a built-in one's name, whose cells the rows are. By default the space
             is made from the choices.
-        dataset: Which data set to read, from files that hold several.
+        dataset: Which of NATS-Bench's data sets to read.
         seed: Fixes which repeats the queries draw.
         noise_free: Whether a query gives the mean of a cell's repeats, and not one of them.
     """
@@ -83,32 +97,56 @@ def load_table(
         choices = choices.split(",")
     given = None if space is None else get_space(space)
     request = _Request(minimize, maximize, choices, step, where or {}, given)
-    if dataset is not None:
+    if is_nats(data):
+        read, request = _read_nats(data, dataset, request)
+        with _errors_about(read.label):
+            converted = _convert(read, request)
+    elif dataset is not None:
         raise InputError("a table has no data sets to choose from; pick its rows with where")
-    label = str(data) if isinstance(data, str | PathLike) else "the DataFrame"
-    try:
-        sheet, name = _read(data)
-        converted = _convert(sheet, name, request)
-    except InputError as error:
-        raise InputError(f"{label}: {error}") from None
+    else:
+        with _errors_about(str(data) if isinstance(data, str | PathLike) else "the DataFrame"):
+            converted = _convert(_read(data), request)
     if converted.source.warning:
         warnings.warn(converted.source.warning, stacklevel=2)
-    table = ColumnarTable(converted, space if isinstance(space, Space | None) else str(space))
+    # A built-in space goes to workers by its name.
+    by_name = request.space is not None and not isinstance(space, Space)
+    table = ColumnarTable(converted, str(space or _TOPOLOGY) if by_name else request.space)
     table.noise_free = noise_free
     return table.seeded(seed)
 
 
-def _read(data: Any) -> tuple[Sheet, str]:
-    """Return the table's columns of text, and a short name for it."""
+@contextmanager
+def _errors_about(label: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
+
+
+def _read_nats(data: Any, dataset: str | None, request: _Request) -> tuple[_Input, _Request]:
+    """Return one data set of NATS-Bench, and the request completed by what we know of its form."""
+    where = dict(request.where)
+    scores = read_scores(data, dataset, where.pop("epochs", None))
+    if request.minimize is None and request.maximize is None:
+        request = request._replace(maximize="valid_acc")
+    if request.choices is None:
+        request = request._replace(choices=scores.choices)
+    if request.space is None and scores.is_topology:
+        request = request._replace(space=get_space(_TOPOLOGY))
+    name = "nats-topology" if scores.is_topology else "nats-size"
+    return _Input(sheet_of_frame(scores.frame), name, scores.label), request._replace(where=where)
+
+
+def _read(data: Any) -> _Input:
     if not isinstance(data, str | PathLike):
         import pandas as pd
 
         if not isinstance(data, pd.DataFrame):
             raise InputError(f"got a {type(data).__name__}; give a DataFrame or a file's path")
-        return sheet_of_frame(data), "table"
+        return _Input(sheet_of_frame(data), "table", "a table")
     path = expanded(data)
     try:
-        return read_sheet(path), _stem(path)
+        return _Input(read_sheet(path), _stem(path), f"the table {_stem(path)}")
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror or error}. Check the path") from None
 
@@ -119,7 +157,8 @@ def _stem(path: Path) -> str:
     return path.name
 
 
-def _convert(sheet: Sheet, name: str, request: _Request) -> Converted:
+def _convert(read: _Input, request: _Request) -> Converted:
+    sheet, name, label = read
     if (request.minimize is None) == (request.maximize is None):
         raise InputError(
             "name one column to --minimize or to --maximize (minimize= or maximize= in Python), "
@@ -143,7 +182,7 @@ def _convert(sheet: Sheet, name: str, request: _Request) -> Converted:
     identity = request.space.identity if request.space else None
     picked = "".join(f", {column}={value}" for column, value in where.items())
     source = Source(
-        label=f"the table {name}{picked}" if name != "table" else f"a table{picked}",
+        label=label + picked,
         digest=_digest(arrays, [roles.metrics, scored, direction, identity]),
         has_test=test is not None,
         has_seconds=seconds is not None,

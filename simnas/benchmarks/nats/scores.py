@@ -14,6 +14,7 @@ from simnas.benchmarks.nats.archives import Contents, files_of, read_object, rea
 from simnas.benchmarks.nats.trainings import STORED_DATASETS, Training
 from simnas.benchmarks.table import Table, tabulate
 from simnas.spaces.base import Space
+from simnas.spaces.tabular.axis import find_option
 from simnas.support.disk_cache import Arrays, cached
 from simnas.support.errors import InputError, unknown
 
@@ -50,7 +51,7 @@ class Scores(NamedTuple):
         return self.choices != _CHANNEL_COLUMNS
 
 
-def read_scores(data: Any, dataset: str | None = None, epochs: int | None = None) -> Scores:
+def read_scores(data: Any, dataset: str | None = None, epochs: int | str | None = None) -> Scores:
     """Return the scores in a path or a `nats_bench` object, by default those of full trainings."""
     import pandas as pd
 
@@ -59,8 +60,9 @@ def read_scores(data: Any, dataset: str | None = None, epochs: int | None = None
         raise unknown("data set", dataset, DATASETS)
     cells, trainings = _contents_of(data)
     kind = "size" if all(map(_SIZE_CELL.fullmatch, cells)) else "topology"
-    epochs = _FULL_EPOCHS[kind] if epochs is None else epochs
     everything = pd.DataFrame(trainings, columns=Training._fields)
+    everything = everything.astype({"place": int, "epochs": int, "seed": int})
+    epochs = _budget(everything, _FULL_EPOCHS[kind] if epochs is None else epochs)
     rows = _chosen_rows(everything, dataset, epochs)
 
     texts = pd.Series(cells).take(rows.pop("place")).reset_index(drop=True)
@@ -118,15 +120,20 @@ def _contents_of(data: Any) -> Contents:
     return Contents(entry.facts["cells"], entry.arrays["trainings"])
 
 
-def _chosen_rows(everything: "DataFrame", dataset: str, epochs: int) -> "DataFrame":
-    """Return the place, seed and metrics of each training on `dataset` under one budget."""
-    everything = everything.astype({"place": int, "epochs": int, "seed": int})
+def _budget(everything: "DataFrame", epochs: int | str) -> int:
+    """Return the budget that is given as a number or as text, as the command and the files do."""
     budgets = sorted(everything["epochs"].unique().tolist())
-    if epochs not in budgets:
+    budget = find_option({budget: budget for budget in budgets}, epochs)
+    if budget is None:
         raise InputError(
             f"this NATS-Bench has no trainings of {epochs!r} epochs; "
             f"choose from {budgets} with load_table's where={{'epochs': ...}}"
         )
+    return budget
+
+
+def _chosen_rows(everything: "DataFrame", dataset: str, epochs: int) -> "DataFrame":
+    """Return the place, seed and metrics of each training on `dataset` under one budget."""
     rows = _trainings_on(everything, DATASETS[dataset], epochs)
     if lacking := everything["place"].nunique() - rows["place"].nunique():
         raise InputError(
