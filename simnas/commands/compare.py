@@ -155,14 +155,13 @@ def _suite_of(options: Namespace) -> Suite:
 
 def _open(name: str, table: SuiteTable) -> "Benchmark":
     """Open one table, and say how it was read."""
+    from simnas.benchmarks.columnar.opening import load_table
     from simnas.benchmarks.loading import load_benchmark
 
     given = {key: getattr(table, key) for key in _TABLE_OPTIONS if getattr(table, key) is not None}
     # Warnings are said below, without the file and line that Python would add.
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         if not table.bench:
-            from simnas.benchmarks.columnar.opening import load_table
-
             benchmark = load_table(table.file, **given)
         elif unused := given.keys() - {"dataset"}:
             raise InputError(

@@ -39,7 +39,7 @@ class Suite(msgspec.Struct, forbid_unknown_fields=True):
 def read_suite(path: Path, data: Path | None) -> Suite:
     """Read a suite. Its tables lie in the folder `data`, or else beside it, as its classes do."""
     try:
-        suite = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Suite)
+        suite = _suite_in(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
     except UnicodeDecodeError:
@@ -57,6 +57,18 @@ def read_suite(path: Path, data: Path | None) -> Suite:
         suite.algorithms = [_beside(path, name) for name in suite.algorithms]
     suite.set = _flattened(suite.set)
     return suite
+
+
+def _suite_in(text: str) -> Suite:
+    """Decode a suite. Its tables are checked one by one, so that an error names its table."""
+    entries = msgspec.toml.decode(text)
+    tables = entries.get("tables")
+    for name, table in tables.items() if isinstance(tables, dict) else ():
+        try:
+            msgspec.convert(table, SuiteTable)
+        except msgspec.ValidationError as error:
+            raise msgspec.ValidationError(f"in the table {name}: {error}") from None
+    return msgspec.convert(entries, Suite)
 
 
 def _beside(suite: Path, algorithm: str) -> str:

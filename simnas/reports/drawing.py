@@ -21,11 +21,13 @@ from simnas.support.files import replacing
 _WIDTH_BY_COLUMNS = {1: 7.0, 2: 11.5, 3: 11.0}
 _PANEL_HEIGHT, _LOW_PANEL_HEIGHT = 4.3, 2.7  # Panels are low if there are more than two rows.
 _LEGEND_WIDTH_BESIDE, _LEGEND_HEIGHT_BELOW = 1.8, 1.3
+_LEGEND_LETTERS, _INCHES_A_LETTER = 30, 0.065  # A longer label widens the figure.
 _NOTE_MARGIN, _NOTE_LINE_HEIGHT = 0.1, 0.14
 _NOTE_LETTERS_AN_INCH = 17.5
 
 _MOST_LEGEND_ENTRIES_INSIDE = 8
 _FAINT = 0.35  # the opacity of a curve after half of its runs have ended
+_BAND, _ALL_WIDE_BANDS = 0.14, 0.45  # the opacity of one band, and the most of overlapping ones
 _STEEP_START = 0.12  # A zoomed panel cuts off what rises in this share of its width.
 
 
@@ -52,7 +54,8 @@ def _figure(chart: Chart) -> Figure:
         _PANEL_HEIGHT if rows <= 2 else _LOW_PANEL_HEIGHT,
     )
     if chart.shared_legend:
-        width += _LEGEND_WIDTH_BESIDE
+        letters = max(len(series.label) for series in chart.panels[0].series)
+        width += _LEGEND_WIDTH_BESIDE + _INCHES_A_LETTER * max(letters - _LEGEND_LETTERS, 0)
     elif any(map(_has_legend_below, chart.panels)):
         row_height += _LEGEND_HEIGHT_BELOW
     figure = _frame(chart, width, rows * row_height)
@@ -95,9 +98,13 @@ def _draw_legend(axes: Axes, panel: Panel) -> None:
 
 
 def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> None:
+    opacity = min(_BAND, _ALL_WIDE_BANDS / len(panel.series)) if panel.wide_bands else _BAND
     for place, series in enumerate(panel.series):
+        colour, dashes = lines[series.colour]
+        x, _, low, high = series.curve
+        axes.fill_between(x, low, high, color=colour, alpha=opacity, linewidth=0)
         # The first series is the best, and lies on top.
-        _draw_series(axes, series, *lines[series.colour], zorder=3 + len(panel.series) - place)
+        _draw_line(axes, series, colour, dashes, zorder=3 + len(panel.series) - place)
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
     axes.xaxis.set_major_locator(
         MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom or panel.log_y)
@@ -139,12 +146,11 @@ def _tick(x: float) -> str:
     return f"{x / 1000:,.10g}k" if x >= 10_000 else f"{x:,.10g}"
 
 
-def _draw_series(axes: Axes, series: Series, colour: str, dashes: Any, zorder: int) -> None:
-    x, y, low, high = series.curve
+def _draw_line(axes: Axes, series: Series, colour: str, dashes: Any, zorder: int) -> None:
+    x, y, _, _ = series.curve
     style = {"linestyle": dashes} | STYLES.get(series.style or "", {})
     if len(x) == 1:
         style |= {"marker": "o", "markevery": None}
-    axes.fill_between(x, low, high, color=colour, alpha=0.14, linewidth=0)
     style |= {"color": colour, "zorder": zorder}
     if series.half_ended is not None and len(x) > 1:
         mark = min(int(np.searchsorted(x, series.half_ended)), len(x) - 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from simnas.experiments.plan import Exhibit
 from simnas.experiments.studies.few_shot import NAME, PUBLISHED, SIZES, FewShotScores
-from simnas.reports.labels import benchmark_heading, with_margin
+from simnas.reports.labels import benchmark_heading, benchmark_name, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Curve, Panel, Series, Table, plain_line
 from simnas.reports.significance import Estimate, estimate
@@ -55,6 +55,18 @@ def few_shot_table(outcome: Outcome, _: Exhibit) -> list[Table]:
                 "left out: all predictions or all true values were equal, or all trainings failed."
             )
     return [Table("few_shot", title, columns, rows, str(outcome.experiment.source), note)]
+
+
+def few_shot_headline(outcome: Outcome) -> str:
+    """Say which predictor ranks best after learning from the most cells."""
+    scores = _scores(outcome)
+    where = f"on {benchmark_name(outcome)} after learning from {scores.sizes[-1]} cells"
+    taus = {kind: _by_size(draws)[-1] for kind, draws in scores.kendalls.items()}
+    if not (known := [kind for kind, tau in taus.items() if not np.isnan(tau.mean)]):
+        return f"No predictor has a Kendall's τ {where}."
+    best = max(known, key=lambda kind: taus[kind].mean)
+    verb = "has the highest" if len(taus) > 1 else "has this"
+    return f"{_label(best)} {verb} Kendall's τ {where}: {with_margin(taus[best], 3)}."
 
 
 def _scores(outcome: Outcome) -> FewShotScores:

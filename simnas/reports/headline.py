@@ -6,8 +6,9 @@ import numpy as np
 
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.plan import Exhibit
+from simnas.reports.few_shot_ranking import few_shot_headline
 from simnas.reports.frames import places_frame
-from simnas.reports.labels import benchmark_name, rounded_with_margin, with_margin
+from simnas.reports.labels import benchmark_name, rounded_alike, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import LEVEL, critical_difference, differences, estimate
 from simnas.reports.summaries import ranked_configurations
@@ -33,6 +34,8 @@ def headlines(exhibits: Sequence[Exhibit], outcomes: Sequence[Outcome]) -> list[
     """Say who leads: over all benchmarks of a comparison, or on each benchmark of a study."""
     if any("standings" in exhibit.tables for exhibit in exhibits):
         return [_overall(outcomes) if len(outcomes) > 1 else _on_one_table(outcomes[0])]
+    if any("few-shot" in exhibit.tables for exhibit in exhibits):
+        return [few_shot_headline(outcome) for outcome in outcomes]
     sentences = []
     for outcome in outcomes:
         summarised = [exhibit for exhibit in exhibits if "summary" in exhibit.tables]
@@ -46,11 +49,20 @@ def headlines(exhibits: Sequence[Exhibit], outcomes: Sequence[Outcome]) -> list[
 def _on_one_table(outcome: Outcome) -> str:
     ranked = sorted(outcome.configurations, key=outcome.mean_shortfall)
     finals = outcome.finals(ranked[0])
-    value = rounded_with_margin(estimate(finals["valid"]))
-    result = f"a best {outcome.experiment.source.objective} of {value}"
+    (value,) = rounded_alike([estimate(finals["valid"])])
+    result = f"a best {outcome.experiment.source.objective} of {value}" if value else "no result"
     if outcome.has_ranks:
         result += f" and a cell of rank {np.exp(outcome.mean_shortfall(ranked[0])):,.1f}"
+    least = outcome.mean_shortfall(ranked[0])
+    tied = [item for item in ranked if outcome.mean_shortfall(item) == least]
+    if len(tied) > 1:
+        names = _listed([outcome.setups[item].full_label for item in tied])
+        return f"{names} share the lead {_where(outcome)}. The first of them has {result}."
     return _sentence(outcome, ranked, result, [outcome.shortfalls(item) for item in ranked])
+
+
+def _where(outcome: Outcome) -> str:
+    return f"on {benchmark_name(outcome)} after {outcome.experiment.budget}"
 
 
 def _sentence(
@@ -58,12 +70,12 @@ def _sentence(
 ) -> str:
     """`samples` holds what is tested of each configuration in `ranked`."""
     leader, *others = (outcome.setups[item].full_label for item in ranked)
-    where = f"on {benchmark_name(outcome)} after {outcome.experiment.budget}"
+    where = _where(outcome)
     if not others:
         return f"{leader} reaches {result} {where}."
     tests = differences([(samples[0], sample) for sample in samples[1:]])
     alike = [label for label, test in zip(others, tests, strict=True) if not test.p < LEVEL]
-    return f"{leader} leads {where}, with {result}. {_certainty(alike)}"
+    return f"{leader} leads {where}, with {result}. {_certainty(alike, others)}"
 
 
 def _overall(outcomes: Sequence[Outcome]) -> str:
@@ -72,18 +84,29 @@ def _overall(outcomes: Sequence[Outcome]) -> str:
     leader, *others = average.index
     if not others:
         return f"{leader} ran alone on {len(outcomes)} benchmarks."
+    budget = outcomes[0].experiment.budget
+    if len(tied := list(average.index[average == average[leader]])) > 1:
+        return (
+            f"{_listed(tied)} share the lead after {budget}, with an average place of "
+            f"{average[leader]:.2f} on {len(outcomes)} benchmarks."
+        )
     firsts = int((places.loc[leader] == places.min()).sum())
     least_lead = critical_difference(*places.shape)
     alike = [other for other in others if average[other] - average[leader] < least_lead]
     return (
-        f"{leader} leads after {outcomes[0].experiment.budget}: it is first on {firsts} of "
+        f"{leader} leads after {budget}: it is first on {firsts} of "
         f"{len(outcomes)} benchmarks, with an average place of {average[leader]:.2f}. "
-        f"{_certainty(alike)}"
+        f"{_certainty(alike, others)}"
     )
 
 
-def _certainty(alike: list[str]) -> str:
+def _certainty(alike: list[str], others: list[str]) -> str:
     if not alike:
         return "Its lead over every other method is significant."
-    names = alike[0] if len(alike) == 1 else f"{', '.join(alike[:-1])} and {alike[-1]}"
-    return f"Its lead over {names} is not significant."
+    if alike == others:
+        return "Its lead is not significant over any other method."
+    return f"Its lead over {_listed(alike)} is not significant."
+
+
+def _listed(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,5 +1,6 @@
 """The words and numbers that label an experiment in its figures and tables."""
 
+from collections.abc import Sequence
 from math import floor, isnan, log10
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import Estimate
 
 AXES = {"seconds": "Cumulative training time (s)", "queries": "Queries (trained cells)"}
+_ROUNDING_ERROR = 1e-12
 
 
 def provenance(outcome: Outcome) -> str:
@@ -56,10 +58,16 @@ def with_margin(value: Estimate, digits: int = 2) -> str:
     return f"{value.mean:.{digits}f}{margin}"
 
 
-def rounded_with_margin(value: Estimate) -> str:
-    """Write an estimate in any unit, to the second digit of its margin or the fifth of its mean."""
-    if isnan(value.mean):
-        return ""
+def rounded_alike(values: Sequence[Estimate]) -> list[str]:
+    """Write estimates in any unit, all with the decimals that the most exact one needs."""
+    known = [value for value in values if not isnan(value.mean)]
+    # Where all runs agree, the margin is 0, and says nothing about how exact the others are.
+    spread = [value for value in known if value.margin > abs(value.mean) * _ROUNDING_ERROR]
+    decimals = max(map(_decimals, spread or known), default=0)
+    return [with_margin(value, decimals) for value in values]
+
+
+def _decimals(value: Estimate) -> int:
+    """Count the decimals up to the second digit of the margin, or the fifth of the mean."""
     precision = max(value.margin if value.margin > 0 else 0, abs(value.mean) / 1000)
-    decimals = 1 - floor(log10(precision)) if precision else 0
-    return with_margin(value, max(decimals, 0))
+    return max(1 - floor(log10(precision)), 0) if precision else 0

@@ -1,13 +1,12 @@
 """A comparison's summary as a LaTeX table, which needs the booktabs package."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 from tabulate import LATEX_ESCAPE_RULES
 
 from simnas.experiments.plan import Experiment
-from simnas.reports.labels import rounded_with_margin
+from simnas.reports.labels import rounded_alike
 from simnas.reports.significance import Estimate
 from simnas.support.errors import unknown
 
@@ -48,23 +47,21 @@ def _benchmark_row(
     own = summary[summary["benchmark"] == experiment.name].set_index("method").loc[methods]
     higher_is_better = measure == "value" and experiment.source.direction == "maximize"
     best = own[measure].max() if higher_is_better else own[measure].min()
-    texts = []
-    for _, row in own.iterrows():
-        text = _number(row, measure)
-        texts.append(rf"\textbf{{{text}}}" if row[measure] == best else text)
+    texts = [
+        rf"\textbf{{{text}}}" if number == best else text
+        for number, text in zip(own[measure], _numbers(own, measure), strict=True)
+    ]
     name = _escaped(experiment.name)
     if experiment.source.builtin:
         name += " (simulated)"
     return _row([name, *texts])
 
 
-def _number(row: Any, measure: str) -> str:
-    if pd.isna(row[measure]):
-        return "--"
+def _numbers(summary: pd.DataFrame, measure: str) -> list[str]:
     if measure == "rank":
-        return f"{row['rank']:.1f}"
-    text = rounded_with_margin(Estimate(row["value"], row["value_margin"]))
-    return text.replace("±", r"$\pm$")
+        return ["--" if pd.isna(rank) else f"{rank:.1f}" for rank in summary["rank"]]
+    texts = rounded_alike(list(map(Estimate, summary["value"], summary["value_margin"])))
+    return [text.replace("-", "$-$").replace("±", r"$\pm$") or "--" for text in texts]
 
 
 def _row(texts: list[str]) -> str:

@@ -63,7 +63,7 @@ _SPARE_COLOURS = ("#332288", "#999933", "#117733", "#EE3377", "#33BBEE", "#CC331
 
 def lines_of(keys: Iterable[str]) -> dict[str, tuple[str, Any]]:
     """Return the colour and the dashes of each key. Those without their own get spare ones."""
-    keys = list(dict.fromkeys(keys))
+    keys = sorted(set(keys))  # Charts list the same methods in different orders.
     lines = {key: _LINES[key] for key in keys if key in _LINES}
     every_line = product(("-", _DASHED, _DOTTED, _DASH_DOT), _SPARE_COLOURS)
     spare = cycle(

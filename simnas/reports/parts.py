@@ -41,6 +41,8 @@ class Panel:
     falls: bool = False
     """Whether its curves start high and fall, as a loss does."""
     log_y: bool = False
+    wide_bands: bool = False
+    """Whether the bands are likely to overlap, so that many of them must be drawn fainter."""
 
 
 @dataclass(frozen=True)

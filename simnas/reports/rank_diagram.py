@@ -42,8 +42,9 @@ def draw_diagram(axes: Axes, diagram: RankDiagram) -> None:
         row = _FIRST_BAR + _BETWEEN_BARS * number
         axes.plot([first, last], [row, row], color="#0072B2", linewidth=4, solid_capstyle="round")
 
-    ruler = [1, min(1 + diagram.critical_difference, count)]
-    axes.plot(ruler, [_RULER_HEIGHT] * 2, color=_INK, linewidth=1, marker="|")
+    # With few benchmarks, the ruler is longer than the axis.
+    ruler = [1, 1 + diagram.critical_difference]
+    axes.plot(ruler, [_RULER_HEIGHT] * 2, color=_INK, linewidth=1, marker="|", clip_on=False)
     caption = f"Critical difference: {diagram.critical_difference:.2f}"
     axes.text(1, _RULER_HEIGHT - 0.25, caption, va="bottom", fontsize=8.5)
     axes.set(xlim=(left, right), ylim=(first_row + ceil(count / 2) - 0.5, _RULER_HEIGHT - 1))

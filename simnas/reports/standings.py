@@ -8,7 +8,7 @@ import pandas as pd
 from simnas.experiments.plan import Exhibit
 from simnas.reports.curves import notes_on_ends
 from simnas.reports.frames import places_frame, summary_frame, tests_frame
-from simnas.reports.labels import AXES, benchmark_heading, provenance, rounded_with_margin
+from simnas.reports.labels import AXES, benchmark_heading, provenance, rounded_alike
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, RankDiagram, Series, Table, plain_line
 from simnas.reports.significance import (
@@ -52,6 +52,7 @@ def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
                 zoom=measure == "value",
                 falls=source.direction == "minimize",
                 log_y=measure == "rank",
+                wide_bands=True,
             )
         )
     mean = "geometric means of the best cell's true rank" if measure == "rank" else "means"
@@ -100,15 +101,12 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
     source = outcome.experiment.source
     summary = summary_frame([outcome]).set_index("method")
     tests = tests_frame([outcome]).set_index("method")
+    estimates = list(map(Estimate, summary["value"], summary["value_margin"]))
+    values = dict(zip(summary.index, rounded_alike(estimates), strict=True))
     rows = []
     for method in places_frame([outcome]).index:
         numbers = summary.loc[method]
-        row = {
-            "Method": method,
-            f"Best {source.objective}": rounded_with_margin(
-                Estimate(numbers["value"], numbers["value_margin"])
-            ),
-        }
+        row = {"Method": method, f"Best {source.objective}": values[method]}
         if outcome.has_ranks:
             row["Rank in the table"] = f"{numbers['rank']:,.1f}"
         if len(tests):
@@ -146,7 +144,7 @@ def overall_table(outcomes: Sequence[Outcome]) -> Table:
     columns = ["Method", "Average place", "First on", "Rank in the table", "CPU (ms)"]
     note = f"{_PLACES} The rank is the geometric mean over all benchmarks; CPU time is for one run."
     return Table(
-        None, f"All {len(outcomes)} benchmarks", columns, rows, _all_sources(outcomes), note
+        None, f"Across {len(outcomes)} benchmarks", columns, rows, _all_sources(outcomes), note
     )
 
 

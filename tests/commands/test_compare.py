@@ -198,6 +198,8 @@ def test_the_command_and_a_suite_give_the_runs_of_the_function(study, tmp_path, 
     ("suite", "options", "cause"),
     [
         ("seed = 3\n[tables.a]\nfile = 'a.csv'", [], "unknown field `seed`"),
+        ("[tables.a]\nfile = 'a.csv'\nminimise = 'loss'", [], "table a: .*`minimise`"),
+        ("[tables]\na.b = { file = 'a.csv' }", [], "table a: .*`b`"),
         ("[tables.a]\nminimize = 'loss'", [], "give the table a a file"),
         ("[tables.a]\nbench = '101'\nminimize = 'loss'", [], "takes no minimize"),
         ("[tables.a\n", [], "is no suite"),
@@ -207,7 +209,7 @@ def test_the_command_and_a_suite_give_the_runs_of_the_function(study, tmp_path, 
 def test_a_wrong_suite_is_refused_with_its_entry(suite, options, cause, tmp_path, capsys):
     (tmp_path / "suite.toml").write_text(suite)
     assert main(["compare", str(tmp_path / "suite.toml"), *options]) == 2
-    assert cause in capsys.readouterr().err
+    assert re.search(cause, capsys.readouterr().err)
 
 
 def test_run_all_sweeps_a_setting_and_takes_a_baseline(tmp_path, builtin):
@@ -242,4 +244,4 @@ def test_the_suite_of_held_out_tables_runs(real_data, tmp_path, no_drawing):
         "1",
     ]
     assert main(["compare", suite, *options, "--out", str(tmp_path)]) == 0
-    assert load_results(tmp_path).ranks().shape == (9, 20)
+    assert load_results(tmp_path).ranks().drop(columns="average").shape == (9, 20)

@@ -68,3 +68,14 @@ def test_settings_are_swept_and_an_exception_names_its_line(tmp_path, builtin, j
     assert (len(runs), runs["settings"].nunique()) == (4, 2)
     with pytest.raises(InputError, match=r"Mine.* IndexError.*mine\.py, line 13, in choose"):
         compare("101", [f"{file}:Mine", "rs"], settings={"Mine.draws": 0}, **options)
+
+
+def test_a_file_that_is_edited_while_it_runs_is_refused(tmp_path, builtin):
+    file = tmp_path / "mine.py"
+    source = CLASS.format(name="Mine", version=1, log=str(file))
+    # The class appends a comment to its own file, as a user might save an edit in mid-run.
+    file.write_text(source.replace('"Mine1 "', '"# An edit\\n"'))
+    out = tmp_path / "study"
+    with pytest.raises(InputError, match="the file of Mine was edited while it ran"):
+        compare("101", [f"{file}:Mine"], queries=5, seeds=2, jobs=1, out=out)
+    assert not (out / "runs.csv").exists()

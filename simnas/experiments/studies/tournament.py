@@ -21,8 +21,8 @@ def tournament_exhibits(experiments: Sequence[Experiment], arms: Sequence[Arm]) 
     exhibits = [
         exhibit("critical-difference", "Average places", "critical difference", several),
         exhibit("places", "Average place over the budget", "places", several),
-        exhibit("rank", "Rank of the best cell, by trials", "rank by queries", ranked),
-        exhibit("value", "Best value, by trials", "value by queries", experiments),
+        exhibit("rank", "Rank of the best cell, by queries", "rank by queries", ranked),
+        exhibit("value", "Best value, by queries", "value by queries", experiments),
         exhibit("rank-seconds", "Rank of the best cell, by training time", "rank by seconds", both),
         exhibit("value-seconds", "Best value, by training time", "value by seconds", timed),
     ]
