@@ -160,6 +160,7 @@ def test_a_table_is_read_in_a_given_space_by_its_choices_or_its_texts():
         ({"dataset": "cifar10"}, "no data sets"),
         ({"seed": -1}, "whole number"),
         ({"data": "absent.csv"}, "Check the path"),
+        ({"data": "NATS-absent-simple", "dataset": "cifar10"}, "Check the path"),
         ({"data": [1]}, "give a DataFrame"),
         ({"data": grid().assign(loss=inf)}, "no training has a finite loss"),
         ({"data": pd.concat([curves(), curves().head(1)])}, "same choices and epoch"),
@@ -175,6 +176,9 @@ def test_a_wrong_request_is_refused(arguments, message):
     [
         ("Total,,,99.5,100.5", "line 38 is a row of totals"),
         ("1,0.1,ReLU,1.5,2.5", "line 38.*spell them alike"),
+        ("1,0.1,relu.,1.5,2.5", "line 38.*spell them alike"),
+        ("1,0.1,\x1b[1mrelu\x1b[0m,1.5,2.5", "line 38.*spell them alike"),
+        ("1,0.1,relu\x00,1.5,2.5", "line 38.*spell them alike"),
         ("1,0.1,relu,oops,2.5", "line 38.*oops"),
         ("1,0.1 approx,relu,1.5,2.5", "line 38.*among numbers"),
         (",,,1.5,2.5", "line 38 has none of the choices"),

@@ -1,5 +1,6 @@
 """Refuses what would pass for data: rows of totals or units, stray words and mixed spellings."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 
@@ -13,6 +14,8 @@ _TOTALS = {"total", "totals", "grand total", "subtotal"}
 _SUMMARIES = {"sum", "mean", "average", "avg", "median", "min", "max", "std", "count", "overall"}
 _STRAY_SHARE = 0.01  # Words in so few rows of a column of numbers are slips, and not options.
 _FEWEST_ROWS = 6  # In a shorter column, one word is no rarity.
+# These are a terminal's colour codes, NULs, characters of no width, and a final full stop.
+_LITTER = re.compile(r"\x1b\[[0-9;]*m|[\x00\u200b\ufeff]|(?<=\w)\.$")
 
 
 def refuse_totals(sheet: Sheet, texts: Collection[str]) -> None:
@@ -56,10 +59,10 @@ def refuse_stray_words(column: Column) -> None:
 
 
 def refuse_mixed_spellings(column: Column) -> None:
-    """Refuse labels that differ only in case or spacing, since they may or may not be one."""
+    """Refuse labels that differ only in case, spacing or litter, since they may or may not be one."""
     first_code: dict[str, int] = {}
     for code, text in enumerate(column.texts):
-        loose = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+        loose = " ".join(unicodedata.normalize("NFKC", _LITTER.sub("", text)).casefold().split())
         first = first_code.setdefault(loose, code)
         other = column.texts[first]
         if unicodedata.normalize("NFC", other) != unicodedata.normalize("NFC", text):

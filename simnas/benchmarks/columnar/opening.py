@@ -101,11 +101,12 @@ def load_table(
         read, request = _read_nats(data, dataset, request)
         with _errors_about(read.label):
             converted = _convert(read, request)
-    elif dataset is not None:
-        raise InputError("a table has no data sets to choose from; pick its rows with where")
     else:
         with _errors_about(str(data) if isinstance(data, str | PathLike) else "the DataFrame"):
-            converted = _convert(_read(data), request)
+            read = _read(data)
+            if dataset is not None:
+                raise InputError("a table has no data sets to choose from; pick rows with where")
+            converted = _convert(read, request)
     if converted.source.warning:
         warnings.warn(converted.source.warning, stacklevel=2)
     # A built-in space goes to workers by its name.

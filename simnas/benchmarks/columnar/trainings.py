@@ -93,5 +93,5 @@ def is_running_time(arrays: Arrays, metric: int) -> bool:
     seconds = arrays["points"][:, metric]
     falls = np.diff(seconds) < 0
     falls[arrays["curve_starts"][1:-1] - 1] = False
-    is_known = np.isfinite(seconds)
-    return is_known.any() and not (falls.any() or (seconds < 0).any() or np.isinf(seconds).any())
+    is_impossible = falls.any() or (seconds < 0).any() or np.isinf(seconds).any()
+    return bool(np.isfinite(seconds).any() and not is_impossible)
