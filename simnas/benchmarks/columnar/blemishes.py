@@ -59,7 +59,7 @@ def refuse_stray_words(column: Column) -> None:
 
 
 def refuse_mixed_spellings(column: Column) -> None:
-    """Refuse labels that differ only in case, spacing or litter, since they may or may not be one."""
+    """Refuse labels that differ only in case, spacing or litter: they may or may not be one."""
     first_code: dict[str, int] = {}
     for code, text in enumerate(column.texts):
         loose = " ".join(unicodedata.normalize("NFKC", _LITTER.sub("", text)).casefold().split())
