@@ -88,7 +88,7 @@ class TableSpace(BatchedSpace):
         return TableSpace, (self.options, self._picks)
 
     @cached_property
-    def identity(self) -> str:  # type: ignore[override]
+    def identity(self) -> str:
         contents = repr(dict(self.options)).encode() + self._keys.tobytes()
         return f"table of {', '.join(self.options)} ({hashlib.sha256(contents).hexdigest()[:16]})"
 
@@ -138,7 +138,8 @@ class TableSpace(BatchedSpace):
         picks = wanted.copy()
         for at, axis in enumerate(self._axes):
             for parent, enabling in axis.when:
-                picks[[pick not in enabling for pick in picks[:, parent].tolist()], at] = axis.blank
+                is_off = [pick not in enabling for pick in picks[:, parent].tolist()]
+                picks[is_off, at] = axis.parts  # The blank comes after the parts.
         places = self._find(picks)
         if (is_absent := places == _ABSENT).any():
             places[is_absent] = self._nearness.nearest(wanted[is_absent])

@@ -40,7 +40,7 @@ class Subspace(BatchedSpace):
         return f"the table's part of {self.whole.title}"
 
     @cached_property
-    def identity(self) -> str:  # type: ignore[override]
+    def identity(self) -> str:
         digest = hashlib.sha256(np.sort(self.whole.keys(self._cells)).tobytes()).hexdigest()
         return f"part of {self.whole.identity} ({digest[:16]})"
 
