@@ -13,7 +13,6 @@ from typing import Any, Self
 import numpy as np
 
 from simnas.support.errors import InputError, unknown
-from simnas.support.users_code import plain_text
 from simnas.surrogates.own_model import check_predictor
 
 
@@ -51,11 +50,6 @@ class Settings:
     def without_effect(self, space: str) -> dict[str, str]:
         """Return the settings that nothing reads on the space of that name, and what each needs."""
         return {}
-
-
-def plain_settings(settings: Settings) -> dict[str, Any]:
-    """Return the settings as they are stored, with a lasting text in the place of each object."""
-    return {item.name: plain_text(getattr(settings, item.name)) for item in fields(settings)}
 
 
 def _check(setting: Field, value: Any) -> None:

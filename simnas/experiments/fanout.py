@@ -135,6 +135,8 @@ def _run(benchmark: Benchmark, task: Task, budget: Budget) -> Batch:
             runs.append(run)
     except Exception as error:
         if not contender.configuration.code:
+            if isinstance(error, InputError):
+                raise InputError(f"{contender.label} on {experiment.name}: {error}") from error
             raise
         where = f"on {experiment.name} with seed {seeds[len(runs)]}"
         failure = f"{contender.label} failed {where}: {describe_error(error)}"

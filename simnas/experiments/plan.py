@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from simnas.algorithms.catalogue import method
-from simnas.algorithms.settings import plain_settings
 from simnas.benchmarks.base import Benchmark, Source
 from simnas.experiments.code_identity import code_digest, space_digest
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.contenders import Contender
 from simnas.search.driver import Budget
+from simnas.search.events import stored_settings
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
 
@@ -151,7 +151,7 @@ class Setup:
             contender.configuration,
             method(contender.algorithm).label,
             contender.configuration.describe(space.name),
-            plain_settings(settings),
+            stored_settings(settings),
         )
 
 

@@ -15,15 +15,20 @@ _ROUNDING_ERROR = 1e-12
 
 def provenance(outcome: Outcome) -> str:
     """Say where the scores came from, and which seeds and budget the runs had."""
+    experiment = outcome.experiment
+    is_used = experiment.encoder in encoders_used(outcome)
+    encoder = f" Encoder: {Path(str(experiment.encoder)).name}." if is_used else ""
+    return f"Source: {experiment.source}. {seeds_and_budget(outcome)}.{encoder}"
+
+
+def seeds_and_budget(outcome: Outcome) -> str:
     experiment, seeds = outcome.experiment, outcome.seeds
     if len(seeds) > 1:
         count = f"{len(seeds):,} seeds ({seeds[0]}–{seeds[-1]})"
     else:
         count = f"1 seed ({seeds[0]})"
     noise = ", noise-free" if experiment.noise_free else ""
-    is_used = experiment.encoder in encoders_used(outcome)
-    encoder = f" Encoder: {Path(str(experiment.encoder)).name}." if is_used else ""
-    return f"Source: {experiment.source}. {count}, {experiment.budget} each{noise}.{encoder}"
+    return f"{count}, {experiment.budget} each{noise}"
 
 
 def encoders_used(outcome: Outcome) -> list[str]:

@@ -8,7 +8,13 @@ import pandas as pd
 from simnas.experiments.plan import Exhibit
 from simnas.reports.curves import notes_on_ends
 from simnas.reports.frames import places_frame, summary_frame, tests_frame
-from simnas.reports.labels import AXES, benchmark_heading, provenance, rounded_alike
+from simnas.reports.labels import (
+    AXES,
+    benchmark_heading,
+    provenance,
+    rounded_alike,
+    seeds_and_budget,
+)
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, RankDiagram, Series, Table, plain_line
 from simnas.reports.significance import (
@@ -19,6 +25,7 @@ from simnas.reports.significance import (
 )
 
 _MOST_SOURCES_IN_FULL = 4
+_A_TABLE = "the table "
 _SHARES_OF_THE_BUDGET = np.linspace(0.05, 1, 20)
 _PLACES = (
     "On each benchmark, methods are placed by the geometric mean of the found cell's rank, or by "
@@ -159,9 +166,11 @@ def _sources(outcomes: Sequence[Outcome]) -> list[str]:
     """Name every source, in one note if there are many."""
     if len(outcomes) <= _MOST_SOURCES_IN_FULL:
         return [provenance(outcome) for outcome in outcomes]
-    first = outcomes[0]
-    seeds_and_budget = f"{len(first.seeds):,} seeds, {first.experiment.budget} each"
-    return [f"Sources: {_all_sources(outcomes)}. {seeds_and_budget}."]
+    listed = _all_sources(outcomes)
+    if listed.count(_A_TABLE) == len(outcomes):
+        listed = f"the tables {listed.replace(_A_TABLE, '')}"
+    designs = dict.fromkeys(map(seeds_and_budget, outcomes))
+    return [f"Sources: {listed}. {'; or '.join(designs)}."]
 
 
 def _all_sources(outcomes: Sequence[Outcome]) -> str:

@@ -162,6 +162,12 @@ def test_a_wrong_call_is_refused_before_anything_is_written(options, cause, tmp_
     assert not (tmp_path / "out").exists()
 
 
+def test_an_algorithm_that_cannot_search_a_table_is_named():
+    bench = load_table(make_table(1), minimize="loss")
+    with pytest.raises(InputError, match="DNGO on mine: only the spaces 101 and 301"):
+        compare({"mine": bench}, ["rs", "dngo"], seeds=1, jobs=1)
+
+
 def test_the_command_and_a_suite_give_the_runs_of_the_function(study, tmp_path, capsys, no_drawing):
     tables, results, _ = study
     tables["one"].to_csv(tmp_path / "one.csv", index=False)
