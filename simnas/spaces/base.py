@@ -49,6 +49,17 @@ class Gene(NamedTuple):
     """The parts of an ordered gene from least to greatest, if they do not lie in that order."""
 
 
+class Coordinates(NamedTuple):
+    """Cells as points, for a model that knows near numbers to be alike. Each has a row of each."""
+
+    numbers: Floats
+    """Where each ordered parameter lies in its range, from 0 to 1, or NaN if it is inactive."""
+    categories: Ints
+    """The number of each unordered choice's option, or -1 if it is inactive."""
+    parts: tuple[Levels, ...] = ()
+    """The measures of each part that is neither, such as a graph; zeros if it is inactive."""
+
+
 class Space(ABC):
     """A set of cells to search.
 
@@ -59,6 +70,8 @@ class Space(ABC):
     """The length of the vectors that `decode` takes."""
     size: int | None = None
     """How many cells there are, if that is known."""
+    has_ranges = False
+    """Whether numbers vary too finely to try them by moves, so that `with_numbers` is needed."""
     feature_count = 4096
     """The length of the binary encoding."""
     path_features: range | None = None
@@ -159,6 +172,22 @@ class Space(ABC):
         rows, columns = np.nonzero(table != NO_FEATURE)
         levels[rows, table[rows, columns] % width] = UNIT
         return levels
+
+    def coordinates(self, cells: Sequence[Cell]) -> Coordinates:
+        """Return the cells as SuBO's model sees them. By default, that is by their measures."""
+        nothing = (len(cells), 0)
+        return Coordinates(np.empty(nothing), np.empty(nothing, np.int64), (self.measures(cells),))
+
+    def snapped(self, numbers: Floats) -> Floats:
+        """Move each row of coordinates' numbers to values that exist, such as whole numbers."""
+        return numbers
+
+    def with_numbers(self, cell: Cell, numbers: Floats) -> Cell | None:
+        """Return the cell that is like `cell` but has those numbers, or None if it is infeasible.
+
+        No number is NaN, so that there is one for any parameter that becomes active.
+        """
+        return cell
 
     def key(self, cell: Cell) -> int:
         """Return the 64-bit number by which tables find the cell."""

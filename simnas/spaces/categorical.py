@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.spaces.base import UNIT, BatchedSpace, Gene
+from simnas.spaces.base import UNIT, BatchedSpace, Coordinates, Gene
 from simnas.spaces.options import label_of, normal_forms, unshared
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
@@ -184,13 +184,28 @@ class CategoricalSpace(BatchedSpace):
         """Return the options picked, and how high and how low each number ranks in its choice."""
         picks = self.picks(cells)
         columns = [super().measures(cells)]
-        for at, options in enumerate(self.layout.options):
-            if len(options) > 2 and all(isinstance(option, Real) for option in options):
-                ranks = np.argsort(np.argsort(options))
-                height = ranks[picks[:, at]] / (len(options) - 1)
-                levels = 2 * UNIT * np.column_stack([height, 1 - height])
-                columns.append(np.rint(levels).astype(np.uint8))
+        for at, heights in self._heights.items():
+            height = heights[picks[:, at]]
+            levels = 2 * UNIT * np.column_stack([height, 1 - height])
+            columns.append(np.rint(levels).astype(np.uint8))
         return np.hstack(columns)
+
+    def coordinates(self, cells: Sequence[Choices]) -> Coordinates:
+        """Return the choices whose options are all numbers as numbers, spaced by their ranks."""
+        picks = self.picks(cells)
+        numbers = np.empty((len(cells), len(self._heights)))
+        for column, (at, heights) in enumerate(self._heights.items()):
+            numbers[:, column] = heights[picks[:, at]]
+        return Coordinates(numbers, np.delete(picks, list(self._heights), axis=1))
+
+    @cached_property
+    def _heights(self) -> dict[int, Floats]:
+        """For each ordered choice, by its position, where each option lies from 0 to 1."""
+        return {
+            at: np.argsort(np.argsort(options)) / (len(options) - 1)
+            for at, options in enumerate(self.layout.options)
+            if len(options) > 2 and all(isinstance(option, Real) for option in options)
+        }
 
     def cells(self) -> Iterator[Choices] | None:
         if self._combinations > _MOST_LISTED:

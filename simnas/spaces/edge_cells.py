@@ -14,7 +14,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, UNIT, Diagram
+from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Diagram, Space
 from simnas.spaces.categorical import CategoricalSpace, Choices
 from simnas.spaces.graph_measures import (
     ABSENT,
@@ -119,6 +119,10 @@ class EdgeCellSpace(CategoricalSpace):
         return _measures(
             self.picks(cells), self._ends, len(self.operations), self._zero, self._sets
         )
+
+    def coordinates(self, cells: Sequence[Choices]) -> Coordinates:
+        """Return the whole graph as one part, which says more than its edges do one by one."""
+        return Space.coordinates(self, cells)
 
 
 class Space201(EdgeCellSpace):

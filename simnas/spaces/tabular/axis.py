@@ -57,17 +57,28 @@ class Axis:
         """Whether this choice's gene matters, for each cell."""
         return self.picks < self.parts
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the options are numbers, and enough of them for one to lie between others."""
+        return self.is_numeric and len(self.options[: self.blank]) > 2
+
+    @property
+    def heights(self) -> Floats:
+        """Where each option of an ordered choice lies, from 0 to 1. A blank has NaN."""
+        positions = self.positions[: len(self.options[: self.blank])]
+        heights = (positions - positions[0]) / (positions[-1] - positions[0])
+        return heights if self.blank is None else np.append(heights, np.nan)
+
     def features(self) -> Ints:
         """Return a row of bits for each option. The nearer two numbers are, the more they share."""
         count = len(self.options)
         bits = np.full((count, _THRESHOLDS + 1), NO_FEATURE)
         numbers = count if self.blank is None else self.blank
-        if not (self.is_numeric and numbers > 2):
+        if not self.is_ordered:
             own = np.arange(count * _FEATURES_OF_A_NAME)
             bits[:, :_FEATURES_OF_A_NAME] = own.reshape(count, _FEATURES_OF_A_NAME)
             return bits
-        positions = self.positions[:numbers]
-        heights = (positions - positions[0]) / (positions[-1] - positions[0])
+        heights = self.heights[:numbers]
         thresholds = np.arange(_THRESHOLDS)
         is_above = heights[:, None] > (thresholds + 0.5) / _THRESHOLDS
         bits[:numbers, :_THRESHOLDS] = 2 * thresholds + is_above

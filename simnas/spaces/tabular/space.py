@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, BatchedSpace, Gene
+from simnas.spaces.base import NO_FEATURE, BatchedSpace, Coordinates, Gene
 from simnas.spaces.tabular.axis import Axis, Option
 from simnas.spaces.tabular.nearness import Nearness, near_rows
 from simnas.support.arrays import Floats, Ints, Records
@@ -164,6 +164,25 @@ class TableSpace(BatchedSpace):
         picks = self._picks[list(map(self.place, cells))]
         width = self.dimensions * self._bits.shape[1]
         return self._bits[picks + self._first_options].reshape(len(cells), width)
+
+    def coordinates(self, cells: Sequence[Row]) -> Coordinates:
+        places = list(map(self.place, cells))
+        numbers, categories, _ = self._coordinates
+        return Coordinates(numbers[places], categories[places])
+
+    @cached_property
+    def _coordinates(self) -> Coordinates:
+        """The coordinates of every cell, in the order of their places."""
+        numbers = [axis.heights[axis.picks] for axis in self._axes if axis.is_ordered]
+        categories = [
+            np.where(axis.picks == axis.blank, -1, axis.picks)
+            for axis in self._axes
+            if not axis.is_ordered
+        ]
+        return Coordinates(
+            np.array(numbers, np.float64).reshape(-1, self.size).T.copy(),
+            np.array(categories, np.int64).reshape(-1, self.size).T.copy(),
+        )
 
     def _bits_of_options(self) -> Ints:
         """Return the features of all options of all choices, numbered through."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, BatchedSpace, Cell, Gene, Space
+from simnas.spaces.base import NO_FEATURE, BatchedSpace, Cell, Coordinates, Gene, Space
 from simnas.spaces.tabular.nearness import near_rows
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt
@@ -86,6 +86,9 @@ class Subspace(BatchedSpace):
 
     def measures(self, cells: Sequence[Cell]) -> Levels:
         return self.whole.measures(cells)
+
+    def coordinates(self, cells: Sequence[Cell]) -> Coordinates:
+        return self.whole.coordinates(cells)
 
     def _nearest(self, cell: Cell) -> Cell:
         return self._cells[int(self._distances(cell).argmin())]
