@@ -36,6 +36,10 @@ if TYPE_CHECKING:
     from simnas.spaces.categorical import CategoricalSpace
     from simnas.spaces.edge_cells import EdgeCellSpace
     from simnas.spaces.node_cells import NodeCellSpace
+    from simnas.spaces.parameters.choice import Choice
+    from simnas.spaces.parameters.part import Part
+    from simnas.spaces.parameters.ranges import Float, Int
+    from simnas.spaces.parameters.space import ParameterSpace
     from simnas.spaces.space_check import check_space
     from simnas.support.errors import ContractError, InputError
     from simnas.training.classifier import Classifier as Classifier
@@ -50,11 +54,16 @@ __all__ = [
     "Algorithm",
     "Benchmark",
     "CategoricalSpace",
+    "Choice",
     "ContractError",
     "EdgeCellSpace",
     "Exhausted",
+    "Float",
     "InputError",
+    "Int",
     "NodeCellSpace",
+    "ParameterSpace",
+    "Part",
     "Predictor",
     "Result",
     "Results",
@@ -102,6 +111,11 @@ _MODULE_OF = {
     "check_space": "simnas.spaces.space_check",
     "get_space": "simnas.spaces",
     "Space": "simnas.spaces.base",
+    "ParameterSpace": "simnas.spaces.parameters.space",
+    "Float": "simnas.spaces.parameters.ranges",
+    "Int": "simnas.spaces.parameters.ranges",
+    "Choice": "simnas.spaces.parameters.choice",
+    "Part": "simnas.spaces.parameters.part",
     "CategoricalSpace": "simnas.spaces.categorical",
     "EdgeCellSpace": "simnas.spaces.edge_cells",
     "NodeCellSpace": "simnas.spaces.node_cells",

@@ -1,22 +1,32 @@
 """Search spaces, which say what the cells are, which are neighbours and what features they have.
 
 `base` has the interface. `nb101/` and `darts/` are the spaces of NAS-Bench-101 and 301, whose cells
-are single integers (`keyed`). Users make their own with `categorical`, `node_cells` or
-`edge_cells`, which also has NAS-Bench-201's space. Spaces of graphs share `graph_text` and
-`graph_measures`. `space_check` tries the rules that every space must keep.
+are single integers (`keyed`). Users make their own with `parameters/`, `categorical`, `node_cells`
+or `edge_cells`, which also has NAS-Bench-201's space. Spaces of graphs share `graph_text`
+and `graph_measures`. `constrained` narrows any space, and `space_check` tries the rules that
+every space must keep.
 """
+
+from collections.abc import Mapping
+from typing import Any
 
 from simnas.spaces.base import Space
 from simnas.spaces.darts.space import DartsSpace
 from simnas.spaces.edge_cells import Space201
 from simnas.spaces.nb101.space import Space101
+from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import unknown
 
 _SPACES: dict[str, Space] = {space.name: space for space in (Space101(), Space201(), DartsSpace())}
 
 
-def get_space(name: str | int | Space) -> Space:
-    """Return the built-in space "101", "201" or "301". A `Space` is returned as it is."""
+def get_space(name: str | int | Space | Mapping[str, Any]) -> Space:
+    """Return the built-in space "101", "201" or "301".
+
+    A `Space` is returned as it is, and a dict of parameters becomes a `ParameterSpace`.
+    """
+    if isinstance(name, Mapping):
+        return ParameterSpace(name)
     if isinstance(name, Space):
         return name
     if str(name) not in _SPACES:

@@ -8,7 +8,7 @@ find a cell by its *key*, and journals store its text.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -25,6 +25,10 @@ NO_FEATURE = -1  # This pads the rows of a feature table.
 UNIT = 8  # A measure is stored as a whole *level*, and this is the level of a count of one.
 _MOST_FOLDED = 1024  # The default measures fold all features into this many columns.
 _MOST_INFEASIBLE_DRAWS = 100_000
+
+
+class InfeasibleError(InputError):
+    """A cell that is spelled correctly, but that the space's `where` or `feasible` excludes."""
 
 
 class Diagram(NamedTuple):
@@ -128,6 +132,15 @@ class Space(ABC):
     def identity(self) -> str:
         """Spaces with the same identity have the same cells. Journals and caches check it."""
         return self.name
+
+    def where(self, feasible: Callable[[Cell], object]) -> "Space":
+        """Return the space of those cells for which `feasible(cell)` is true.
+
+        No other cell is ever proposed, so this is for limits that are known before training.
+        """
+        from simnas.spaces.constrained import ConstrainedSpace  # It is a subclass of this class.
+
+        return ConstrainedSpace(self, feasible)
 
     def sample(self, rng: np.random.Generator) -> Cell:
         """Return the cell at a uniformly random point, redrawn until it is feasible."""

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.spaces.base import UNIT, BatchedSpace, Coordinates, Gene
+from simnas.spaces.base import UNIT, BatchedSpace, Coordinates, Gene, InfeasibleError
 from simnas.spaces.options import label_of, normal_forms, unshared
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
@@ -25,10 +25,6 @@ from simnas.support.errors import InputError, excerpt, unknown
 MAX_OPTIONS = 100_000  # of all choices together
 _MOST_LISTED = 1_000_000  # A space with more combinations does not list its cells.
 _UNPICKED = -1
-
-
-class InfeasibleError(InputError):
-    """A combination that is spelled correctly, but that the space's `feasible` excludes."""
 
 
 class Layout(NamedTuple):

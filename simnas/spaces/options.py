@@ -108,3 +108,22 @@ def unshared(option: Any) -> Any:
         for place, item in option.items() if kind in _MAPPINGS else enumerate(option):
             copied[place] = unshared(item)
     return copied
+
+
+def is_number(option: Any) -> bool:
+    """Say whether the option has a place among numbers, as `True` and NaN have not."""
+    return isinstance(option, Real) and not isinstance(option, bool) and option == option
+
+
+def is_pair_of_numbers(options: Any) -> bool:
+    """Say whether this is a tuple that other libraries would take for the ends of a range."""
+    return isinstance(options, tuple) and len(options) == 2 and all(map(is_number, options))
+
+
+def two_spellings(pair: tuple[Any, Any]) -> str:
+    """Return advice on how to write each of the two things that a pair of numbers may mean."""
+    kind = "Int" if all(isinstance(end, Integral) for end in pair) else "Float"
+    return (
+        f"write {kind}({min(pair)}, {max(pair)}) in a ParameterSpace for a range, "
+        f"or [{pair[0]}, {pair[1]}] for two options"
+    )

@@ -1,0 +1,125 @@
+"""What `Space.where` returns: the cells of another space that pass a test."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from simnas.spaces.base import Cell, Coordinates, Gene, InfeasibleError, Space
+from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError, excerpt
+
+_DRAWS_BEFORE_LISTING = 2000
+_MOST_TESTED = 5_000_000
+
+
+class ConstrainedSpace(Space):
+    """The cells of `whole` for which `feasible` is true.
+
+    It has the name and identity of the whole, so that tables and journals of that still open.
+    """
+
+    def __init__(self, whole: Space, feasible: Callable[[Cell], object]) -> None:
+        self.whole, self._feasible = whole, feasible
+        self.dimensions, self.has_ranges = whole.dimensions, whole.has_ranges
+        self.feature_count, self.path_features = whole.feature_count, whole.path_features
+
+    @property
+    def name(self) -> str:
+        return self.whole.name
+
+    @property
+    def title(self) -> str:
+        return self.whole.title
+
+    @property
+    def identity(self) -> str:
+        return self.whole.identity
+
+    @property
+    def parameters(self) -> Any:
+        """The definitions of the whole space's parameters, if it is a `ParameterSpace`."""
+        return self.whole.parameters  # type: ignore[attr-defined]
+
+    def decode(self, vector: Floats) -> Cell | None:
+        return self._if_feasible(self.whole.decode(vector))
+
+    def decode_many(self, vectors: Floats) -> list[Cell | None]:
+        return list(map(self._if_feasible, self.whole.decode_many(vectors)))
+
+    def sample(self, rng: np.random.Generator) -> Cell:
+        for _ in range(_DRAWS_BEFORE_LISTING):
+            if self._feasible(cell := self.whole.sample(rng)):
+                return cell
+        return self._rare_sample(rng)
+
+    def cells(self) -> Iterator[Cell] | None:
+        return None if self._listed is None else iter(self._listed)
+
+    def neighbours(self, cell: Cell) -> list[Cell]:
+        return list(filter(self._feasible, self.whole.neighbours(cell)))
+
+    def shuffled_neighbours(self, cell: Cell, rng: np.random.Generator) -> Iterator[Cell]:
+        return filter(self._feasible, self.whole.shuffled_neighbours(cell, rng))
+
+    def with_numbers(self, cell: Cell, numbers: Floats) -> Cell | None:
+        return self._if_feasible(self.whole.with_numbers(cell, numbers))
+
+    def parse(self, text: str) -> Cell:
+        return self._required(self.whole.parse(text))
+
+    def cell(self, spelled: Cell | str) -> Cell:
+        return self._required(self.whole.cell(spelled))
+
+    def vector(self, cell: Cell, rng: np.random.Generator) -> Floats | None:
+        return self.whole.vector(cell, rng)
+
+    def genes(self) -> list[Gene]:
+        return self.whole.genes()
+
+    def features(self, cell: Cell) -> Iterable[Hashable]:
+        return self.whole.features(cell)
+
+    def feature_table(self, cells: Sequence[Cell]) -> Ints:
+        return self.whole.feature_table(cells)
+
+    def measures(self, cells: Sequence[Cell]) -> Levels:
+        return self.whole.measures(cells)
+
+    def coordinates(self, cells: Sequence[Cell]) -> Coordinates:
+        return self.whole.coordinates(cells)
+
+    def snapped(self, numbers: Floats) -> Floats:
+        return self.whole.snapped(numbers)
+
+    def key(self, cell: Cell) -> int:
+        return self.whole.key(cell)
+
+    def keys(self, cells: Sequence[Cell]) -> Ints:
+        return self.whole.keys(cells)
+
+    def __repr__(self) -> str:
+        return f"<{self.title} space, constrained>"
+
+    def _if_feasible(self, cell: Cell | None) -> Cell | None:
+        return cell if cell is not None and self._feasible(cell) else None
+
+    def _required(self, cell: Cell) -> Cell:
+        if not self._feasible(cell):
+            raise InfeasibleError(f"{excerpt(str(cell))} is excluded by the space's `where`")
+        return cell
+
+    def _rare_sample(self, rng: np.random.Generator) -> Cell:
+        if self._listed is None:
+            return super().sample(rng)
+        if not self._listed:
+            raise InputError(f"no cell of {self.title} is feasible; loosen its `where`")
+        return self._listed[rng.integers(len(self._listed))]
+
+    @cached_property
+    def _listed(self) -> list[Cell] | None:
+        if (self.whole.size or 0) > _MOST_TESTED or (cells := self.whole.cells()) is None:
+            return None
+        return list(filter(self._feasible, islice(cells, _MOST_TESTED)))
