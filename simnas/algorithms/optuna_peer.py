@@ -40,6 +40,8 @@ _BETTER_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 _NEEDED_PACKAGES = {"GPSampler": "torch", "CmaEsSampler": "cmaes"}
 _ENUMERATING = ("GridSampler", "BruteForceSampler")
+# These draw a parameter at random unless every trial has it, so they are shown inactive ones too.
+_BLIND_TO_CONDITIONS = ("GPSampler", "CmaEsSampler")
 _SUPPLIED_ARGUMENTS = ("seed", "search_space")
 _PLAIN_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,)}
 _SEEDS = 2**31
@@ -151,8 +153,10 @@ class OptunaPeer(Algorithm):
         """Have the trial suggest every active gene. An option becomes the middle of its part."""
         vector = np.full(len(self._genes), _INACTIVE)
         parts: dict[int, int] = {}  # This holds the part of each active gene that has options.
+        wants_all = self.settings.sampler in _BLIND_TO_CONDITIONS
         for at, gene in enumerate(self._genes):
-            if not all(parts.get(parent) in allowed for parent, allowed in gene.when):
+            is_active = all(parts.get(parent) in allowed for parent, allowed in gene.when)
+            if not (is_active or wants_all):
                 continue
             if gene.options is None:
                 vector[at] = trial.suggest_float(gene.name, 0, 1)
