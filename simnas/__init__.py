@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from simnas.commands.images import images_main
     from simnas.commands.predictor_study import compare_predictors
     from simnas.commands.pretrain import pretrain_main
+    from simnas.experiments.function_benchmark import FunctionBenchmark
     from simnas.pictures.cell_diagram import draw_cell
     from simnas.pictures.similarity_map import draw_network
     from simnas.reports.results import Results, load_results
@@ -59,6 +60,7 @@ __all__ = [
     "EdgeCellSpace",
     "Exhausted",
     "Float",
+    "FunctionBenchmark",
     "InputError",
     "Int",
     "NodeCellSpace",
@@ -123,6 +125,7 @@ _MODULE_OF = {
     "load_benchmark": "simnas.benchmarks.loading",
     "load_table": "simnas.benchmarks.columnar.opening",
     "Benchmark": "simnas.benchmarks.base",
+    "FunctionBenchmark": "simnas.experiments.function_benchmark",
     "Score": "simnas.benchmarks.base",
     "load_encoder": "simnas.cate.encoder",
     # Comparisons

@@ -66,6 +66,10 @@ class Source:
     """Whether searches "maximize" or "minimize" that metric."""
     reading: str = ""
     """A sentence on how a table was understood, such as which of its columns are choices."""
+    optimum: float | None = None
+    """The best value that there is, if regret is to be counted from it."""
+    tolerance: float = 0.0
+    """The regret below which differences no longer matter."""
 
     @property
     def sign(self) -> int:
@@ -113,6 +117,10 @@ class Benchmark(ABC):
         vars(twin).update(vars(self))
         twin._rng = np.random.default_rng(None if seed is None else (seed, stream))
         return twin
+
+    def stand_in(self) -> Self:
+        """Return what to rehearse a search on: itself, unless its queries may be dear."""
+        return self
 
     def query(self, cell: Cell) -> Score:
         """Return the score of one training of `cell`. Each call draws its noise anew."""

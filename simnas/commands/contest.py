@@ -45,7 +45,8 @@ def compare(
 
     Args:
         benchmarks: The benchmarks by the names that the results are to use, or a single one.
-            Each is what `load_table` or `load_benchmark` returns, or a built-in one's name.
+            Each is what `load_table` or `load_benchmark` returns, a `FunctionBenchmark`, or a
+            built-in one's name.
         algorithms: Names such as "subo", "optuna:TPESampler" or "mine.py:Mine", or subclasses of
             `Algorithm`. A pair such as ("re", {"population": 10}) changes that one's settings.
         queries: A run's budget in trainings, which is 100 unless `seconds` is given.
@@ -129,7 +130,8 @@ def opened_benchmarks(benchmarks: Any, noise_free: bool) -> dict[str, Benchmark]
     for name, given in benchmarks.items():
         benchmark = load_benchmark(given) if isinstance(given, str) else given
         if not isinstance(benchmark, Benchmark):
-            raise InputError(f"{name} is a {type(given).__name__}; open it with load_table first")
+            mend = "wrap it in FunctionBenchmark" if callable(given) else "open it with load_table"
+            raise InputError(f"{name} is a {type(given).__name__}; {mend} first")
         opened[str(name)] = benchmark.seeded(0)
         opened[str(name)].noise_free |= noise_free
     return opened

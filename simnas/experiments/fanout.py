@@ -68,16 +68,18 @@ def missing_tasks(
         f"{experiment.budget} each.",
         file=sys.stderr,
     )
+    stand_in = benchmark.stand_in()
     with importing(parallel, run_seeds), _thread_pools().limit(limits=1):
         seconds_a_run = {
-            item: _rehearse(benchmark, Task(experiment, item, seeds[:1])) for item in unfinished
+            item: _rehearse(stand_in, Task(experiment, item, seeds[:1])) for item in unfinished
         }
 
     worker_count = effective_n_jobs(parallel.n_jobs)
     tasks = []
     for item in unfinished:
         size = min(
-            _MOST_SEEDS_IN_A_TASK,
+            # A rehearsal on a stand-in does not tell how long a run will take.
+            _MOST_SEEDS_IN_A_TASK if stand_in is benchmark else 1,
             _MOST_SECONDS_IN_A_TASK / seconds_a_run[item],
             len(seeds) / worker_count,
         )

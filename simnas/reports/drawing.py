@@ -118,9 +118,10 @@ def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> 
         axes.text(0.5, 0.5, "Too few predictions", ha="center", transform=axes.transAxes)
     elif panel.log_y:
         axes.set(yscale="log", xlim=(0, max(curve.x[-1] for curve in curves)))
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0.9))  # No rank is better than 1.
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _tick(y)))
-        axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0.9 * panel.least))
+        if panel.least >= 1:  # Smaller numbers are easier to read as powers of ten.
+            axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _tick(y)))
+            axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
     elif panel.zoom:
         _zoom(axes, curves, panel.falls)
 

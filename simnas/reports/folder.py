@@ -26,7 +26,7 @@ from simnas.support.files import replacing
 _FEW_FIGURES = 2  # That many are drawn before a worker could even start.
 _FILES_OF_A_COMPARISON = (
     *("runs.csv", "curves.csv", "summary.csv", "tests.csv", "ranks.csv"),
-    *("table_value.tex", "table_rank.tex"),
+    *("table_value.tex", "table_rank.tex", "table_regret.tex"),
 )
 
 
@@ -92,8 +92,12 @@ def _write_numbers(out: Path, outcomes: list[Outcome]) -> None:
     for name in ("runs", "curves", "summary", "tests"):
         write_frame(out / f"{name}.csv", getattr(results, name))
     write_frame(out / "ranks.csv", results.ranks().reset_index())
-    has_ranks = any(outcome.has_ranks for outcome in outcomes)
-    for measure in ("value", "rank") if has_ranks else ("value",):
+    measures = ["value"]
+    if any(outcome.has_ranks for outcome in outcomes):
+        measures.append("rank")
+    if any(outcome.has_regret for outcome in outcomes):
+        measures.append("regret")
+    for measure in measures:
         with replacing(out / f"table_{measure}.tex") as temporary:
             temporary.write_text(results.to_latex(measure), encoding="utf-8")
 

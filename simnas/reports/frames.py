@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from simnas.experiments.configurations import Configuration
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import differences, estimate
+from simnas.support.arrays import Floats
 
 
 def runs_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
@@ -22,6 +24,7 @@ def runs_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "queries": [run.queries for run in runs],
             "value": finals["valid"],
             "rank": finals["rank"],
+            **_regret_column(outcome, finals["mean"]),
             "mean": finals["mean"],
             "test": finals["test"],
             "seconds": [run.seconds for run in runs],
@@ -44,6 +47,7 @@ def curves_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "seconds": [best.seconds if has_seconds else nan for _, best in steps],
             "value": [best.valid for _, best in steps],
             "rank": [best.rank for _, best in steps],
+            **_regret_column(outcome, [best.mean for _, best in steps]),
             "mean": [best.mean for _, best in steps],
         }
         parts.append(_frame(outcome, configuration, columns))
@@ -63,6 +67,7 @@ def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "rank": np.exp(log_rank.mean),
             "rank_low": np.exp(log_rank.mean - log_rank.margin),
             "rank_high": np.exp(log_rank.mean + log_rank.margin),
+            **_mean_regret(outcome, configuration),
             "mean": estimate(finals["mean"]).mean,
             "test": estimate(finals["test"]).mean,
             "queries": finals["queries"].mean(),
@@ -105,6 +110,22 @@ def places_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     }
     places = pd.DataFrame(shortfalls).dropna().rank().rename_axis("method")
     return places.loc[places.mean(axis=1).sort_values(kind="stable").index]
+
+
+def _regret_column(outcome: Outcome, means: ArrayLike) -> dict[str, Floats]:
+    return {"regret": outcome.regrets(np.asarray(means, float))} if outcome.has_regret else {}
+
+
+def _mean_regret(outcome: Outcome, configuration: Configuration) -> dict[str, float]:
+    """Return the geometric mean of the regret and its 95% interval, if the optimum is known."""
+    if not outcome.has_regret:
+        return {}
+    logarithm = estimate(outcome.shortfalls(configuration))
+    return {
+        "regret": np.exp(logarithm.mean),
+        "regret_low": np.exp(logarithm.mean - logarithm.margin),
+        "regret_high": np.exp(logarithm.mean + logarithm.margin),
+    }
 
 
 _IDENTITY = ("benchmark", "algorithm", "settings", "method")

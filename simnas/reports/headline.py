@@ -15,7 +15,13 @@ from simnas.reports.summaries import ranked_configurations
 from simnas.support.arrays import Floats
 
 # The main picture is the first chart of the earliest of these kinds that a plan has.
-_MAIN_KINDS = ("critical difference", "rank by queries", "rank by seconds", "value by queries")
+_MAIN_KINDS = (
+    "critical difference",
+    "rank by queries",
+    "rank by seconds",
+    "regret by queries",
+    "value by queries",
+)
 
 
 def main_exhibit(exhibits: Sequence[Exhibit]) -> Exhibit | None:
@@ -53,6 +59,8 @@ def _on_one_table(outcome: Outcome) -> str:
     result = f"a best {outcome.experiment.source.objective} of {value}" if value else "no result"
     if outcome.has_ranks:
         result += f" and a cell of rank {np.exp(outcome.mean_shortfall(ranked[0])):,.1f}"
+    elif outcome.has_regret and value:
+        result += f" and a regret of {np.exp(outcome.mean_shortfall(ranked[0])):.3g}"
     least = outcome.mean_shortfall(ranked[0])
     tied = [item for item in ranked if outcome.mean_shortfall(item) == least]
     if len(tied) > 1:

@@ -8,11 +8,12 @@ from tabulate import LATEX_ESCAPE_RULES
 from simnas.experiments.plan import Experiment
 from simnas.reports.labels import rounded_alike
 from simnas.reports.significance import Estimate
-from simnas.support.errors import unknown
+from simnas.support.errors import InputError, unknown
 
 _MEANINGS = {
     "value": "Mean of the best value found, with its 95% confidence interval.",
     "rank": "Geometric mean of the found cell's rank in its table; 1 is the optimum.",
+    "regret": "Geometric mean of the best value's distance from the optimum.",
 }
 
 
@@ -22,6 +23,8 @@ def latex_table(
     """Return the table of one measure, with the best of each row in bold."""
     if measure not in _MEANINGS:
         raise unknown("measure", measure, _MEANINGS)
+    if measure not in summary:
+        raise InputError("no benchmark has a regret; give FunctionBenchmark the optimum")
     methods = list(places.index)
     body = [_benchmark_row(summary, experiment, methods, measure) for experiment in experiments]
     if len(experiments) > 1:
@@ -60,6 +63,8 @@ def _benchmark_row(
 def _numbers(summary: pd.DataFrame, measure: str) -> list[str]:
     if measure == "rank":
         return ["--" if pd.isna(rank) else f"{rank:.1f}" for rank in summary["rank"]]
+    if measure == "regret":
+        return ["--" if pd.isna(regret) else f"{regret:.3g}" for regret in summary["regret"]]
     texts = rounded_alike(list(map(Estimate, summary["value"], summary["value_margin"])))
     return [text.replace("-", "$-$").replace("±", r"$\pm$") or "--" for text in texts]
 

@@ -1,7 +1,7 @@
 """The stored runs of one experiment, summed up over their seeds."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from math import isnan, nan
 
 import numpy as np
@@ -43,6 +43,7 @@ class Outcome:
         }
         self.baseline = plan.baseline if plan.baseline in self.configurations else None
         self.has_ranks = experiment.cells is not None
+        self.has_regret = experiment.source.optimum is not None
         self.measure = "test" if experiment.source.has_test else "valid"
         """The score of a run's best cell that figures show."""
         self.measure_name = "test accuracy" if self.measure == "test" else "validation accuracy"
@@ -71,11 +72,14 @@ class Outcome:
         """Return how badly each run ended, on the scale on which methods are placed and tested.
 
         It is the logarithm of the found cell's rank, which no outlier among the values can swamp.
-        Without ranks it is that cell's mean, with the sign that makes lower better.
+        Without ranks it is the logarithm of the regret, and without a known optimum that cell's
+        mean, with the sign that makes lower better.
         """
         finals = self.finals(configuration)
         if self.has_ranks:
             return np.log(finals["rank"])
+        if self.has_regret:
+            return self._log_regrets(finals["mean"])
         # Runs of release 0.1.0 hold no mean of the value that was searched on.
         means = np.where(np.isnan(finals["mean"]), finals["accuracy"], finals["mean"])
         return -self.experiment.source.sign * means
@@ -89,6 +93,8 @@ class Outcome:
         histories = [run.incumbents for run in self.runs(configuration)]
         if self.has_ranks:
             shortfalls = self._log_ranks(histories, self.experiment.axis, x)
+        elif self.has_regret:
+            shortfalls = self._log_regrets(_latest(histories, "mean", self.experiment.axis, x))
         else:
             means = _latest(histories, "mean", self.experiment.axis, x)
             shortfalls = np.nan_to_num(-self.experiment.source.sign * means, nan=np.inf)
@@ -107,6 +113,19 @@ class Outcome:
         x = self._grid(runs, axis)
         _, *logarithms = _mean_curve(x, self._log_ranks([run.incumbents for run in runs], axis, x))
         return Curve(x, *np.exp(logarithms))
+
+    def regret_curve(self, configuration: Configuration, axis: str) -> Curve:
+        """Return the geometric mean of the best cell's regret."""
+        runs = self.runs(configuration)
+        x = self._grid(runs, axis)
+        means = _latest([run.incumbents for run in runs], "mean", axis, x)
+        _, *logarithms = _mean_curve(x, self._log_regrets(means))
+        return Curve(x, *np.exp(logarithms))
+
+    def regrets(self, means: Floats) -> Floats:
+        """Return how far each mean falls short of the optimum, or NaN if that is unknown."""
+        source = self.experiment.source
+        return source.sign * ((nan if source.optimum is None else source.optimum) - means)
 
     def correlation_curve(self, configuration: Configuration, name: str) -> Curve:
         """Return the mean and quartiles of the runs that have a correlation, where half do."""
@@ -165,6 +184,19 @@ class Outcome:
         """A run that has no result yet counts as having found the table's worst cell."""
         ranks = _latest(histories, "rank", axis, x)
         return np.log(np.nan_to_num(ranks, nan=self.experiment.cells or 1))
+
+    def _log_regrets(self, means: Floats) -> Floats:
+        """A run that has no result yet counts as having the worst first result of any run."""
+        regrets = self.regrets(means)
+        if np.isnan(regrets).any():
+            regrets = np.nan_to_num(regrets, nan=self._worst_regret)
+        return np.log(np.maximum(regrets, self.experiment.source.tolerance))
+
+    @cached_property
+    def _worst_regret(self) -> float:
+        runs = (run for item in self.configurations for run in self.runs(item))
+        firsts = np.array([run.incumbents[0].mean for run in runs if run.incumbents])
+        return max(self.regrets(firsts), default=nan)
 
 
 def outcomes_of(store: Store, plan: Plan, seeds: Sequence[int] | None = None) -> list[Outcome]:

@@ -41,6 +41,8 @@ class Panel:
     falls: bool = False
     """Whether its curves start high and fall, as a loss does."""
     log_y: bool = False
+    least: float = 1.0
+    """On a logarithmic axis, the value that no curve can fall below, such as rank 1."""
     wide_bands: bool = False
     """Whether the bands are likely to overlap, so that many of them must be drawn fainter."""
 

@@ -36,7 +36,8 @@ class Results:
         """Return a booktabs table with a row for each benchmark and a column for each method.
 
         Args:
-            measure: "value" for the best value found, or "rank" for that cell's rank in its table.
+            measure: "value" for the best value found, "rank" for that cell's rank in its table,
+                or "regret" for its distance from a known optimum.
         """
         return latex_table(self.summary, self._places, self._experiments, measure)
 

@@ -27,19 +27,24 @@ from simnas.reports.significance import (
 _MOST_SOURCES_IN_FULL = 4
 _A_TABLE = "the table "
 _SHARES_OF_THE_BUDGET = np.linspace(0.05, 1, 20)
-_PLACES = (
-    "On each benchmark, methods are placed by the geometric mean of the found cell's rank, or by "
-    "its mean value where a benchmark has no ranks."
-)
+_LINES = {
+    "value": "means",
+    "rank": "geometric means of the best cell's true rank",
+    "regret": "geometric means of the best value's distance from the optimum",
+}
 
 
 def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
-    """Show the best value, or its rank, by queries or by seconds: a panel for each benchmark."""
+    """Show the best value, its rank or its regret over the budget: a panel for each benchmark."""
     measure, _, axis = str(exhibit.chart).partition(" by ")
     panels = []
     for outcome in outcomes:
         source = outcome.experiment.source
-        curve_of = outcome.rank_curve if measure == "rank" else outcome.value_curve
+        curve_of, y_label = {
+            "value": (outcome.value_curve, f"Best {source.objective} seen"),
+            "rank": (outcome.rank_curve, "Rank in the table"),
+            "regret": (outcome.regret_curve, "Regret"),
+        }[measure]
         series = [
             Series(
                 arm.label,
@@ -53,17 +58,19 @@ def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
             Panel(
                 benchmark_heading(outcome),
                 AXES[axis],
-                "Rank in the table" if measure == "rank" else f"Best {source.objective} seen",
+                y_label,
                 series,
                 str(source),
                 zoom=measure == "value",
                 falls=source.direction == "minimize",
-                log_y=measure == "rank",
+                log_y=measure != "value",
+                least=source.tolerance if measure == "regret" else 1,
                 wide_bands=True,
             )
         )
-    mean = "geometric means of the best cell's true rank" if measure == "rank" else "means"
-    method = f"Lines are {mean} over the seeds, and bands are 95% confidence intervals."
+    method = f"Lines are {_LINES[measure]} over the seeds, and bands are 95% confidence intervals."
+    if measure == "regret":
+        method += f" {_floor(outcomes)}"
     notes = [*_sources(outcomes), method, *notes_on_ends(panels)]
     return Chart(exhibit.name, exhibit.title, panels, notes, shared_legend=True)
 
@@ -87,9 +94,8 @@ def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     ]
     x_label = AXES["seconds" if budget.seconds else "queries"]
     panel = Panel("", x_label, "Average place (1 is best)", series, _all_sources(outcomes))
-    return Chart(
-        exhibit.name, exhibit.title, [panel], [*_sources(outcomes), _PLACES], shared_legend=True
-    )
+    notes = [*_sources(outcomes), _placing(outcomes)]
+    return Chart(exhibit.name, exhibit.title, [panel], notes, shared_legend=True)
 
 
 def critical_difference_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
@@ -99,7 +105,7 @@ def critical_difference_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> 
     method = "A bar joins methods that Nemenyi's test cannot tell apart at the 5% level."
     if not np.isnan(p := friedman_p(places.to_numpy())):
         method += f" Friedman's test that all are alike gives p = {p:.2g}."
-    notes = [*_sources(outcomes), f"{_PLACES} {method}"]
+    notes = [*_sources(outcomes), f"{_placing(outcomes)} {method}"]
     return Chart(exhibit.name, exhibit.title, [], notes, diagram=diagram)
 
 
@@ -116,16 +122,24 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
         row = {"Method": method, f"Best {source.objective}": values[method]}
         if outcome.has_ranks:
             row["Rank in the table"] = f"{numbers['rank']:,.1f}"
+        if outcome.has_regret:
+            row["Regret"] = f"{numbers['regret']:.3g}"
         if len(tests):
             against = f"Against {tests['baseline'].iloc[0]}"
             row[against] = _verdict(tests.loc[method]) if method in tests.index else ""
         row["CPU (ms)"] = f"{1000 * numbers['cpu_seconds']:,.1f}"
         rows.append(row)
-    tested = "the logarithm of the rank" if outcome.has_ranks else "the found cell's mean value"
-    note = (
-        "Values are means with 95% confidence intervals, and ranks are geometric means. The tests "
-        f"are Welch's, on {tested}, with p corrected for the table's rows (Benjamini-Yekutieli)."
+    note, tested = "Values are means with 95% confidence intervals", "the found cell's mean value"
+    if outcome.has_ranks or outcome.has_regret:
+        measure = "rank" if outcome.has_ranks else "regret"
+        note += f", and {measure}s are geometric means"
+        tested = f"the logarithm of the {measure}"
+    note += (
+        f". The tests are Welch's, on {tested}, with p corrected for the table's rows "
+        "(Benjamini-Yekutieli)."
     )
+    if outcome.has_regret:
+        note += f" {_floor([outcome])}"
     title = f"{benchmark_heading(outcome)}: {source.direction} {source.objective}"
     texts = [list(row.values()) for row in rows]
     return [Table(None, title, list(rows[0]), texts, str(source), note)]
@@ -138,21 +152,43 @@ def overall_table(outcomes: Sequence[Outcome]) -> Table:
     rows = []
     for method, own_places in places.iterrows():
         own = summary[summary["method"] == method]
-        rank = np.exp(np.log(own["rank"].to_numpy()).mean())
-        rows.append(
-            [
-                str(method),
-                f"{own_places.mean():.2f}",
-                str(leads[method]),
-                "" if np.isnan(rank) else f"{rank:,.1f}",
-                f"{1000 * own['cpu_seconds'].mean():,.1f}",
-            ]
-        )
-    columns = ["Method", "Average place", "First on", "Rank in the table", "CPU (ms)"]
-    note = f"{_PLACES} The rank is the geometric mean over all benchmarks; CPU time is for one run."
-    return Table(
-        None, f"Across {len(outcomes)} benchmarks", columns, rows, _all_sources(outcomes), note
+        row = {
+            "Method": str(method),
+            "Average place": f"{own_places.mean():.2f}",
+            "First on": str(leads[method]),
+        }
+        if all(outcome.has_ranks for outcome in outcomes):
+            row["Rank in the table"] = f"{np.exp(np.log(own['rank']).mean()):,.1f}"
+        if all(outcome.has_regret for outcome in outcomes):
+            row["Regret"] = f"{np.exp(np.log(own['regret']).mean()):.3g}"
+        row["CPU (ms)"] = f"{1000 * own['cpu_seconds'].mean():,.1f}"
+        rows.append(row)
+    note = (
+        f"{_placing(outcomes)} A rank or regret is the geometric mean over all benchmarks; "
+        "CPU time is for one run."
     )
+    title, texts = f"Across {len(outcomes)} benchmarks", [list(row.values()) for row in rows]
+    return Table(None, title, list(rows[0]), texts, _all_sources(outcomes), note)
+
+
+def _placing(outcomes: Sequence[Outcome]) -> str:
+    """Say by what methods are placed on those benchmarks."""
+    measures = dict.fromkeys(map(_placed_by, outcomes))
+    return f"On each benchmark, methods are placed by {', or by '.join(measures)}."
+
+
+def _placed_by(outcome: Outcome) -> str:
+    if outcome.has_ranks:
+        return "the geometric mean of the found cell's rank"
+    if outcome.has_regret:
+        return "the geometric mean of the regret"
+    return "the found cell's mean value where there are no ranks"
+
+
+def _floor(outcomes: Sequence[Outcome]) -> str:
+    tolerances = sorted({outcome.experiment.source.tolerance for outcome in outcomes})
+    listed = " or ".join(f"{tolerance:g}" for tolerance in tolerances)
+    return f"A regret below the benchmark's tolerance ({listed}) counts as that tolerance."
 
 
 def _verdict(test: pd.Series) -> str:
