@@ -1,0 +1,1 @@
+"""Tasks on spaces with ranges, and the command that compares searches on them."""
