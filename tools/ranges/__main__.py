@@ -14,6 +14,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from simnas import Benchmark, Results, compare, load_results
+from simnas.experiments.code_identity import space_digest
 from simnas.experiments.store import Store
 from tools.ranges.tasks import REPORTING, TUNING
 
@@ -56,14 +57,17 @@ def run(method: str, name: str, task: Benchmark, options: Namespace) -> Results:
 
 
 def kept(folder: Path, task: Benchmark) -> tuple[Results, str] | None:
-    """Return the finished runs on that same function, and the digest of the simnas they ran on."""
+    """Return the finished runs on that same function, and a note on what they ran on."""
     store = Store(folder)
     if not store.has_plan():
         return None
     (experiment,) = store.plan().experiments
     if experiment.source.digest != task.source.digest:
         return None
-    return load_results(folder), experiment.code
+    note = f"simnas's code {experiment.code}"
+    if experiment.space_code != space_digest(task.space):
+        note += f". WARNING: the space of {folder.name} has another identity now; check its ranges"
+    return load_results(folder), note
 
 
 def summed_up(results: Results, task: Benchmark) -> dict[str | int, float]:
@@ -106,7 +110,7 @@ def main() -> None:
             if method in options.keep:
                 if found := kept(options.out / method / name, task):
                     rows[name, method] = summed_up(found[0], task)
-                    notes.append(f"The runs of {method} were kept from simnas's code {found[1]}.")
+                    notes.append(f"The runs of {method} were kept from {found[1]}.")
                 else:
                     notes.append(f"MISSING: {method} has no finished runs on today's {name}.")
             elif method in options.run:

@@ -15,7 +15,7 @@ from tools.ranges.models import svc_on_cancer, svr_on_diabetes
 
 # The optima of the real models are unknown. These are the best values that
 # `python -m tools.ranges.reference` finds.
-_BEST_SVR, _BEST_SVC = 0.5, 0.05
+_BEST_SVR, _BEST_SVC = 0.550919, 0.077557
 
 
 def _xgboost_tasks(*tasks: str) -> dict[str, FunctionBenchmark]:
