@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from math import isfinite, nan
 from numbers import Real
@@ -81,6 +82,7 @@ class FunctionBenchmark(Benchmark):
 
     def stand_in(self) -> Self:
         twin = self.seeded(0)
+        twin.source = replace(self.source, optimum=None)
         twin._objective = lambda _: twin._rng.random()
         return twin
 
@@ -99,11 +101,20 @@ class FunctionBenchmark(Benchmark):
     def _call(self, cell: Cell) -> float:
         outcome = evaluate(self._objective, cell)
         if outcome.value is not None:
+            self._check_optimum(outcome.value)
             return outcome.value
         if not self._has_failed:
             self._has_failed = True
             _warn_once(f"A call of {self._name} counts as a failed training: {outcome.error}")
         return nan
+
+    def _check_optimum(self, value: float) -> None:
+        source = self.source
+        if source.optimum is not None and source.sign * (value - source.optimum) > source.tolerance:
+            _warn_once(
+                f"{self._name} did better than its optimum of {source.optimum:g}, and all such "
+                "runs tie; check the optimum and the direction"
+            )
 
 
 @cache

@@ -119,9 +119,8 @@ def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> 
     elif panel.log_y:
         axes.set(yscale="log", xlim=(0, max(curve.x[-1] for curve in curves)))
         axes.set_ylim(bottom=max(axes.get_ylim()[0], 0.9 * panel.least))
-        if panel.least >= 1:  # Smaller numbers are easier to read as powers of ten.
-            axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _tick(y)))
-            axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _tick(y)))
+        axes.yaxis.set_minor_formatter(_PlainLogFormatter(minor_thresholds=(1, 0.4)))
     elif panel.zoom:
         _zoom(axes, curves, panel.falls)
 
@@ -145,6 +144,13 @@ def _zoom(axes: Axes, curves: list[Curve], falls: bool) -> None:
 
 def _tick(x: float) -> str:
     return f"{x / 1000:,.10g}k" if x >= 10_000 else f"{x:,.10g}"
+
+
+class _PlainLogFormatter(LogFormatter):
+    """Labels the ticks that Matplotlib would, but as 0.2 and not as 2e-01."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return super().__call__(x, pos) and _tick(x)
 
 
 def _draw_line(axes: Axes, series: Series, colour: str, dashes: Any, zorder: int) -> None:

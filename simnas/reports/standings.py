@@ -30,7 +30,7 @@ _SHARES_OF_THE_BUDGET = np.linspace(0.05, 1, 20)
 _LINES = {
     "value": "means",
     "rank": "geometric means of the best cell's true rank",
-    "regret": "geometric means of the best value's distance from the optimum",
+    "regret": "geometric means of the regret (the best value's distance from the optimum)",
 }
 
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from simnas import CategoricalSpace, Search, compare
+from simnas import CategoricalSpace, Float, Int, ParameterSpace, Search, compare
 from simnas.algorithms import optuna_peer
 from simnas.algorithms.base import Exhausted
 from simnas.algorithms.optuna_peer import optuna_method
@@ -150,6 +150,27 @@ def test_inactive_genes_are_not_suggested():
     drive(algorithm, 8)
     shapes = {tuple(trial.params.values()) for trial in algorithm.study.trials}
     assert shapes == {(0,), (1, 0), (1, 1, 0), (1, 1, 1)}
+
+
+@pytest.mark.parametrize(("name", "sees_all"), [("TPESampler", False), ("GPSampler", True)])
+def test_ranges_are_native_and_the_gp_is_shown_inactive_ones(name, sees_all):
+    pytest.importorskip("torch")
+    choices = {"kind": ["a", "b"], "depth": Int(1, 9), "rate": Float(0, 1, when={"kind": ["a"]})}
+    record = optuna_method(name)
+    peer = record.build(ParameterSpace(choices), np.random.default_rng(0), record.settings)
+    for _ in range(8):
+        peer.observe(peer.propose(), 0.0)
+    kinds = {
+        key: type(kind).__name__
+        for trial in peer.study.trials
+        for key, kind in trial.distributions.items()
+    }
+    assert kinds == {
+        "kind": "CategoricalDistribution",
+        "depth": "IntDistribution",
+        "rate": "FloatDistribution",
+    }
+    assert all("rate" in trial.params for trial in peer.study.trials) == sees_all
 
 
 def test_a_failure_ranks_below_every_value():

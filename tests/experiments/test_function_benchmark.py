@@ -51,6 +51,12 @@ def test_errors_and_nan_are_failed_trainings(caplog):
     assert "fragile counts as a failed training" in caplog.text
 
 
+@pytest.mark.parametrize(("optimum", "is_beaten"), [(5, False), (50, True)])
+def test_a_wrong_optimum_is_warned_of(optimum, is_beaten, caplog):
+    compare(minimised(bowl, optimum=optimum), ["rs"], **QUICK)
+    assert ("did better than its optimum" in caplog.text) == is_beaten
+
+
 def test_a_run_without_a_result_counts_as_the_worst():
     bench = minimised(lambda cell: cell["x"] if cell["y"] < 5 else nan, optimum=-1)
     results = compare(bench, ["rs"], queries=1, seeds=10, jobs=1)
