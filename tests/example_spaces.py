@@ -2,7 +2,17 @@ import math
 import runpy
 from pathlib import Path
 
-from simnas import CategoricalSpace, EdgeCellSpace, NodeCellSpace, get_space
+from simnas import (
+    CategoricalSpace,
+    Choice,
+    EdgeCellSpace,
+    Float,
+    Int,
+    NodeCellSpace,
+    ParameterSpace,
+    Part,
+    get_space,
+)
 from simnas.algorithms.catalogue import METHODS
 from simnas.algorithms.settings import PoolSettings
 
@@ -24,5 +34,16 @@ SPACES = {name: get_space(name) for name in ("101", "201", "301")} | {
     ),
     "edges": EdgeCellSpace(["none", "GRU", "attention"], nodes=5),
     "nodes": NodeCellSpace(["GRU", "mlp", "attention", "conv"], nodes=8, max_edges=10),
+    "parameters": ParameterSpace(
+        {
+            "rate": Float(1e-5, 1e-1, log=True),
+            "width": Int(8, 512, log=True),
+            "size": Choice(["s", "m", "l"], ordered=True),
+            "optimiser": ["sgd", "adam", None],
+            "momentum": Float(0, 0.9, step=0.1, when={"optimiser": "sgd"}),
+            "odd name": Choice(["it's", math.tanh], when={"momentum": [0.8, 0.9]}),
+            "cell": Part(get_space("201"), when={"size": ["m", "l"]}),
+        }
+    ).where(lambda cell: cell["width"] * cell["rate"] < 5),
     "protocol": EXAMPLE["Widths"](),
 }

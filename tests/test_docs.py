@@ -45,12 +45,14 @@ def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
     shorter = []
     if script.stem == "digits":
         shorter = ["--trials", "3", "--epochs", "2", "--final-epochs", "20"]
+    elif script.stem == "cell_and_settings":
+        shorter = ["2"]
     result = subprocess.run(
         [sys.executable, script, *shorter], cwd=tmp_path, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     assert "Best" in result.stdout
-    if shorter:
+    if script.stem == "digits":
         assert float(re.search(r"Test error: ([\d.]+)%", result.stdout)[1]) < 5
         assert "show 0 1 2 3 4" in result.stdout
 

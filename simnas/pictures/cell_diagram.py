@@ -26,10 +26,10 @@ def draw_cell(cell: Cell, path: str | PathLike[str] | None = None) -> Figure:
     """Return a figure of a cell's graph, or of its graphs one above the other.
 
     Args:
-        cell: A cell that is a graph, as those of the built-in spaces are.
+        cell: A cell that is a graph, as those of the built-in spaces are, or has such parts.
         path: A file to save the figure in, in the format of its suffix.
     """
-    if not hasattr(cell, "diagrams"):
+    if not (hasattr(cell, "diagrams") and cell.diagrams()):
         raise InputError("only a cell that is a graph can be drawn: one with a `diagrams` method")
     layouts = [_Layout(diagram) for diagram in cell.diagrams()]
     heights = [layout.rows + _ROWS_FOR_TITLE for layout in layouts]

@@ -1,7 +1,9 @@
 """Reading a journal's events in today's space, which the user may have changed since."""
 
+import ast
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +12,9 @@ from simnas.search.events import Add, Ask, Event, Header, Retry, SetAside, Start
 from simnas.search.history import History
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.categorical import CategoricalSpace
+from simnas.spaces.constrained import ConstrainedSpace
 from simnas.spaces.node_cells import NodeCellSpace
+from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import InputError
 
 _log = logging.getLogger("simnas")
@@ -27,8 +31,7 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     _check_order(header, events, path)
     texts = dict.fromkeys(event.cell for event in events if isinstance(event, Ask | Add))
     cells, reasons = _parse_all(texts, space)
-    overlaps = isinstance(space, CategoricalSpace) and space.overlaps(header.space)
-    if not (is_same or cells or overlaps):
+    if not (is_same or cells or _overlaps(header.space, space)):
         raise _another_space(header, path)
     if reasons:
         _log.warning(
@@ -44,10 +47,32 @@ def _is_same_kind(identity: str, space: Space) -> bool:
 
     That is known only of simnas's own kinds. A user's space says by its identity that it does not.
     """
+    if isinstance(space, ConstrainedSpace):
+        return _is_same_kind(identity, space.whole)
+    if isinstance(space, ParameterSpace):
+        return not space.parameters.keys().isdisjoint(_names_in(identity))
     if isinstance(space, CategoricalSpace):
         return space.has_names_of(identity)
     has_plain_identity = type(space).identity is NodeCellSpace.identity
     return has_plain_identity and identity.startswith(f"{space.name} (")
+
+
+def _overlaps(identity: str, space: Space) -> bool:
+    """Say whether `space` looks like a change of the other one, though they share no trial."""
+    if isinstance(space, ConstrainedSpace):
+        return _overlaps(identity, space.whole)
+    if isinstance(space, ParameterSpace):
+        return set(space.parameters) == _names_in(identity)
+    return isinstance(space, CategoricalSpace) and space.overlaps(identity)
+
+
+def _names_in(identity: str) -> set[str]:
+    """Return the names of a space whose cells are written as name=value, or none for another."""
+    kind, _, definitions = identity.partition(" ")
+    if kind in (ParameterSpace.__name__, CategoricalSpace.__name__):
+        with suppress(SyntaxError, ValueError, TypeError):
+            return set(ast.literal_eval(definitions))
+    return set()
 
 
 def _another_space(header: Header, path: Path) -> InputError:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simnas.spaces.patterns import Domain, Pattern
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError
 
@@ -201,6 +202,14 @@ class Space(ABC):
         No number is NaN, so that there is one for any parameter that becomes active.
         """
         return cell
+
+    def domains(self) -> dict[str, Domain]:
+        """Describe each name of a cell that is a mapping, which lets `where` find rare cells."""
+        return {}
+
+    def fitting(self, pattern: Pattern, rng: np.random.Generator) -> Cell:
+        """Return a random cell with those values of the `domains`."""
+        raise NotImplementedError
 
     def key(self, cell: Cell) -> int:
         """Return the 64-bit number by which tables find the cell."""

@@ -6,10 +6,13 @@ among the options, and the encoding has a bit for each option.
 """
 
 import ast
+import logging
 import shlex
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from copy import copy
+from functools import cached_property, partial
 from itertools import islice, product
 from math import prod
 from numbers import Real
@@ -18,13 +21,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simnas.spaces.base import UNIT, BatchedSpace, Coordinates, Gene, InfeasibleError
-from simnas.spaces.options import label_of, normal_forms, unshared
+from simnas.spaces.feasible_cells import FeasibleCells, Test, both
+from simnas.spaces.options import (
+    is_pair_of_numbers,
+    label_of,
+    normal_forms,
+    two_spellings,
+    unshared,
+)
+from simnas.spaces.patterns import Domain, Pattern
+from simnas.spaces.repairs import Repairs, changed
+from simnas.spaces.shuffling import shuffled_range
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
 
 MAX_OPTIONS = 100_000  # of all choices together
-_MOST_LISTED = 1_000_000  # A space with more combinations does not list its cells.
+_MOST_LISTED = 5_000_000  # A space with more combinations does not list its cells.
+_MOST_MOVES_LISTED = 300  # With more, only the neighbours that are asked for are made.
+_DRAWS_FOR_REPAIRS = 500
 _UNPICKED = -1
+
+_log = logging.getLogger("simnas")
 
 
 class Layout(NamedTuple):
@@ -86,7 +103,7 @@ class CategoricalSpace(BatchedSpace):
     """Cells that pick one option for each name. `feasible`, if given, says which are allowed.
 
     An option may be any object. A cell's text, like `depth=2 activation=relu`, spells it by its
-    `__name__` or its `str`. A move changes one choice.
+    `__name__` or its `str`. A move changes one choice, and others only if `feasible` demands it.
     """
 
     cell_type = Choices
@@ -96,12 +113,15 @@ class CategoricalSpace(BatchedSpace):
         choices: Mapping[str, Iterable[Any]],
         feasible: Callable[[Any], bool] | None = None,
     ) -> None:
-        self.layout, self._feasible = _layout(choices), feasible
+        self.layout = _layout(choices)
+        self._feasible: Test | None = None
         self._counts = np.array(list(map(len, self.layout.options)))
         self._first_bits = np.cumsum(self._counts) - self._counts
-        self._combinations = prod(self._counts.tolist())
+        self._first_moves = [0, *np.cumsum(self._counts - 1).tolist()]
         self.dimensions, self.feature_count = len(self._counts), int(self._counts.sum())
-        self.size = None if feasible else self._combinations
+        self.size = prod(self._counts.tolist())
+        if feasible:
+            self._constrain(feasible)
 
     @property
     def identity(self) -> str:
@@ -159,15 +179,39 @@ class CategoricalSpace(BatchedSpace):
         """Return a gene for each choice. One whose options are all numbers is ordered by value."""
         return list(map(_gene, self.layout.names, self.layout.options))
 
+    def where(self, feasible: Test) -> "CategoricalSpace":
+        narrowed = copy(self)
+        vars(narrowed).pop("_repairs", None)
+        narrowed._constrain(both(self._feasible, feasible))
+        return narrowed
+
+    def sample(self, rng: np.random.Generator) -> Choices:
+        return self._feasible_cells.sample(rng) if self._feasible else super().sample(rng)
+
     def neighbours(self, cell: Choices) -> list[Choices]:
+        return list(self._moved(cell, range(self._first_moves[-1])))
+
+    def shuffled_neighbours(self, cell: Choices, rng: np.random.Generator) -> Iterator[Choices]:
+        if self._first_moves[-1] <= _MOST_MOVES_LISTED:
+            return super().shuffled_neighbours(cell, rng)
+        return self._moved(cell, shuffled_range(self._first_moves[-1], rng))
+
+    def _moved(self, cell: Choices, moves: Iterable[int]) -> Iterator[Choices]:
+        """Yield the cell that each move leads to, if any. Moves are numbered choice by choice."""
         picks = cell.picks
-        changed = (
-            (*picks[:at], pick, *picks[at + 1 :])
-            for at, options in enumerate(self.layout.options)
-            for pick in range(len(options))
-            if pick != picks[at]
-        )
-        return list(filter(None, map(self._if_feasible, changed)))
+        for move in moves:
+            at = bisect_right(self._first_moves, move) - 1
+            pick = move - self._first_moves[at]
+            pick += pick >= picks[at]  # This skips the option that the cell has.
+            if (neighbour := self._if_feasible(changed(picks, at, pick))) is not None:
+                yield neighbour
+            elif repaired := self._repairs.repaired(picks, at, pick):
+                yield self.cell_type(self.layout, repaired)
+
+    @cached_property
+    def _repairs(self) -> Repairs:
+        examples = self._feasible_cells.examples(_DRAWS_FOR_REPAIRS)
+        return Repairs((cell.picks for cell in examples), self._if_feasible)
 
     def picks(self, cells: Sequence[Choices]) -> Ints:
         """Return a row for each cell, with the position of each option picked."""
@@ -203,11 +247,39 @@ class CategoricalSpace(BatchedSpace):
             if len(options) > 2 and all(isinstance(option, Real) for option in options)
         }
 
+    def snapped(self, numbers: Floats) -> Floats:
+        steps = self._counts[list(self._heights)] - 1
+        return np.rint(np.clip(numbers, 0, 1) * steps) / steps
+
+    def with_numbers(self, cell: Choices, numbers: Floats) -> Choices | None:
+        picks = list(cell.picks)
+        for (at, heights), number in zip(self._heights.items(), numbers, strict=False):
+            picks[at] = int(np.abs(heights - number).argmin())
+        return self._if_feasible(tuple(picks))
+
     def cells(self) -> Iterator[Choices] | None:
-        if self._combinations > _MOST_LISTED:
+        if self._feasible:
+            return self._feasible_cells.cells()
+        if prod(self._counts.tolist()) > _MOST_LISTED:
             return None
         all_picks = product(*(range(count) for count in self._counts))
-        return filter(None, map(self._if_feasible, all_picks))
+        return (self.cell_type(self.layout, picks) for picks in all_picks)
+
+    def domains(self) -> dict[str, Domain]:
+        return {
+            name: Domain(len(options), partial(_option_at, options))
+            for name, options in zip(self.layout.names, self.layout.options, strict=True)
+        }
+
+    def fitting(self, pattern: Pattern, rng: np.random.Generator) -> Choices:
+        drawn = zip(self.layout.names, rng.integers(self._counts).tolist(), strict=True)
+        return self.cell_type(self.layout, tuple(pattern.get(name, pick) for name, pick in drawn))
+
+    def _constrain(self, feasible: Test) -> None:
+        whole = copy(self)
+        whole._feasible, whole.size = None, prod(self._counts.tolist())
+        self._feasible, self.size = feasible, None
+        self._feasible_cells = FeasibleCells(whole, feasible)
 
     def _if_feasible(self, picks: tuple[int, ...]) -> Choices | None:
         """Return the cell with those picks, or None if `feasible` excludes it."""
@@ -251,6 +323,10 @@ class CategoricalSpace(BatchedSpace):
         return tables
 
 
+def _option_at(options: Sequence[Any], pick: int) -> Any:
+    return unshared(options[pick])
+
+
 def _gene(name: str, options: Sequence[Any]) -> Gene:
     if not all(isinstance(option, Real) and not isinstance(option, bool) for option in options):
         return Gene(name, len(options), ordered=False)
@@ -280,6 +356,8 @@ def _layout(choices: Mapping[str, Iterable[Any]]) -> Layout:
             raise InputError(f"a choice's name is text without '=', not {excerpt(name)}")
         if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
             raise InputError(f"give the options of {name} as a list, which has a fixed order")
+        if is_pair_of_numbers(given):
+            _log.warning("%s: %s is taken for two options; %s.", name, given, two_spellings(given))
         options = tuple(map(unshared, islice(given, room + 1)))  # `given` may be endless.
         room -= len(options)
         if room < 0:

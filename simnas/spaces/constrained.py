@@ -1,18 +1,14 @@
 """What `Space.where` returns: the cells of another space that pass a test."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import islice
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from simnas.spaces.base import Cell, Coordinates, Gene, InfeasibleError, Space
+from simnas.spaces.feasible_cells import FeasibleCells, Test, both
 from simnas.support.arrays import Floats, Ints, Levels
-from simnas.support.errors import InputError, excerpt
-
-_DRAWS_BEFORE_LISTING = 2000
-_MOST_TESTED = 5_000_000
+from simnas.support.errors import excerpt
 
 
 class ConstrainedSpace(Space):
@@ -21,8 +17,9 @@ class ConstrainedSpace(Space):
     It has the name and identity of the whole, so that tables and journals of that still open.
     """
 
-    def __init__(self, whole: Space, feasible: Callable[[Cell], object]) -> None:
-        self.whole, self._feasible = whole, feasible
+    def __init__(self, whole: Space, feasible: Test) -> None:
+        self.whole, self._feasible = whole, both(None, feasible)
+        self._cells = FeasibleCells(whole, feasible)
         self.dimensions, self.has_ranges = whole.dimensions, whole.has_ranges
         self.feature_count, self.path_features = whole.feature_count, whole.path_features
 
@@ -43,6 +40,9 @@ class ConstrainedSpace(Space):
         """The definitions of the whole space's parameters, if it is a `ParameterSpace`."""
         return self.whole.parameters  # type: ignore[attr-defined]
 
+    def where(self, feasible: Test) -> Space:
+        return ConstrainedSpace(self.whole, both(self._feasible, feasible))
+
     def decode(self, vector: Floats) -> Cell | None:
         return self._if_feasible(self.whole.decode(vector))
 
@@ -50,13 +50,10 @@ class ConstrainedSpace(Space):
         return list(map(self._if_feasible, self.whole.decode_many(vectors)))
 
     def sample(self, rng: np.random.Generator) -> Cell:
-        for _ in range(_DRAWS_BEFORE_LISTING):
-            if self._feasible(cell := self.whole.sample(rng)):
-                return cell
-        return self._rare_sample(rng)
+        return self._cells.sample(rng)
 
     def cells(self) -> Iterator[Cell] | None:
-        return None if self._listed is None else iter(self._listed)
+        return self._cells.cells()
 
     def neighbours(self, cell: Cell) -> list[Cell]:
         return list(filter(self._feasible, self.whole.neighbours(cell)))
@@ -110,16 +107,3 @@ class ConstrainedSpace(Space):
         if not self._feasible(cell):
             raise InfeasibleError(f"{excerpt(str(cell))} is excluded by the space's `where`")
         return cell
-
-    def _rare_sample(self, rng: np.random.Generator) -> Cell:
-        if self._listed is None:
-            return super().sample(rng)
-        if not self._listed:
-            raise InputError(f"no cell of {self.title} is feasible; loosen its `where`")
-        return self._listed[rng.integers(len(self._listed))]
-
-    @cached_property
-    def _listed(self) -> list[Cell] | None:
-        if (self.whole.size or 0) > _MOST_TESTED or (cells := self.whole.cells()) is None:
-            return None
-        return list(filter(self._feasible, islice(cells, _MOST_TESTED)))

@@ -26,6 +26,7 @@ from simnas.spaces.graph_measures import (
     measure_edge_graph,
     operation_sets,
 )
+from simnas.spaces.nb201_size import KERNEL_AREAS, network_size
 from simnas.support.arrays import Ints, Levels
 from simnas.support.errors import InputError, excerpt
 from simnas.support.jit import kernel
@@ -47,6 +48,21 @@ class EdgeCell(Choices):
         """The source, target and operation of every edge. Node 0 is the input."""
         ends = (name.split("-") for name in self.layout.names)
         return [(int(a), int(b), label) for (a, b), label in zip(ends, self.labels, strict=True)]
+
+    @property
+    def parameters(self) -> int:
+        """The number of weights in NAS-Bench-201's network for CIFAR-10."""
+        return self._network_size()[0]
+
+    @property
+    def multiply_adds(self) -> int:
+        """Those of that network's convolutions and classifier, for one image."""
+        return self._network_size()[1]
+
+    def _network_size(self) -> tuple[int, int]:
+        if foreign := [name for name in self.labels if name not in KERNEL_AREAS]:
+            raise InputError(f"the size of {foreign[0]} is unknown; count it from `cell.edges`")
+        return network_size(self.labels)
 
     def diagrams(self) -> list[Diagram]:
         output = max(target for _, target, _ in self.edges)

@@ -14,6 +14,7 @@ from simnas.spaces.base import Cell, Space
 from simnas.spaces.keyed import KeyedSpace
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays, cached
+from simnas.support.errors import InputError
 
 _CHUNK = 8192  # This many cells are encoded at once.
 _OPEN: dict[str, Arrays] = {}  # The searches of one process share each pool's arrays.
@@ -27,7 +28,8 @@ class Pool:
 
     def __init__(self, space: Space, settings: PoolSettings) -> None:
         self.encoding = encoding_of(space, settings)
-        assert isinstance(space, KeyedSpace)
+        if not isinstance(space, KeyedSpace):
+            raise InputError(f"a pool holds all of {space.title}; drop `where`, or use subo")
         self.space = space
         cells = (space.name, settings.subset, settings.darts_cells)
         identity = f"pool {cells} {self.encoding.identity}"

@@ -15,8 +15,7 @@ from simnas.benchmarks.formats.header import Wanted
 from simnas.benchmarks.formats.numerals import Numbers, read_numbers
 from simnas.benchmarks.formats.sheet import Column, name_lines
 from simnas.benchmarks.table import tabulate
-from simnas.spaces.base import Space
-from simnas.spaces.categorical import InfeasibleError
+from simnas.spaces.base import InfeasibleError, Space
 from simnas.support.arrays import Flags, Floats, Ints
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError

@@ -30,6 +30,7 @@ from simnas.spaces.darts.graph import (
     unpack,
 )
 from simnas.spaces.darts.pasted_text import read_fields
+from simnas.spaces.darts.size import network_size
 from simnas.spaces.graph_measures import operation_sets
 from simnas.spaces.keyed import KeyedCell, KeyedSpace
 from simnas.support.arrays import Floats, Ints, Levels
@@ -45,6 +46,7 @@ OPERATIONS = (
     "dil_conv_5x5",
 )
 _SETS = operation_sets(len(OPERATIONS))
+_WIDTH, _DEPTH = 36, 20  # These are the size of the network in the DARTS paper's evaluation.
 _CONCAT = [2, 3, 4, 5]  # A cell's output joins these nodes.
 
 
@@ -65,6 +67,16 @@ class DartsCell(KeyedCell):
     """A genotype with each node's two inputs sorted, so that their order does not matter."""
 
     __slots__ = ()
+
+    @property
+    def parameters(self) -> int:
+        """The number of weights in the network that DARTS evaluates on CIFAR-10."""
+        return network_size(self.key, _WIDTH, _DEPTH)[0]
+
+    @property
+    def multiply_adds(self) -> int:
+        """Those of that network's convolutions and classifier, for one image."""
+        return network_size(self.key, _WIDTH, _DEPTH)[1]
 
     def to_genotype(self) -> Genotype:
         edges = [(OPERATIONS[operation], source) for source, operation in unpack(self.key).tolist()]

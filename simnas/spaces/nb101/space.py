@@ -33,6 +33,7 @@ from simnas.spaces.nb101.graph import (
     operation,
 )
 from simnas.spaces.nb101.official_hash import official_hash
+from simnas.spaces.nb101.size import network_size
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError
 
@@ -74,6 +75,16 @@ class Cell101(KeyedCell):
     def official_hash(self) -> str:
         """The cell's name in the official files."""
         return official_hash(self.operations, self.edges)
+
+    @property
+    def parameters(self) -> int:
+        """The number of weights in the benchmark's network for CIFAR-10."""
+        return network_size(self.key)[0]
+
+    @property
+    def multiply_adds(self) -> int:
+        """Those of that network's convolutions and classifier, for one image."""
+        return network_size(self.key)[1]
 
     def to_model_spec(self) -> Any:
         """Return the cell as a `ModelSpec` of the `nasbench` package, which must be installed."""

@@ -29,6 +29,11 @@ class Option:
         return self.label
 
 
+def value_of(state: Any) -> Any:
+    """Return what a user sees of a parameter's state."""
+    return unshared(state.value) if isinstance(state, Option) else state
+
+
 class Configuration(Mapping[str, Any]):
     """A cell: a read-only mapping from the name of each active parameter to its value.
 
@@ -47,15 +52,14 @@ class Configuration(Mapping[str, Any]):
     def diagrams(self) -> list[Diagram]:
         """Return the graphs of the parts that have any, each titled with its part's name."""
         return [
-            diagram._replace(title=f"{name}: {diagram.title}")
+            diagram._replace(title=f"{name}: {diagram.title}" if diagram.title else name)
             for name, state in self._states.items()
             if hasattr(state, "diagrams")
             for diagram in state.diagrams()
         ]
 
     def __getitem__(self, name: str) -> Any:
-        state = self._states[name]
-        return unshared(state.value) if isinstance(state, Option) else state
+        return value_of(self._states[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._states)

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, BatchedSpace, Coordinates, Gene, InfeasibleError, Space
 from simnas.spaces.options import is_pair_of_numbers, two_spellings
-from simnas.spaces.parameters.cell import Configuration
+from simnas.spaces.parameters.cell import Configuration, value_of
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.conditions import conditions_of, holds
 from simnas.spaces.parameters.counting import count_cells
 from simnas.spaces.parameters.parameter import Parameter, State
 from simnas.spaces.parameters.part import Part
 from simnas.spaces.parameters.scalar import Scalar
+from simnas.spaces.patterns import Domain, Pattern
 from simnas.spaces.shuffling import shuffled_range
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
@@ -163,6 +164,27 @@ class ParameterSpace(BatchedSpace):
             return None
         return self._completions({}, list(self._parameters))
 
+    def domains(self) -> dict[str, Domain]:
+        return {name: self._domain(name) for name in self._parameters}
+
+    def fitting(self, pattern: Pattern, rng: np.random.Generator) -> Configuration:
+        return self._built(
+            lambda name, kind: kind.state_at(pattern[name]) if name in pattern else kind.sample(rng)
+        )
+
+    def _domain(self, name: str) -> Domain:
+        parameter, when = self._parameters[name], self._indices_needed(name)
+        if not isinstance(parameter, Scalar):
+            return Domain(0, int, when)
+        return Domain(parameter.size or 0, lambda at: value_of(parameter.state_at(at)), when)
+
+    def _indices_needed(self, name: str) -> dict[str, frozenset[int]]:
+        """Return a parameter's condition, with the index of each state in place of the state."""
+        return {
+            parent: frozenset(map(cast(Scalar, self._parameters[parent]).index_of, allowed))
+            for parent, allowed in self._conditions[name].items()
+        }
+
     def _completions(self, states: dict[str, State], names: list[str]) -> Iterator[Configuration]:
         """Yield every cell that has those states, with any values for the remaining names."""
         if not names:
@@ -211,13 +233,12 @@ class ParameterSpace(BatchedSpace):
     def _gene_condition(self, name: str, genes: list[Gene]) -> list[tuple[int, frozenset[int]]]:
         """Return a parameter's condition in terms of the earlier genes, as far as they can say."""
         terms = []
-        for parent, allowed in self._conditions[name].items():
-            at, scalar = self._genes[parent].start, self._parameters[parent]
-            assert isinstance(scalar, Scalar)
+        for parent, allowed in self._indices_needed(name).items():
+            at = self._genes[parent].start
             if genes[at].options is None:
                 terms.extend(genes[at].when)
             else:
-                terms.append((at, frozenset(map(scalar.index_of, allowed))))
+                terms.append((at, allowed))
         return terms
 
     def _columns(
