@@ -189,6 +189,14 @@ def test_an_edited_range_is_searched_with_the_trials_that_lie_in_it(low, high):
     assert taught(study) == {(x,): -abs(x - 4) for x in inside}
 
 
+def test_any_name_and_any_size_of_range_will_do():
+    def function(trial):
+        seed = trial.suggest_int("random seed = 'x'", 0, 2**63 - 1)
+        return trial.suggest_int("", 1, 10**15, log=True) + seed % 7
+
+    assert len(combinations(study_of(function, 15))) == 15
+
+
 def test_a_parameter_that_is_added_later_is_searched():
     study = study_of(objective, 10)
     study.optimize(lambda trial: objective(trial) + trial.suggest_float("x", 0, 1), n_trials=5)
@@ -314,7 +322,7 @@ def test_a_study_that_is_resumed_with_the_same_seed_draws_new_floats():
     for _ in range(3):
         study.sampler = OptunaSampler()
         study.optimize(bowl, n_trials=3)
-    assert len({trial.params["rate"] for trial in study.trials}) == 12
+    assert len(combinations(study)) == 12
 
 
 def test_one_sampler_serves_studies_of_one_name_in_turn():

@@ -15,7 +15,8 @@ from typing import Any
 
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from simnas.spaces.parameters import Choice, Float, Int
+from simnas.spaces.parameters.choice import Choice
+from simnas.spaces.parameters.ranges import Float, Int
 
 Distribution = Any
 """One of Optuna's categorical, integer and float distributions."""
@@ -27,6 +28,7 @@ Condition = dict[str, list[int]]
 # A range that a user edits holds for many trials. One that the objective computes does not.
 _BRIEF_RUN = 4
 _BRIEF_RUNS_OF_A_MOVING_RANGE = 2
+_MOST_STEPS = 2**32  # A range with more, such as that of a seed, is as good as continuous.
 _GRID_TOLERANCE = 1e-6  # This is in steps.
 
 
@@ -75,14 +77,11 @@ class OptionAxis(Axis):
 
     @cached_property
     def _is_ordered(self) -> bool:
-        return all(
-            isinstance(option, Real) and not isinstance(option, bool) and isfinite(option)
-            for option in self.distribution.choices
-        )
+        return all(map(_is_number, self.distribution.choices))
 
     @cached_property
     def _indices(self) -> list[int]:
-        """Optuna's index of the option at each position. It takes equal ones, as 1 and True, as one."""
+        """Optuna's index of each position's option. To Optuna, 1 and True are one option."""
         options = self.distribution.choices
         indices = {int(self.distribution.to_internal_repr(option)) for option in options}
         return sorted(indices, key=options.__getitem__ if self._is_ordered else int)
@@ -113,9 +112,7 @@ class NumberAxis(Axis):
 
     def position(self, value: Any, distribution: Distribution) -> float | None:
         low, high = self.ends
-        if not (isinstance(value, Real) and low <= float(value) <= high):
-            return None
-        return type(low)(float(value) if isinstance(low, float) else value)  # type: ignore[arg-type]
+        return type(low)(value) if _is_number(value) and low <= value <= high else None
 
     def value(self, position: float, distribution: Distribution) -> float:
         return position
@@ -129,7 +126,7 @@ class StepAxis(Axis):
         return 0, round((self.distribution.high - self.distribution.low) / self.distribution.step)
 
     def position(self, value: Any, distribution: Distribution) -> int | None:
-        if not isinstance(value, Real):
+        if not _is_number(value):
             return None
         steps = (value - self.distribution.low) / self.distribution.step
         nearest: int = round(steps)
@@ -177,8 +174,14 @@ def axis_for(distributions: Sequence[Distribution]) -> Axis:
     if sum(length <= _BRIEF_RUN for length in runs[:-1]) >= _BRIEF_RUNS_OF_A_MOVING_RANGE:
         # The first distribution never changes, so the axis stays equal to itself as trials come.
         return ShareAxis(distributions[0])
+    if latest.step and (latest.high - latest.low) / latest.step > _MOST_STEPS:
+        return ShareAxis(latest)
     plain_step = 1 if isinstance(latest, IntDistribution) else None
     return NumberAxis(latest) if latest.step == plain_step else StepAxis(latest)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
 
 
 def _span(distribution: Distribution) -> tuple[float, float]:

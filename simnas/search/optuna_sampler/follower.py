@@ -1,6 +1,7 @@
 """An algorithm that is kept up to date with one study, whoever runs its trials."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from math import inf
 
 from optuna import Study
@@ -13,7 +14,8 @@ from simnas.search.optuna_sampler.axes import Distribution, Positions, ShareAxis
 from simnas.search.optuna_sampler.outline import Outline
 from simnas.spaces.base import Cell, Space
 
-_MOST_PROPOSALS = 20  # This many cells are tried for a trial before a repeat is let through.
+# A trial is offered this many proposals, and then random cells, before it may be a repeat.
+_MOST_PROPOSALS, _MOST_DRAWS = 10, 30
 _MOST_CLASHES = 5  # A trial gives way this often to others that were planned at the same moment.
 
 
@@ -67,7 +69,7 @@ class Follower:
             self._learn_outline(study)
 
     def plan(self, study: Study, trial: FrozenTrial) -> Positions:
-        """Choose a running trial's cell and store it. The plan is empty if no cell is left."""
+        """Choose a running trial's cell and store it. The plan is empty if no space is known."""
         for _ in range(_MOST_CLASHES):
             plan = self._new_plan(trial)
             translation.store_plan(plan, trial, study)
@@ -122,12 +124,13 @@ class Follower:
 
     def _has_many_cells(self, trial: FrozenTrial, cell: Cell) -> bool:
         """Return whether a trial leaves a part of its cell open: a parameter, or an exact share."""
-        unused = [name for name in cell if name not in trial.params]
+        names = self.outline.positions_in(cell)
+        unused = [name for name in names if name not in trial.params]
         if unused:
             # A trial from before a parameter's first use may be of an older objective.
             return all(self._first_use.get(name, -1) < trial.number for name in unused)
-        shares = [name for name in cell if isinstance(self.outline.axes[name], ShareAxis)]
-        return bool(shares) and all(trial.distributions[name].step for name in shares)
+        shares = [name for name in names if isinstance(self.outline.axes[name], ShareAxis)]
+        return any(trial.distributions[name].step for name in shares)
 
     def _record(self, cell: Cell, result: Result) -> None:
         results = self._results.setdefault(cell, [])
@@ -176,15 +179,14 @@ class Follower:
 
     def _new_plan(self, trial: FrozenTrial) -> Positions:
         """Return a plan that, with what is fixed in the trial, makes it unlike every other."""
-        plan: Positions = {}
+        if not self.outline.axes:
+            return {}
         others = {cell for number, cell in self._running_cells.items() if number != trial.number}
-        for _ in range(_MOST_PROPOSALS if self.outline.axes else 0):
-            cell = self._propose(trial.number)
-            if cell is None:
-                break
-            plan = dict(cell)
+        for cell in self._candidates(trial.number):
+            plan = self.outline.positions_in(cell)
             if (known := self._result_of_a_repeat(plan)) is not None:
-                self._record(cell, known)
+                if cell in self._proposed:
+                    self._record(cell, known)
                 continue
             outcome = translation.cell_of(trial, self.outline, plan)
             if outcome not in self._results and outcome not in others:
@@ -197,16 +199,23 @@ class Follower:
                 return result
         return None
 
-    def _propose(self, number: int) -> Cell | None:
-        """Return the algorithm's next cell, a random one if it must wait, or None at the end."""
-        algorithm = self._taught_algorithm(number)
+    def _candidates(self, number: int) -> Iterator[Cell]:
+        """Yield the algorithm's next cells, and then random ones, which need not be new."""
+        with suppress(Exhausted):
+            for _ in range(_MOST_PROPOSALS):
+                yield self._propose(self._taught_algorithm(number))
+        rng = self._taught_algorithm(number).rng
+        for _ in range(_MOST_DRAWS):
+            yield self.outline.space.sample(rng)
+
+    def _propose(self, algorithm: Algorithm) -> Cell:
+        """Return the algorithm's next cell, or a random new one if it has to wait."""
         try:
-            try:
-                cell = algorithm.propose()
-            except Waiting:
-                return algorithm.random_cells(1)[0]
+            cell = algorithm.propose()
+        except Waiting:
+            return algorithm.random_cells(1)[0]
         except Exhausted:
-            return None
+            raise
         except BaseException:
             self._drop_algorithm()  # It stopped halfway, so it starts anew from the results.
             raise

@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
+from urllib.parse import quote
 
 from optuna.trial import FrozenTrial, TrialState
 
 from simnas.search.optuna_sampler.axes import Axis, Condition, Distribution, Positions, axis_for
 from simnas.search.optuna_sampler.conditions import is_met, learn_condition
-from simnas.spaces.parameters import ParameterSpace
+from simnas.spaces.base import Cell
+from simnas.spaces.parameters.space import ParameterSpace
 
 _MOST_POSITIONS_OF_A_PARENT = 1000  # A condition lists the positions that it allows.
 
@@ -59,12 +61,27 @@ class Outline:
     @cached_property
     def space(self) -> ParameterSpace:
         """The space whose cells hold positions on the axes."""
-        return ParameterSpace(
-            {
-                name: axis.parameter(self.conditions.get(name) or None)
-                for name, axis in self.axes.items()
-            }
+        parameters = {}
+        for name, key in self._keys.items():
+            condition = self.conditions.get(name, {})
+            when = {self._keys[parent]: allowed for parent, allowed in condition.items()}
+            parameters[key] = self.axes[name].parameter(when or None)
+        return ParameterSpace(parameters)
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        """Each parameter's name in the space. Optuna allows names that a cell's text does not."""
+        return {name: quote(name) or "%" for name in self.axes}
+
+    def cell(self, positions: Positions) -> Cell:
+        """Return the cell at those positions. A parameter that has none gets its lowest."""
+        return self.space.cell(
+            {key: positions.get(name, self.axes[name].ends[0]) for name, key in self._keys.items()}
         )
+
+    def positions_in(self, cell: Cell) -> Positions:
+        """Return the positions of the parameters that exist in a cell."""
+        return {name: cell[key] for name, key in self._keys.items() if key in cell}
 
     def positions(self, trial: FrozenTrial) -> Positions | None:
         """Return the positions of a trial's parameters, or None if one is off its axis."""
@@ -75,14 +92,6 @@ class Outline:
                 return None
             positions[name] = position
         return positions
-
-    def completed(self, positions: Positions) -> Positions:
-        """Return a position for just the parameters that exist. A missing one gets its lowest."""
-        whole: Positions = {}
-        for name, axis in self.axes.items():
-            if is_met(self.conditions.get(name, {}), whole):
-                whole[name] = positions.get(name, axis.ends[0])
-        return whole
 
     def explains(self, trial: FrozenTrial) -> bool:
         """Return whether a trial shows no new parameter or range, and keeps to the conditions."""

@@ -28,7 +28,7 @@ from simnas.search.optuna_sampler.axes import ShareAxis
 from simnas.search.optuna_sampler.follower import Follower, all_trials
 from simnas.search.optuna_sampler.translation import check_directions, plan_of
 from simnas.spaces.base import Space
-from simnas.spaces.parameters import ParameterSpace
+from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import InputError
 from simnas.support.users_code import with_full_path
 
@@ -147,7 +147,8 @@ class OptunaSampler(BaseSampler):
             ended.state, ended.values = state, values
             follower = self._caught_up(study)
             follower.catch_up(
-                study, [ended if each.number == trial.number else each for each in all_trials(study)]
+                study,
+                [ended if each.number == trial.number else each for each in all_trials(study)],
             )
             if follower.has_tried_everything():
                 with suppress(RuntimeError):  # Outside `optimize` there is nothing to stop.

@@ -65,9 +65,11 @@ def cell_of(trial: FrozenTrial, outline: Outline, plan: Positions | None = None)
         return None
     plan = plan_of(trial, outline) if plan is None else plan
     # Many shares of a stepped range give one value, and the algorithm awaits the one that it chose.
-    taken |= {name: plan[name] for name in taken.keys() & plan if _gives(plan, name, trial, outline)}
+    taken |= {
+        name: plan[name] for name in taken.keys() & plan if _gives(plan, name, trial, outline)
+    }
     positions = plan | _enqueued(trial, outline) | taken
-    return outline.space.cell(outline.completed(positions)) if positions else None
+    return outline.cell(positions) if positions else None
 
 
 def would_repeat(plan: Positions, trial: FrozenTrial, outline: Outline) -> bool:
