@@ -147,7 +147,10 @@ class ShareAxis(Axis):
         return isinstance(distribution, FloatDistribution | IntDistribution)
 
     def position(self, value: Any, distribution: Distribution) -> float | None:
-        if not (self.serves(distribution) and distribution.low <= value <= distribution.high):
+        if not self.serves(distribution):
+            return None
+        # Optuna stores a float, which may lie just past the end of a huge range of integers.
+        if not float(distribution.low) <= float(value) <= float(distribution.high):
             return None
         start, end = _span(distribution)
         return ((log(value) if distribution.log else value) - start) / (end - start or 1)

@@ -32,11 +32,10 @@ def learn_condition(
     condition: Condition = {}
     while absent:
         left_by = [[trial for trial in absent if is_met(clause, trial)] for clause in clauses]
-        left = min(left_by, key=len, default=absent)
-        if len(left) == len(absent):
+        if all(len(left) == len(absent) for left in left_by):
             return None
-        condition |= clauses[left_by.index(left)]
-        absent = left
+        clause, absent = min(zip(clauses, left_by, strict=True), key=lambda pair: len(pair[1]))
+        condition |= clause
     return condition
 
 

@@ -130,7 +130,7 @@ class Follower:
             # A trial from before a parameter's first use may be of an older objective.
             return all(self._first_use.get(name, -1) < trial.number for name in unused)
         shares = [name for name in names if isinstance(self.outline.axes[name], ShareAxis)]
-        return any(trial.distributions[name].step for name in shares)
+        return any(getattr(trial.distributions[name], "step", None) for name in shares)
 
     def _record(self, cell: Cell, result: Result) -> None:
         results = self._results.setdefault(cell, [])

@@ -55,6 +55,8 @@ class OptunaSampler(BaseSampler):
         **options: The algorithm's `settings`, and changes to them by name, as for `Search`.
     """
 
+    _held: Distributions  # A sampler around this one chooses these parameters.
+
     def __init__(
         self,
         algorithm: MethodSpec = DEFAULT_ALGORITHM,
@@ -166,7 +168,7 @@ class OptunaSampler(BaseSampler):
         self._study_key = study_key
         self._follower = Follower(self._new_algorithm, self._given)
         self._offered: dict[int, Distributions] = {}  # Its keys are the numbers of trials.
-        self._held: Distributions = {}
+        self._held = {}
 
     def _caught_up(self, study: Study) -> Follower:
         """Return the follower of that study, which has taken in all its trials."""

@@ -82,7 +82,7 @@ def _gives(plan: Positions, name: str, trial: FrozenTrial, outline: Outline) -> 
     """Return whether a planned position stands for the value that a trial has."""
     axis, value, distribution = outline.axes[name], trial.params[name], trial.distributions[name]
     if isinstance(axis, ShareAxis):
-        return axis.serves(distribution) and axis.value(plan[name], distribution) == value
+        return axis.serves(distribution) and float(axis.value(plan[name], distribution)) == value
     return axis.position(value, distribution) == plan[name]
 
 
