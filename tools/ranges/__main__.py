@@ -22,6 +22,9 @@ HALVES = {"tuning": (TUNING, 1000), "reporting": (REPORTING, 0)}  # Each has its
 METHODS = {"subo": "subo", "tpe": "optuna:TPESampler", "gp": "optuna:GPSampler", "rs": "rs"}
 PEERS = ["tpe", "gp"]
 TRIALS = [25, 50, 100]
+# On the tuning half, `deterministic_objective` did not help GPSampler on the mixed task or the real
+# model. The nearest measured XGBoost training is a rough function, which is best taken for noise.
+GP_FITS_NOISE = ("mixed", "sv", "xgboost")
 
 
 def parse() -> Namespace:
@@ -44,8 +47,7 @@ def parse() -> Namespace:
 def run(method: str, name: str, task: Benchmark, options: Namespace) -> Results:
     first = HALVES[options.half][1]
     count = options.gp_seeds if method == "gp" else options.seeds
-    # The nearest measured training is a rough function, which the GP should take for noise.
-    is_exact = method == "gp" and not name.startswith("xgboost")
+    is_exact = method == "gp" and not name.startswith(GP_FITS_NOISE)
     return compare(
         {name: task},
         [(METHODS[method], {"deterministic_objective": True} if is_exact else {})],
