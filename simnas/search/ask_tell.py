@@ -54,7 +54,7 @@ class Search:
     Several threads may ask and tell at once. A search without a journal can be pickled.
 
     Args:
-        space: The cells to choose from: a `Space`, or the name of a built-in one.
+        space: The cells to choose from: a `Space`, a built-in one's name, or a dict of parameters.
         algorithm: The algorithm that chooses: its name, a subclass of `Algorithm`, or a text such
             as "mine.py:Mine".
         seed: The same seed and the same results lead to the same cells.
@@ -68,7 +68,7 @@ class Search:
 
     def __init__(
         self,
-        space: Space | str,
+        space: Space | str | Mapping[str, Any],
         algorithm: MethodSpec = DEFAULT_ALGORITHM,
         *,
         seed: int = 0,

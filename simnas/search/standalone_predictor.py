@@ -46,7 +46,7 @@ class Predictor:
     method takes a cell, its text will do.
 
     Args:
-        space: The space of the cells: a `Space`, or the name of a built-in one.
+        space: The space of the cells: a `Space`, a built-in one's name, or a dict of parameters.
         kind: "gp" for a Gaussian process, "wa" for the paper's weighted average, or "rg" for its
             regression. The last two use the fitted cells within Jaccard distance `delta`, and
             give a cell that has none the mean of the fitted values. It may also be your own model
@@ -59,7 +59,12 @@ class Predictor:
     """As the predictor of a search or a study, it is given cells and not their features."""
 
     def __init__(
-        self, space: Space | str, kind: Any = "gp", *, seed: int = 0, **changes: Any
+        self,
+        space: Space | str | Mapping[str, Any],
+        kind: Any = "gp",
+        *,
+        seed: int = 0,
+        **changes: Any,
     ) -> None:
         check_predictor(kind)
         if not (isinstance(seed, Integral) and seed >= 0):

@@ -15,7 +15,8 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Diagram, Space
-from simnas.spaces.categorical import CategoricalSpace, Choices
+from simnas.spaces.categorical import CategoricalSpace
+from simnas.spaces.choices import Choices
 from simnas.spaces.graph_measures import (
     ABSENT,
     FROM,

@@ -5,7 +5,7 @@ from collections import OrderedDict, defaultdict, deque
 from contextlib import suppress
 from copy import copy
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -115,7 +115,7 @@ def is_number(option: Any) -> bool:
     return isinstance(option, Real) and not isinstance(option, bool) and option == option
 
 
-def is_pair_of_numbers(options: Any) -> bool:
+def is_pair_of_numbers(options: Any) -> TypeGuard[tuple[Any, Any]]:
     """Say whether this is a tuple that other libraries would take for the ends of a range."""
     return isinstance(options, tuple) and len(options) == 2 and all(map(is_number, options))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Gene
-from simnas.spaces.categorical import MAX_OPTIONS
+from simnas.spaces.choices import MAX_OPTIONS
 from simnas.spaces.options import is_number, label_of, normal_forms
 from simnas.spaces.parameters.cell import Option
 from simnas.spaces.parameters.parameter import When

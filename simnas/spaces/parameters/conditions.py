@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from simnas.spaces.categorical import MAX_OPTIONS
+from simnas.spaces.choices import MAX_OPTIONS
 from simnas.spaces.parameters.parameter import Parameter, State
 from simnas.spaces.parameters.scalar import Scalar
 from simnas.support.errors import InputError, excerpt, unknown
