@@ -282,7 +282,8 @@ def test_workers_avoid_trials_that_have_asked_for_only_one_parameter(algorithm):
     assert len(combinations(workers[0])) == 40
 
 
-def test_a_worker_gives_way_to_one_that_chose_its_cell_at_the_same_moment(monkeypatch):
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_a_worker_gives_way_to_one_that_chose_its_cell_at_the_same_moment(has_ended, monkeypatch):
     ours, theirs = workers_of(2)
     ours.optimize(objective, n_trials=12)
     store_plan = translation.store_plan
@@ -290,7 +291,10 @@ def test_a_worker_gives_way_to_one_that_chose_its_cell_at_the_same_moment(monkey
     def store_after_a_rival(plan, trial, study):
         monkeypatch.undo()
         theirs.enqueue_trial(plan)
-        objective(theirs.ask())
+        rival = theirs.ask()
+        value = objective(rival)
+        if has_ended:
+            theirs.tell(rival, value)
         store_plan(plan, trial, study)
 
     monkeypatch.setattr(translation, "store_plan", store_after_a_rival)
@@ -383,3 +387,36 @@ def test_settings_reach_the_algorithm():
 def test_bad_arguments_are_refused_at_once(options, cause):
     with pytest.raises(InputError, match=cause):
         OptunaSampler(**options)
+
+
+def test_a_sampler_that_release_0_1_0_pickled_goes_on():
+    sampler = pickle.loads(b"csimnas.optuna_sampler\nOptunaSampler\n)\x81.")
+    sampler.__setstate__(
+        {
+            "_algorithm": "re",
+            "_seed": 3,
+            "_options": {"population": 5},
+            "_given": {"a": optuna.distributions.CategoricalDistribution(range(6))},
+            "_random": optuna.samplers.RandomSampler(3),
+            "_subject": ("", {}),
+            "_seen": set(),
+        }
+    )
+    study = optuna.create_study(sampler=sampler)
+    study.optimize(objective, n_trials=8)
+    twin = study_of(objective, 8, algorithm="re", seed=3, population=5, choices={"a": range(6)})
+    assert combinations(study) == combinations(twin)
+
+
+@pytest.mark.filterwarnings(
+    "ignore::optuna.exceptions.ExperimentalWarning", "ignore::FutureWarning"
+)
+def test_optunas_retry_of_a_trial_that_died_halfway_is_learnt():
+    study = study_of(objective, 12)
+    died = study.ask()
+    first = died.suggest_categorical("a", list(range(6)))
+    optuna.storages.RetryFailedTrialCallback()(study, study.tell(died, state=TrialState.FAIL))
+    study.optimize(objective, n_trials=1)
+    retry = study.trials[-1]
+    assert retry.params["a"] == first
+    assert taught(study)[tuple(retry.params.values())] == -retry.value

@@ -75,10 +75,10 @@ class Follower:
             translation.store_plan(plan, trial, study)
             # Each worker writes before it reads, so of two with one cell at least one notices.
             outline = self.outline
+            cell = translation.cell_of(trial, outline, plan)
+            rivals = self._count_of(cell, trial)
             self.catch_up(study, all_trials(study))
-            cell = self._running_cells.get(trial.number)
-            is_shared = list(self._running_cells.values()).count(cell) > 1
-            if self.outline is outline and not (plan and is_shared):
+            if self.outline is outline and self._count_of(cell, trial) <= rivals:
                 return plan
         return plan if self.outline is outline else {}
 
@@ -93,6 +93,11 @@ class Follower:
             return False
         size = self.outline.space.size or inf
         return len(self._results) + len(self._running) + 1 >= size
+
+    def _count_of(self, cell: Cell | None, trial: FrozenTrial) -> int:
+        """Return how many trials other than that one have a cell, whether finished or running."""
+        running = (each for number, each in self._running_cells.items() if number != trial.number)
+        return len(self._results.get(cell, ())) + sum(each == cell for each in running)
 
     def _has_gone_on(self, trial: FrozenTrial) -> bool:
         before = self._running.get(trial.number)
@@ -181,15 +186,13 @@ class Follower:
         """Return a plan that, with what is fixed in the trial, makes it unlike every other."""
         if not self.outline.axes:
             return {}
-        others = {cell for number, cell in self._running_cells.items() if number != trial.number}
         for cell in self._candidates(trial.number):
             plan = self.outline.positions_in(cell)
             if (known := self._result_of_a_repeat(plan)) is not None:
                 if cell in self._proposed:
                     self._record(cell, known)
                 continue
-            outcome = translation.cell_of(trial, self.outline, plan)
-            if outcome not in self._results and outcome not in others:
+            if not self._count_of(translation.cell_of(trial, self.outline, plan), trial):
                 break
         return plan
 

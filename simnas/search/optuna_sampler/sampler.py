@@ -82,6 +82,10 @@ class OptunaSampler(BaseSampler):
         return {name: value for name, value in vars(self).items() if name not in _NOT_PICKLED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_options" in state:  # Release 0.1.0 pickled it.
+            choices = {name: each.choices for name, each in state["_given"].items()}
+            options = {"seed": state["_seed"], "choices": choices, **state["_options"]}
+            state = OptunaSampler(state["_algorithm"], **options).__getstate__()
         vars(self).update(state)
         self._start_without_a_study()
 
