@@ -22,6 +22,7 @@ from simnas.algorithms.catalogue import Method
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import Settings, number
 from simnas.spaces.base import Cell, Gene, Space
+from simnas.spaces.tabular.space import TableSpace
 from simnas.support.arrays import Floats
 from simnas.support.errors import InputError, require_extra, unknown
 from simnas.support.sources import digest_of
@@ -89,6 +90,8 @@ class OptunaPeer(Algorithm):
 
         super().__init__(space, rng)
         self.settings, self._genes = settings, space.genes()
+        has_floats = any(gene.options is None for gene in self._genes)
+        self._has_sampled_rows = has_floats and isinstance(space, TableSpace)
         self._open_trials: dict[Cell, list[Trial]] = {}
         with _quietly():
             sampler = _make_sampler(settings, space, int(rng.integers(_SEEDS)))
@@ -101,7 +104,7 @@ class OptunaPeer(Algorithm):
             self._tell_warm_start()
             for _ in range(self.settings.patience):
                 trial = self.study.ask()
-                cell = self.space.decode(self._suggested_vector(trial))
+                cell = self._cell_at(self._suggested_vector(trial))
                 if cell is None:
                     self.study.tell(trial, FAILED)
                 elif cell in self.values:
@@ -120,6 +123,16 @@ class OptunaPeer(Algorithm):
         with _quietly():
             for trial in self._open_trials.pop(cell, ()):
                 self.study.tell(trial, result.merit)
+
+    def _cell_at(self, vector: Floats) -> Cell | None:
+        """Return the vector's cell. In a table of sampled floats, prefer a row that is untried.
+
+        There a sampler cannot know that its new point is an old row, and would keep returning.
+        """
+        cell = self.space.decode(vector)
+        if cell is None or self.is_new(cell) or not self._has_sampled_rows:
+            return cell
+        return next(filter(self.is_new, self.space.neighbours(cell)), cell)
 
     def _tell_warm_start(self) -> None:
         cells, self.unused = self.unused, []
