@@ -4,7 +4,7 @@
 - `own_classes` makes a method of a user's class, and `guard` checks the cells that it chooses.
 - `optuna_peer` makes a method of any of Optuna's samplers.
 - `algorithm_check` tries the protocol's rules on any algorithm.
-- `baselines`, `subo`, `bananas`, `unpruned` and `pooled` are algorithms. SuADE and SuALS are the
+- `baselines`, `subo/`, `bananas`, `unpruned` and `pooled` are algorithms. SuADE and SuALS are the
   top-level modules `suade` and `suals`.
 - `surrogate_assisted` and `solutions` are what SuADE and SuALS share.
 - `variation` and `restarts` are what SuADE and differential evolution share.

@@ -26,7 +26,7 @@ class Bananas(Stepwise):
     def __init__(self, space: Space, rng: np.random.Generator, settings: BananasSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
-        self.risk = FailureRisk(space, self.values)
+        self.risk = FailureRisk(space.measures, self.values)
 
     def steps(self) -> Steps[Never]:
         yield self.starting_cells(self.settings.initial)

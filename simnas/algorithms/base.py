@@ -40,6 +40,9 @@ class Algorithm(ABC):
     once. A warm start is a set of results for cells that the algorithm did not propose.
     """
 
+    needs_replay = True
+    """Whether its choices depend on its earlier ones, so that a resume has to repeat them all."""
+
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self.space, self.rng = space, rng
         self.values: dict[Cell, float] = {}

@@ -119,6 +119,11 @@ def _median_length_of_a_move(space: Space) -> float:
     return float(np.quantile(lengths, 0.5, method="higher"))
 
 
+def _subo_defaults(settings: SuBOSettings, space: Space) -> Settings:
+    """With ranges the model works on the values themselves, so its uncertainty can be trusted."""
+    return settings.updated({"initial": 8, "exploration": 1.0}) if space.has_ranges else settings
+
+
 def _weigh_cost(settings: SuBOSettings) -> Settings:
     """Make SuBO prefer cells that train quickly, unless a price of time is set already."""
     if settings.cost_weight:
@@ -158,7 +163,9 @@ METHODS = {
     "suals-rg": _suals("SuALS-RG", SuALSSettings(predictor="rg", delta=0.6, n_min=20, k=1.4)),
     "suade-gp": _suade("SuADE-GP", SuADESettings(predictor="gp", delta=0.4)),
     "suals-gp": _suals("SuALS-GP", SuALSSettings(predictor="gp", delta=0.6, k=1.4, n_min=25)),
-    "subo": Method("SuBO", SuBO, SuBOSettings(), adapt_to_seconds=_weigh_cost),
+    "subo": Method(
+        "SuBO", SuBO, SuBOSettings(), adapt_to_space=_subo_defaults, adapt_to_seconds=_weigh_cost
+    ),
     "rs": Method("Random search", RandomSearch, Settings()),
     "ls": Method("Local search", LocalSearch, LocalSearchSettings()),
     "ls-unpruned": Method("Unpruned local search", UnprunedLocalSearch, UnprunedSearchSettings()),

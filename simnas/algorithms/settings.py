@@ -223,17 +223,17 @@ class SuALSSettings(NetworkSettings):
 
 @dataclass(frozen=True)
 class SuBOSettings(Settings):
-    """The settings of SuBO. It explores by many deviations, because ranks crowd at the top."""
+    """The settings of SuBO. On a space with ranges, it starts with 8 cells and explores by 1."""
 
-    initial: int = number(4, 1, help=_INITIAL)
+    initial: int = number(5, 1, help=_INITIAL)
     exploration: float = number(
-        5.0, 0, help="A candidate scores its predicted mean plus this many standard deviations."
+        3.0, 0, help="The model's uncertainty is multiplied by this, as ranks crowd at the top."
     )
     parents: int = number(
         4, 1, help="The neighbours of this many of the best cells become candidates."
     )
     cost_weight: float = number(
-        0.0, 0, help="A candidate's score falls by this for each doubling of its training time."
+        0.0, 0, help="Each doubling of training time lowers a log improvement by this."
     )
 
 

@@ -59,7 +59,7 @@ class SurrogateAssisted(Stepwise):
             model = OwnModel(space, settings.predictor, rng)
             self.predictor = NetworkModel(model, self.solutions.cells)
         self._ranks = Ranks() if settings.ranks else None
-        self.risk = FailureRisk(space, self.values)
+        self.risk = FailureRisk(space.measures, self.values)
         self._drawn: list[Cell] = []
         """The latest random cells."""
 

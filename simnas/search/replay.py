@@ -59,6 +59,9 @@ def taught(algorithm: Algorithm | None, trial: Trial, history: History) -> Algor
 
 def _proposes(algorithm: Algorithm, cell: Cell) -> bool:
     """Have the algorithm propose its next cell, and say whether that is `cell`."""
+    if not algorithm.needs_replay:
+        algorithm.pending.add(cell)
+        return True
     try:
         return algorithm.propose() == cell
     except (Waiting, Exhausted):

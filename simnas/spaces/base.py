@@ -154,6 +154,11 @@ class Space(ABC):
             "loosen its limits"
         )
 
+    def samples(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        """Draw that many random cells at once, and return those that are feasible."""
+        cells = self.decode_many(rng.random((count, self.dimensions)))
+        return [cell for cell in cells if cell is not None]
+
     def shuffled_neighbours(self, cell: Cell, rng: np.random.Generator) -> Iterator[Cell]:
         """Return the neighbours in random order, with every order equally likely.
 

@@ -30,6 +30,7 @@ from simnas.spaces.options import (
 from simnas.spaces.patterns import Domain, Pattern
 from simnas.spaces.repairs import Repairs, changed
 from simnas.spaces.shuffling import shuffled_range
+from simnas.spaces.tallies import Tallies
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
 
@@ -176,7 +177,15 @@ class CategoricalSpace(BatchedSpace):
         numbers = np.empty((len(cells), len(self._heights)))
         for column, (at, heights) in enumerate(self._heights.items()):
             numbers[:, column] = heights[picks[:, at]]
-        return Coordinates(numbers, np.delete(picks, list(self._heights), axis=1))
+        categories = np.delete(picks, list(self._heights), axis=1)
+        return Coordinates(numbers, categories, self._tallies.of(picks))
+
+    @cached_property
+    def _tallies(self) -> Tallies:
+        ascends = {at: (np.diff(heights) > 0).all() for at, heights in self._heights.items()}
+        return Tallies(
+            self.layout.labels, [ascends.get(at, False) for at in range(self.dimensions)]
+        )
 
     @cached_property
     def _heights(self) -> dict[int, Floats]:

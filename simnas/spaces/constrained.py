@@ -52,6 +52,9 @@ class ConstrainedSpace(Space):
     def sample(self, rng: np.random.Generator) -> Cell:
         return self._cells.sample(rng)
 
+    def samples(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        return list(filter(self._feasible, self.whole.samples(count, rng)))
+
     def cells(self) -> Iterator[Cell] | None:
         return self._cells.cells()
 

@@ -5,7 +5,7 @@ failures strike at random; they strike where one or two measures pass a threshol
 runs out; or they strike cells that are similar to each other.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from math import inf, log, sqrt
 from typing import NamedTuple
@@ -14,9 +14,12 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import betaln, expit, log_expit, softmax
 
-from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats, Ints, Singles
+from simnas.spaces.base import Cell
+from simnas.support.arrays import Floats, Ints, Levels, Singles
 from simnas.surrogates.posterior import OFFSET, covariance
+
+Measures = Callable[[Sequence[Cell]], Levels | Singles]
+"""Gives a row of counts for each cell, as `Space.measures` does."""
 
 _MEMORY = 120  # It learns from at most this many failures, and as many successes.
 _PRIOR_OF_CHANCE, _PRIOR_OF_ONE_THRESHOLD, _PRIOR_OF_TWO, _PRIOR_OF_SIMILARITY = 0.5, 0.2, 0.1, 0.2
@@ -49,9 +52,9 @@ _ANY_RATE, _MOSTLY_FAILS, _MOSTLY_WORKS = _Beta(1, 1), _Beta(1, 0.1), _Beta(0.4,
 class FailureRisk:
     """Says how much likelier cells are to fail than those that have worked."""
 
-    def __init__(self, space: Space, merits: dict[Cell, float]) -> None:
+    def __init__(self, measures_of: Measures, merits: dict[Cell, float]) -> None:
         """`merits` is a search's own record, which grows. A failed cell has minus infinity."""
-        self._space, self._merits = space, merits
+        self._measures_of, self._merits = measures_of, merits
         self._failed: list[Cell] = []
         self._worked: list[Cell] = []
         self._explanations: list[_Chance | _Thresholds | _Similarity] = []
@@ -77,7 +80,7 @@ class FailureRisk:
         """
         if not (self.any_failed() and cells):
             return np.zeros(len(cells))
-        return self.at(self._space.measures(cells).astype(np.float32))
+        return self.at(self._measures_of(cells).astype(np.float32))
 
     def at(self, rows: Singles) -> Floats:
         """Do as `of` does, for cells of which the caller has the measures."""
@@ -92,7 +95,7 @@ class FailureRisk:
 
     def _fit(self) -> None:
         failed, worked = _spread(self._failed), _spread(self._worked)
-        rows = self._space.measures(failed + worked).astype(np.float32)
+        rows = self._measures_of(failed + worked).astype(np.float32)
         outcomes = np.repeat([1.0, 0.0], [len(failed), len(worked)])
         self._explanations = [kind(rows, outcomes) for kind in (_Chance, _Thresholds, _Similarity)]
         self._weights = softmax([explanation.log_weight for explanation in self._explanations])

@@ -1,7 +1,6 @@
 """The GP predictor: a Gaussian process on the ranks of cells' values, updated result by result."""
 
 from collections.abc import Iterable, Sequence
-from heapq import nlargest
 from math import ceil, nan
 
 import numpy as np
@@ -45,7 +44,7 @@ class GaussianProcess:
         self._next_refit = 0
 
     def add(self, cell: Cell, value: float) -> None:
-        """Note a new cell's result. It takes effect at the next `update`."""
+        """Note a new cell's result. It takes effect at the next `predict`."""
         self.values[cell] = value
         self._waiting.append(cell)
 
@@ -55,20 +54,19 @@ class GaussianProcess:
         observed = self.posterior.observed if self.cells else []
         self.observed_values = np.array([self.values[self.cells[point]] for point in observed])
 
-    def update(self) -> bool:
-        """Take in the new results. Return whether it was refitted, which drops tracked cells."""
+    def _update(self) -> None:
+        """Take in the new results."""
         waiting, self._waiting = self._waiting, []
         if len(self.values) >= self._next_refit:
             self._refit()
-            return True
-        self.track(waiting)
+            return
+        self._track(waiting)
         for cell in waiting:
             self.posterior.observe(self.points[cell])
         new_values = [self.values[cell] for cell in waiting]
         self.observed_values = np.append(self.observed_values, new_values)
-        return False
 
-    def track(self, cells: Iterable[Cell]) -> None:
+    def _track(self, cells: Iterable[Cell]) -> None:
         """Make them points of the posterior, so that each later update is cheap for them."""
         new = [cell for cell in dict.fromkeys(cells) if cell not in self.points]
         if new:
@@ -76,22 +74,12 @@ class GaussianProcess:
             self.points.update(zip(new, points, strict=True))
             self.cells += new
 
-    def keep(self, points: Ints) -> None:
-        """Stop tracking all but those points and the observed ones."""
-        kept = np.union1d(points, self.posterior.observed)
-        self.posterior.keep(kept)
-        self._number([self.cells[point] for point in kept.tolist()])
-
     def predict(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
         """Return the median of each cell's next value, and half the width of its central 68%.
 
         They are read off the known values by rank, so they stay within those values' range.
         """
-        self.update()
-        return self.peek(cells)
-
-    def peek(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
-        """Return what `predict` does, without taking in new results."""
+        self._update()
         whitened = self.posterior.whitened(normal_scores(self.observed_values))
         means, deviations = self.posterior.at(self._rows(cells), whitened)
         spread = np.sqrt(np.mean(whitened**2) * (deviations**2 + self.posterior.noise))
@@ -136,21 +124,23 @@ class GaussianProcess:
         self._next_refit = int(_GROWTH_BETWEEN_REFITS * len(cells)) + 1
         if self.memory:
             self._next_refit = min(self._next_refit, len(cells) + _MOST_BETWEEN_REFITS)
-            cells = self._remembered(cells, self.memory)
+            kept = remembered(np.fromiter(self.values.values(), float), self.memory)
+            cells = [cells[place] for place in kept.tolist()]
         self._number(cells)
         self.observed_values = np.array([self.values[cell] for cell in cells])
         rows, scores = self._rows(cells), normal_scores(self.observed_values)
         stride = ceil(len(cells) / _MOST_FOR_NOISE)
         self.posterior = Posterior(rows, likeliest_noise(rows[::stride], scores[::stride]))
 
-    def _remembered(self, cells: list[Cell], memory: int) -> list[Cell]:
-        """Return about `memory` cells: two thirds are the best, and a third is spread over time."""
-        if len(cells) <= memory:
-            return cells
-        best = nlargest(memory * 2 // 3, cells, key=self.values.__getitem__)
-        stride = ceil(3 * len(cells) / memory)
-        spread_from_newest = cells[::-stride]
-        return list(dict.fromkeys(best + spread_from_newest))
+
+def remembered(values: Floats, memory: int) -> Ints:
+    """Return the places of about `memory` values: two thirds are the best, a third is spread."""
+    places = np.arange(len(values))
+    if len(values) <= memory:
+        return places
+    best = np.argsort(-values, kind="stable")[: memory * 2 // 3]
+    spread_from_newest = places[:: -ceil(3 * len(values) / memory)]
+    return np.append(best, np.setdiff1d(spread_from_newest, best, assume_unique=True))
 
 
 class NetworkGaussianProcess:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from simnas.support.arrays import Floats, Ints, Singles, with_room
+from simnas.support.arrays import Floats, Singles, with_room
 from simnas.support.jit import kernel
 
 OFFSET = 1.0  # This is added to the kernel, to allow for a mean that is not known.
@@ -78,11 +78,6 @@ class Posterior:
         self._loadings = np.empty((0, count + _SPARE))
         self.extend(observed)
 
-    @property
-    def rows(self) -> Singles:
-        """The row of every point."""
-        return self._rows[: self.size]
-
     def extend(self, rows: Singles) -> range:
         """Add points, and return their numbers."""
         first = self.size
@@ -97,13 +92,6 @@ class Posterior:
         self._loadings[new, : len(self.observed)] = loadings
         self._variances[new] = 1 + OFFSET - np.vecdot(loadings, loadings)
         return range(first, self.size)
-
-    def keep(self, points: Ints) -> None:
-        """Drop all other points, and renumber these. They must ascend and include the observed."""
-        self.size = len(points)
-        self.observed = points.searchsorted(self.observed).tolist()
-        for array in self._by_point():
-            array[: self.size] = array[points]
 
     def observe(self, point: int) -> None:
         """Count a point as observed. Its target then comes last among the targets."""
@@ -129,19 +117,6 @@ class Posterior:
     def whitened(self, targets: Floats) -> Floats:
         """Return L⁻¹ times the targets, whose root mean square is the signal's likeliest size."""
         return self._inverse[: len(targets), : len(targets)] @ targets
-
-    def means(self, whitened: Floats) -> Floats:
-        """Return the mean of every point, given the whitened targets."""
-        return self._loadings[: self.size, : len(whitened)] @ whitened
-
-    def deviations(self, pending: Sequence[int] = ()) -> Floats:
-        """Return every point's standard deviation, as if `pending` had been observed too."""
-        variances = self._variances[: self.size]
-        if pending:
-            covariances = self._covariances(pending)
-            among = covariances[:, pending] + self.noise * np.eye(len(pending))
-            variances = variances - (covariances * np.linalg.solve(among, covariances)).sum(axis=0)
-        return np.sqrt(np.maximum(variances, 0))
 
     def at(self, rows: Singles, whitened: Floats) -> tuple[Floats, Floats]:
         """Return the means and deviations at those rows, without adding them as points."""

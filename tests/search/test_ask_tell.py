@@ -102,7 +102,8 @@ def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
         search.add(dict(cell), matches(cell))
     search.run(matches, before + 60)
     assert set(earlier).isdisjoint(cells_of(search))
-    assert np.mean([trial.value for trial in search.trials[-20:]]) > 9.5  # random cells match 2.7
+    # Random cells match 2.7. A search that has the optimum is free to look elsewhere.
+    assert search.best.value == 16 or np.mean([trial.value for trial in search.trials[-20:]]) > 9.5
 
 
 def test_a_budget_of_seconds():

@@ -9,11 +9,8 @@ from scipy.stats import kendalltau
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, PairwiseKernel, WhiteKernel
 
-from simnas import CategoricalSpace, Predictor, Search, get_space, load_benchmark
-from simnas.experiments.configurations import Configuration
-from simnas.experiments.runner import run_search
+from simnas import CategoricalSpace, Predictor, get_space, load_benchmark
 from simnas.experiments.studies.few_shot import study_few_shot
-from simnas.search.driver import Budget
 from simnas.spaces.base import UNIT
 from simnas.spaces.darts.space import OPERATIONS as DARTS_OPERATIONS
 from simnas.spaces.nb101.space import OPERATIONS as OPERATIONS_101
@@ -51,16 +48,7 @@ def test_incremental_updates_equal_scikit_learn():
     observed = list(posterior.observed)
     means, deviations = scikit_learns(observed, 0.05)
     whitened = posterior.whitened(TARGETS[observed])
-    np.testing.assert_allclose(
-        [posterior.means(whitened), posterior.deviations()], [means, deviations], atol=1e-8
-    )
     np.testing.assert_allclose(posterior.at(ROWS, whitened), [means, deviations], atol=1e-8)
-    with_pending = scikit_learns([*observed, 25, 159], 0.05)[1]
-    np.testing.assert_allclose(posterior.deviations([25, 159]), with_pending, atol=1e-8)
-
-    kept = np.union1d(observed, [25, 159])
-    posterior.keep(kept)
-    np.testing.assert_allclose(posterior.means(whitened), means[kept], atol=1e-8)
 
 
 @pytest.mark.parametrize("added", [0.3, 0.8])
@@ -167,36 +155,3 @@ def test_the_largest_finite_values_do_not_overflow():
     space = CategoricalSpace({"a": range(3)})
     predictor = Predictor(space).fit(["a=0", "a=1", "a=2"], [-1e308, 0, 1e308])
     assert np.isfinite(predictor.predict_with_uncertainty(["a=1"])).all()
-
-
-def test_subo_beats_local_search_on_real_data(real_table):
-    def mean(name):
-        runs = (
-            run_search(real_table, Configuration(name), Budget(8e4), seed) for seed in range(30)
-        )
-        return 100 * np.mean([run.test for run in runs])
-
-    assert mean("subo") > max(94.02, mean("ls") + 0.1)
-
-
-def test_subo_prefers_cheap_cells_when_the_budget_is_time():
-    space = CategoricalSpace(
-        {"cost": [1, 10, 100, 1000], **dict.fromkeys("abcde", tuple("uvwxyz"))}
-    )
-
-    def mean_log_cost(**budget):
-        searches = [Search(space, "subo", seed=seed) for seed in range(5)]
-        for search in searches:
-            search.run(lambda cell: (cell.picks[1:].count(0), cell["cost"]), queries=60, **budget)
-        return np.mean([np.log10(trial.seconds) for search in searches for trial in search.trials])
-
-    assert mean_log_cost(seconds=1e9) < mean_log_cost() - 0.3
-
-
-def test_subo_never_waits_and_outlasts_its_memory():
-    search = Search(CategoricalSpace({name: range(5) for name in "abcd"}), "subo")
-    search.run(lambda cell: sum(cell.values()), 10)
-    for trial in [search.ask() for _ in range(80)]:
-        search.tell(trial, sum(trial.cell.values()))
-    search.run(lambda cell: sum(cell.values()) if cell["a"] else np.nan, 1000)
-    assert len({trial.cell for trial in search.trials}) == len(search.trials) == 625

@@ -34,7 +34,7 @@ class DNGO(Stepwise):
         super().__init__(space, rng)
         self.settings = settings
         self.pool = Pool(space, settings)
-        self.risk = FailureRisk(space, self.values)
+        self.risk = FailureRisk(space.measures, self.values)
         self.training: dict[Cell, Vectors] = {}
         """The vector of each cell that the predictor learns from. A restart empties it."""
         self._ranked: Ints = np.empty(0, np.int64)

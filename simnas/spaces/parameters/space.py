@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, BatchedSpace, Coordinates, Gene, InfeasibleError, Space
-from simnas.spaces.options import is_pair_of_numbers, two_spellings
+from simnas.spaces.options import is_pair_of_numbers, label_of, two_spellings
 from simnas.spaces.parameters.cell import Configuration, value_of
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.conditions import conditions_of, holds
@@ -21,6 +21,7 @@ from simnas.spaces.parameters.part import Part
 from simnas.spaces.parameters.scalar import Scalar
 from simnas.spaces.patterns import Domain, Pattern
 from simnas.spaces.shuffling import shuffled_range
+from simnas.spaces.tallies import Tallies
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt, unknown
 
@@ -139,8 +140,29 @@ class ParameterSpace(BatchedSpace):
         return Coordinates(
             np.hstack([piece.numbers for piece in pieces]),
             np.hstack([piece.categories for piece in pieces]),
-            tuple(levels for piece in pieces for levels in piece.parts),
+            (*(levels for piece in pieces for levels in piece.parts), *self._tallied(cells)),
         )
+
+    def _tallied(self, cells: Sequence[Configuration]) -> tuple[Levels, ...]:
+        choices, tallies = self._tallies
+        if not tallies:
+            return ()
+        picks = [
+            [kind.index_of(cell.state(name)) if name in cell else -1 for name, kind in choices]
+            for cell in cells
+        ]
+        return tallies.of(np.array(picks, np.int64).reshape(-1, len(choices)))
+
+    @cached_property
+    def _tallies(self) -> tuple[list[tuple[str, Choice]], Tallies]:
+        """The choices that are tallied. Among ranges, numbers are varied without their cells."""
+        choices = [
+            (name, kind)
+            for name, kind in self._parameters.items()
+            if isinstance(kind, Choice) and not (kind.ordered and self.has_ranges)
+        ]
+        labels = [list(map(label_of, kind.options)) for _, kind in choices]
+        return choices, Tallies(labels, [kind.ordered for _, kind in choices])
 
     def snapped(self, numbers: Floats) -> Floats:
         snapped = np.clip(numbers, 0.0, 1.0)

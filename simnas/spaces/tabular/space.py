@@ -15,6 +15,7 @@ import numpy as np
 from simnas.spaces.base import NO_FEATURE, BatchedSpace, Coordinates, Gene
 from simnas.spaces.tabular.axis import Axis, Option
 from simnas.spaces.tabular.nearness import Nearness, near_rows
+from simnas.spaces.tallies import Tallies
 from simnas.support.arrays import Floats, Ints, Records
 from simnas.support.errors import InputError, excerpt, unknown
 
@@ -128,6 +129,9 @@ class TableSpace(BatchedSpace):
         """Return any of the cells with equal chance."""
         return self.at(int(rng.random() * self.size))
 
+    def samples(self, count: int, rng: np.random.Generator) -> list[Row]:
+        return list(map(self.at, rng.integers(self.size, size=count).tolist()))
+
     def genes(self) -> list[Gene]:
         return [axis.gene for axis in self._axes]
 
@@ -167,21 +171,24 @@ class TableSpace(BatchedSpace):
 
     def coordinates(self, cells: Sequence[Row]) -> Coordinates:
         places = list(map(self.place, cells))
-        numbers, categories, _ = self._coordinates
-        return Coordinates(numbers[places], categories[places])
+        numbers, categories, parts = self._coordinates
+        return Coordinates(
+            numbers[places], categories[places], tuple(part[places] for part in parts)
+        )
 
     @cached_property
     def _coordinates(self) -> Coordinates:
         """The coordinates of every cell, in the order of their places."""
         numbers = [axis.heights[axis.picks] for axis in self._axes if axis.is_ordered]
-        categories = [
-            np.where(axis.picks == axis.blank, -1, axis.picks)
-            for axis in self._axes
-            if not axis.is_ordered
-        ]
+        picks = np.column_stack(
+            [np.where(axis.picks == axis.blank, -1, axis.picks) for axis in self._axes]
+        )
+        are_ordered = [axis.is_ordered for axis in self._axes]
+        tallies = Tallies([axis.options[: axis.blank] for axis in self._axes], are_ordered)
         return Coordinates(
             np.array(numbers, np.float64).reshape(-1, self.size).T.copy(),
-            np.array(categories, np.int64).reshape(-1, self.size).T.copy(),
+            picks[:, np.logical_not(are_ordered)].astype(np.int64),
+            tallies.of(picks),
         )
 
     def _bits_of_options(self) -> Ints:

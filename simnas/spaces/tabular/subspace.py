@@ -63,6 +63,9 @@ class Subspace(BatchedSpace):
         """Return any of the cells with equal chance."""
         return self._cells[int(rng.random() * self.size)]
 
+    def samples(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        return [self._cells[place] for place in rng.integers(self.size, size=count).tolist()]
+
     def genes(self) -> list[Gene]:
         return self.whole.genes()
 

@@ -1,0 +1,21 @@
+"""The first cells of a search, which should show as much of the space as a few cells can."""
+
+from simnas.surrogates.points import Points
+
+_NUMBER_WEIGHT = 10.0  # Random numbers then differ about as much as two random options do.
+
+
+def most_novel(candidates: Points, tried: Points) -> int:
+    """Return the place of the candidate that is farthest from the nearest tried one.
+
+    Its distance from the middle of the ranges counts against it. Otherwise corners would win,
+    although users set their ranges around the values that they believe in.
+    """
+    count = candidates.number_count
+    off_centre = _NUMBER_WEIGHT * ((candidates.numbers - 0.5) ** 2).sum(axis=1)
+    if not tried.size:
+        return int(off_centre.argmin())
+    differences = candidates.axes[:, :, None] - tried.axes[:, None]
+    distances = _NUMBER_WEIGHT * (differences[:count] ** 2).sum(axis=0)
+    distances += (differences[count:] != 0).sum(axis=0)
+    return int((distances.min(axis=1) - off_centre).argmax())

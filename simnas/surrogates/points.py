@@ -1,0 +1,65 @@
+"""Cells in the form in which SuBO's model reads them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from simnas.spaces.base import UNIT, Coordinates
+from simnas.support.arrays import Floats, Ints, Singles
+
+_INACTIVE = 0.5  # An inactive number counts as the middle of its range.
+_OPTIONS_TOLD_APART = 16  # In `measures`, further options share columns with these.
+
+
+class Points(NamedTuple):
+    """Some cells' coordinates, and what the hints say of them."""
+
+    axes: Floats
+    """A row for each number and then for each unordered choice, and a column for each cell."""
+    number_count: int
+    parts: tuple[Singles, ...]
+    """For each graph or other part, a row of measures for each cell."""
+    hints: Floats
+    """A row for each hint, and a column for each cell."""
+
+    @classmethod
+    def of(cls, coordinates: Coordinates, hints: Floats | None = None) -> "Points":
+        numbers, categories, parts = coordinates
+        axes = np.hstack([np.where(np.isnan(numbers), _INACTIVE, numbers), categories]).T
+        singles = tuple(part.astype(np.float32) for part in parts)
+        hints = np.empty((0, len(numbers))) if hints is None else hints
+        return cls(np.ascontiguousarray(axes), numbers.shape[1], singles, hints)
+
+    @classmethod
+    def joined(cls, groups: Sequence["Points"]) -> "Points":
+        axes, (number_count, *_), parts, hints = zip(*groups, strict=True)
+        joined_parts = tuple(map(np.concatenate, zip(*parts, strict=True)))
+        return cls(np.concatenate(axes, 1), number_count, joined_parts, np.concatenate(hints, 1))
+
+    @property
+    def size(self) -> int:
+        return self.axes.shape[1]
+
+    @property
+    def term_count(self) -> int:
+        """The number of axes and parts, each of which adds a term to a distance."""
+        return len(self.axes) + len(self.parts)
+
+    @property
+    def numbers(self) -> Floats:
+        """A view with a row of numbers for each cell."""
+        return self.axes[: self.number_count].T
+
+    def taken(self, places: Ints | Sequence[int]) -> "Points":
+        """Return a copy of the points at those places."""
+        parts = tuple(part.take(places, axis=0) for part in self.parts)
+        hints = self.hints.take(places, axis=1)
+        return Points(self.axes.take(places, axis=1), self.number_count, parts, hints)
+
+    def measures(self) -> Singles:
+        """Return a row for each cell: how high and low its numbers are, its options, its parts."""
+        categories = self.axes[self.number_count :].T
+        options = categories[:, :, None] % _OPTIONS_TOLD_APART == np.arange(_OPTIONS_TOLD_APART)
+        columns = [2 * self.numbers, 2 * (1 - self.numbers), options.reshape(self.size, -1)]
+        return np.hstack([UNIT * np.hstack(columns), *self.parts], dtype=np.float32)

@@ -1,0 +1,131 @@
+"""How much the values of two cells are expected to differ.
+
+The squared distance s of two cells is a weighted sum of *terms*: the squared difference of each
+number, 1 for each choice that differs, and the Jaccard distance of each graph. What does not matter
+gets a weight near 0. Half the expected squared difference of their values is the *variogram*
+
+    s / (1 + s)  +  trend · s  +  noise  +  Σ trust · (difference of a hint)².
+
+The first summand lets near cells be alike. It is the rational quadratic kernel. The second lets
+each term add its own effect, however far apart the cells are. On a graph it is the Jaccard kernel.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simnas.support.arrays import Floats
+from simnas.support.jit import kernel
+from simnas.surrogates.points import Points
+from simnas.surrogates.posterior import OFFSET, covariance
+
+
+class Variogram(NamedTuple):
+    weights: Floats
+    """The weight of each axis, and then of each part."""
+    trend: float
+    noise: float
+    trusts: Floats
+    """How much each hint is expected to explain."""
+
+    def between(self, left: Points, right: Points) -> Floats:
+        """Return the variogram of each left cell with each right one, as separate trainings."""
+        squares = self.squared_distances(left, right, part_distances(left, right))
+        return self.at(squares, left, right)
+
+    def squared_distances(self, left: Points, right: Points, parts: Floats) -> Floats:
+        return _squared_distances(left.axes, right.axes, left.number_count, parts, self.weights)
+
+    def at(self, squares: Floats, left: Points, right: Points) -> Floats:
+        """Do as `between` does, given the cells' squared distances."""
+        return _variogram(squares, self.trend, self.noise, left.hints, right.hints, self.trusts)
+
+    def slopes(self, points: Points, parts: Floats, squares: Floats, pulls: Floats) -> Floats:
+        """Return the slopes of Σ pulls · variogram, over all ordered pairs of different points.
+
+        They are along the logarithms of the weights, the trend, the noise and the trusts.
+        """
+        by_square = pulls * (self.trend + (1 + squares) ** -2)
+        by_weight = _sums_of_terms(points.axes, points.number_count, parts, by_square)
+        by_trust = _sums_of_terms(points.hints, len(points.hints), parts[:0], pulls)
+        by_trend, by_noise = np.vdot(pulls, squares), pulls.sum() - pulls.trace()
+        scalars = [self.trend * by_trend, self.noise * by_noise]
+        return np.concatenate([self.weights * by_weight, scalars, self.trusts * by_trust])
+
+
+def part_distances(left: Points, right: Points) -> Floats:
+    """Return the Jaccard distances of each part, as parts × left cells × right cells."""
+    distances = np.empty((len(left.parts), left.size, right.size))
+    for at, measures in enumerate(zip(left.parts, right.parts, strict=True)):
+        np.subtract(1 + OFFSET, covariance(*measures), out=distances[at])
+    return distances
+
+
+@kernel
+def _squared_distances(
+    left: Floats, right: Floats, number_count: int, parts: Floats, weights: Floats
+) -> Floats:
+    """Return the squared distance of each left cell from each right cell.
+
+    `left` and `right` are the `axes` of points, and `parts` their `part_distances`.
+    """
+    squares = np.zeros((left.shape[1], right.shape[1]))
+    for row in range(left.shape[1]):
+        for axis in range(len(left)):
+            own, weight = left[axis, row], weights[axis]
+            if axis < number_count:
+                for column in range(right.shape[1]):
+                    squares[row, column] += weight * (own - right[axis, column]) ** 2
+            else:
+                for column in range(right.shape[1]):
+                    squares[row, column] += weight if own != right[axis, column] else 0.0
+        for part in range(len(parts)):
+            weight = weights[len(left) + part]
+            for column in range(right.shape[1]):
+                squares[row, column] += weight * parts[part, row, column]
+    return squares
+
+
+@kernel
+def _variogram(
+    squares: Floats, trend: float, noise: float, left: Floats, right: Floats, trusts: Floats
+) -> Floats:
+    """Return the variogram at those squared distances. `left` and `right` are points' `hints`."""
+    result = np.empty(squares.shape)
+    for row in range(squares.shape[0]):
+        for column in range(squares.shape[1]):
+            square = squares[row, column]
+            result[row, column] = square / (1 + square) + trend * square + noise
+        for hint in range(len(trusts)):
+            own, trust = left[hint, row], trusts[hint]
+            for column in range(squares.shape[1]):
+                result[row, column] += trust * (own - right[hint, column]) ** 2
+    return result
+
+
+@kernel
+def _sums_of_terms(axes: Floats, number_count: int, parts: Floats, pulls: Floats) -> Floats:
+    """Return, for each term, the sum over all ordered pairs of cells of `pulls` times that term.
+
+    `axes` and `parts` describe one set of points, and `pulls` is symmetric.
+    """
+    count = len(pulls)
+    sums = np.zeros(len(axes) + len(parts))
+    for term in range(len(sums)):
+        # Summing by column first lets the processor work on several columns at once.
+        by_column = np.zeros(count)
+        for row in range(count):
+            if term >= len(axes):
+                for column in range(row):
+                    by_column[column] += pulls[row, column] * parts[term - len(axes), row, column]
+            elif term < number_count:
+                own = axes[term, row]
+                for column in range(row):
+                    by_column[column] += pulls[row, column] * (own - axes[term, column]) ** 2
+            else:
+                own = axes[term, row]
+                for column in range(row):
+                    by_column[column] += pulls[row, column] if own != axes[term, column] else 0.0
+        for column in range(count):
+            sums[term] += 2 * by_column[column]
+    return sums
