@@ -78,8 +78,9 @@ class Predictor:
                 raise unknown("setting", name, _SETTINGS)
             if kind == "wa" and name in _SWEEP_SETTINGS:
                 _log.warning("The setting %s has no effect on cells predicted one by one.", name)
-        self.space, self.kind = get_space(space), kind
-        self._changes = changes
+        self.space: Space = get_space(space)
+        self.kind: Any = kind
+        self._changes: dict[str, Any] = changes
         self._own_model: OwnModel | None = None
         if is_built_in(kind):
             settings = choose_settings(f"suals-{kind}", self.space, None, changes)
@@ -87,7 +88,7 @@ class Predictor:
             self._own_model = OwnModel(self.space, kind, np.random.default_rng(seed))
             settings = NetworkSettings(predictor=kind)
         assert isinstance(settings, NetworkSettings)
-        self.settings = settings
+        self.settings: NetworkSettings = settings
         # This holds every value given for each fitted cell, in the order in which they came.
         self._repeats: dict[Cell, list[float]] = {}
 

@@ -182,7 +182,7 @@ class CategoricalSpace(BatchedSpace):
 
     @cached_property
     def _tallies(self) -> Tallies:
-        ascends = {at: (np.diff(heights) > 0).all() for at, heights in self._heights.items()}
+        ascends = {at: all(np.diff(heights) > 0) for at, heights in self._heights.items()}
         return Tallies(
             self.layout.labels, [ascends.get(at, False) for at in range(self.dimensions)]
         )

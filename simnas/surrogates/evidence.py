@@ -82,9 +82,9 @@ class Evidence:
     """How probable each fit is. A fit is given by its *surprises*, in deviations of the priors."""
 
     def __init__(self, points: Points, values: Floats, priors: Priors) -> None:
-        self._points, self._values, self._is_bent = points, values, priors.bend is not None
+        self._points, self._is_bent = points, priors.bend is not None
         self._parts = part_distances(points, points)
-        self._scale = BentScale(values, 1.0) if self._is_bent else RankScale(values)
+        self._gaps, self._ranked = BentScale(values, 1.0).gaps, RankScale(values).targets
         beliefs = [priors.number] * points.number_count
         beliefs += [priors.category] * (len(points.axes) - points.number_count)
         beliefs += [priors.part] * len(points.parts)
@@ -113,7 +113,7 @@ class Evidence:
         squares = variogram.squared_distances(points, points, self._parts)
         factor = factor_of_differences(variogram.at(squares, points, points))
         precision = _precision_of_all(factor)
-        targets = self._scale.targets if bend is None else -np.log1p(bend * self._scale.gaps)
+        targets = self._ranked if bend is None else -np.log1p(bend * self._gaps)
         loadings = precision @ targets
         variance = max(targets @ loadings / len(factor), _LEAST_VARIANCE)
         cost = len(factor) / 2 * log(variance) + np.log(factor.diagonal()).sum()
@@ -121,8 +121,8 @@ class Evidence:
         slopes = variogram.slopes(points, self._parts, squares, pulls)
         if bend is not None:
             # A scale that stretches the gaps makes any given spread of values less probable.
-            gaps = self._scale.gaps
-            others = np.sort(np.maximum(gaps, gaps[gaps > 0].min()))[1:]
+            # Ties with the best count as the least gap, or an endless bend would be likeliest.
+            others = np.sort(np.maximum(self._gaps, self._gaps[self._gaps > 0].min()))[1:]
             cost += np.log(1 / bend + others).sum()
             by_bend = loadings @ np.expm1(targets) / variance - (1 / (1 + bend * others)).sum()
             slopes = np.append(slopes, by_bend)

@@ -66,7 +66,7 @@ class OwnModel:
             raise self._refusal(f"the shape {predictions.shape} for {len(cells)} rows")
         predictions = predictions.ravel()
         if not np.isfinite(predictions).all():
-            at = np.isfinite(predictions).argmin()
+            at = int(np.isfinite(predictions).argmin())
             raise self._refusal(f"{predictions[at]} for the cell {cells[at]}")
         return predictions
 

@@ -5,6 +5,8 @@ templates' numbers, from tiny steps to fresh draws, are scored as bare points. T
 than making cells of them. No slopes are needed, so all that counts in a promise counts here too.
 """
 
+from math import log
+
 import numpy as np
 
 from simnas.algorithms.subo.promise import Promise
@@ -13,7 +15,7 @@ from simnas.support.arrays import Floats
 
 _VARIATIONS = 160  # There are this many of the parents, and as many of all templates.
 _KEPT = 3  # This many of each of those two kinds become cells.
-_STEP_SIZES = np.log([0.002, 0.3])
+_STEP_SIZES = log(0.002), log(0.3)
 _SHARE_ANYWHERE = 0.8  # Of the second kind, this share has all its numbers drawn anew.
 
 
