@@ -12,11 +12,16 @@ class Result(NamedTuple):
     """The objective's value, with the sign that makes higher better, or else `FAILED`."""
     seconds: float | None = None
     """How long the training took, if that is known."""
+    step: int | None = None
+    """The step at which the training was stopped early, or None if it was not.
+
+    The merit of a stopped training is only an estimate of what it would have ended with.
+    """
 
     @classmethod
-    def of(cls, merit: float, seconds: float | None = None) -> "Result":
+    def of(cls, merit: float, seconds: float | None = None, step: int | None = None) -> "Result":
         """Make a result in which any merit that is not finite counts as a failure."""
-        return cls(merit if isfinite(merit) else FAILED, seconds)
+        return cls(merit if isfinite(merit) else FAILED, seconds, step)
 
     @property
     def failed(self) -> bool:

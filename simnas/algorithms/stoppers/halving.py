@@ -1,0 +1,35 @@
+"""Asynchronous successive halving (Li et al., 2020), in the form that never pauses a training."""
+
+from bisect import bisect_right, insort
+from collections import defaultdict
+
+from simnas.algorithms.stoppers.base import Stopper
+from simnas.spaces.base import Cell
+
+_REDUCTION = 3
+_MOST_RUNGS = 4
+
+
+class HalvingStopper(Stopper):
+    """At each rung, stop a training unless it is in the best third of all that got there.
+
+    Each rung is three times as far as the one before it.
+    """
+
+    def __init__(self, steps: int | None = None) -> None:
+        super().__init__(steps)
+        self._merits_at: dict[int, list[float]] = defaultdict(list)  # Each list is sorted.
+        self._next_rung: dict[Cell, int] = {}
+
+    def should_stop(self, cell: Cell, step: int) -> bool:
+        first_rung = max(1, (self.steps or 0) // _REDUCTION**_MOST_RUNGS)
+        merit = self.curves[cell][step]
+        # A training that reports seldom may pass several rungs at once.
+        while (rung := self._next_rung.get(cell, first_rung)) <= step:
+            self._next_rung[cell] = rung * _REDUCTION
+            merits = self._merits_at[rung]
+            insort(merits, merit)
+            better = len(merits) - bisect_right(merits, merit)
+            if better >= max(1, len(merits) // _REDUCTION):
+                return True
+        return False
