@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from simnas.pictures.similarity_map import draw_network
     from simnas.reports.results import Results, load_results
     from simnas.search.ask_tell import Search
+    from simnas.search.journal_reader import read_journal
     from simnas.search.optuna_sampler import OptunaSampler as OptunaSampler
     from simnas.search.standalone_predictor import Predictor, feature_matrix
     from simnas.search.trials import Trial
@@ -91,12 +92,14 @@ __all__ = [
     "load_table",
     "main",
     "pretrain_main",
+    "read_journal",
 ]  # fmt: skip
 
 _MODULE_OF = {
     # Searching
     "Search": "simnas.search.ask_tell",
     "Trial": "simnas.search.trials",
+    "read_journal": "simnas.search.journal_reader",
     "Exhausted": "simnas.algorithms.base",
     "Waiting": "simnas.algorithms.base",
     "InputError": "simnas.support.errors",

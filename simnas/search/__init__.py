@@ -4,8 +4,10 @@
 - `one_run`: what one call of `Search.run` does.
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.
 - `journal` and `replay`: storing those events in a file, and resuming from it.
+- `journal_reader`: looking at such a file, even during its search.
 - `changed_space`: keeping a journal's results when the space has changed.
-- `objective`: calling a user's function, and reading what it returns.
+- `objective` and `metrics`: calling a user's function, and reading what it returns.
+- `stopping`: keeping the stopper informed, which ends hopeless trainings early.
 - `failure_row` and `deaths`: noticing a broken objective, and a cell that kills its process.
 - `driver`: the loop that spends a budget, which the benchmark runner uses too.
 - `optuna_sampler` and `standalone_predictor`: the algorithms and predictors for other programs.

@@ -1,10 +1,13 @@
 """Ask and tell: any algorithm, on any space, with your own training function."""
 
+import logging
 import uuid
 from collections.abc import Iterable, Mapping
+from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
 from threading import RLock
+from time import time
 from typing import Any, Self
 
 from msgspec.structs import replace
@@ -21,6 +24,7 @@ from simnas.algorithms.catalogue import (
     method,
 )
 from simnas.algorithms.settings import Settings
+from simnas.algorithms.stoppers import Stopper, make_stopper
 from simnas.search.changed_space import events_in_space
 from simnas.search.deaths import KILLED
 from simnas.search.driver import Budget
@@ -29,22 +33,30 @@ from simnas.search.events import (
     Ask,
     Event,
     Header,
+    Report,
     Retry,
     Start,
     Tell,
     TrialEvent,
     stored_settings,
 )
-from simnas.search.history import SIGNS, History
+from simnas.search.history import History
 from simnas.search.journal import FIRST_VERSION, Journal
+from simnas.search.metrics import UNNAMED, Reading, checked_objectives, checked_step, objective_among
 from simnas.search.objective import Objective, Outcome
 from simnas.search.one_run import OneRun, log_failure
 from simnas.search.replay import last_start, replay, taught
-from simnas.search.trials import NO_REASON, Trial
+from simnas.search.stopping import Stopping
+from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
-from simnas.support.errors import InputError, unknown
+from simnas.support.errors import InputError
 from simnas.support.users_code import with_full_path
+
+Value = float | Mapping[str, Any]
+"""The objective's value, or a mapping of metrics that has it."""
+
+_log = logging.getLogger("simnas")
 
 
 class Search:
@@ -58,7 +70,13 @@ class Search:
         algorithm: The algorithm that chooses: its name, a subclass of `Algorithm`, or a text such
             as "mine.py:Mine".
         seed: The same seed and the same results lead to the same cells.
-        direction: Whether to "maximize" or "minimize" the objective's value.
+        direction: Whether to "maximize" or "minimize" the objective's value. It is maximized
+            by default.
+        objectives: In place of `direction`, the metric to search on and its direction, such as
+            `{"loss": "minimize"}`. It is needed if results are mappings of several metrics.
+        steps: The last step of a full training, such as its number of epochs.
+        stopper: What decides from reports that a training is hopeless: a name, a `Stopper`, or None
+            to stop none.
         settings: "paper" for the settings of the paper's figures, or a dict of changes to the
             defaults. The defaults do not depend on the objective's scale.
         journal: A file in which every ask and tell is stored. A new `Search` on that file goes on
@@ -72,15 +90,17 @@ class Search:
         algorithm: MethodSpec = DEFAULT_ALGORITHM,
         *,
         seed: int = 0,
-        direction: str = "maximize",
+        direction: str | None = None,
+        objectives: Mapping[str, str] | None = None,
+        steps: int | None = None,
+        stopper: str | Stopper | None = "auto",
         settings: str | Mapping[str, Any] | None = None,
         journal: str | PathLike[str] | None = None,
         **changes: Any,
     ) -> None:
         self.space = get_space(space)
-        self.direction = str(direction).replace("ise", "ize")  # British spelling is accepted.
-        if self.direction not in SIGNS:
-            raise unknown("direction", direction, SIGNS)
+        if not (steps is None or (isinstance(steps, Integral) and steps >= 1)):
+            raise InputError(f"steps must be a whole number from 1, not {steps!r}")
         if not (isinstance(seed, Integral) and seed >= 0):
             raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
         self._spec: MethodSpec = with_full_path(algorithm)
@@ -93,7 +113,11 @@ class Search:
         self._start: Start = Start(
             lasting_name(algorithm), int(seed), stored_settings(self.settings)
         )
-        self._history: History = History(uuid.uuid4().hex, self.direction)
+        self._history: History = History(uuid.uuid4().hex, checked_objectives(objectives, direction))
+        self.direction = self._history.direction
+        self.steps = None if steps is None else int(steps)
+        self._stopping: Stopping = Stopping(make_stopper(stopper, self.steps), self.steps)
+        self._restarted: set[int] = set()  # These trials may go back to an earlier step, once.
         self._lock: RLock = RLock()
         # The algorithm can always be made anew from the history, so None is a safe state for it.
         self._algorithm: Algorithm | None = None
@@ -110,8 +134,18 @@ class Search:
                 raise
 
     @property
+    def objectives(self) -> dict[str, str]:
+        """Each objective's direction, by its name."""
+        return dict(self._history.objectives)
+
+    @property
+    def objective_name(self) -> str:
+        """The name of the metric that a trial's `value` is, or "value" if it has none."""
+        return self._history.objective_name
+
+    @property
     def trials(self) -> list[Trial]:
-        """The complete and the failed trials, in the order in which they were asked for."""
+        """The trials that have ended, in the order in which they were asked for."""
         with self._lock:
             return self._history.finished
 
@@ -164,25 +198,62 @@ class Search:
                 if self._journal:
                     self._journal.check_held()
                     self._journal.deaths.risk(min(self._abandoned))
-                return self._abandoned.pop(min(self._abandoned))
+                number = min(self._abandoned)
+                self._restarted.add(number)
+                trial = self._abandoned.pop(number)
+                trial.started, trial.worker = _now(), None
+                return trial
             try:
                 cell = self.algorithm.propose()
-                return self._record(Ask(self._history.next_number, cell))
+                return self._record(Ask(self._history.next_number, cell, _now()))
             except (Waiting, Exhausted):
                 raise
             except BaseException:
                 self._algorithm = None  # It stopped halfway, so it starts anew from the results.
                 raise
 
-    def tell(self, trial: Trial, value: float, seconds: float | None = None) -> None:
+    def tell(self, trial: Trial, value: Value, seconds: float | None = None) -> None:
         """Give a pending trial its result.
 
         Args:
             trial: What `ask` returned, or a copy of it.
-            value: The objective's value. NaN or an infinity marks the trial as failed.
+            value: The objective's value, or a mapping of metrics that has it. NaN or an infinity
+                marks the trial as failed.
             seconds: How long the training took, if you know.
         """
-        self._finish(trial, Outcome.of_value(value, seconds))
+        self._finish(trial, Outcome.of_value(value, seconds, self.objective_name))
+
+    def report(self, trial: Trial, step: int, value: Value, seconds: float | None = None) -> bool:
+        """Add a point to a pending trial's curve, and return True if the search has stopped it.
+
+        A stopped trial has ended, so leave its training and do not tell it.
+
+        Args:
+            trial: What `ask` returned, or a copy of it.
+            step: How many steps, such as epochs, it has been trained for.
+            value: The objective's value at that step, or a mapping of metrics that has it.
+            seconds: How long the training has taken so far, if you know.
+        """
+        step, reading = checked_step(step), Reading.of(value, seconds, self.objective_name)
+        with self._lock:
+            number = self._number_of(trial)
+            own = self._history.asked[number]
+            if number not in self._history.pending:
+                if own.state == "stopped":
+                    return True
+                raise InputError(f"trial {number} has ended; report only on a pending trial")
+            if own.curve and step < own.curve[-1][0] and number not in self._restarted:
+                _log.warning(
+                    "Trial %s reported step %s after step %s, so its curve starts again from there",
+                    *(number, step, own.curve[-1][0]),
+                )
+            self._restarted.discard(number)
+            event = Report(number, step, reading.value, reading.metrics)
+            should_stop = self._stopping.hear(event, self._record(event), self._history)
+            trial.curve = own.curve
+            if should_stop:
+                self._stop(trial, reading)
+            return should_stop
 
     def fail(self, trial: Trial, error: object = NO_REASON, seconds: float | None = None) -> None:
         """Mark a pending trial as failed. It counts towards a budget, and is not asked for again.
@@ -194,20 +265,20 @@ class Search:
         """
         self._finish(trial, Outcome.of_error(error, seconds))
 
-    def add(self, cell: Cell | str, value: float, seconds: float | None = None) -> None:
+    def add(self, cell: Cell | str, value: Value, seconds: float | None = None) -> None:
         """Give the search a result from earlier work. Adding the same one again does nothing.
 
         Args:
             cell: A cell of the space, or its text. It will not be asked for.
-            value: The objective's value. NaN or an infinity says that the training failed.
+            value: As for `tell`. NaN or an infinity says that the training failed.
             seconds: How long the training took. It does not count towards a budget.
         """
         cell = self.space.cell(cell)
-        outcome = Outcome.of_value(value, seconds)
+        outcome = Outcome.of_value(value, seconds, self.objective_name)
         with self._lock:
             known = self._history.by_cell.get(cell)
             if known is None:
-                self._record_result(Add(cell, outcome.value, outcome.seconds))
+                self._record_result(Add(cell, outcome.value, outcome.seconds, outcome.metrics or {}))
             elif known.state == "pending" or known.value != outcome.value:
                 raise InputError(
                     f"the search already has {cell} ({known.state}, value {known.value}); "
@@ -242,8 +313,9 @@ class Search:
         A long row of failures raises `InputError`, and the next run tries those cells again.
 
         Args:
-            objective: Takes a cell and returns its value, a (value, seconds) pair or a benchmark's
-                `Score`. If it raises an exception or returns None, only that trial has failed.
+            objective: Takes a cell and returns its value, a (value, seconds) pair, a mapping of
+                metrics or a benchmark's `Score`. Or it yields one after each step, and is closed
+                if its trial is stopped. An exception or None fails only that trial.
             queries: The number of trials at which to stop.
             seconds: The training time after which no trial starts. The trial that crosses this
                 limit is finished, and its result counts.
@@ -276,7 +348,7 @@ class Search:
                 "holds all of it, so make a new Search on that file"
             )
         with self._lock:
-            empty = History(self._history.search_id, self.direction)
+            empty = History(self._history.search_id, self.objectives)
             left_out: dict[str, Any] = {
                 "_lock": None,
                 "_method": None,
@@ -292,29 +364,34 @@ class Search:
         self._lock = RLock()
         self._method = method(self._spec)
         self.settings = self._method.settings.updated(state["settings"])
-        self._replay(self._events)
+        self._replay(self._events, Stopping(None, None))  # The stopper came whole in the pickle.
 
     def _begin_or_resume(self, journal: Journal) -> None:
         """Give a new journal its header, or take over the search that an older one holds."""
         header, path = journal.header, journal.path
+        named = {} if self.objective_name == UNNAMED else self.objectives
         if header is None:
-            search_id = self._history.search_id
-            journal.append(Header(FIRST_VERSION, search_id, self.space.identity, self.direction))
+            search_id, identity = self._history.search_id, self.space.identity
+            journal.append(Header(FIRST_VERSION, search_id, identity, self.direction, named))
         elif header.direction != self.direction:
             raise InputError(
                 f"{path} is a journal of another direction, {header.direction}; use another file"
+            )
+        elif named and header.objectives not in ({}, named):
+            raise InputError(
+                f"{path} is a journal of other objectives, {header.objectives}; use another file"
             )
         else:
             events = events_in_space(header, journal.events, self.space, path)
             for_seconds = self._settings_for_seconds()
             if last_start(events) == replace(self._start, settings=stored_settings(for_seconds)):
                 self._use_settings(for_seconds)
-            self._history = History(header.id, self.direction)
-            self._replay(events)
+            self._history = History(header.id, header.objectives or self.objectives)
+            self._replay(events, self._stopping)
         journal.deaths.resume(self._history.search_id, set(self._history.pending))
 
-    def _replay(self, events: list[Event]) -> None:
-        self._algorithm = replay(events, self._history, self._start, self._new_algorithm)
+    def _replay(self, events: list[Event], stopping: Stopping) -> None:
+        self._algorithm = replay(events, self._history, stopping, self._start, self._new_algorithm)
         self._abandoned = dict(self._history.pending)
 
     def _fail_killers(self) -> None:
@@ -334,7 +411,7 @@ class Search:
         history = self._history
         algorithm = make_algorithm(self._method, self.space, self._start.seed, self.settings)
         for trial in history.earlier + history.finished:
-            algorithm.learn(trial.cell, history.result(trial.value, trial.seconds))
+            algorithm.learn(trial.cell, history.result_of(trial))
         algorithm.pending.update(trial.cell for trial in history.pending.values())
         return algorithm
 
@@ -345,16 +422,38 @@ class Search:
             self._start = replace(self._start, settings=stored_settings(settings))
             self._algorithm = None
 
-    def _finish(self, trial: Trial, outcome: Outcome) -> None:
+    def _stop(self, trial: Trial, reading: Reading) -> None:
+        """End a trial at its last report. If it has diverged by then, it has failed."""
+        estimate = self._stopping.estimate(trial, self._history)
+        if reading.value is None or not isfinite(estimate):
+            self._finish(trial, Outcome.of_error(NOT_FINITE, reading.seconds))
+            return
+        others = dict(reading.metrics)
+        if others:  # An early value must not pass for a final one.
+            del others[objective_among(others, self.objective_name)]
+        self._finish(trial, Outcome(None, reading.seconds, None, metrics=others), estimate)
+
+    def _finish(self, trial: Trial, outcome: Outcome, estimate: float | None = None) -> None:
         with self._lock:
             number = self._number_of(trial)
+            own = self._history.asked[number]
+            if own.state == "stopped":
+                raise InputError(f"trial {number} was stopped; do not tell it once `report` is True")
             if number not in self._history.pending:
                 raise InputError(f"trial {number} has been told already; tell each trial once")
-            failed_in_run = outcome.value is None and number in self._in_run
-            self._record_result(Tell(number, *outcome, in_run=failed_in_run))
+            event = Tell(
+                *(number, outcome.value, outcome.seconds, outcome.error, outcome.traceback),
+                in_run=outcome.error is not None and number in self._in_run,
+                metrics=outcome.metrics or {},
+                estimate=estimate,
+                started=None if trial.started is None else float(trial.started),
+                ended=_now(),
+                worker=None if trial.worker is None else str(trial.worker),
+            )
+            self._record_result(event)
             self._abandoned.pop(number, None)
-            if trial is not self._history.asked[number]:  # The caller's copy gets the result too.
-                trial.value, trial.seconds, trial.error, trial.traceback = outcome
+            self._restarted.discard(number)
+            vars(trial).update(vars(own))  # The caller's copy gets the result too.
             if self._journal:
                 self._journal.deaths.forget(number)
 
@@ -373,7 +472,9 @@ class Search:
         # for a retried trial, whose success may well end it again.
         is_retry = isinstance(event, Tell) and self._history.asked[event.trial].retries
         algorithm = self._algorithm if is_retry else self.algorithm
-        self._algorithm = taught(algorithm, self._record(event), self._history)
+        trial = self._record(event)
+        self._algorithm = taught(algorithm, trial, self._history)
+        self._stopping.hear(event, trial, self._history)
 
     def _record(self, event: TrialEvent) -> Trial:
         """Store an event and then apply it, so that a failed write leaves the trials unchanged."""
@@ -395,3 +496,7 @@ class Search:
                 f"a journal needs `parse(str(cell)) == cell`, which fails for {event.cell!r}"
             )
         return replace(event, cell=text)
+
+
+def _now() -> float:
+    return round(time(), 3)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from simnas.search.events import Add, Ask, Event, Header, Retry, SetAside, Start, Tell
+from simnas.search.events import Add, Ask, Event, Header, Report, Retry, SetAside, Tell
 from simnas.search.history import History
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.categorical import CategoricalSpace
@@ -28,7 +28,7 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     is_same = header.space == space.identity
     if not (is_same or _is_same_kind(header.space, space)):
         raise _another_space(header, path)
-    _check_order(header, events, path)
+    History.of_journal(header, events, path)  # This refuses events that are out of order.
     texts = dict.fromkeys(event.cell for event in events if isinstance(event, Ask | Add))
     cells, reasons = _parse_all(texts, space)
     if not (is_same or cells or _overlaps(header.space, space)):
@@ -79,17 +79,6 @@ def _another_space(header: Header, path: Path) -> InputError:
     return InputError(f"{path} is a journal of another space, {header.space}; use another file")
 
 
-def _check_order(header: Header, events: list[Event], path: Path) -> None:
-    """Refuse events that cannot have happened in this order, whatever their cells are."""
-    history = History(header.id, header.direction)
-    for event in events:
-        if isinstance(event, Start):
-            continue
-        if not (isinstance(event, Ask | Tell | Add | Retry) and history.allows(event)):
-            raise InputError(f"{event} is out of place in {path}; delete its line")
-        history.apply(event)
-
-
 def _parse_all(texts: Iterable[str], space: Space) -> tuple[dict[str, Cell], list[str]]:
     """Return the cell of each text that has one to itself, and why each other text has none."""
     text_of: dict[Cell, str] = {}
@@ -111,7 +100,7 @@ def _with_cells(events: list[Event], cells: dict[str, Cell]) -> list[Event]:
     aside = {event.trial for event in events if isinstance(event, Ask) and event.cell not in cells}
     converted: list[Event] = []
     for event in events:
-        if isinstance(event, Ask | Tell | Retry) and event.trial in aside:
+        if isinstance(event, Ask | Report | Tell | Retry) and event.trial in aside:
             converted.append(SetAside(event.trial))
         elif not isinstance(event, Ask | Add):
             converted.append(event)

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from simnas.search.metrics import Metrics
 from simnas.support.users_code import plain_text
 
 # A search's events hold the cell itself, and a journal's hold its text.
@@ -26,6 +27,9 @@ class Header(Event, tag="simnas journal"):
     space: str
     """The space's `identity`."""
     direction: str
+    """The first objective's direction."""
+    objectives: dict[str, str] = {}
+    """Each objective's direction by its name, if the user named them."""
 
 
 class Start(Event, tag="start"):
@@ -52,10 +56,24 @@ class Ask(Event, Generic[CellOrText], tag="ask"):
 
     trial: int
     cell: CellOrText
+    started: float | None = None
+    worker: str | None = None
+
+
+class Report(Event, tag="report"):
+    """A pending trial reached a step. This event needs version 3 of the format.
+
+    It replaces what the trial has reported for that step and for later ones.
+    """
+
+    trial: int
+    step: int
+    value: float | None
+    metrics: Metrics = {}
 
 
 class Tell(Event, tag="tell"):
-    """A pending trial ended. It has no value if it failed."""
+    """A pending trial ended. It has no value if it failed or was stopped."""
 
     trial: int
     value: float | None
@@ -64,6 +82,12 @@ class Tell(Event, tag="tell"):
     traceback: str | None = None
     in_run: bool = False
     """Whether `Search.run` saw it fail. A failure that the user told is never in doubt."""
+    metrics: Metrics = {}
+    estimate: float | None = None
+    """Only a stopped trial has one. It is stored so that a later stopper cannot change the past."""
+    started: float | None = None
+    ended: float | None = None
+    worker: str | None = None
 
 
 class Retry(Event, tag="retry"):
@@ -78,6 +102,7 @@ class Add(Event, Generic[CellOrText], tag="add"):
     cell: CellOrText
     value: float | None
     seconds: float | None = None
+    metrics: Metrics = {}
 
 
 class SetAside(Event):
@@ -86,5 +111,5 @@ class SetAside(Event):
     trial: int | None
 
 
-TrialEvent = Ask[Any] | Tell | Add[Any] | Retry
+TrialEvent = Ask[Any] | Report | Tell | Add[Any] | Retry
 """The events that make or change a trial."""

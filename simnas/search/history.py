@@ -1,15 +1,16 @@
 """The trials of a search, and the one way in which they change."""
 
+from collections.abc import Hashable, Iterable
 from math import nan
+from pathlib import Path
+from typing import Any, Self
 
 from simnas.algorithms.result import Result
-from simnas.search.events import Add, Ask, Retry, Tell, TrialEvent
+from simnas.search.events import Add, Ask, Event, Header, Report, Retry, Start, Tell, TrialEvent
 from simnas.search.failure_row import FailureRow
+from simnas.search.metrics import SIGNS, UNNAMED, Metrics
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
-from simnas.spaces.base import Cell
-
-SIGNS = {"maximize": 1, "minimize": -1}
-"""For each direction, the factor that turns a value into a merit."""
+from simnas.support.errors import InputError
 
 
 class History:
@@ -19,26 +20,44 @@ class History:
     trials as an unbroken one. A history knows no space, algorithm or file, and takes no lock.
     """
 
-    def __init__(self, search_id: str, direction: str) -> None:
+    def __init__(self, search_id: str, objectives: dict[str, str]) -> None:
         self.search_id = search_id
-        self.direction = direction
+        self.objectives = objectives
+        """Each objective's direction, by its name. A trial's value is that of the first."""
+        self.objective_name, self.direction = next(iter(objectives.items()))
+        self.sign = SIGNS[self.direction]
         self.asked: dict[int, Trial] = {}
         """Every trial that was asked for, by its number."""
         self.pending: dict[int, Trial] = {}
         """Those of them that have not been told yet."""
         self.earlier: list[Trial] = []
         """The results that were added from earlier work."""
-        self.by_cell: dict[Cell, Trial] = {}
+        self.by_cell: dict[Hashable, Trial] = {}
         """The trial of each cell, whether it was asked for or added."""
         self.row = FailureRow()
         self.next_number = 0
         """The number that the next ask gets."""
 
+    @classmethod
+    def of_journal(cls, header: Header, events: Iterable[Event], path: Path) -> Self:
+        """Add up a journal's events, and refuse those that cannot have happened in this order."""
+        objectives = header.objectives or {UNNAMED: header.direction}
+        if not SIGNS.keys() >= set(objectives.values()):
+            raise InputError(f"the first line of {path} has an unknown direction; mend it")
+        history = cls(header.id, objectives)
+        for event in events:
+            if isinstance(event, Start):
+                continue
+            if not (isinstance(event, Ask | Report | Tell | Add | Retry) and history.allows(event)):
+                raise InputError(f"{event} is out of place in {path}; delete its line")
+            history.apply(event)
+        return history
+
     def allows(self, event: TrialEvent) -> bool:
         """Say whether the event can come next: a trial is asked for once, and told once a try."""
         if isinstance(event, Ask):
             return event.trial not in self.asked
-        if isinstance(event, Tell):
+        if isinstance(event, Report | Tell):
             return event.trial in self.pending
         if isinstance(event, Retry):
             return event.trial in self.asked and self.asked[event.trial].state == "failed"
@@ -49,33 +68,51 @@ class History:
         match event:
             case Ask():
                 trial = Trial(event.trial, event.cell, search_id=self.search_id)
+                trial.started, trial.worker = event.started, event.worker
                 self.asked[event.trial] = trial
                 self.pending[event.trial] = trial
                 self.by_cell[event.cell] = trial
                 self.reserve(event.trial)
+            case Report():
+                trial = self.pending[event.trial]
+                while trial.curve and trial.curve[-1][0] >= event.step:
+                    trial.curve.pop()
+                trial.curve.append((event.step, nan if event.value is None else event.value))
             case Tell():
                 trial = self.pending.pop(event.trial)
-                trial.value, trial.seconds = event.value, event.seconds
-                if event.value is None:
-                    trial.error = event.error or NO_REASON
-                    trial.traceback = event.traceback
-                    if event.in_run:
-                        self.row.trials.append(trial)
-                else:
-                    trial.error = None
-                    self.row.end()
+                self._end(trial, event)
             case Retry():
                 trial = self.pending[event.trial] = self.asked[event.trial]
-                trial.seconds = trial.error = trial.traceback = None
+                trial.seconds = trial.error = trial.traceback = trial.ended = None
+                trial.metrics, trial.curve = {}, []
                 trial.retries += 1
                 if trial in self.row.trials:
                     self.row.trials.remove(trial)
             case Add():
                 error = NOT_FINITE if event.value is None else None
                 trial = Trial(None, event.cell, event.value, event.seconds, error)
+                trial.metrics = self._metrics_of(event)
                 self.earlier.append(trial)
                 self.by_cell[event.cell] = trial
         return trial
+
+    def _end(self, trial: Trial, event: Tell) -> None:
+        trial.value, trial.seconds, trial.estimate = event.value, event.seconds, event.estimate
+        trial.metrics = self._metrics_of(event)
+        trial.started, trial.ended, trial.worker = event.started, event.ended, event.worker
+        if event.value is None and event.estimate is None:
+            trial.error = event.error or NO_REASON
+            trial.traceback = event.traceback
+            if event.in_run:
+                self.row.trials.append(trial)
+        else:
+            trial.error = None
+            self.row.end()
+
+    def _metrics_of(self, event: Tell | Add[Any]) -> Metrics:
+        if not event.metrics and event.value is not None and self.objective_name != UNNAMED:
+            return {self.objective_name: event.value}
+        return {name: nan if metric is None else metric for name, metric in event.metrics.items()}
 
     def reserve(self, number: int | None) -> None:
         """Keep later asks from getting a number that the journal has used."""
@@ -84,7 +121,7 @@ class History:
 
     @property
     def finished(self) -> list[Trial]:
-        """The complete and the failed trials, in the order in which they were asked for."""
+        """The trials that have ended, in the order in which they were asked for."""
         return [trial for number, trial in self.asked.items() if number not in self.pending]
 
     @property
@@ -102,8 +139,15 @@ class History:
         return self._merit_of(trial.value)
 
     def _merit_of(self, value: float | None) -> float:
-        return nan if value is None else SIGNS[self.direction] * value
+        return nan if value is None else self.sign * value
 
     def result(self, value: float | None, seconds: float | None) -> Result:
         """Return the end of a training in the form that algorithms and the driver take."""
         return Result.of(self._merit_of(value), seconds)
+
+    def result_of(self, trial: Trial) -> Result:
+        """Return what algorithms learn of an ended trial. Of a stopped one, it is the estimate."""
+        if trial.estimate is None:
+            return self.result(trial.value, trial.seconds)
+        step = trial.curve[-1][0] if trial.curve else 0
+        return Result(self._merit_of(trial.estimate), trial.seconds, step)

@@ -11,17 +11,17 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from simnas.search.deaths import Deaths
-from simnas.search.events import Add, Ask, Event, Header, Retry, Start, Tell
+from simnas.search.events import Add, Ask, Event, Header, Report, Retry, Start, Tell
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
 
 FIRST_VERSION = 1
-"""A journal has this version until its first retry, so that older releases can still open it."""
-_VERSION_WITH_RETRIES = 2
+"""A journal has this version until it needs a later one, so that older releases can open it."""
+_VERSION_NEEDED: dict[type[Event], int] = {Retry: 2, Report: 3}
 _VERSION_FIELD = re.compile(rb'"version"\s*:\s*(\d)')
 _START_OF_HEADER = b'{"event":"simnas journal"'
 
-_decode = msgspec.json.Decoder(Header | Start | Ask[str] | Tell | Add[str] | Retry).decode
+_decode = msgspec.json.Decoder(Header | Start | Ask[str] | Report | Tell | Add[str] | Retry).decode
 
 # The key holds the process's id, since a forked child inherits this table.
 _open_journals: WeakValueDictionary[tuple[int, Path], "Journal"] = WeakValueDictionary()
@@ -48,7 +48,7 @@ class Journal:
         self._close_deaths = finalize(self, self.deaths.close)  # It also runs when Python exits.
         try:
             content = self._lock_and_read()
-            events, self._end = _parse(content, self.path)
+            events, self._end = parse(content, self.path)
         except BaseException:
             self.close()
             raise
@@ -73,8 +73,7 @@ class Journal:
             # In this mode every write goes to the end, so it cannot cover another process's line.
             with self.path.open("a+b") as file:
                 self._drop_unfinished_line(file)
-                if isinstance(event, Retry):
-                    self._raise_version(_VERSION_WITH_RETRIES)
+                self._raise_version(_VERSION_NEEDED.get(type(event), FIRST_VERSION))
                 self._unfinished = line
                 file.write(line)
                 file.flush()
@@ -142,7 +141,7 @@ class Journal:
             raise InputError(f"cannot open the journal: {error}. Check its path") from None
 
 
-def _parse(content: bytes, path: Path) -> tuple[list[Event], int]:
+def parse(content: bytes, path: Path) -> tuple[list[Event], int]:
     """Return a file's events, from its header on, and the offset at which the last whole one ends.
 
     A crash can cut the last line short, and then it is left out. Any other damage is refused.

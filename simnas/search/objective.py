@@ -1,18 +1,26 @@
 """Calling a user's objective, and reading the numbers that come from it."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from math import isfinite
+import logging
+from collections.abc import Callable, Generator, Mapping
+from math import nan
 from subprocess import CalledProcessError, TimeoutExpired
 from time import perf_counter
 from traceback import format_exception
 from typing import Any, NamedTuple
 
+from simnas.search.metrics import UNNAMED, Metrics, Reading, checked_seconds, checked_step, storable
 from simnas.search.trials import NO_REASON, NO_VALUE, NOT_FINITE
 from simnas.spaces.base import Cell
-from simnas.support.errors import InputError, excerpt
+from simnas.support.errors import InputError
 
 Objective = Callable[[Cell], Any]
+Reporter = Callable[[int, Any, float | None], bool]
+"""Takes a step, a value or metrics, and the seconds so far, as `Search.report` does."""
+
+STEP = "step"
+"""The entry of a yielded mapping that holds its step. Without it, yields count from 1."""
+
+_log = logging.getLogger("simnas")
 
 # A failure keeps this many characters from the end of a subprocess's output, and of a traceback.
 _KEPT_OUTPUT, _KEPT_TRACEBACK = 2000, 8000
@@ -30,18 +38,26 @@ class Reason(str):
 
 
 class Outcome(NamedTuple):
-    """How a training ended, in the user's own terms. It has either a value or an error."""
+    """How a training ended, in the user's own terms. It has a value, or an error, or it stopped."""
 
     value: float | None
     seconds: float | None
     error: str | None
     traceback: str | None = None
+    metrics: Metrics | None = None
+    stopped: bool = False
+    """Whether a report ended it. The search has then recorded its end, and needs no tell."""
+
+    @property
+    def told(self) -> Any:
+        """The value or the metrics, as `Search.tell` takes them."""
+        return self.metrics or (nan if self.value is None else self.value)
 
     @classmethod
-    def of_value(cls, value: Any, seconds: Any) -> "Outcome":
+    def of_value(cls, value: Any, seconds: Any, name: str = UNNAMED) -> "Outcome":
         """Check what a user gave as a result. A value that is not finite makes it a failure."""
-        number = checked_value(value)
-        return cls(number, checked_seconds(seconds), NOT_FINITE if number is None else None)
+        number, seconds, metrics = Reading.of(value, seconds, name)
+        return cls(number, seconds, NOT_FINITE if number is None else None, metrics=metrics or None)
 
     @classmethod
     def of_error(cls, error: object, seconds: Any) -> "Outcome":
@@ -49,19 +65,14 @@ class Outcome(NamedTuple):
         seconds = checked_seconds(seconds)
         if not isinstance(error, BaseException):
             traceback = error.traceback if isinstance(error, Reason) else None
-            return cls(None, seconds, _storable(str(error)) or NO_REASON, traceback)
+            return cls(None, seconds, storable(str(error)) or NO_REASON, traceback)
         reason = repr(error)
         if output := _output_of_subprocess(error):
             reason += f", after this output:\n{output}"
         traceback = None
         if error.__traceback__:
-            traceback = _storable("".join(format_exception(error))[-_KEPT_TRACEBACK:])
-        return cls(None, seconds, _storable(reason), traceback)
-
-
-def _storable(text: str) -> str:
-    """Replace what UTF-8, and so the journal, cannot hold. A file's name can bring that in."""
-    return text.encode(errors="replace").decode()
+            traceback = storable("".join(format_exception(error))[-_KEPT_TRACEBACK:])
+        return cls(None, seconds, storable(reason), traceback)
 
 
 def _output_of_subprocess(error: BaseException | None) -> str:
@@ -77,25 +88,87 @@ def _output_of_subprocess(error: BaseException | None) -> str:
     return ""
 
 
-def evaluate(objective: Objective, cell: Cell) -> Outcome:
+def evaluate(
+    objective: Objective, cell: Cell, name: str = UNNAMED, report: Reporter | None = None
+) -> Outcome:
     """Train one cell. An exception or None is a failure, but any other non-number is refused.
 
     The call is timed, unless the objective says itself how long the training took.
+
+    Args:
+        objective: A function of the cell, or a generator that yields after each step.
+        cell: The cell to train.
+        name: The metric to search on, if the objective gives several.
+        report: Gets each yield as plain numbers. If it returns True, the generator is closed.
     """
-    start = perf_counter()
+    training = _Training(cell, name)
     try:
         returned = objective(cell)
     except Exception as error:
-        return Outcome.of_error(error, perf_counter() - start)
-    value, seconds = _value_and_seconds(returned)
-    if seconds is None:
-        seconds = perf_counter() - start
+        return training.failure(error)
+    if not isinstance(returned, Generator):
+        return training.outcome(returned)
     try:
-        if value is None:
-            return Outcome.of_error(NO_VALUE, seconds)
-        return Outcome.of_value(value, seconds)
-    except InputError as error:
-        raise InputError(f"{error}; mend what the objective returns for {cell}") from None
+        return training.follow(returned, report)
+    finally:
+        _close(returned, cell)
+
+
+class _Training:
+    """One call of an objective, which is timed from the moment at which this is made."""
+
+    def __init__(self, cell: Cell, name: str) -> None:
+        self._cell, self._name = cell, name
+        self._start = perf_counter()
+
+    def failure(self, error: object) -> Outcome:
+        return Outcome.of_error(error, perf_counter() - self._start)
+
+    def outcome(self, given: Any) -> Outcome:
+        """Read what the objective returned or yielded."""
+        value, seconds = _value_and_seconds(given)
+        try:
+            if value is None:
+                outcome = Outcome.of_error(NO_VALUE, seconds)
+            else:
+                outcome = Outcome.of_value(value, seconds, self._name)
+        except InputError as error:
+            raise InputError(f"{error}; mend what the objective returns for {self._cell}") from None
+        if outcome.seconds is None:
+            return outcome._replace(seconds=perf_counter() - self._start)
+        return outcome
+
+    def follow(self, steps: Generator[Any, None, Any], report: Reporter | None) -> Outcome:
+        """Run a generator until it ends or is stopped. Its result is what it gave last."""
+        step, last = 0, None
+        while True:
+            try:
+                yielded = next(steps)
+            except StopIteration as end:
+                return self.outcome(last if end.value is None else end.value)
+            except Exception as error:
+                return self.failure(error)
+            step, last = _step_and_rest(yielded, step + 1)
+            if last is None:
+                raise InputError("the objective yielded None; yield its value after each step")
+            outcome = self.outcome(last)
+            if report and report(step, outcome.told, outcome.seconds):
+                return Outcome(None, outcome.seconds, None, stopped=True)
+
+
+def _step_and_rest(yielded: Any, next_step: int) -> tuple[int, Any]:
+    if not isinstance(yielded, Mapping):
+        return next_step, yielded
+    rest = dict(yielded)
+    return checked_step(rest.pop(STEP, next_step)), rest
+
+
+def _close(steps: Generator[Any, None, Any], cell: Cell) -> None:
+    """Let a generator clean up. Its trial has ended by now, so an error there is only logged."""
+    try:
+        steps.close()
+    except Exception as error:
+        _log.warning("The objective raised %r as it was closed. Its cell is %s", error, cell)
 
 
 def _value_and_seconds(returned: Any) -> tuple[Any, Any]:
@@ -105,29 +178,3 @@ def _value_and_seconds(returned: Any) -> tuple[Any, Any]:
     if isinstance(returned, tuple) and len(returned) == 2:
         return returned
     return returned, None
-
-
-def checked_value(value: Any) -> float | None:
-    """Return a user's value as a float, or None if it is not finite."""
-    number = _as_float("a value", value)
-    return number if isfinite(number) else None
-
-
-def checked_seconds(seconds: Any) -> float | None:
-    """Return a user's training time as a float, or None if there is none."""
-    if seconds is None:
-        return None
-    number = _as_float("seconds", seconds)
-    if not (isfinite(number) and number >= 0):
-        raise InputError(f"seconds must be finite and 0 or more, not {seconds}")
-    return number
-
-
-def _as_float(what: str, value: Any) -> float:
-    """Convert any single number, such as a tensor of one element. Text is never a number."""
-    if type(value) is float:  # This is by far the commonest case, so it skips the slower checks.
-        return value
-    if not isinstance(value, str | bytes):
-        with suppress(TypeError, ValueError, OverflowError):
-            return float(value)
-    raise InputError(f"{what} must be one number, not the {type(value).__name__} {excerpt(value)}")

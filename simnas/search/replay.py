@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from simnas.algorithms.base import Algorithm, Exhausted, Waiting
-from simnas.search.events import Add, Ask, Event, Retry, SetAside, Start, Tell
+from simnas.search.events import Add, Ask, Event, Report, Retry, SetAside, Start, Tell
 from simnas.search.history import History
+from simnas.search.stopping import Stopping
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 
@@ -15,9 +16,9 @@ def last_start(events: Sequence[Event]) -> Start | None:
 
 
 def replay(
-    events: Sequence[Event], history: History, start: Start, new_algorithm: Callable[[], Algorithm]
+    events: Sequence[Event], history: History, stopping: Stopping, start: Start, new_algorithm: Callable[[], Algorithm]
 ) -> Algorithm | None:
-    """Apply the events to `history`, and return the algorithm as it was at their end.
+    """Apply the events to `history` and `stopping`, and return the algorithm as it was at their end.
 
     An algorithm's state is never stored. If the last start equals `start`, an algorithm is made at
     that point and led through the later events, which brings it to the same state. If the start
@@ -39,8 +40,13 @@ def replay(
                 history.apply(event)
                 if algorithm is not None and not _proposes(algorithm, event.cell):
                     algorithm = None
+            case Report():
+                # Whether the trial was stopped is in the events, so the answer is not needed.
+                stopping.hear(event, history.apply(event), history)
             case Tell() | Add():
-                algorithm = taught(algorithm, history.apply(event), history)
+                trial = history.apply(event)
+                stopping.hear(event, trial, history)
+                algorithm = taught(algorithm, trial, history)
     return algorithm
 
 
@@ -52,8 +58,8 @@ def taught(algorithm: Algorithm | None, trial: Trial, history: History) -> Algor
     if algorithm is None:
         return None
     if trial.retries and trial.cell not in algorithm.pending:
-        return algorithm if trial.value is None else None
-    algorithm.learn(trial.cell, history.result(trial.value, trial.seconds))
+        return algorithm if trial.state == "failed" else None
+    algorithm.learn(trial.cell, history.result_of(trial))
     return algorithm
 
 

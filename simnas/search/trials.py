@@ -1,8 +1,7 @@
 """A trial: one cell that a search asked for, and what came of training it."""
 
 from dataclasses import dataclass, field
-
-from simnas.spaces.base import Cell
+from typing import Any
 
 # The errors of trials that failed without an exception.
 NOT_FINITE = "its value was not finite"
@@ -16,10 +15,10 @@ class Trial:
 
     number: int | None
     """Its place among the asks, from 0. A result from earlier work has none."""
-    cell: Cell
+    cell: Any
     """The cell to train."""
     value: float | None = None
-    """The objective's value, or None if the trial is pending or has failed."""
+    """The objective's value, or None if the trial is not complete."""
     seconds: float | None = None
     """How long the training took, if that is known."""
     error: str | None = None
@@ -30,10 +29,24 @@ class Trial:
     """Where the exception that failed it was raised, as Python prints that."""
     retries: int = field(default=0, repr=False)
     """How often it has been made pending again after a failure."""
+    metrics: dict[str, Any] = field(default_factory=dict, repr=False)
+    """All that it was told, by name. A stopped trial has its last report's, less the objective."""
+    curve: list[tuple[int, float]] = field(default_factory=list, repr=False)
+    """The (step, value) of each report. A value that was not finite is NaN."""
+    estimate: float | None = field(default=None, repr=False)
+    """For a stopped trial, the value with which the stopper expected it to end."""
+    started: float | None = field(default=None, repr=False)
+    """When its latest training was handed out, in seconds since 1970."""
+    ended: float | None = field(default=None, repr=False)
+    """When it ended, in seconds since 1970."""
+    worker: str | None = field(default=None, repr=False)
+    """Who trains it. Whoever hands it on may change this and `started`, which its end stores."""
 
     @property
     def state(self) -> str:
-        """The trial is "pending", "complete" or "failed"."""
+        """The trial is "pending", "complete", "stopped" or "failed"."""
         if self.error:
             return "failed"
+        if self.estimate is not None:
+            return "stopped"
         return "pending" if self.value is None else "complete"
