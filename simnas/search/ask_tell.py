@@ -42,7 +42,13 @@ from simnas.search.events import (
 )
 from simnas.search.history import History
 from simnas.search.journal import FIRST_VERSION, Journal
-from simnas.search.metrics import UNNAMED, Reading, checked_objectives, checked_step, objective_among
+from simnas.search.metrics import (
+    UNNAMED,
+    Reading,
+    checked_objectives,
+    checked_step,
+    objective_among,
+)
 from simnas.search.objective import Objective, Outcome
 from simnas.search.one_run import OneRun, log_failure
 from simnas.search.replay import last_start, replay, taught
@@ -113,7 +119,9 @@ class Search:
         self._start: Start = Start(
             lasting_name(algorithm), int(seed), stored_settings(self.settings)
         )
-        self._history: History = History(uuid.uuid4().hex, checked_objectives(objectives, direction))
+        self._history: History = History(
+            uuid.uuid4().hex, checked_objectives(objectives, direction)
+        )
         self.direction = self._history.direction
         self.steps = None if steps is None else int(steps)
         self._stopping: Stopping = Stopping(make_stopper(stopper, self.steps), self.steps)
@@ -278,7 +286,9 @@ class Search:
         with self._lock:
             known = self._history.by_cell.get(cell)
             if known is None:
-                self._record_result(Add(cell, outcome.value, outcome.seconds, outcome.metrics or {}))
+                self._record_result(
+                    Add(cell, outcome.value, outcome.seconds, outcome.metrics or {})
+                )
             elif known.state == "pending" or known.value != outcome.value:
                 raise InputError(
                     f"the search already has {cell} ({known.state}, value {known.value}); "
@@ -438,7 +448,9 @@ class Search:
             number = self._number_of(trial)
             own = self._history.asked[number]
             if own.state == "stopped":
-                raise InputError(f"trial {number} was stopped; do not tell it once `report` is True")
+                raise InputError(
+                    f"trial {number} was stopped; do not tell it once `report` is True"
+                )
             if number not in self._history.pending:
                 raise InputError(f"trial {number} has been told already; tell each trial once")
             event = Tell(

@@ -38,7 +38,9 @@ class Reading(NamedTuple):
         entries = {key: entry for key, entry in given.items() if key != SECONDS or key == name}
         metrics = {_checked_name(key): _checked_metric(key, entries[key]) for key in entries}
         value = metrics[objective_among(metrics, name)]
-        return cls(None if value is None else checked_value(value), checked_seconds(seconds), metrics)
+        return cls(
+            None if value is None else checked_value(value), checked_seconds(seconds), metrics
+        )
 
 
 def checked_objectives(objectives: Any, direction: Any) -> dict[str, str]:

@@ -4,6 +4,7 @@ This is the other half of `Search`, and so it uses that class's private members.
 """
 
 import logging
+from functools import partial
 from typing import TYPE_CHECKING
 
 from simnas.algorithms.result import Result
@@ -60,21 +61,23 @@ class OneRun:
         return trial
 
     def train(self, trial: Trial) -> Result:
-        outcome = self._outcomes[trial] = evaluate(self._objective, trial.cell)
+        name, report = self._search.objective_name, partial(self._search.report, trial)
+        outcome = self._outcomes[trial] = evaluate(self._objective, trial.cell, name, report)
         return self._search._history.result(outcome.value, outcome.seconds)
 
     def tell(self, trial: Trial, result: Result) -> None:
         search, outcome = self._search, self._outcomes.pop(trial)
         # The public methods are used, so that a subclass of `Search` sees every result.
-        if outcome.value is None:
+        if outcome.metrics or outcome.value is not None:
+            search.tell(trial, outcome.told, outcome.seconds)
+        elif not outcome.stopped:
             search.fail(trial, Reason(outcome.error, outcome.traceback), outcome.seconds)
+        if trial.error:
             self._report(trial)
-        else:
-            search.tell(trial, outcome.value, outcome.seconds)
         search._in_run.discard(search._number_of(trial))
         # Trials that other threads have told in the meantime count towards the limit too.
         self._account.queries = search._history.finished_count
-        if outcome.value is None and self._account.share_spent < 1 and self._row.is_long:
+        if trial.error and self._account.share_spent < 1 and self._row.is_long:
             raise InputError(f"the search has stopped, as {describe_row(search.doubtful)}")
 
     def _account_of(self, trials: list[Trial]) -> Account:

@@ -16,9 +16,13 @@ def last_start(events: Sequence[Event]) -> Start | None:
 
 
 def replay(
-    events: Sequence[Event], history: History, stopping: Stopping, start: Start, new_algorithm: Callable[[], Algorithm]
+    events: Sequence[Event],
+    history: History,
+    stopping: Stopping,
+    start: Start,
+    new_algorithm: Callable[[], Algorithm],
 ) -> Algorithm | None:
-    """Apply the events to `history` and `stopping`, and return the algorithm as it was at their end.
+    """Apply the events to `history` and `stopping`, and return the algorithm at their end.
 
     An algorithm's state is never stored. If the last start equals `start`, an algorithm is made at
     that point and led through the later events, which brings it to the same state. If the start

@@ -4,7 +4,7 @@ from simnas.search.history import History
 
 
 def test_events_add_up_to_trials():
-    history = History("id", "minimize")
+    history = History("id", {"value": "minimize"})
     for event in [
         Add("earlier", 4.0),
         Ask(0, "a"),
@@ -25,7 +25,7 @@ def test_events_add_up_to_trials():
 
 
 def test_a_trial_is_asked_for_once_and_then_told_once():
-    history = History("id", "maximize")
+    history = History("id", {"value": "maximize"})
     assert not history.allows(Tell(0, 1.0))
     history.apply(Ask(0, "a"))
     assert not history.allows(Ask(0, "b"))
