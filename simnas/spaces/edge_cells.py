@@ -14,7 +14,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Diagram, Space
+from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Diagram
 from simnas.spaces.categorical import CategoricalSpace
 from simnas.spaces.choices import Choices
 from simnas.spaces.graph_measures import (
@@ -138,8 +138,9 @@ class EdgeCellSpace(CategoricalSpace):
         )
 
     def coordinates(self, cells: Sequence[Choices]) -> Coordinates:
-        """Return the whole graph as one part, which says more than its edges do one by one."""
-        return Space.coordinates(self, cells)
+        """Add the graph's measures to the edges' operations and their tallies."""
+        coordinates = super().coordinates(cells)
+        return coordinates._replace(parts=(*coordinates.parts, self.measures(cells)))
 
 
 class Space201(EdgeCellSpace):

@@ -5,12 +5,13 @@ import warnings
 import numpy as np
 import pytest
 
-from simnas import CategoricalSpace, Float, Int, ParameterSpace, Search, compare
+from simnas import CategoricalSpace, Float, Int, ParameterSpace, Search, compare, load_table
 from simnas.algorithms import optuna_peer
 from simnas.algorithms.base import Exhausted
 from simnas.algorithms.optuna_peer import optuna_method
 from simnas.spaces.base import Gene, Space
 from simnas.support.errors import InputError
+from tests.benchmarks.made_up_tables import sampled
 from tests.example_spaces import SPACES
 
 optuna = pytest.importorskip("optuna")
@@ -177,6 +178,13 @@ def test_a_failure_ranks_below_every_value():
     algorithm = start("TPESampler", SPACES["201"])
     assert len(set(drive(algorithm, 15, lambda cell: np.nan))) == 15
     assert {trial.value for trial in algorithm.study.trials} == {-np.inf}
+
+
+def test_a_table_of_sampled_floats_gives_each_point_an_untried_row():
+    table = load_table(sampled(), minimize="loss")
+    algorithm = start("TPESampler", table.space, n_startup_trials=3)
+    drive(algorithm, 30, lambda cell: -abs(cell["dropout"] - 0.3))
+    assert len(algorithm.study.trials) == 30
 
 
 def test_pending_trials_stay_open_until_they_are_told():
