@@ -2,7 +2,7 @@
 
 - `base` and `result` are the protocol, `catalogue` names every method, and `settings` tunes them.
 - `own_classes` makes a method of a user's class, and `guard` checks the cells that it chooses.
-- `optuna_peer` makes a method of any of Optuna's samplers.
+- `optuna_peer` makes a method of any of Optuna's samplers, and `optuna_pruners` adds a pruner.
 - `stoppers/` end poor trainings early, for any algorithm.
 - `algorithm_check` tries the protocol's rules on any algorithm.
 - `baselines`, `subo/`, `bananas`, `unpruned` and `pooled` are algorithms. SuADE and SuALS are the

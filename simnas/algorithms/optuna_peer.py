@@ -93,9 +93,14 @@ class OptunaPeer(Algorithm):
         has_floats = any(gene.options is None for gene in self._genes)
         self._has_sampled_rows = has_floats and isinstance(space, TableSpace)
         self._open_trials: dict[Cell, list[Trial]] = {}
+        self._pruned_at: dict[Cell, int] = {}
         with _quietly():
-            sampler = _make_sampler(settings, space, int(rng.integers(_SEEDS)))
-            self.study = optuna.create_study(direction="maximize", sampler=sampler)
+            seed = int(rng.integers(_SEEDS))
+            sampler = _make_sampler(settings, space, seed)
+            # Hyperband draws each trial's bracket from the study's name.
+            self.study = optuna.create_study(
+                direction="maximize", sampler=sampler, study_name=f"seed {seed}"
+            )
         # A sampler that runs out of points calls `stop`, which raises outside `optimize`.
         self.study.stop = lambda: None  # type: ignore[method-assign]
 
@@ -108,7 +113,7 @@ class OptunaPeer(Algorithm):
                 if cell is None:
                     self.study.tell(trial, FAILED)
                 elif cell in self.values:
-                    self.study.tell(trial, self.recall(cell))
+                    self._tell(trial, cell, self.recall(cell))
                 else:
                     self._open_trials.setdefault(cell, []).append(trial)
                     if self.is_new(cell):
@@ -122,7 +127,28 @@ class OptunaPeer(Algorithm):
         super().learn(cell, result)
         with _quietly():
             for trial in self._open_trials.pop(cell, ()):
-                self.study.tell(trial, result.merit)
+                self._tell(trial, cell, result.merit)
+
+    def should_prune(self, cell: Cell, step: int, merit: float) -> bool:
+        """Report a pending cell's merit to the study, and return its pruner's decision."""
+        if cell not in self._open_trials:
+            return False
+        trial = self._open_trials[cell][0]
+        with _quietly():
+            trial.report(merit, step)
+            if trial.should_prune():
+                self._pruned_at[cell] = step
+        return cell in self._pruned_at
+
+    def _tell(self, trial: "Trial", cell: Cell, merit: float) -> None:
+        """End a trial. It is a pruned one if the study's own pruner stopped its cell."""
+        from optuna.trial import TrialState
+
+        if cell in self._pruned_at:
+            trial.report(merit, self._pruned_at[cell])
+            self.study.tell(trial, state=TrialState.PRUNED)
+        else:
+            self.study.tell(trial, merit)
 
     def _cell_at(self, vector: Floats) -> Cell | None:
         """Return the vector's cell. In a table of sampled floats, prefer a row that is untried.

@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats
+from simnas.support.arrays import Floats, Ints
+from simnas.support.errors import InputError
 
 # These are the columns of an array of scores.
 SCORE_COLUMNS = 3
@@ -129,6 +130,17 @@ class Benchmark(ABC):
     def query_many(self, cells: Sequence[Cell]) -> Floats:
         """Return a row of valid, test and seconds for each cell, with NaN for what is unknown."""
         return self.means(cells) if self.noise_free else self._draw(cells)
+
+    def curve(self, cell: Cell) -> list[Score]:
+        """Return the score after each step of one training of `cell`."""
+        return [self.query(cell)]
+
+    def curve_lengths(self) -> Ints:
+        """Return the number of steps of each training, or raise `InputError` without curves."""
+        raise InputError(
+            f"{self.source} has no learning curves, so a budget cannot be in steps; use a table "
+            "with a row for each epoch, and name that column with --step (step= in Python)"
+        )
 
     def mean(self, cell: Cell) -> Score:
         """Return the score of `cell` without noise."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from simnas.benchmarks.base import Benchmark
 
 DEFAULT_ALGORITHMS = ["subo", "suals-wa", "re", "ls", "rs"]
-_SEARCH_OPTIONS = ("algorithms", "set", "baseline", "queries", "seconds")
+_SEARCH_OPTIONS = ("algorithms", "set", "baseline", "queries", "seconds", "steps")
 _TABLE_OPTIONS = ("minimize", "maximize", "choices", "step", "where", "space", "dataset")
 
 
@@ -40,7 +40,7 @@ def make_parser() -> Parser:
     add("--maximize", metavar="COLUMN", help="or if higher is better")
     add = group.add_argument
     add("--choices", type=column_names, metavar="A,B", help="the columns that make a configuration")
-    add("--step", metavar="COLUMN", help="the column that counts epochs, of which the last is used")
+    add("--step", metavar="COLUMN", help="the column that counts epochs")
     add("--where", type=assignment, action="append", metavar="COLUMN=VALUE", help="only those rows")
     add("--space", metavar="NAME", help="read the rows as cells of this space, such as 201")
     add("--dataset", metavar="NAME", help="the data set of NATS-Bench's files, or of 201")
@@ -57,13 +57,17 @@ def make_parser() -> Parser:
         "--algorithms",
         type=algorithm_names,
         metavar="A,B",
-        help=f"ours, optuna:SAMPLER or FILE.py:CLASS ({','.join(DEFAULT_ALGORITHMS)})",
+        help=f"ours, optuna:SAMPLER or FILE.py:CLASS, each with any +STOPPER "
+        f"({','.join(DEFAULT_ALGORITHMS)})",
     )
     add_method_options(group)
     group.add_argument("--study", choices=["few-shot"], help="compare predictors, not searches")
     add_predictor_options(parser)
     group = parser.add_argument_group("runs (by default 50 seeds of 100 queries)")
     add_run_options(group)
+    group.add_argument(
+        "--steps", metavar="N", help="or in steps of the curves; 10x is those of 10 full trainings"
+    )
     group.add_argument(
         "--out", type=user_path, metavar="DIR", help="(comparison, or the study's name)"
     )
@@ -86,7 +90,7 @@ def _work(options: Namespace, command: str) -> None:
     from simnas.commands.predictor_study import compare_predictors
 
     # An option of the command overrides the suite's.
-    budget = options if options.queries or options.seconds else suite
+    budget = options if options.queries or options.seconds or options.steps else suite
     first = (suite.first_seed or 0) if options.first_seed is None else options.first_seed
     count = options.seeds or (DEFAULT_SEEDS if suite.seeds is None else suite.seeds)
     benchmarks = {name: _open(name, table) for name, table in suite.tables.items()}
@@ -106,6 +110,7 @@ def _work(options: Namespace, command: str) -> None:
         options.algorithms or suite.algorithms or DEFAULT_ALGORITHMS,
         queries=budget.queries,
         seconds=budget.seconds,
+        steps=budget.steps,
         settings=suite.set | options.set,
         baseline=options.baseline or suite.baseline,
         **shared,

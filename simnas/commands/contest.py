@@ -1,5 +1,6 @@
 """`compare`: any algorithms on any benchmarks, through the runner and reports of `run_all.py`."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from numbers import Integral, Real
@@ -32,6 +33,7 @@ def compare(
     *,
     queries: int | None = None,
     seconds: float | None = None,
+    steps: int | str | None = None,
     seeds: int | range = DEFAULT_SEEDS,
     settings: Sweeps | None = None,
     baseline: str | type | None = None,
@@ -49,8 +51,11 @@ def compare(
             built-in one's name.
         algorithms: Names such as "subo", "optuna:TPESampler" or "mine.py:Mine", or subclasses of
             `Algorithm`. A pair such as ("re", {"population": 10}) changes that one's settings.
-        queries: A run's budget in trainings, which is 100 unless `seconds` is given.
+            "subo+auto" or ("subo", {"stopper": "auto"}) adds a stopper.
+        queries: A run's budget in trainings, which is 100 unless another budget is given.
         seconds: A run's budget in training time, on benchmarks that have times.
+        steps: A run's budget in steps, on tables of learning curves. "10x" is as many steps as
+            10 full trainings take on each table.
         seeds: How many seeds to run from 0, or a range of them.
         settings: Changes such as {"re.population": [10, 30]}. Every value in a list is tried.
         baseline: The algorithm that the others are tested against; by default each leader.
@@ -61,11 +66,16 @@ def compare(
         command: The command line that the report shows; by default this process's.
     """
     seed_range, budget = checked_seeds(seeds), _checked_budget(queries, seconds)
+    if steps is not None and (queries, seconds) != (None, None):
+        raise InputError("give one budget: queries, seconds or steps")
     contenders = _contenders(algorithms, settings or {})
     opened = opened_benchmarks(benchmarks, noise_free)
     for benchmark in opened.values():
         benchmark.require_whole_space()
-    experiments = [experiment_of(name, benchmark, budget) for name, benchmark in opened.items()]
+    experiments = [
+        experiment_of(name, benchmark, budget if steps is None else _in_steps(steps, benchmark))
+        for name, benchmark in opened.items()
+    ]
     arms = [Arm.of(contender) for contender in contenders]
     _refuse_namesakes(arms)
     plan = Plan.of(
@@ -108,6 +118,24 @@ def _checked_budget(queries: int | None, seconds: float | None) -> Budget:
     return Budget(queries=int(queries))
 
 
+def _in_steps(steps: int | str, benchmark: Benchmark) -> Budget:
+    """Return a budget of that many steps, or for "10x" of 10 trainings of the mean length."""
+    if not (parts := re.fullmatch(r"([1-9][0-9]{0,8})(x?)", str(steps))):
+        raise InputError(
+            f"steps is a whole number from 1, or a number of full trainings like 10x, not {steps!r}"
+        )
+    lengths = benchmark.curve_lengths()
+    if benchmark.noise_free:
+        raise InputError("a budget in steps replays single trainings; leave out --noise-free")
+    count = round(int(parts[1]) * (lengths.mean() if parts[2] else 1))
+    if count < lengths.min():
+        raise InputError(
+            f"no training of {benchmark.source} ends within {count:,} steps, and the budget is "
+            f"for all trainings together; for {count:,} full trainings, write {count}x"
+        )
+    return Budget(steps=count)
+
+
 def _contenders(algorithms: Iterable[Any], sweeps: Sweeps) -> list[Contender]:
     is_one = isinstance(algorithms, str | type)
     listed = [algorithms] if is_one else list(algorithms)
@@ -141,7 +169,8 @@ def experiment_of(name: str, benchmark: Benchmark, budget: Budget) -> Experiment
     if budget.seconds:
         check_seconds(budget.seconds, benchmark)
     title = benchmark.space.title if benchmark.source.builtin else name
-    return Experiment.of(name, title, benchmark, budget, "seconds" if budget.seconds else "queries")
+    axis = "seconds" if budget.seconds else "queries"
+    return Experiment.of(name, title, benchmark, budget, "steps" if budget.steps else axis)
 
 
 def _refuse_namesakes(arms: list[Arm]) -> None:

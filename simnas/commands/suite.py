@@ -31,6 +31,7 @@ class Suite(msgspec.Struct, forbid_unknown_fields=True):
     baseline: str | None = None
     queries: int | None = None
     seconds: float | None = None
+    steps: int | str | None = None
     seeds: int | None = None
     first_seed: int | None = None
     noise_free: bool = False

@@ -8,6 +8,9 @@ from simnas.algorithms.settings import Settings
 
 Setting = bool | int | float | str
 
+STOPPER = "stopper"
+"""In a comparison, this name among an algorithm's changed settings gives it a stopper."""
+
 # The setting that the paper's Table 4 varies for each predictor, beside the radius delta.
 _VARIED_IN_TABLE_4 = {"wa": "k", "rg": "n_min"}
 
@@ -39,7 +42,10 @@ class Configuration:
         """Add the changes to its algorithm's label, as in "Local search (initial=5)"."""
         if "predictor" in dict(self.changes):  # SuALS-WA with another predictor has no WA in it.
             label = re.sub("-(WA|RG|GP)$", "", label)
-        words = [f"{name}={value}" for name, value in self.changes]
+        changes = dict(self.changes)
+        if stopper := changes.pop(STOPPER, None):
+            label += f" + {str(stopper).rpartition(':')[2].removesuffix('Pruner')}"
+        words = [f"{name}={value}" for name, value in changes.items()]
         if self.pays_repeats:
             words.append("paying for repeats")
         return f"{label} ({', '.join(words)})" if words else label

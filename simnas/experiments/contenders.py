@@ -1,5 +1,6 @@
 """A contender is a configuration that can be run: it holds the objects behind the names."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product, starmap
@@ -11,7 +12,8 @@ import numpy as np
 
 from simnas.algorithms.catalogue import choose_settings, for_budget, method, paper_settings
 from simnas.algorithms.settings import Settings
-from simnas.experiments.configurations import Configuration
+from simnas.experiments.configurations import STOPPER, Configuration
+from simnas.experiments.replay import check_stopper
 from simnas.search.driver import Budget
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
@@ -42,6 +44,8 @@ class Contender:
     def of(cls, algorithm: Any, changes: Mapping[str, Any], scale_free: bool) -> "Contender":
         """Describe what a user asked for, together with a digest of any code of their own."""
         changes = {name: _unwrapped(value) for name, value in sorted(changes.items())}
+        if changes.get(STOPPER) in (None, "none"):
+            changes.pop(STOPPER, None)
         digests = [method(algorithm).code, *starmap(_digest_of_setting, changes.items())]
         configuration = Configuration(
             _name_of(algorithm),
@@ -70,6 +74,15 @@ class Contender:
         """Its name for people, with the changed settings."""
         return self.configuration.labelled(method(self.algorithm).label)
 
+    @property
+    def stopper(self) -> Any:
+        """A stopper's name or class, or None if every training runs to its end."""
+        return self.changes.get(STOPPER)
+
+    @property
+    def _changed_settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.changes.items() if name != STOPPER}
+
     def check_files(self) -> None:
         """Refuse to run a named file that is no longer the one that the runs are stored under."""
         parts = [self.algorithm, *self.changes.values()]
@@ -81,16 +94,23 @@ class Contender:
     def check(self, space: Space) -> None:
         """Refuse a change that is wrong, and warn of one that has no effect."""
         base = None if self.configuration.scale_free else "paper"
-        choose_settings(self.algorithm, space, base, self.changes)
+        choose_settings(self.algorithm, space, base, self._changed_settings)
+        if self.stopper is not None:
+            check_stopper(self.stopper, self.algorithm)
 
     def settings(self, space: Space, budget: Budget, encoder: str | None = None) -> Settings:
         """Return all of its settings. `encoder` takes the place of CATE's default one."""
+        if self.stopper is not None and not budget.steps:
+            raise InputError(
+                f"{self.label} stops trainings early, so it needs a budget in steps; "
+                "give simnas compare --steps 10x (steps= in Python)"
+            )
         if self.configuration.scale_free:
             settings = choose_settings(self.algorithm, space, None, {})
         else:
             settings = paper_settings(self.algorithm, space.name)
         settings = for_budget(self.algorithm, settings, budget.seconds is not None)
-        settings = settings.updated(self.changes)
+        settings = settings.updated(self._changed_settings)
         if encoder and encoder_of(vars(settings)) == "small":
             return settings.updated({"encoder": encoder})
         return settings
@@ -108,7 +128,7 @@ def swept(algorithms: Sequence[Any], sweeps: Sweeps, scale_free: bool) -> list[C
     """
     contenders: dict[Configuration, Contender] = {}
     for entry in algorithms:
-        algorithm, changes = entry if isinstance(entry, tuple) else (entry, {})
+        algorithm, changes = _split(entry)
         own = {
             key.rpartition(".")[2]: values if isinstance(values, list | range) else [values]
             for key, values in sweeps.items()
@@ -125,7 +145,7 @@ def swept(algorithms: Sequence[Any], sweeps: Sweeps, scale_free: bool) -> list[C
 
 def check_sweeps(algorithms: Sequence[Any], sweeps: Sweeps) -> None:
     """Refuse a sweep that is empty, or that is about none of the algorithms."""
-    algorithms = [entry[0] if isinstance(entry, tuple) else entry for entry in algorithms]
+    algorithms = [_split(entry)[0] for entry in algorithms]
     for key, values in sweeps.items():
         if "." not in key:
             raise InputError(f"say whose setting {key} is, as in re.population")
@@ -134,6 +154,15 @@ def check_sweeps(algorithms: Sequence[Any], sweeps: Sweeps) -> None:
         if not any(_is_about(key, algorithm) for algorithm in algorithms):
             owner = key.rpartition(".")[0]
             raise unknown(f"algorithm in the setting {key}:", owner, map(_name_of, algorithms))
+
+
+def _split(entry: Any) -> tuple[Any, Mapping[str, Any]]:
+    """Return an entry's algorithm and its own changes. In "subo+auto", those are a stopper."""
+    algorithm, changes = entry if isinstance(entry, tuple) else (entry, {})
+    # A plus in a file's path comes before a slash or the colon, and starts no stopper.
+    if isinstance(algorithm, str) and (parts := re.fullmatch(r"(.+)\+(\w*)", algorithm)):
+        return parts[1], {STOPPER: parts[2], **changes}
+    return algorithm, changes
 
 
 def _is_about(key: str, algorithm: Any) -> bool:
@@ -154,7 +183,7 @@ def _unwrapped(value: Any) -> Any:
 
 def _digest_of_setting(name: str, value: Any) -> str:
     """Return a digest of the code or file that a value brings in, or "" if it brings in none."""
-    names_a_model = name == "predictor" and isinstance(value, str) and ":" in value
+    names_a_model = name in ("predictor", STOPPER) and isinstance(value, str) and ":" in value
     if names_a_file(value) or names_a_model:
         return fingerprint(load_object(value))
     if isinstance(value, str) and value.endswith(".safetensors"):

@@ -149,13 +149,15 @@ def _run(benchmark: Benchmark, task: Task, budget: Budget) -> Batch:
 def _rehearse(benchmark: Benchmark, task: Task) -> float:
     """Compile a task's kernels and fill its caches for the workers. Return a run's seconds."""
     budget = task.experiment.budget
-    rehearsal = Budget(queries=min(_REHEARSED_QUERIES, budget.queries or _REHEARSED_QUERIES))
+    queries = min(_REHEARSED_QUERIES, budget.queries or _REHEARSED_QUERIES)
+    rehearsal = Budget(queries=queries, steps=budget.steps)
     if not task.contender.configuration.code:
         # Compiling must not be timed. Another's method may be too slow to be rehearsed twice.
         _run(benchmark, task, rehearsal)
     start = perf_counter()
     runs = _run(benchmark, task, rehearsal).runs
-    share_of_a_run = budget.share_spent(runs[0].queries, runs[0].seconds) if runs else 1
+    spent = [budget.share_spent(run.queries, run.seconds, run.steps) for run in runs]
+    share_of_a_run = spent[0] if spent else 1
     return (perf_counter() - start) / max(share_of_a_run, 1e-6)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from simnas.algorithms.catalogue import method
 from simnas.benchmarks.base import Benchmark, Source
 from simnas.experiments.code_identity import code_digest, space_digest
-from simnas.experiments.configurations import Configuration
+from simnas.experiments.configurations import STOPPER, Configuration
 from simnas.experiments.contenders import Contender
 from simnas.search.driver import Budget
 from simnas.search.events import stored_settings
@@ -36,7 +36,7 @@ class Experiment:
     encoder: str | None = None
     """The file of a CATE encoder that takes the place of the shipped one."""
     axis: str = "queries"
-    """What curves are plotted against: "queries" or "seconds"."""
+    """What curves are plotted against: "queries", "seconds" or "steps"."""
     cells: int | None = None
     """The number of cells that ranks count among, or None if there are no ranks."""
     space_code: str = ""
@@ -238,12 +238,7 @@ def find_baseline(name: str, setups: Sequence[Setup]) -> Configuration:
     """Find a configuration by its algorithm's name, or else by its label in the tables."""
     wanted = name.lower()
     labels = {setup.configuration: setup.full_label for setup in setups}
-    matches = [
-        item
-        for item, label in labels.items()
-        if wanted
-        in (item.algorithm.lower(), item.algorithm.rpartition(":")[2].lower(), label.lower())
-    ]
+    matches = [item for item, label in labels.items() if wanted in _names_of(item, label)]
     if len(matches) > 1:
         matches = [item for item in matches if item.is_default] or matches
     if not matches:
@@ -254,3 +249,11 @@ def find_baseline(name: str, setups: Sequence[Setup]) -> Configuration:
             f"such as {labels[matches[0]]!r}"
         )
     return matches[0]
+
+
+def _names_of(configuration: Configuration, label: str) -> list[str]:
+    """List what a user may call a configuration, in lower case."""
+    names = [configuration.algorithm, configuration.algorithm.rpartition(":")[2]]
+    if stopper := dict(configuration.changes).get(STOPPER):
+        names += [f"{name}+{stopper}" for name in names]
+    return [name.lower() for name in (*names, label)]

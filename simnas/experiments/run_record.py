@@ -18,6 +18,7 @@ class Incumbent(NamedTuple):
     """The cell's mean of that value over its repeats."""
     rank: float = nan
     """The cell's place in its table by that mean, with 1 for the optimum."""
+    steps: int = 0
 
 
 class Checkpoint(NamedTuple):
@@ -46,6 +47,10 @@ class Run(msgspec.Struct, array_like=True, gc=False):
     """The text of the best cell."""
     incumbents: list[Incumbent]
     checkpoints: list[Checkpoint]
+    steps: int = 0
+    """The steps that it paid for, if its budget is in steps."""
+    stopped: int = 0
+    """How many of its trainings were stopped early."""
 
     @property
     def valid(self) -> float:

@@ -16,6 +16,7 @@ from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.contenders import Contender
 from simnas.experiments.examiner import Examiner
+from simnas.experiments.replay import Replay
 from simnas.experiments.run_record import Incumbent, Run
 from simnas.search.driver import Account, Budget, drive
 from simnas.spaces.base import Cell
@@ -35,9 +36,7 @@ def run_searches(
     record = method(contender.algorithm)
     settings = contender.settings(benchmark.space, budget, encoder)
     for seed in seeds:
-        search = _BenchmarkSearch(
-            benchmark, contender.configuration, record, settings, budget, seed
-        )
+        search = _BenchmarkSearch(benchmark, contender, record, settings, budget, seed)
         drive(search, search.account)
         yield search.finish()
 
@@ -53,6 +52,7 @@ class _Improvement(NamedTuple):
     cell: Cell
     queries: int
     seconds: float
+    steps: int
     merit: float
 
 
@@ -66,12 +66,13 @@ class _BenchmarkSearch:
     def __init__(
         self,
         benchmark: Benchmark,
-        configuration: Configuration,
+        contender: Contender,
         record: Method,
         settings: Settings,
         budget: Budget,
         seed: int,
     ) -> None:
+        configuration = contender.configuration
         self._sign = benchmark.source.sign
         self.account = Account(budget)
         self._seed = seed
@@ -86,6 +87,9 @@ class _BenchmarkSearch:
         self._seconds_outside = 0.0
         self._algorithm = record.build(benchmark.space, np.random.default_rng(seed), settings)
         self._repeats = _watch_repeats(self._algorithm) if configuration.pays_repeats else []
+        self._replay, self._stopped = None, 0
+        if budget.steps:
+            self._replay = Replay(self._benchmark, self._algorithm, contender.stopper)
         self._choose_next()
 
     def ask(self) -> Cell:
@@ -99,6 +103,12 @@ class _BenchmarkSearch:
         if checkpoints_due > self._checkpoints_passed:
             self._checkpoints_passed = checkpoints_due
             self._examiner.examine(self._algorithm, *self._chosen_at)
+        if self._replay:
+            # A replay is mostly the stopper's work, so its time counts as the search's own.
+            self._seconds_outside += perf_counter() - start
+            result, steps = self._replay.train(cell)
+            self.account.steps += steps
+            return result
         valid, _, seconds = self._benchmark.query(cell)
         self._seconds_outside += perf_counter() - start
         return Result.of(self._sign * valid, seconds)
@@ -106,10 +116,13 @@ class _BenchmarkSearch:
     def tell(self, cell: Cell, result: Result) -> None:
         account, improvements = self.account, self._improvements
         if account.share_spent > 1:
-            # The training ended after the time limit, so a curve at that limit cannot show it.
+            # The training ended after the limit, so a curve at that limit cannot show it.
             return
-        if result.merit > (improvements[-1].merit if improvements else FAILED):
-            improvements.append(_Improvement(cell, account.queries, account.seconds, result.merit))
+        if result.step is not None:
+            self._stopped += 1
+        elif result.merit > (improvements[-1].merit if improvements else FAILED):
+            spent = (account.queries, account.seconds, account.steps)
+            improvements.append(_Improvement(cell, *spent, result.merit))
         self._algorithm.learn(cell, result)
         self._choose_next()
 
@@ -132,6 +145,8 @@ class _BenchmarkSearch:
             architecture=str(improvements[-1].cell) if improvements else "",
             incumbents=self._incumbents(),
             checkpoints=self._examiner.checkpoints,
+            steps=self.account.steps,
+            stopped=self._stopped,
         )
 
     def _incumbents(self) -> list[Incumbent]:
@@ -146,6 +161,7 @@ class _BenchmarkSearch:
                 mean[TEST],
                 mean[VALID],
                 rank,
+                found.steps,
             )
             for found, mean, rank in zip(self._improvements, means, ranks, strict=True)
         ]

@@ -33,6 +33,8 @@ CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
     "value by seconds": progress_chart,
     "rank by queries": progress_chart,
     "rank by seconds": progress_chart,
+    "value by steps": progress_chart,
+    "rank by steps": progress_chart,
     "regret by queries": progress_chart,
     "places": places_chart,
     "critical difference": critical_difference_chart,

@@ -22,6 +22,9 @@ def runs_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
         columns = {
             "seed": [run.seed for run in runs],
             "queries": [run.queries for run in runs],
+            **_in_steps(
+                outcome, steps=[run.steps for run in runs], stopped=[run.stopped for run in runs]
+            ),
             "value": finals["valid"],
             "rank": finals["rank"],
             **_regret_column(outcome, finals["mean"]),
@@ -44,6 +47,7 @@ def curves_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
         columns = {
             "seed": [seed for seed, _ in steps],
             "queries": [best.queries for _, best in steps],
+            **_in_steps(outcome, steps=[best.steps for _, best in steps]),
             "seconds": [best.seconds if has_seconds else nan for _, best in steps],
             "value": [best.valid for _, best in steps],
             "rank": [best.rank for _, best in steps],
@@ -71,6 +75,7 @@ def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "mean": estimate(finals["mean"]).mean,
             "test": estimate(finals["test"]).mean,
             "queries": finals["queries"].mean(),
+            **_in_steps(outcome, stopped=finals["stopped"].mean()),
             "cpu_seconds": finals["cpu_seconds"].mean(),
         }
         parts.append(_frame(outcome, configuration, {name: [x] for name, x in row.items()}))
@@ -110,6 +115,11 @@ def places_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     }
     places = pd.DataFrame(shortfalls).dropna().rank().rename_axis("method")
     return places.loc[places.mean(axis=1).sort_values(kind="stable").index]
+
+
+def _in_steps(outcome: Outcome, **columns: Any) -> dict[str, Any]:
+    """Return those columns if the budget is in steps, and otherwise none."""
+    return columns if outcome.experiment.budget.steps else {}
 
 
 def _regret_column(outcome: Outcome, means: ArrayLike) -> dict[str, Floats]:

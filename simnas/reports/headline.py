@@ -18,6 +18,7 @@ from simnas.support.arrays import Floats
 _MAIN_KINDS = (
     "critical difference",
     "rank by queries",
+    "rank by steps",
     "rank by seconds",
     "regret by queries",
     "value by queries",
@@ -92,7 +93,8 @@ def _overall(outcomes: Sequence[Outcome]) -> str:
     leader, *others = average.index
     if not others:
         return f"{leader} ran alone on {len(outcomes)} benchmarks."
-    budget = outcomes[0].experiment.budget
+    budgets = {str(outcome.experiment.budget) for outcome in outcomes}
+    budget = budgets.pop() if len(budgets) == 1 else "each benchmark's budget of steps"
     if len(tied := list(average.index[average == average[leader]])) > 1:
         return (
             f"{_listed(tied)} share the lead after {budget}, with an average place of "

@@ -9,7 +9,11 @@ from simnas.experiments.contenders import encoder_of
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import Estimate
 
-AXES = {"seconds": "Cumulative training time (s)", "queries": "Queries (trained cells)"}
+AXES = {
+    "seconds": "Cumulative training time (s)",
+    "queries": "Queries (trained cells)",
+    "steps": "Steps of training",
+}
 _ROUNDING_ERROR = 1e-12
 
 

@@ -23,6 +23,8 @@ _FINAL_NUMBERS = (
     "rank",
     "kendall",
     "queries",
+    "steps",
+    "stopped",
     "cpu_seconds",
     "fallback_share",
 )
@@ -175,7 +177,7 @@ class Outcome:
 
     def _grid(self, runs: list[Run], axis: str) -> Floats:
         """Return evenly spaced points up to the budget, or else to the end of the longest run."""
-        limit = self.experiment.budget.seconds if axis == "seconds" else None
+        limit = None if axis == "queries" else getattr(self.experiment.budget, axis)
         end = limit or max(getattr(run, axis) for run in runs)
         x = np.linspace(0, end, _CURVE_POINTS + 1)[1:]
         return np.unique(np.ceil(x)) if axis == "queries" else x

@@ -78,21 +78,26 @@ def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
 def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     """Show each method's place, averaged over the benchmarks, as the budget is spent."""
     budget = outcomes[0].experiment.budget
-    if budget.seconds:
+    if budget.steps:  # The tables' budgets may differ, as their trainings differ in length.
+        x = _SHARES_OF_THE_BUDGET
+    elif budget.seconds:
         x = budget.seconds * _SHARES_OF_THE_BUDGET
     else:
         x = np.unique(np.ceil((budget.queries or 1) * _SHARES_OF_THE_BUDGET))
     places = []
     for outcome in outcomes:
         arms = exhibit.arms_on(outcome.experiment)
-        shortfalls = {arm.label: outcome.mean_shortfall_at(arm.configuration, x) for arm in arms}
+        spent = x * (outcome.experiment.budget.steps or 1)
+        shortfalls = {
+            arm.label: outcome.mean_shortfall_at(arm.configuration, spent) for arm in arms
+        }
         places.append(pd.DataFrame(shortfalls).rank(axis=1))
     average = pd.concat(places).groupby(level=0).mean()
     series = [
         Series(arm.label, plain_line(x, average[arm.label].to_numpy()), arm.colour)
         for arm in sorted(arms, key=lambda arm: average[arm.label].iloc[-1])
     ]
-    x_label = AXES["seconds" if budget.seconds else "queries"]
+    x_label = "Share of the budget" if budget.steps else AXES[outcomes[0].experiment.axis]
     panel = Panel("", x_label, "Average place (1 is best)", series, _all_sources(outcomes))
     notes = [*_sources(outcomes), _placing(outcomes)]
     return Chart(exhibit.name, exhibit.title, [panel], notes, shared_legend=True)
@@ -124,6 +129,9 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
             row["Rank in the table"] = f"{numbers['rank']:,.1f}"
         if outcome.has_regret:
             row["Regret"] = f"{numbers['regret']:.3g}"
+        if outcome.experiment.budget.steps:
+            row["Trainings"] = f"{numbers['queries']:,.1f}"
+            row["Stopped"] = f"{numbers['stopped']:,.1f}"
         if len(tests):
             against = f"Against {tests['baseline'].iloc[0]}"
             row[against] = _verdict(tests.loc[method]) if method in tests.index else ""

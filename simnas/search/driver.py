@@ -12,24 +12,29 @@ Ticket = TypeVar("Ticket")
 
 @dataclass(frozen=True)
 class Budget:
-    """A limit on training time, on the number of trainings, or on both."""
+    """A limit on training time, on the number of trainings, on their steps, or on several."""
 
     seconds: float | None = None
     queries: int | None = None
+    steps: int | None = None
 
-    def share_spent(self, queries: int, seconds: float) -> float:
+    def share_spent(self, queries: int, seconds: float, steps: int = 0) -> float:
         """Return how much of the budget those totals use. From 1 on, no training may start."""
         share = 0.0
         if self.queries is not None:
             share = queries / self.queries if self.queries else inf
         if self.seconds is not None:
             share = max(share, seconds / self.seconds if self.seconds else inf)
+        if self.steps:
+            share = max(share, steps / self.steps)
         return share
 
     def __str__(self) -> str:
         # Stored runs lie in a folder that is named after this text, so it must not change.
         if self.queries:
             return f"{self.queries:,} queries"
+        if self.steps:
+            return f"{self.steps:,} steps"
         return f"{self.seconds:,.10g} s of training"
 
 
@@ -40,10 +45,11 @@ class Account:
     budget: Budget
     queries: int = 0
     seconds: float = 0.0
+    steps: int = 0
 
     @property
     def share_spent(self) -> float:
-        return self.budget.share_spent(self.queries, self.seconds)
+        return self.budget.share_spent(self.queries, self.seconds, self.steps)
 
     def pay(self, seconds: float | None, queries: int = 1) -> None:
         self.queries += queries

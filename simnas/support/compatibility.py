@@ -25,7 +25,7 @@ class Format(NamedTuple):
 
 
 PLAN = Format("plan", 2)
-RUNS = Format("runs", 2)  # Version 1 lacks the last two fields of an incumbent.
+RUNS = Format("runs", 2)  # Version 1 lacks means, ranks and steps.
 MEASUREMENT = Format("measurement", 1)
 OUTPUT_LIST = Format("list of outputs", 1)
 JOURNAL = Format("journal", 3)

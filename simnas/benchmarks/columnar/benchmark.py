@@ -62,10 +62,19 @@ class ColumnarTable(Benchmark):
     def query(self, cell: Cell) -> Score:
         if self.noise_free:
             return self.mean(cell)
-        place, arrays = self._cells.place(cell), self.arrays
-        first, end = arrays["starts"][place : place + 2].tolist()
-        training = first + int(self._rng.random() * (end - first))
-        return self._score(arrays["points"][arrays["curve_starts"][training + 1] - 1])
+        end = self.arrays["curve_starts"][self._draw_training(cell) + 1]
+        return self._score(self.arrays["points"][end - 1])
+
+    def curve(self, cell: Cell) -> list[Score]:
+        training = self._draw_training(cell)
+        first, end = self.arrays["curve_starts"][training : training + 2].tolist()
+        points = self.arrays["points"][first + self._starts_untrained(first, end) : end]
+        return [Score.of(*row) for row in self._scores(points).tolist()]
+
+    def curve_lengths(self) -> Ints:
+        firsts, ends = self.arrays["curve_starts"][:-1], self.arrays["curve_starts"][1:]
+        lengths = ends - firsts - self._starts_untrained(firsts, ends)
+        return lengths if lengths.max() > 1 else super().curve_lengths()
 
     def mean(self, cell: Cell) -> Score:
         return self._score(self.arrays["means"][self._cells.place(cell)])
@@ -82,6 +91,15 @@ class ColumnarTable(Benchmark):
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
         places = rng.choice(len(self), min(count, len(self)), replace=False)
         return list(map(self._cells.at, places.tolist()))
+
+    def _draw_training(self, cell: Cell) -> int:
+        place = self._cells.place(cell)
+        first, end = self.arrays["starts"][place : place + 2].tolist()
+        return first + int(self._rng.random() * (end - first))
+
+    def _starts_untrained(self, first: Any, end: Any) -> Any:
+        """Say of one curve or many whether it opens with a step 0, which is before any training."""
+        return (self.arrays["steps"][first] == 0) & (end - first > 1)
 
     def _places(self, cells: Sequence[Cell]) -> Ints:
         return np.fromiter(map(self._cells.place, cells), np.int64, len(cells))

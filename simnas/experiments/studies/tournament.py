@@ -19,12 +19,13 @@ def tournament_exhibits(experiments: Sequence[Experiment], arms: Sequence[Arm]) 
     timed = [experiment for experiment in experiments if experiment.source.has_seconds]
     both = [experiment for experiment in ranked if experiment in timed]
     several = experiments if len(experiments) > 1 and len(arms) > 1 else []
+    axis = "steps" if experiments[0].budget.steps else "queries"
     exhibits = [
         exhibit("critical-difference", "Average places", "critical difference", several),
         exhibit("places", "Average place over the budget", "places", several),
-        exhibit("rank", "Rank of the best cell, by queries", "rank by queries", ranked),
+        exhibit("rank", f"Rank of the best cell, by {axis}", f"rank by {axis}", ranked),
         exhibit("regret", "Regret of the best cell, by queries", "regret by queries", solved),
-        exhibit("value", "Best value, by queries", "value by queries", experiments),
+        exhibit("value", f"Best value, by {axis}", f"value by {axis}", experiments),
         exhibit("rank-seconds", "Rank of the best cell, by training time", "rank by seconds", both),
         exhibit("value-seconds", "Best value, by training time", "value by seconds", timed),
     ]
