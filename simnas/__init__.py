@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from simnas.algorithms.algorithm_check import check_algorithm
     from simnas.algorithms.base import Algorithm, Exhausted, Stepwise, Waiting
     from simnas.algorithms.result import Result
+    from simnas.algorithms.stoppers import Stopper
     from simnas.benchmarks.base import Benchmark, Score
     from simnas.benchmarks.columnar.opening import load_table
     from simnas.benchmarks.loading import load_benchmark
@@ -74,6 +75,7 @@ __all__ = [
     "Search",
     "Space",
     "Stepwise",
+    "Stopper",
     "Trial",
     "Waiting",
     "build_network",
@@ -110,6 +112,7 @@ _MODULE_OF = {
     "Algorithm": "simnas.algorithms.base",
     "Stepwise": "simnas.algorithms.base",
     "Result": "simnas.algorithms.result",
+    "Stopper": "simnas.algorithms.stoppers",
     "check_algorithm": "simnas.algorithms.algorithm_check",
     "ContractError": "simnas.support.errors",
     # Spaces
