@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from simnas.search.optuna_sampler import OptunaSampler as OptunaSampler
     from simnas.search.standalone_predictor import Predictor, feature_matrix
     from simnas.search.trials import Trial
+    from simnas.search.workers.task import current_trial
     from simnas.spaces import get_space
     from simnas.spaces.base import Space
     from simnas.spaces.categorical import CategoricalSpace
@@ -83,6 +84,7 @@ __all__ = [
     "check_space",
     "compare",
     "compare_predictors",
+    "current_trial",
     "draw_cell",
     "draw_network",
     "feature_matrix",
@@ -102,6 +104,7 @@ _MODULE_OF = {
     "Search": "simnas.search.ask_tell",
     "Trial": "simnas.search.trials",
     "read_journal": "simnas.search.journal_reader",
+    "current_trial": "simnas.search.workers.task",
     "Exhausted": "simnas.algorithms.base",
     "Waiting": "simnas.algorithms.base",
     "InputError": "simnas.support.errors",

@@ -8,16 +8,21 @@ every space must keep.
 """
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from simnas.spaces.base import Space
-from simnas.spaces.darts.space import DartsSpace
-from simnas.spaces.edge_cells import Space201
-from simnas.spaces.nb101.space import Space101
-from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import unknown
 
-_SPACES: dict[str, Space] = {space.name: space for space in (Space101(), Space201(), DartsSpace())}
+
+@cache
+def _built_in() -> dict[str, Space]:
+    # They are imported late, so that a worker can unpickle a cell without loading Numba.
+    from simnas.spaces.darts.space import DartsSpace
+    from simnas.spaces.edge_cells import Space201
+    from simnas.spaces.nb101.space import Space101
+
+    return {space.name: space for space in (Space101(), Space201(), DartsSpace())}
 
 
 def get_space(name: str | int | Space | Mapping[str, Any]) -> Space:
@@ -26,9 +31,11 @@ def get_space(name: str | int | Space | Mapping[str, Any]) -> Space:
     A `Space` is returned as it is, and a dict of parameters becomes a `ParameterSpace`.
     """
     if isinstance(name, Mapping):
+        from simnas.spaces.parameters.space import ParameterSpace
+
         return ParameterSpace(name)
     if isinstance(name, Space):
         return name
-    if str(name) not in _SPACES:
-        raise unknown("space", name, _SPACES)
-    return _SPACES[str(name)]
+    if str(name) not in _built_in():
+        raise unknown("space", name, _built_in())
+    return _built_in()[str(name)]

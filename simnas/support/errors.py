@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 
 # These are the modules that each optional extra of the package installs.
-_EXTRAS = {"torch": ("torch", "PIL", "psutil"), "dask": ("distributed",), "optuna": ("optuna",)}
+_EXTRAS = {"torch": ("torch", "PIL"), "dask": ("distributed",), "optuna": ("optuna",)}
 
 
 class InputError(ValueError):

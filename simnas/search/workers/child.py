@@ -1,0 +1,63 @@
+"""What a worker process does, and the messages that it sends to the search.
+
+It sends `Born` and gets the objective, then sends `Ready`. For each trial that it gets, it sends
+any number of `Step`s, each of which is answered, and then an `Outcome`. None tells it to leave.
+An `InputError` may take the place of any message, and ends the run.
+"""
+
+import multiprocessing
+import os
+import sys
+from io import TextIOWrapper
+from multiprocessing.connection import Connection
+from typing import Any
+
+from simnas.search.objective import Outcome
+from simnas.search.trials import Trial
+from simnas.search.workers.base import Step
+from simnas.search.workers.task import Task
+from simnas.search.workers.trees import ProcessTree
+from simnas.support.errors import InputError
+
+
+class Born:
+    """The worker is listening, so a large objective can be sent without a long wait."""
+
+
+class Ready:
+    """The worker has loaded the objective and its modules."""
+
+
+def serve(connection: Connection) -> None:
+    """Train the trials that come through the connection, one after another."""
+    _settle_in()
+    try:
+        try:
+            connection.send(Born())
+            task = connection.recv().open()
+            connection.send(Ready())
+            while parcel := connection.recv():
+                connection.send(_outcome_of(task, parcel.open(), connection))
+        except InputError as error:
+            connection.send(InputError(str(error)))
+            connection.recv()
+    except (EOFError, OSError):  # The search has died.
+        ProcessTree(os.getpid()).kill()
+
+
+def _settle_in() -> None:
+    """Make this process behave as a script of the user's would, but out of Ctrl-C's reach."""
+    if sys.platform != "win32":
+        os.setsid()
+    # loky makes itself the default, which a PyTorch DataLoader's own workers do not expect.
+    multiprocessing.set_start_method(None, force=True)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # A kill must not swallow what was printed.
+
+
+def _outcome_of(task: Task, trial: Trial, connection: Connection) -> Outcome:
+    def report(step: int, result: Any, seconds: float | None) -> bool:
+        connection.send(Step(step, result, seconds))
+        return connection.recv()
+
+    return task.train_apart(trial, report)
