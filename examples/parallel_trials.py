@@ -1,23 +1,18 @@
-"""Keep four trainings going at once, and tell each result as it comes. Then draw the search."""
+"""Keep four trainings going at once, each in a worker process. Then draw the search."""
 
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from contextlib import suppress
+import time
 
-from simnas import Search, Waiting, draw_cell, draw_network, load_benchmark
+from simnas import Float, Int, Search, draw_network
 
-WORKERS, QUERIES = 4, 100
-bench = load_benchmark("301", seed=0)  # its `query` stands in for your training
-search, running = Search(bench.space, "suade-wa"), {}
 
-with ThreadPoolExecutor(WORKERS) as pool:
-    while len(search.trials) < QUERIES:
-        with suppress(Waiting):  # the algorithm needs a result first
-            while len(running) < WORKERS and len(search.trials) + len(running) < QUERIES:
-                trial = search.ask()
-                running[pool.submit(bench.query, trial.cell)] = trial
-        for done in wait(running, return_when=FIRST_COMPLETED).done:
-            search.tell(running.pop(done), done.result().valid, done.result().seconds)
+def train(cell):
+    """Stand in for your training. One that crashes or hangs would fail alone."""
+    time.sleep(0.02 * cell["layers"])
+    return (cell["dropout"] - 0.2) ** 2 + abs(cell["layers"] - 5) / 50
 
-print(f"Best on {bench.source}:", search.best)
-draw_cell(search.best.cell, "best_cell.png")
+
+search = Search({"dropout": Float(0, 0.8), "layers": Int(1, 8)}, direction="minimize")
+search.run(train, queries=40, jobs=4, timeout=60)  # with GPUs: devices=[0, 1, 2, 3]
+
+print(f"Best: {search.best.cell}, with a loss of {search.best.value:.4f}, by {search.best.worker}")
 draw_network(search, "network.png")

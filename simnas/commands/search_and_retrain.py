@@ -157,7 +157,7 @@ def _search(
 
         DETAIL_LOG.disabled = True
         try:
-            best = search.run(objective, trials, options.seconds)
+            best = search.run(objective, trials, options.seconds, progress=False)
         except _Stop as stop:
             raise stop.__cause__ or stop from None
         finally:

@@ -1,7 +1,8 @@
 """Searching with a user's own training function.
 
 - `ask_tell`: `Search`, which joins the pieces below to an algorithm.
-- `one_run`: what one call of `Search.run` does.
+- `one_run`: what one call of `Search.run` does. `parallel_run` does it with `workers`.
+- `progress`: a run's bar.
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.
 - `journal` and `replay`: storing those events in a file, and resuming from it.
 - `journal_reader`: looking at such a file, even during its search.

@@ -3,6 +3,7 @@
 import logging
 import uuid
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
@@ -51,9 +52,12 @@ from simnas.search.metrics import (
 )
 from simnas.search.objective import Objective, Outcome
 from simnas.search.one_run import OneRun, log_failure
+from simnas.search.parallel_run import ParallelRun
 from simnas.search.replay import last_start, replay, taught
 from simnas.search.stopping import Stopping
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
+from simnas.search.workers.choice import choose_workers
+from simnas.search.workers.task import Task
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.errors import InputError
@@ -242,6 +246,11 @@ class Search:
             value: The objective's value at that step, or a mapping of metrics that has it.
             seconds: How long the training has taken so far, if you know.
         """
+        return self._report(trial, step, value, seconds, may_stop=True)
+
+    def _report(
+        self, trial: Trial, step: int, value: Value, seconds: float | None, may_stop: bool
+    ) -> bool:
         step, reading = checked_step(step), Reading.of(value, seconds, self.objective_name)
         with self._lock:
             number = self._number_of(trial)
@@ -259,9 +268,9 @@ class Search:
             event = Report(number, step, reading.value, reading.metrics)
             should_stop = self._stopping.hear(event, self._record(event), self._history)
             trial.curve = own.curve
-            if should_stop:
+            if should_stop and may_stop:
                 self._stop(trial, reading)
-            return should_stop
+            return should_stop and may_stop
 
     def fail(self, trial: Trial, error: object = NO_REASON, seconds: float | None = None) -> None:
         """Mark a pending trial as failed. It counts towards a budget, and is not asked for again.
@@ -315,11 +324,20 @@ class Search:
             return [self._history.asked[event.trial] for event in events]
 
     def run(
-        self, objective: Objective, queries: int | None = None, seconds: float | None = None
+        self,
+        objective: Objective,
+        queries: int | None = None,
+        seconds: float | None = None,
+        *,
+        jobs: int | None = None,
+        timeout: float | None = None,
+        devices: Iterable[int | str] | None = None,
+        executor: Executor | None = None,
+        progress: bool | None = None,
     ) -> Trial | None:
         """Train cells until a limit is reached or none is left, and return the best trial.
 
-        Both limits are totals: trials from before this call count, and so do failed ones.
+        Both limits are totals: earlier calls' trials count, and so do failed and running ones.
         A long row of failures raises `InputError`, and the next run tries those cells again.
 
         Args:
@@ -329,14 +347,24 @@ class Search:
             queries: The number of trials at which to stop.
             seconds: The training time after which no trial starts. The trial that crosses this
                 limit is finished, and its result counts.
+            jobs: How many trials to keep going, each in a worker process. By default there is one
+                for each device or each worker of the executor, or else this process trains.
+            timeout: The seconds after which a trial is killed, and fails. It needs a worker
+                process, even for one job.
+            devices: GPUs, which the workers get in turn as their CUDA_VISIBLE_DEVICES.
+            executor: A `concurrent.futures` executor or a Dask client, whose workers train.
+            progress: Whether to show a bar. By default, a terminal or a notebook gets one.
         """
         limits = [limit for limit in (queries, seconds) if limit is not None]
         are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
         if not (callable(objective) and limits and are_valid):
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
+        task, budget = Task(objective, self.objective_name), Budget(seconds, queries)
+        workers = choose_workers(task, self.report, jobs, timeout, devices, executor)
         if seconds is not None:
             self._use_settings(self._settings_for_seconds())
-        OneRun(self, objective, Budget(seconds=seconds, queries=queries)).spend()
+        run = ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
+        run.spend(progress)
         return self.best
 
     def close(self) -> None:

@@ -4,14 +4,16 @@ This is the other half of `Search`, and so it uses that class's private members.
 """
 
 import logging
-from functools import partial
-from typing import TYPE_CHECKING
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 
 from simnas.algorithms.result import Result
 from simnas.search.driver import Account, Budget, drive
 from simnas.search.failure_row import describe_row, kind_of
-from simnas.search.objective import Objective, Outcome, Reason, evaluate
+from simnas.search.objective import Outcome, Reason
+from simnas.search.progress import Progress, is_watched
 from simnas.search.trials import Trial
+from simnas.search.workers.task import Task
 from simnas.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,56 +31,106 @@ def log_failure(trial: Trial) -> None:
 class OneRun:
     """One call of `Search.run`, in the three steps that the driver takes."""
 
-    def __init__(self, search: "Search", objective: Objective, budget: Budget) -> None:
+    def __init__(self, search: "Search", task: Task, budget: Budget) -> None:
         self._search = search
-        self._objective = objective
+        self._task = task
         self._budget = budget
         self._row = search._history.row
         search._fail_killers()
         self._retry_doubtful()
         self._account = self._account_of(search.trials)
-        self._last_asked: Trial | None = None
+        self._has_asked = False
+        self._running: dict[Trial, float] = {}  # Each has the time at which it was asked for.
         # A `Result` has no room for an error's text, so each outcome waits here for its `tell`.
         self._outcomes: dict[Trial, Outcome] = {}
         self._logged_kinds: set[tuple[str, ...]] = set()
+        self._progress: Progress | None = None
 
-    def spend(self) -> None:
+    def spend(self, progress: bool | None) -> None:
         """Spend the budget. A trial that is cut off, as by Ctrl-C, will be offered again."""
-        try:
-            drive(self, self._account)
-        except BaseException as error:
-            self._abandon(is_death=isinstance(error, SystemExit))
-            raise
         search = self._search
+        if is_watched() if progress is None else progress:
+            self._progress = Progress(search, self._budget, self._share_spent)
+        try:
+            self._drive()
+        except BaseException as error:
+            for trial in self._running:
+                self._abandon(trial, is_death=isinstance(error, SystemExit))
+            raise
+        finally:
+            if self._progress:
+                self._progress.close()
         if search.doubtful:
             DETAIL_LOG.warning("The run is over, but %s", describe_row(search.doubtful))
-        elif self._last_asked is None and search.trials and search.best is None:
+        elif not self._has_asked and search.trials and search.best is None:
             _log.warning("Every trial has failed. Call retry_failed() to have them trained again")
 
     def ask(self) -> Trial:
-        trial = self._last_asked = self._search.ask()
+        trial = self._search.ask()
+        self._running[trial] = monotonic()
         self._search._in_run.add(self._search._number_of(trial))
+        self._has_asked = True
+        self._show_progress()
         return trial
 
     def train(self, trial: Trial) -> Result:
-        name, report = self._search.objective_name, partial(self._search.report, trial)
-        outcome = self._outcomes[trial] = evaluate(self._objective, trial.cell, name, report)
+        def report(step: int, result: Any, seconds: float | None) -> bool:
+            self._show_progress()
+            return self._search.report(trial, step, result, seconds)
+
+        outcome = self._outcomes[trial] = self._task.train(trial, report)
         return self._search._history.result(outcome.value, outcome.seconds)
 
     def tell(self, trial: Trial, result: Result) -> None:
-        search, outcome = self._search, self._outcomes.pop(trial)
-        # The public methods are used, so that a subclass of `Search` sees every result.
-        if outcome.metrics or outcome.value is not None:
-            search.tell(trial, outcome.told, outcome.seconds)
-        elif not outcome.stopped:
-            search.fail(trial, Reason(outcome.error, outcome.traceback), outcome.seconds)
+        self._finish(trial, self._outcomes.pop(trial))
+        # Trials that other threads or processes have told in the meantime count too.
+        spent = self._spent()
+        self._account.queries, self._account.seconds = spent.queries, spent.seconds
+        if trial.error:
+            self._stop_at_long_row()
+
+    def _drive(self) -> None:
+        drive(self, self._account)
+
+    def _finish(self, trial: Trial, outcome: Outcome) -> None:
+        search = self._search
+        # A stopped trial has ended already, even if its worker crashed as it cleaned up.
+        if trial.state == "pending":
+            # The public methods are used, so that a subclass of `Search` sees every result.
+            if outcome.metrics or outcome.value is not None:
+                search.tell(trial, outcome.told, outcome.seconds)
+            else:
+                search.fail(trial, Reason(outcome.error, outcome.traceback), outcome.seconds)
+        search._in_run.discard(search._number_of(trial))
+        del self._running[trial]
         if trial.error:
             self._report(trial)
-        search._in_run.discard(search._number_of(trial))
-        # Trials that other threads have told in the meantime count towards the limit too.
-        self._account.queries = search._history.finished_count
-        if trial.error and self._account.share_spent < 1 and self._row.is_long:
-            raise InputError(f"the search has stopped, as {describe_row(search.doubtful)}")
+
+    def _show_progress(self) -> None:
+        if self._progress:
+            self._progress.update(running=len(self._running))
+
+    def _stop_at_long_row(self) -> None:
+        if self._row.is_long and self._share_spent() < 1:
+            raise InputError(f"the search has stopped, as {describe_row(self._search.doubtful)}")
+
+    def _spent(self) -> Account:
+        """Return what the finished trials have cost. It is read from the history each time."""
+        with self._search._lock:
+            if self._budget.seconds is None:  # This spares a long search a sum for each trial.
+                return Account(self._budget, self._search._history.finished_count)
+            return self._account_of(self._search.trials)
+
+    def _share_spent(self, with_running: bool = False) -> float:
+        search = self._search
+        with search._lock:
+            spent = self._spent()
+            if with_running:
+                # A stopped trial is paid for, although its worker may still be cleaning up.
+                starts = [at for trial, at in self._running.items() if trial.state == "pending"]
+                count = len(search._in_run & search._history.pending.keys())
+                spent.pay(sum(monotonic() - start for start in starts), queries=count)
+        return spent.share_spent
 
     def _account_of(self, trials: list[Trial]) -> Account:
         return Account(self._budget, len(trials), sum(trial.seconds or 0 for trial in trials))
@@ -96,11 +148,10 @@ class OneRun:
             _log.warning("The last %s trials had failed, so they are tried again", len(in_row))
             search.retry_failed(in_row)
 
-    def _abandon(self, is_death: bool) -> None:
+    def _abandon(self, trial: Trial, is_death: bool) -> None:
         """Have the trial that was cut off offered again. `sys.exit` counts as a death."""
-        search, trial = self._search, self._last_asked
-        if trial is None or trial.number is None:
-            return
+        search = self._search
+        assert trial.number is not None
         search._in_run.discard(trial.number)
         if trial.number not in search._history.pending:
             return

@@ -2,33 +2,37 @@
 
 import logging
 from contextlib import closing
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.search.driver import Budget
-from simnas.search.objective import Objective
 from simnas.search.one_run import OneRun
-from simnas.search.trials import Trial
-from simnas.search.workers.base import Workers
+from simnas.search.workers.base import Ending, Workers
 from simnas.search.workers.interrupts import HeldInterrupt
+from simnas.search.workers.task import Task
 
 if TYPE_CHECKING:
     from simnas.search.ask_tell import Search
 
 _log = logging.getLogger("simnas")
 _PATIENCE = 0.1  # Timeouts, deaths and Ctrl-C are noticed within this many seconds.
+_IDLE = (
+    "The algorithm waits for results before it goes on, so some workers are idle. "
+    "'subo', 're' and 'rs' keep them all busy"
+)
+_NO_STOPPING = (
+    "No trial is stopped early, since this executor hands in a trial's steps only at its end. "
+    "Use jobs without an executor to stop trials, or stopper=None to silence this"
+)
 
 
 class ParallelRun(OneRun):
     """Asks and tells as `OneRun` does, but starts the next trial whenever a worker is idle."""
 
-    def __init__(
-        self, search: "Search", objective: Objective, budget: Budget, workers: Workers
-    ) -> None:
-        super().__init__(search, objective, budget)
+    def __init__(self, search: "Search", task: Task, budget: Budget, workers: Workers) -> None:
+        super().__init__(search, task, budget)
         self._workers = workers
-        self._has_said_idle = False
+        self._said: set[str] = set()
 
     def _drive(self) -> None:
         with closing(self._workers), HeldInterrupt() as interrupt:
@@ -48,24 +52,18 @@ class ParallelRun(OneRun):
 
     def _has_room(self) -> bool:
         """Say whether a worker is idle, and the running trials leave some of the budget."""
-        if len(self._running) >= self._workers.size:
-            return False
-        with self._search._lock:
-            spent = self._account_of(self._search.trials)
-            elapsed = sum(monotonic() - start for start in self._running.values())
-            spent.pay(elapsed, queries=len(self._search._in_run))
-        return spent.share_spent < 1
+        return len(self._running) < self._workers.size and self._share_spent(with_running=True) < 1
 
     def _start_one(self) -> bool:
         """Start a trial, and say whether the algorithm had one."""
         try:
-            trial: Trial = self.ask()
+            trial = self.ask()
         except Exhausted:
             return False
         except Waiting:
             if not self._running:  # It waits for a trial that the user has asked for.
                 raise
-            self._say_idle()
+            self._say_once(_IDLE)
             return False
         self._workers.start(trial)
         return True
@@ -74,14 +72,19 @@ class ParallelRun(OneRun):
         """Tell the results that have come in, and say whether there were any."""
         before = len(self._running)
         for ending in self._workers.collect(patience):
+            self._keep_late_steps(ending)
             self._finish(ending.trial, ending.outcome)
         self._show_progress()
         return len(self._running) < before
 
-    def _say_idle(self) -> None:
-        if not self._has_said_idle:
-            self._has_said_idle = True
-            _log.warning(
-                "The algorithm waits for results before it goes on, so some workers are idle. "
-                "'subo', 're' and 'rs' keep them all busy"
-            )
+    def _keep_late_steps(self, ending: Ending) -> None:
+        """Store the curve of a trial that has run to its end, which it is too late to stop."""
+        if ending.late_steps and self._search._stopping.stopper is not None:
+            self._say_once(_NO_STOPPING)
+        for step in ending.late_steps:
+            self._search._report(ending.trial, *step, may_stop=False)
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            _log.warning(message)

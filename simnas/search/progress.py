@@ -3,15 +3,18 @@
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from tqdm import TqdmWarning
 
 from simnas.search.driver import Budget
-from simnas.search.history import History
 
+if TYPE_CHECKING:
+    from simnas.search.ask_tell import Search
+
+_log = logging.getLogger("simnas")
 _SECONDS_BETWEEN_DRAWINGS = 0.25
 _LAYOUT = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
@@ -27,10 +30,11 @@ def is_watched() -> bool:
 class Progress:
     """A bar for the share of the budget that is spent. Log messages appear above it."""
 
-    def __init__(self, history: History, budget: Budget, share: float) -> None:
-        self._history = history
+    def __init__(self, search: "Search", budget: Budget, share_spent: Callable[[], float]) -> None:
+        self._search = search
         self._budget = budget
-        self._last_drawn = monotonic()
+        self._share_spent = share_spent
+        self._next_drawing = 0.0
         with warnings.catch_warnings():  # A notebook without widgets gets a bar of text.
             warnings.simplefilter("ignore", TqdmWarning)
             from tqdm.auto import tqdm
@@ -38,33 +42,29 @@ class Progress:
         self._bar = tqdm(
             desc=self._summary(running=0),
             total=1,
-            initial=min(share, 1),
+            initial=min(share_spent(), 1),
             bar_format=_LAYOUT,
             dynamic_ncols=True,
         )
+        _log.addFilter(self._make_room)
 
-    @contextmanager
-    def shown(self) -> Iterator[None]:
-        log = logging.getLogger("simnas")
-        log.addFilter(self._make_room)
-        try:
-            yield
-        finally:
-            log.removeFilter(self._make_room)
-            self._bar.close()
+    def update(self, running: int) -> None:
+        """Draw the bar, unless that was done only a moment ago."""
+        if monotonic() >= self._next_drawing:
+            self._draw(running)
 
-    @property
-    def is_stale(self) -> bool:
-        return monotonic() - self._last_drawn > _SECONDS_BETWEEN_DRAWINGS
+    def close(self) -> None:
+        _log.removeFilter(self._make_room)
+        self._draw(running=0)
+        self._bar.close()
 
-    def draw(self, share: float, running: int) -> None:
-        self._bar.n = min(share, 1)
+    def _draw(self, running: int) -> None:
+        self._bar.n = min(self._share_spent(), 1)
         self._bar.set_description_str(self._summary(running))
-        self._last_drawn = monotonic()
+        self._next_drawing = monotonic() + _SECONDS_BETWEEN_DRAWINGS
 
     def _summary(self, running: int) -> str:
-        history, queries = self._history, self._budget.queries
-        trials, best = history.finished, history.best
+        trials, best, queries = self._search.trials, self._search.best, self._budget.queries
         parts = [f"{len(trials)} trials" if queries is None else f"{len(trials)}/{queries} trials"]
         if best is not None:
             parts.append(f"best {best.value:.6g}")
@@ -75,4 +75,5 @@ class Progress:
     def _make_room(self, _: logging.LogRecord) -> bool:
         """Wipe the bar before a message is written. The user's handlers stay as they are."""
         self._bar.clear()
+        self._next_drawing = 0.0
         return True

@@ -24,9 +24,9 @@ from typing import Any, NamedTuple
 from simnas.search.objective import Outcome
 from simnas.search.trials import Trial
 from simnas.search.workers.base import Ending, Report, Step
-from simnas.search.workers.task import Task
 from simnas.search.workers.parcels import Parcel
 from simnas.search.workers.processes import ProcessWorkers
+from simnas.search.workers.task import Task
 from simnas.support.errors import InputError
 
 
