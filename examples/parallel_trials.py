@@ -1,11 +1,12 @@
 """Keep four trainings going at once, each in a worker process. Then draw the search."""
 
 import time
+from collections.abc import Mapping
 
 from simnas import Float, Int, Search, draw_network
 
 
-def train(cell):
+def train(cell: Mapping[str, float]) -> float:
     """Stand in for your training. One that crashes or hangs would fail alone."""
     time.sleep(0.02 * cell["layers"])
     return (cell["dropout"] - 0.2) ** 2 + abs(cell["layers"] - 5) / 50

@@ -1,4 +1,7 @@
-"""The loop that spends a budget on trainings. `Search.run` and the benchmark runner both use it."""
+"""The loop that spends a budget on trainings. `Search.run` and the benchmark runner both use it.
+
+A run with workers overlaps its trainings in `parallel_run`, with the same `Budget` and `Account`.
+"""
 
 from dataclasses import dataclass
 from math import inf
