@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from simnas.commands.parser import Parser, positive_number, user_path, whole_number
+from simnas.commands.shared_options import add_stopper_option
 from simnas.support.errors import require_extra
 
 
@@ -16,11 +17,13 @@ def make_parser() -> Parser:
     add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
     add("--device", help="such as cpu or cuda:1 (a GPU, if there is one)")
 
-    add = parser.add_argument_group("search (with no budget, 20 trials)").add_argument
+    group = parser.add_argument_group("search (with no budget, 20 trials)")
+    add = group.add_argument
     add("--trials", type=whole_number(1, 10**6), metavar="N", help="a budget in trainings")
     add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
     add("--space", choices=["101", "201", "301"], default="101", help="301 is DARTS (101)")
     add("--algorithm", default="subo", metavar="NAME", help="(subo)")
+    add_stopper_option(group)
 
     add = parser.add_argument_group("training (by default, as in the preset)").add_argument
     add("--preset", choices=["quick", "darts"], default="quick", help="(quick)")

@@ -2,15 +2,14 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
-
 from simnas.algorithms.catalogue import method
+from simnas.algorithms.stoppers import make_stopper
 from simnas.pictures.cell_diagram import draw_cell
 from simnas.search.ask_tell import Search
 from simnas.search.failure_row import describe_row
@@ -52,7 +51,9 @@ class Result:
 
 def search_and_retrain(options: Namespace) -> None:
     """Run the search that the options ask for, or go on with the one in their folder."""
-    method(options.algorithm)  # This refuses an unknown one before the images are read.
+    # These refuse a wrong name before the images are read.
+    method(options.algorithm)
+    make_stopper(options.stopper, steps=None)
     out = options.out or Path(f"{options.data.resolve().stem}-search")
     if out.resolve().is_relative_to(options.data.resolve()):
         raise InputError(f"{out} would be taken for a class of {options.data}; give another --out")
@@ -68,8 +69,14 @@ def search_and_retrain(options: Namespace) -> None:
     print(f"{data}. Training on {trainer.device}.", file=sys.stderr)
     conditions = Conditions(options.space, options.seed, data.digest, trainer.recipe)
     _check_conditions(out / "conditions.json", conditions)
-    journal = out / "journal.jsonl"
-    with Search(options.space, options.algorithm, seed=options.seed, journal=journal) as search:
+    with Search(
+        options.space,
+        options.algorithm,
+        seed=options.seed,
+        steps=trainer.recipe.epochs,
+        stopper=options.stopper,
+        journal=out / "journal.jsonl",
+    ) as search:
         best = _search(search, trainer, conditions, options, out)
         changes = _given(options, "final_", "epochs", "width", "depth")
         try:
@@ -87,8 +94,9 @@ def _print_summary(
     search: Search, best: Trial, result: Result, trainer: Trainer, source: Path
 ) -> None:
     seconds = sum(trial.seconds or 0 for trial in search.trials)
-    failed = sum(trial.state == "failed" for trial in search.trials)
-    failures = f", of which {failed} failed" if failed else ""
+    states = [trial.state for trial in search.trials]
+    ends = {"stopped early": states.count("stopped"), "failed": states.count("failed")}
+    unfinished = " and ".join(f"{count} {end}" for end, count in ends.items() if count)
     print(
         f"Best cell: {result.cell}\n"
         f"Validation accuracy in its trial: {best.value:.2%}\n"
@@ -96,7 +104,7 @@ def _print_summary(
         f"on {len(trainer.data.test.labels):,} images of {source.resolve().name})\n"
         f"Parameters: {result.parameters:,}\n"
         f"Search cost: {_duration(seconds)} on {trainer.device}, in {len(search.trials)} trials"
-        f"{failures}"
+        + (f", of which {unfinished}" if unfinished else "")
     )
 
 
@@ -135,33 +143,20 @@ def _search(
     # Building the algorithm refuses one that does not suit the space, before anything is stored.
     _ = search.algorithm
     save(out / "conditions.json", IMAGE_CONDITIONS, conditions)
-    done = len(search.trials) - len(search.doubtful)
-    with (
-        logging_redirect_tqdm(),
-        tqdm(desc="Trials", total=trials, initial=done, unit="") as bar,
-    ):
 
-        def objective(cell: Cell) -> Any:
-            try:
-                score = trainer.score(cell)
-            except OSError as error:  # A full disk is not the cell's failure.
-                raise _Stop from error
-            except Exception:
-                bar.update()
-                raise
-            earlier_best = search.best.value if search.best else None
-            best = max(score.valid, earlier_best or 0)
-            bar.set_postfix_str(f"last {score.valid:.1%}, best {best:.1%}", refresh=False)
-            bar.update()
-            return score
-
-        DETAIL_LOG.disabled = True
+    def objective(cell: Cell) -> Iterator[dict[str, float]]:
         try:
-            best = search.run(objective, trials, options.seconds, progress=False)
-        except _Stop as stop:
-            raise stop.__cause__ or stop from None
-        finally:
-            DETAIL_LOG.disabled = False
+            yield from trainer.epochs(cell)
+        except OSError as error:  # A full disk is not the cell's failure.
+            raise _Stop from error
+
+    DETAIL_LOG.disabled = True
+    try:
+        best = search.run(objective, trials, options.seconds, progress=True)
+    except _Stop as stop:
+        raise stop.__cause__ or stop from None
+    finally:
+        DETAIL_LOG.disabled = False
     if best is None:
         raise InputError(
             f"all {len(search.trials)} trials failed, the last with {search.trials[-1].error}; "

@@ -28,6 +28,16 @@ def add_run_options(group: _ArgumentGroup) -> None:
     add("--seconds", type=positive_number, metavar="S", help="or in training time")
 
 
+def add_stopper_option(group: _ArgumentGroup) -> None:
+    group.add_argument(
+        "--stopper",
+        type=lambda name: None if name.lower() == "none" else name.lower(),
+        default="auto",
+        metavar="NAME",
+        help="what ends poor trainings early: auto, median, halving or none (auto)",
+    )
+
+
 def add_method_options(group: _ArgumentGroup) -> None:
     group.add_argument(
         "--set",

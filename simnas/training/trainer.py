@@ -1,5 +1,7 @@
 """Trains a cell's network on a user's images. A `Trainer` is an objective for `Search`."""
 
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
 from math import ceil, cos, pi
 from os import PathLike
@@ -49,6 +51,8 @@ class Progress:
 class Trainer:
     """An objective that trains a cell's network, and returns its validation accuracy.
 
+    Its method `epochs` is an objective too, which lets a search stop poor trainings early.
+
     - `data` is an `ImageData`, or a path that `ImageData.load` reads.
     - `preset` is "quick" or "darts". Further keywords change the fields of its `TrainingRecipe`.
     - `seed` decides the first weights, the batches and the augmentation, and how a path's images
@@ -88,6 +92,16 @@ class Trainer:
         classifier, seconds = self._train(cell, self.recipe, self.data.train)
         return Score(classifier.accuracy(self.data.valid), None, seconds)
 
+    def epochs(self, cell: Cell) -> Generator[dict[str, float], None, None]:
+        """Yield the "step", the validation "accuracy" and the "seconds" so far after each epoch.
+
+        A training that goes on from a checkpoint begins with that checkpoint's epoch.
+        """
+        with closing(self._stages(cell, self.recipe, self.data.train)) as stages:
+            for classifier, done in stages:
+                accuracy = classifier.accuracy(self.data.valid)
+                yield {"step": done.epochs, "accuracy": accuracy, "seconds": done.seconds}
+
     def final_recipe(self, **changes: Any) -> TrainingRecipe:
         """Return the recipe of `retrain`: a trial's, with the final epochs and the `changes`."""
         return _checked(self.recipe.updated({"epochs": self._final_epochs, **changes}))
@@ -109,6 +123,13 @@ class Trainer:
         self, cell: Cell, recipe: TrainingRecipe, part: Labelled
     ) -> tuple[Classifier, float]:
         """Return the classifier that was trained on `part`, and the seconds that it took."""
+        *_, (classifier, done) = self._stages(cell, recipe, part)
+        return classifier, done.seconds
+
+    def _stages(
+        self, cell: Cell, recipe: TrainingRecipe, part: Labelled
+    ) -> Generator[tuple[Classifier, Progress], None, None]:
+        """Train on `part`, and yield the classifier and its progress after each epoch."""
         started_at = perf_counter()
         classifier = self._new_classifier(cell, recipe)
         optimiser = torch.optim.SGD(
@@ -131,18 +152,26 @@ class Trainer:
             leave=False,
             delay=_SECONDS_BEFORE_PROGRESS_BAR,
         )
-        for epoch in epochs:
-            # Each epoch has its own seed, so a resumed training draws what an unbroken one would.
-            with seeded(self.device, self.seed, _EPOCH_STREAM, epoch):
-                _train_epoch(classifier, optimiser, pixels, labels, recipe, epoch)
-            if checkpoint and perf_counter() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
-                saved_at = perf_counter()
-                state = training_state(classifier, optimiser)
-                progress = Progress(epochs=epoch + 1, seconds=saved_at - started_at)
-                save_tensors(checkpoint, TRAINING_CHECKPOINT, state, progress)
+        try:
+            if done.epochs:
+                yield classifier.eval(), done
+            for epoch in epochs:
+                # Each epoch has its own seed, so a resumed training draws as an unbroken one would.
+                with seeded(self.device, self.seed, _EPOCH_STREAM, epoch):
+                    _train_epoch(classifier, optimiser, pixels, labels, recipe, epoch)
+                done = Progress(epochs=epoch + 1, seconds=perf_counter() - started_at)
+                if checkpoint and perf_counter() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
+                    saved_at = perf_counter()
+                    state = training_state(classifier, optimiser)
+                    save_tensors(checkpoint, TRAINING_CHECKPOINT, state, done)
+                yield classifier.eval(), done
+        except GeneratorExit as closed:
+            if _is_interruption(closed):
+                raise
+        finally:
+            epochs.close()
         if checkpoint:
             checkpoint.unlink(missing_ok=True)
-        return classifier.eval(), perf_counter() - started_at
 
     def _new_classifier(self, cell: Cell, recipe: TrainingRecipe) -> Classifier:
         """Return an untrained classifier on the device, with weights drawn from the seed."""
@@ -174,6 +203,13 @@ class Trainer:
             return None
         name = checkpoint_name(self.data.digest, blueprint, recipe, self.seed, len(part.labels))
         return self._checkpoints / name
+
+
+def _is_interruption(closed: BaseException | None) -> bool:
+    """Say whether a training is closed by an error or Ctrl-C, and so will want its checkpoint."""
+    while isinstance(closed, GeneratorExit):
+        closed = closed.__context__
+    return closed is not None
 
 
 def _checked(recipe: TrainingRecipe) -> TrainingRecipe:

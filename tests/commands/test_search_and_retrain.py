@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from simnas import Score, Search, Trainer, images_main
+from simnas import Search, Trainer, images_main
 
 
 @pytest.mark.parametrize("working", [0, 2, 7])
 def test_the_same_command_goes_on_after_the_device_broke(working, tmp_path, monkeypatch, capsys):
-    def score(self, cell):
+    def epochs(self, cell):
         if next(trials_left, None) is None:
             lost()
-        return Score(1 / len(str(cell)), None, 1.0)
+        yield {"step": 5, "accuracy": 1 / len(str(cell)), "seconds": 1.0}
 
     def lost(*_, **__):
         raise RuntimeError("CUDA error: the device is lost")
@@ -19,7 +19,7 @@ def test_the_same_command_goes_on_after_the_device_broke(working, tmp_path, monk
     np.savez(data, images=digits.images[:200], labels=digits.target[:200])
     options = "--space 201 --algorithm rs --trials 8 --final-epochs 1 --width 5 --device cpu"
     command = [str(data), "--out", str(out), *options.split()]
-    monkeypatch.setattr(Trainer, "score", score)
+    monkeypatch.setattr(Trainer, "epochs", epochs)
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "retrain", lost)
         trials_left = iter(range(working))

@@ -1,13 +1,15 @@
 """Training for real, and the command that searches on images."""
 
 import json
+from contextlib import closing
+from itertools import islice
 
 import numpy as np
 import pytest
 import torch
 from sklearn.datasets import load_digits
 
-from simnas import Classifier, ImageData, Search, Trainer, build_network, images_main
+from simnas import Classifier, ImageData, Search, Trainer, build_network, images_main, read_journal
 from simnas.support.compatibility import CLASSIFIER
 from simnas.support.tensors import load_tensors
 from simnas.training.augmentation import cropped_and_flipped, cut_out
@@ -68,6 +70,27 @@ def test_the_darts_recipe_resumes_exactly(data, tmp_path, monkeypatch):
     assert whole.parameter_count == sum(value.numel() for value in plain.parameters())
 
 
+def test_each_epoch_is_reported_and_changes_nothing_in_the_training(data):
+    trainer = Trainer(data, epochs=3, width=6)
+    search = Search("101", "rs", stopper=None)
+    best = search.run(trainer.epochs, 1)
+    assert [step for step, _ in best.curve] == [1, 2, 3]
+    assert best.value == best.curve[-1][1] == trainer(best.cell)
+
+
+def test_a_checkpoint_outlasts_ctrl_c_between_epochs_but_not_a_stop(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("simnas.training.trainer.SECONDS_BETWEEN_CHECKPOINTS", 0)
+    trainer = Trainer(data, epochs=4, width=6, checkpoints=tmp_path)
+    whole = [(point["step"], point["accuracy"]) for point in trainer.epochs(CHAIN)]
+    with pytest.raises(KeyboardInterrupt), closing(trainer.epochs(CHAIN)) as points:
+        next(points), next(points)
+        raise KeyboardInterrupt
+    with closing(trainer.epochs(CHAIN)) as points:
+        assert [(point["step"], point["accuracy"]) for point in islice(points, 2)] == whole[1:3]
+        assert list(tmp_path.iterdir())
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_darts_augmentation_shifts_by_four_flips_and_cuts_out_sixteen():
     recipe, images = PRESETS["darts"][0], torch.zeros(3000, 1, 32, 32)
     images[:, 0, 10, 6] = 1
@@ -94,6 +117,18 @@ def command(tmp_path, monkeypatch):
     np.savez("digits.npz", images=DIGITS.images[:300], labels=DIGITS.target[:300])
     quick = "digits.npz --algorithm rs --trials 3 --epochs 2 --final-epochs 2 --width 6"
     return lambda more="": images_main(f"{quick} {more}".split())
+
+
+def test_the_command_stops_poor_trials_unless_told_not_to(command, monkeypatch, capsys):
+    epochs = stop_at(monkeypatch, None)
+    assert command("--trials 7 --epochs 4 --stopper halving") == 0
+    trials = read_journal("digits-search/journal.jsonl").trials
+    stopped = [trial for trial in trials if trial.state == "stopped"]
+    assert f"of which {len(stopped)} stopped early" in capsys.readouterr().out
+    assert len(epochs) - 2 == sum(len(trial.curve) for trial in trials) < 7 * 4
+    assert command("--trials 9 --epochs 4 --stopper none") == 0
+    later = read_journal("digits-search/journal.jsonl").trials[7:]
+    assert [len(trial.curve) for trial in later] == [4, 4]
 
 
 def test_ctrl_c_loses_no_trial_and_the_command_resumes(command, tmp_path, monkeypatch, capsys):
