@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simnas.spaces.patterns import Domain, Pattern
+from simnas.spaces.wording import plain_name
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError
 
@@ -100,6 +101,13 @@ class Space(ABC):
     @abstractmethod
     def parse(self, text: str) -> Cell:
         """Return the cell whose `str` is `text`, or raise `ValueError` if there is none."""
+
+    def feature_names(self, cell: Cell) -> list[str]:
+        """Return the features of `cell` in words, such as "path conv3x3 → conv1x1".
+
+        This is optional. By default, the feature ("layer", 2, "relu") is named "layer 2 relu".
+        """
+        return sorted(set(map(plain_name, self.features(cell))))
 
     def vector(self, cell: Cell, rng: np.random.Generator) -> Floats | None:
         """Return a random point that decodes to `cell`, or None if the space cannot.

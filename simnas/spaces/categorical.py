@@ -161,6 +161,9 @@ class CategoricalSpace(BatchedSpace):
     def feature_table(self, cells: Sequence[Choices]) -> Ints:
         return self.picks(cells) + self._first_bits
 
+    def feature_names(self, cell: Choices) -> list[str]:
+        return list(map("{} = {}".format, self.layout.names, cell.labels))
+
     def measures(self, cells: Sequence[Choices]) -> Levels:
         """Return the options picked, and how high and how low each number ranks in its choice."""
         picks = self.picks(cells)

@@ -82,6 +82,9 @@ class ConstrainedSpace(Space):
     def features(self, cell: Cell) -> Iterable[Hashable]:
         return self.whole.features(cell)
 
+    def feature_names(self, cell: Cell) -> list[str]:
+        return self.whole.feature_names(cell)
+
     def feature_table(self, cells: Sequence[Cell]) -> Ints:
         return self.whole.feature_table(cells)
 

@@ -28,6 +28,7 @@ from simnas.spaces.graph_measures import (
     operation_sets,
 )
 from simnas.spaces.nb201_size import KERNEL_AREAS, network_size
+from simnas.spaces.wording import edge_name, path_name, sequence_numbered
 from simnas.support.arrays import Ints, Levels
 from simnas.support.errors import InputError, excerpt
 from simnas.support.jit import kernel
@@ -131,6 +132,14 @@ class EdgeCellSpace(CategoricalSpace):
 
     def feature_table(self, cells: Sequence[Choices]) -> Ints:
         return _feature_table(self.picks(cells), len(self.operations), self._zero, self._routes)
+
+    def feature_names(self, cell: Choices) -> list[str]:
+        placed = zip(self.edges, cell.labels, strict=True)
+        edge_bits = len(self.edges) * len(self.operations)
+        numbers = [bit - edge_bits + 1 for bit in self.features(cell) if bit >= edge_bits]
+        # A path's first operation is its number's highest digit.
+        paths = [sequence_numbered(number, self.operations)[::-1] for number in numbers]
+        return [*(edge_name(name, *ends) for ends, name in placed), *map(path_name, paths)]
 
     def measures(self, cells: Sequence[Choices]) -> Levels:
         return _measures(

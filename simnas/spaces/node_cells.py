@@ -15,6 +15,7 @@ from simnas.spaces.base import Diagram, Gene, Space
 from simnas.spaces.edge_cells import check_operation_names
 from simnas.spaces.graph_measures import measure_count, measure_graph, operation_sets
 from simnas.spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
+from simnas.spaces.wording import degree_name, path_name
 from simnas.support.arrays import Floats, Levels
 from simnas.support.errors import InputError
 
@@ -116,6 +117,16 @@ class NodeCellSpace(Space):
                 paths_to.append({(*path, name) for source in sources for path in paths_to[source]})
         in_every_cell = {("in", "input", 0), ("out", "output", 0)}
         return (features | paths_to[-1]) - in_every_cell
+
+    def feature_names(self, cell: NodeCell) -> list[str]:
+        names = []
+        for feature in self.features(cell):
+            match feature:
+                case (side, operation, int(degree)):
+                    names.append(degree_name(operation, degree, side))
+                case (*operations, "output"):
+                    names.append(path_name(operations))
+        return sorted(names)
 
     def measures(self, cells: Sequence[NodeCell]) -> Levels:
         kinds = len(self.operations)

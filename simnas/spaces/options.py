@@ -21,6 +21,17 @@ def label_of(option: Any) -> str:
     return str(getattr(option, "__name__", option))
 
 
+def plain_value(label: str) -> bool | int | float | str:
+    """Return the number or truth value that has exactly that label, or else the label."""
+    if label in ("True", "False"):
+        return label == "True"
+    for kind in (int, float):
+        with suppress(ValueError):
+            if str(number := kind(label)) == label and label != "nan":
+                return number
+    return label
+
+
 def _repr_with_sorted_sets(value: Any) -> str:
     """Return `repr(value)`, but list the members of every set in the order of their texts."""
     kind = type(value)

@@ -6,6 +6,8 @@ each sequence of up to four operations that a path from that input can have. Eac
 for the operation on each of the 14 edges that it could have.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, UNIT
@@ -21,6 +23,7 @@ from simnas.spaces.darts.graph import (
     unpack,
 )
 from simnas.spaces.graph_measures import FROM, LABEL, TO, measure_count, measure_edge_graph
+from simnas.spaces.wording import edge_name, path_name, sequence_numbered
 from simnas.support.arrays import Ints, Levels
 from simnas.support.jit import kernel
 
@@ -35,6 +38,24 @@ _EXTENSION = _SLOT_BITS + _EDGE_BITS
 EXTENSION_START = 2 * INPUTS * _PATHS
 FEATURE_COUNT = EXTENSION_START + 2 * _EXTENSION
 _MOST_PATHS = 2 + 3 + 5 + 8  # of one cell
+
+_CELL_NAMES = ("normal", "reduction")
+
+
+def feature_name(bit: int, operations: Sequence[str]) -> str:
+    """Return what a bit stands for, in words. Nodes are numbered as in a genotype."""
+    if bit < EXTENSION_START:
+        block, number = divmod(bit, _PATHS)
+        cell, source = divmod(block, INPUTS)
+        path = path_name(sequence_numbered(number, operations))
+        return f"{_CELL_NAMES[cell]}: {path} from input {source}"
+    cell, own_bit = divmod(bit - EXTENSION_START, _EXTENSION)
+    place, operation = divmod(own_bit, OPERATION_COUNT)
+    if place < CELL_EDGES:
+        node, which = place // 2 + INPUTS, ("first", "second")[place % 2]
+        return f"{_CELL_NAMES[cell]}: {operations[operation]} on the {which} edge into node {node}"
+    edges = [(source, node) for node in range(INPUTS, INPUTS + NODES) for source in range(node)]
+    return f"{_CELL_NAMES[cell]}: {edge_name(operations[operation], *edges[place - CELL_EDGES])}"
 
 
 @kernel

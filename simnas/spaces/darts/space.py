@@ -10,6 +10,7 @@ from simnas.spaces.base import Diagram, Gene
 from simnas.spaces.darts.features import (
     EXTENSION_START,
     FEATURE_COUNT,
+    feature_name,
     feature_table,
     measure_table,
 )
@@ -149,6 +150,9 @@ class DartsSpace(KeyedSpace):
 
     def feature_table(self, cells: Sequence[DartsCell]) -> Ints:
         return feature_table(self.keys(cells))
+
+    def feature_names(self, cell: DartsCell) -> list[str]:
+        return [feature_name(bit, OPERATIONS) for bit in self.features(cell)]
 
     def measures(self, cells: Sequence[DartsCell]) -> Levels:
         return measure_table(self.keys(cells), _SETS)

@@ -21,6 +21,7 @@ from simnas.spaces.nb101.graph import (
     predecessors,
 )
 from simnas.spaces.nb101.size import parameter_count
+from simnas.spaces.wording import degree_name, path_name, sequence_numbered
 from simnas.support.arrays import Ints, Levels
 from simnas.support.jit import kernel
 
@@ -37,6 +38,19 @@ NO_PATH = -1
 _MOST_PATHS = 8  # Nine edges allow no more.
 _MOST_FEATURES = _MOST_PATHS + 2 * 5 + 2  # Five operations have two degrees each, and the ends one.
 _FEWEST_PARAMETERS = 2e5  # The measure of size starts here, just below the smallest network.
+
+_SHORT_NAMES = ("conv3x3", "conv1x1", "maxpool3x3")  # in the order of their codes
+
+
+def feature_name(bit: int) -> str:
+    """Return what a bit stands for, in words."""
+    if bit < IN_DEGREES:
+        return path_name(sequence_numbered(bit, _SHORT_NAMES))
+    groups = [(name, side) for side in ("in", "out") for name in _SHORT_NAMES]
+    groups += [("input", "out"), ("output", "in")]
+    group, degree_less_one = divmod(bit - IN_DEGREES, _DEGREES)
+    name, side = groups[group]
+    return degree_name(name, degree_less_one + 1, side)
 
 
 @kernel

@@ -12,7 +12,13 @@ from simnas.spaces.base import Diagram, Gene
 from simnas.spaces.graph_measures import operation_sets
 from simnas.spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
 from simnas.spaces.keyed import KeyedCell, KeyedSpace
-from simnas.spaces.nb101.features import FEATURE_COUNT, IN_DEGREES, feature_table, measure_table
+from simnas.spaces.nb101.features import (
+    FEATURE_COUNT,
+    IN_DEGREES,
+    feature_name,
+    feature_table,
+    measure_table,
+)
 from simnas.spaces.nb101.graph import (
     CONV1X1,
     CONV3X3,
@@ -156,6 +162,9 @@ class Space101(KeyedSpace):
 
     def feature_table(self, cells: Sequence[Cell101]) -> Ints:
         return feature_table(self.keys(cells))
+
+    def feature_names(self, cell: Cell101) -> list[str]:
+        return list(map(feature_name, self.features(cell)))
 
     def measures(self, cells: Sequence[Cell101]) -> Levels:
         return measure_table(self.keys(cells), _SETS)

@@ -91,6 +91,9 @@ class Choice(Scalar):
         bits = indices % self._kinds * _BITS_OF_AN_OPTION + np.arange(_BITS_OF_AN_OPTION)
         return np.where(indices < 0, NO_FEATURE, bits)
 
+    def feature_names(self, name: str, state: Option) -> list[str]:
+        return super().feature_names(name, state) if self.ordered else [f"{name} = {state}"]
+
     def measures(self, states: Sequence[Option | None]) -> Levels:
         if self.ordered:
             return super().measures(states)

@@ -66,6 +66,9 @@ class Parameter(ABC):
     def feature_table(self, states: Sequence[State | None]) -> Ints: ...
 
     @abstractmethod
+    def feature_names(self, name: str, state: State) -> list[str]: ...
+
+    @abstractmethod
     def measures(self, states: Sequence[State | None]) -> Levels: ...
 
     @abstractmethod

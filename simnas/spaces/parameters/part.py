@@ -59,6 +59,9 @@ class Part(Parameter):
     def feature_table(self, states: Sequence[Cell | None]) -> Ints:
         return _rows(self.space.feature_table(self._filled(states)), states, NO_FEATURE)
 
+    def feature_names(self, name: str, state: Cell) -> list[str]:
+        return [f"{name}: {feature}" for feature in self.space.feature_names(state)]
+
     def measures(self, states: Sequence[Cell | None]) -> Levels:
         return _rows(self.space.measures(self._filled(states)), states, 0)
 

@@ -5,6 +5,7 @@ parameter's own scale. Even a continuous range has such a row, but a very fine o
 """
 
 from abc import abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from math import nan
@@ -14,6 +15,7 @@ import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Gene
 from simnas.spaces.parameters.parameter import Parameter, State
+from simnas.spaces.wording import span_name
 from simnas.support.arrays import Floats, Ints, Levels
 
 _MOST_HALVINGS = 6  # The finest bin that is a feature is a 64th of the range.
@@ -91,6 +93,22 @@ class Scalar(Parameter):
         bins = 2 << np.arange(self._halvings)
         bits = bins - 2 + np.minimum(np.floor(positions * bins), bins - 1)
         return np.where(np.isnan(bits), NO_FEATURE, bits).astype(np.int64)
+
+    def feature_names(self, name: str, state: State) -> list[str]:
+        """Name each of a value's bins by the least and the greatest value in it."""
+
+        def first_index_from(position: float) -> int:
+            indices = range(self._count)
+            return bisect_left(indices, position, key=lambda at: self.position(self.state_at(at)))
+
+        names = []
+        for halvings in range(1, self._halvings + 1):
+            bins = 2**halvings
+            own = min(int(self.position(state) * bins), bins - 1)
+            low = first_index_from(own / bins)
+            high = self._last if own == bins - 1 else first_index_from((own + 1) / bins) - 1
+            names.append(span_name(name, self.state_at(low), self.state_at(high)))
+        return list(dict.fromkeys(names))
 
     def measures(self, states: Sequence[State | None]) -> Levels:
         """Return how much of each stretch of the range lies below the value, and how much above."""

@@ -132,6 +132,13 @@ class ParameterSpace(BatchedSpace):
         # Sorting from high to low moves the padding to the end of each row.
         return -np.sort(-np.hstack(tables), axis=1)
 
+    def feature_names(self, cell: Configuration) -> list[str]:
+        return [
+            feature
+            for name in cell
+            for feature in self._parameters[name].feature_names(name, cell.state(name))
+        ]
+
     def measures(self, cells: Sequence[Configuration]) -> Levels:
         return np.hstack([kind.measures(states) for _, kind, states in self._columns(cells)])
 

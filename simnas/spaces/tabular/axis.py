@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, Gene
+from simnas.spaces.wording import span_name
 from simnas.support.arrays import Flags, Floats, Ints
 from simnas.support.errors import InputError, excerpt
 
@@ -86,6 +87,19 @@ class Axis:
         bits[:numbers, _THRESHOLDS] = 2 * _THRESHOLDS + np.rint(heights * (bins - 1))
         bits[numbers:, :_FEATURES_OF_A_NAME] = bits.max() + 1 + np.arange(_FEATURES_OF_A_NAME)
         return bits
+
+    def feature_names(self, pick: int) -> list[str]:
+        """Return an option's features in words: its side of each threshold, and its bin."""
+        if pick == self.blank:
+            return [f"{self.name} is inactive"]
+        if not self.is_ordered:
+            return [f"{self.name} = {self.options[pick]}"]
+        bits = self.features()
+        names = []
+        for shares_bit in (bits == bits[pick]).T:
+            low, high = (self.options[at] for at in np.flatnonzero(shares_bit)[[0, -1]])
+            names.append(span_name(self.name, low, high))
+        return list(dict.fromkeys(names))
 
     def pick(self, value: Any) -> int:
         """Return the position of the option that is given as itself or as its text."""

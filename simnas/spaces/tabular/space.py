@@ -169,6 +169,10 @@ class TableSpace(BatchedSpace):
         width = self.dimensions * self._bits.shape[1]
         return self._bits[picks + self._first_options].reshape(len(cells), width)
 
+    def feature_names(self, cell: Row) -> list[str]:
+        picked = zip(self._axes, self._picks[self.place(cell)].tolist(), strict=True)
+        return [name for axis, pick in picked for name in axis.feature_names(pick)]
+
     def coordinates(self, cells: Sequence[Row]) -> Coordinates:
         places = list(map(self.place, cells))
         numbers, categories, parts = self._coordinates

@@ -84,6 +84,9 @@ class Subspace(BatchedSpace):
         places = near_rows(self._distances(cell), self._cells.index(cell))
         return [self._cells[place] for place in places.tolist()]
 
+    def feature_names(self, cell: Cell) -> list[str]:
+        return self.whole.feature_names(cell)
+
     def feature_table(self, cells: Sequence[Cell]) -> Ints:
         return self.whole.feature_table(cells)
 

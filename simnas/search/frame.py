@@ -1,0 +1,110 @@
+"""A search's trials as a table. It reads cells or their texts, and runs no kernel."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simnas.search.trials import Trial
+from simnas.spaces.base import Cell
+from simnas.spaces.identities import scalars_of
+from simnas.spaces.options import label_of, plain_value
+from simnas.spaces.parameters.choice import Choice
+
+
+def trial_frame(trials: Sequence[Trial], identity: str) -> pd.DataFrame:
+    """Return a row for each trial of a search in the space with that identity.
+
+    A parameter or metric whose name is taken gets "parameter_" or "metric_" in front of it.
+    """
+
+    def column(field: str, dtype: str | None) -> pd.Series:
+        return pd.Series([getattr(trial, field) for trial in trials], dtype=dtype)
+
+    first = {
+        "number": column("number", "Int64"),
+        "state": column("state", "str"),
+        "value": column("value", "float64"),
+    }
+    last = {
+        "step": _typed([max(dict(trial.curve), default=None) for trial in trials]),
+        "seconds": column("seconds", "float64"),
+        "started": pd.to_datetime(column("started", "float64"), unit="s", utc=True),
+        "ended": pd.to_datetime(column("ended", "float64"), unit="s", utc=True),
+        "worker": _typed([trial.worker for trial in trials]),
+        "error": column("error", "object"),
+    }
+    parameters = parameter_columns([trial.cell for trial in trials], identity)
+    metrics = _columns([trial.metrics for trial in trials])
+    if "value" in metrics and all(
+        trial.metrics.get("value", trial.value) == trial.value for trial in trials
+    ):
+        del metrics["value"]  # That column is there already.
+
+    middle: dict[str, pd.Series] = {}
+    for prefix, columns in (("parameter_", parameters), ("metric_", metrics)):
+        for own_name, values in columns.items():
+            name, taken = own_name, {*first, *last, *middle}
+            while name in taken or (name != own_name and (name in parameters or name in metrics)):
+                name = prefix + name
+            middle[name] = values
+    return pd.DataFrame(first | middle | last)
+
+
+def parameter_columns(cells: Sequence[Cell], identity: str) -> dict[str, pd.Series]:
+    """Return the values of each parameter, which are blank where it is inactive.
+
+    A part is its text. So is a cell that has no named parameters, in the one column "cell".
+    """
+    scalars = scalars_of(identity)
+    rows = [_assignments(str(cell)) for cell in cells]
+    if None in rows:
+        return {"cell": pd.Series(list(map(str, cells)), dtype="str")}
+    # An option such as "1" may be text, which its label does not show.
+    texts = {
+        name: {option for option in scalar.options if isinstance(option, str)}
+        for name, scalar in scalars.items()
+        if isinstance(scalar, Choice)
+    }
+
+    def value_of(cell: Cell, name: str, label: str) -> Any:
+        is_text = isinstance(cell, Mapping) and isinstance(cell.get(name), str)
+        return label if is_text or label in texts.get(name, ()) else plain_value(label)
+
+    values = [
+        {name: value_of(cell, name, label) for name, label in (row or {}).items()}
+        for cell, row in zip(cells, rows, strict=True)
+    ]
+    return _columns(values, first_names=list(scalars))
+
+
+def _assignments(text: str) -> dict[str, str] | None:
+    """Return the labels in a text like `rate=0.1 depth=2`, or None if it is of another kind."""
+    with suppress(ValueError):
+        is_quoted = any(mark in text for mark in "'\"\\")
+        words = shlex.split(text) if is_quoted else text.split(" ")  # The latter is far quicker.
+        labels = dict(word.split("=", 1) for word in words)
+        if len(labels) == len(words) and shlex.join(words) == text:
+            return labels
+    return None
+
+
+def _columns(
+    rows: Sequence[Mapping[str, Any]], first_names: Sequence[str] = ()
+) -> dict[str, pd.Series]:
+    names = dict.fromkeys([*first_names, *(name for row in rows for name in row)])
+    return {label_of(name): _typed([row.get(name) for row in rows]) for name in names}
+
+
+def _typed(values: list[Any]) -> pd.Series:
+    """Return a column in which whole numbers and truth values stay so beside a blank (None)."""
+    kinds = {type(value) for value in values if value is not None}
+    limits = np.iinfo(np.int64)
+    if kinds == {int} and not all(limits.min <= (value or 0) <= limits.max for value in values):
+        return pd.Series(values, dtype=object)
+    if None in values and kinds in ({int}, {bool}):
+        return pd.Series(values, dtype="Int64" if kinds == {int} else "boolean")
+    return pd.Series(values, dtype=None if kinds else "float64")
