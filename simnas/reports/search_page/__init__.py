@@ -1,0 +1,1 @@
+"""A view of one search: `page` writes report.html, `charts` draws for it, `words` has its texts."""

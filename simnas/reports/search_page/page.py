@@ -1,0 +1,135 @@
+"""Writes a search's report.html: one file, which needs no network."""
+
+import warnings
+from base64 import b64encode
+from collections import Counter
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import pandas as pd
+from jinja2 import Environment
+from matplotlib.figure import Figure
+
+from simnas.pictures.cell_diagram import draw_cell
+from simnas.pictures.similarity_map import draw_nearest
+from simnas.pictures.style import LOOK
+from simnas.reports.search_page.charts import COLOURS, Charts
+from simnas.reports.search_page.words import headline, shown_frame, spelled, state_counts
+from simnas.search.importance import importance_of
+from simnas.search.snapshot import Snapshot
+from simnas.support.errors import InputError
+from simnas.support.files import replacing
+from simnas.version import VERSION
+
+_TEMPLATE = Path(__file__).with_suffix(".html")
+_MOST_SHARES, _MOST_PARAMETERS, _MOST_ERRORS = 15, 24, 5
+_DOTS_PER_INCH = 170
+
+
+def write_search_report(snapshot: Snapshot, path: Path) -> None:
+    """Write the report of a search, whose `snapshot()` a `Search` and a read journal both give."""
+    with mpl.rc_context(LOOK), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name in full.
+        content = _content(snapshot)
+    environment = Environment(autoescape=True, trim_blocks=True)
+    text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(content)
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def _content(snapshot: Snapshot) -> dict[str, Any]:
+    charts = Charts(snapshot)
+    try:
+        importance, no_importance = importance_of(snapshot), ""
+    except InputError as error:
+        importance, no_importance = None, str(error)
+    shares = importance.shares if importance else {}
+    names = [name for name in snapshot.parameters if not _is_whole_cell(snapshot, name)]
+    names.sort(key=lambda name: -shares.get(name, 0))
+    panels = {name: _image(charts.parameter(name)) for name in names[:_MOST_PARAMETERS]}
+    errors = Counter(trial.error for trial in snapshot.trials if trial.state == "failed")
+    return {
+        "headline": headline(snapshot),
+        "objective": snapshot.objective,
+        "counts": state_counts(snapshot),
+        "colours": COLOURS,
+        "best": _best(snapshot),
+        "progress": _image(charts.progress()),
+        "curves": _image(charts.curves()),
+        "importance": importance,
+        "no_importance": no_importance,
+        "shares": list(shares.items())[:_MOST_SHARES],
+        "panels": {name: image for name, image in panels.items() if image},
+        "parameters_left_out": len(names[_MOST_PARAMETERS:]),
+        "timeline": _image(charts.timeline()),
+        "network": _image(_network(snapshot)),
+        "lacks_space": snapshot.parsed is None,
+        "errors": errors.most_common(_MOST_ERRORS),
+        "table": _table(snapshot),
+        "identity": snapshot.identity,
+        "version": VERSION,
+    }
+
+
+def _is_whole_cell(snapshot: Snapshot, name: str) -> bool:
+    """Say whether a column holds the texts of graphs, which no axis could order."""
+    cells = snapshot.parsed[1] if snapshot.parsed else []
+    if len(snapshot.parameters) == 1 and snapshot.trials:
+        return str(snapshot.parameters[name].iloc[0]) == str(snapshot.trials[0].cell)
+    return any(hasattr(cell.get(name), "diagrams") for cell in cells if hasattr(cell, "get"))
+
+
+def _best(snapshot: Snapshot) -> dict[str, Any] | None:
+    if not snapshot.ranking:
+        return None
+    best = snapshot.ranking[0]
+    place = snapshot.trials.index(best)
+    values = {name: spelled(column.iloc[place]) for name, column in snapshot.parameters.items()}
+    cell = snapshot.parsed[1][place] if snapshot.parsed else None
+    is_graph = cell is not None and hasattr(cell, "diagrams") and cell.diagrams()
+    return {
+        "parameters": {name: text for name, text in values.items() if text},
+        "metrics": {name: spelled(value) for name, value in best.metrics.items()},
+        "text": str(best.cell),
+        "picture": _image(draw_cell(cell)) if is_graph else None,
+    }
+
+
+def _network(snapshot: Snapshot) -> Figure | None:
+    if snapshot.parsed is None or len(snapshot.ranking) < 2:
+        return None
+    space, cells = snapshot.parsed
+    pairs = zip(snapshot.trials, cells, strict=True)
+    complete = [replace(trial, cell=cell) for trial, cell in pairs if trial.state == "complete"]
+    return draw_nearest(space, complete, snapshot.direction)
+
+
+def _table(snapshot: Snapshot) -> dict[str, Any]:
+    """Return the trials, from the best. Sorting uses each column's order, not its rounded text."""
+    frame = shown_frame(snapshot)
+    places = {trial: place for place, trial in enumerate(snapshot.trials)}
+    order = list(dict.fromkeys([*map(places.get, snapshot.ranking), *places.values()]))
+    frame = frame.iloc[order]
+    texts = [list(map(spelled, frame[name].tolist())) for name in frame]
+    return {
+        "columns": list(frame),
+        "rows": list(zip(*texts, strict=True)),
+        "ranks": [_ranks(frame[name]) for name in frame],
+    }
+
+
+def _ranks(column: pd.Series) -> list[int]:
+    """Return each value's rank from 1, or 0 for a blank."""
+    comparable = column if column.dtype.kind in "ifb" else column.map(str, na_action="ignore")
+    return comparable.rank(method="dense").fillna(0).astype(int).tolist()
+
+
+def _image(figure: Figure | None) -> dict[str, Any] | None:
+    if figure is None:
+        return None
+    figure.savefig(buffer := BytesIO(), format="png", dpi=_DOTS_PER_INCH)
+    width, height = (figure.get_size_inches() * 104).round().astype(int).tolist()
+    return {"png": b64encode(buffer.getvalue()).decode(), "width": width, "height": height}

@@ -1,0 +1,109 @@
+"""A search at one moment, as its table, its importances and its report read it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from math import isfinite, nan
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from simnas.search.frame import parameter_columns
+from simnas.search.history import SIGNS
+from simnas.search.trials import Trial
+from simnas.spaces.base import Cell, Space
+from simnas.spaces.identities import scalars_of, space_of
+from simnas.spaces.parameters.ranges import Range
+from simnas.support.arrays import Floats
+from simnas.support.errors import InputError
+
+_LEAST_LOG_RATIO = 8
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Every trial of a search, whether it comes from a `Search` or from a journal alone."""
+
+    trials: Sequence[Trial]
+    identity: str
+    direction: str
+    own_space: Space | None = None
+    """Without it, the trials' cells are text."""
+
+    @cached_property
+    def parameters(self) -> dict[str, pd.Series]:
+        """The value of each parameter in each trial, as `to_frame` has them."""
+        return parameter_columns([trial.cell for trial in self.trials], self.identity)
+
+    @cached_property
+    def parsed(self) -> tuple[Space, list[Cell]] | None:
+        """The space and each trial's cell, or None if a journal does not suffice to make them."""
+        if self.own_space is not None:
+            return self.own_space, [trial.cell for trial in self.trials]
+        if (space := space_of(self.identity)) is not None:
+            with suppress(InputError):  # The space has changed since the journal was begun.
+                return space, [space.cell(trial.cell) for trial in self.trials]
+        return None
+
+    @cached_property
+    def ranking(self) -> list[Trial]:
+        """The complete trials, from the best."""
+        complete = [trial for trial in self.trials if trial.state == "complete"]
+        return sorted(complete, key=lambda trial: -SIGNS[self.direction] * (trial.value or 0))
+
+    @cached_property
+    def objective(self) -> str:
+        """The name of the metric that is the trials' value, or else "value"."""
+        for name in self.ranking[0].metrics if self.ranking else ():
+            if all(trial.metrics.get(name, trial.value) == trial.value for trial in self.ranking):
+                return name
+        return "value"
+
+    @cached_property
+    def final_values(self) -> Floats:
+        """Each trial's value, or NaN. A stopped trial has an estimate of its final one.
+
+        That is its last value plus the median change of the complete trials from that step on.
+        """
+        changes: dict[float, list[float]] = {}
+        for trial in self.ranking:
+            for step, value in finite_curve(trial):
+                changes.setdefault(step, []).append((trial.value or 0) - value)
+        usual_change = {step: median(amounts) for step, amounts in changes.items()}
+
+        def final_value(trial: Trial) -> float | None:
+            if trial.state == "complete":
+                return trial.value
+            shared = [(step, value) for step, value in finite_curve(trial) if step in usual_change]
+            if trial.state == "stopped" and shared:
+                step, value = shared[-1]
+                return value + usual_change[step]
+            return nan
+
+        return np.array(list(map(final_value, self.trials)), np.float64)
+
+    def is_logarithmic(self, name: str) -> bool:
+        """Say whether a numeric parameter was declared so, or else is spread more evenly so."""
+        if isinstance(scalar := scalars_of(self.identity).get(name), Range):
+            return scalar.log and bool((self.parameters[name].dropna() > 0).all())
+        values = np.unique(self.parameters[name].dropna().to_numpy(np.float64))
+        if len(values) < 3 or values[0] <= 0 or values[-1] < _LEAST_LOG_RATIO * values[0]:
+            return False
+        evenly = np.arange(len(values))
+        return bool(np.corrcoef(evenly, np.log(values))[0, 1] > np.corrcoef(evenly, values)[0, 1])
+
+    def numbers(self, name: str) -> Floats | None:
+        """Return a parameter's values, with NaN where it is inactive, if they are all numbers."""
+        column = self.parameters[name]
+        if column.dtype.kind not in "if":
+            return None
+        numbers = column.to_numpy(np.float64, na_value=nan)
+        return None if np.isinf(numbers).any() else numbers
+
+
+def finite_curve(trial: Trial) -> list[tuple[float, float]]:
+    """Return the step and value of each of a trial's reports, less any at which it diverged."""
+    points = sorted(dict(trial.curve).items())
+    return [(step, value) for step, value in points if value is not None and isfinite(value)]
