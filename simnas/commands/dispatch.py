@@ -8,6 +8,7 @@ SUBCOMMANDS = {
     "compare": "simnas.commands.compare:compare_main",
     "images": "simnas.commands.images:images_main",
     "pretrain": "simnas.commands.pretrain:pretrain_main",
+    "show": "simnas.commands.show:show_main",
 }
 
 

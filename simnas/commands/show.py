@@ -1,4 +1,4 @@
-"""Show a search from its journal: a table of the best trials, and report.html beside the journal."""
+"""Show a search from its journal: a table of the best trials, and report.html beside it."""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from simnas.commands.parser import Parser, user_path, whole_number
 from simnas.reports.search_page.words import headline, shown_frame, spelled, state_counts
-from simnas.search.reading import read_journal
+from simnas.search.journal_reader import read_journal
 from simnas.search.snapshot import Snapshot
 from simnas.support.errors import InputError
 

@@ -4,12 +4,13 @@ import logging
 import uuid
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
+from copy import copy
 from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
 from threading import RLock
 from time import time
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
@@ -56,6 +57,7 @@ from simnas.search.parallel_run import ParallelRun
 from simnas.search.replay import last_start, replay, taught
 from simnas.search.stopping import Stopping
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
+from simnas.search.viewing import Viewable
 from simnas.search.workers.choice import choose_workers
 from simnas.search.workers.task import Task
 from simnas.spaces import get_space
@@ -63,13 +65,16 @@ from simnas.spaces.base import Cell, Space
 from simnas.support.errors import InputError
 from simnas.support.users_code import with_full_path
 
+if TYPE_CHECKING:
+    from simnas.search.snapshot import Snapshot
+
 Value = float | Mapping[str, Any]
 """The objective's value, or a mapping of metrics that has it."""
 
 _log = logging.getLogger("simnas")
 
 
-class Search:
+class Search(Viewable):
     """Chooses which cell to train next. No cell is asked for twice, unless it is retried.
 
     Either give `run` your training function, or call `ask` and `tell` from a loop of your own.
@@ -366,6 +371,14 @@ class Search:
         run = ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
         run.spend(progress)
         return self.best
+
+    def snapshot(self) -> "Snapshot":
+        from simnas.search.snapshot import Snapshot  # It imports pandas, which is slow.
+
+        with self._lock:
+            trials = list(map(copy, [*self.earlier, *self._history.asked.values()]))
+        space = self.space
+        return Snapshot(trials, space.identity, self.objective_name, self.direction, space)
 
     def close(self) -> None:
         """Let another process open the journal. Ending the process does so too."""

@@ -30,7 +30,7 @@ def trial_frame(trials: Sequence[Trial], identity: str) -> pd.DataFrame:
         "value": column("value", "float64"),
     }
     last = {
-        "step": _typed([max(dict(trial.curve), default=None) for trial in trials]),
+        "step": _typed([trial.curve[-1][0] if trial.curve else None for trial in trials]),
         "seconds": column("seconds", "float64"),
         "started": pd.to_datetime(column("started", "float64"), unit="s", utc=True),
         "ended": pd.to_datetime(column("ended", "float64"), unit="s", utc=True),

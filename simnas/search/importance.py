@@ -34,7 +34,7 @@ class Importance(NamedTuple):
     results: int
     """How many trials the trees learnt from."""
     agreement: float
-    """The rank correlation of those trials' values with the predictions of trees that lacked them."""
+    """The rank correlation of their values with the predictions of trees that lacked them."""
 
     @property
     def is_reliable(self) -> bool:
@@ -156,7 +156,7 @@ def _effects(
 
 
 def _drawn(factor: Factor, spread: Ints, count: int, rng: np.random.Generator) -> Floats:
-    """Draw a parameter evenly from its range or its options, and a feature as often as it occurs."""
+    """Draw a parameter evenly from its range or options, and a feature as often as it occurs."""
     if factor.is_feature:
         return rng.choice(factor.columns[spread], count)
     seen = np.unique(factor.columns, axis=0)

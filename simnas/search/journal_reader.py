@@ -2,15 +2,20 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simnas.search.events import Header
 from simnas.search.history import History
 from simnas.search.journal import parse
 from simnas.search.trials import Trial
+from simnas.search.viewing import Viewable
 from simnas.support.errors import InputError
 
+if TYPE_CHECKING:
+    from simnas.search.snapshot import Snapshot
 
-class JournalView:
+
+class JournalView(Viewable):
     """A search as its journal held it when it was read. Each trial's `cell` is the cell's text."""
 
     def __init__(self, path: Path, header: Header, history: History) -> None:
@@ -33,6 +38,12 @@ class JournalView:
     def merit(self, trial: Trial) -> float:
         """Return a trial's value with the sign that makes higher better, or NaN if it has none."""
         return self._history.merit(trial)
+
+    def snapshot(self) -> "Snapshot":
+        from simnas.search.snapshot import Snapshot  # It imports pandas, which is slow.
+
+        trials = [*self.earlier, *self._history.asked.values()]
+        return Snapshot(trials, self.space_identity, self.objective_name, self.direction)
 
 
 def read_journal(path: str | PathLike[str]) -> JournalView:

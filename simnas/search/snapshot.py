@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite, nan
-from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -28,6 +27,8 @@ class Snapshot:
 
     trials: Sequence[Trial]
     identity: str
+    objective: str
+    """The name of the metric that a trial's value is."""
     direction: str
     own_space: Space | None = None
     """Without it, the trials' cells are text."""
@@ -54,35 +55,10 @@ class Snapshot:
         return sorted(complete, key=lambda trial: -SIGNS[self.direction] * (trial.value or 0))
 
     @cached_property
-    def objective(self) -> str:
-        """The name of the metric that is the trials' value, or else "value"."""
-        for name in self.ranking[0].metrics if self.ranking else ():
-            if all(trial.metrics.get(name, trial.value) == trial.value for trial in self.ranking):
-                return name
-        return "value"
-
-    @cached_property
     def final_values(self) -> Floats:
-        """Each trial's value, or NaN. A stopped trial has an estimate of its final one.
-
-        That is its last value plus the median change of the complete trials from that step on.
-        """
-        changes: dict[float, list[float]] = {}
-        for trial in self.ranking:
-            for step, value in finite_curve(trial):
-                changes.setdefault(step, []).append((trial.value or 0) - value)
-        usual_change = {step: median(amounts) for step, amounts in changes.items()}
-
-        def final_value(trial: Trial) -> float | None:
-            if trial.state == "complete":
-                return trial.value
-            shared = [(step, value) for step, value in finite_curve(trial) if step in usual_change]
-            if trial.state == "stopped" and shared:
-                step, value = shared[-1]
-                return value + usual_change[step]
-            return nan
-
-        return np.array(list(map(final_value, self.trials)), np.float64)
+        """Each trial's value, or NaN. A stopped trial has its stopper's estimate of that."""
+        values = [trial.estimate if trial.value is None else trial.value for trial in self.trials]
+        return np.array(values, np.float64)
 
     def is_logarithmic(self, name: str) -> bool:
         """Say whether a numeric parameter was declared so, or else is spread more evenly so."""
@@ -105,5 +81,4 @@ class Snapshot:
 
 def finite_curve(trial: Trial) -> list[tuple[float, float]]:
     """Return the step and value of each of a trial's reports, less any at which it diverged."""
-    points = sorted(dict(trial.curve).items())
-    return [(step, value) for step, value in points if value is not None and isfinite(value)]
+    return [(step, value) for step, value in trial.curve if isfinite(value)]
