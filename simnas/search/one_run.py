@@ -84,8 +84,9 @@ class OneRun:
     def tell(self, trial: Trial, result: Result) -> None:
         self._finish(trial, self._outcomes.pop(trial))
         # Trials that other threads or processes have told in the meantime count too.
-        spent = self._spent()
-        self._account.queries, self._account.seconds = spent.queries, spent.seconds
+        if self._search._history.finished_count != self._account.queries:
+            spent = self._spent()
+            self._account.queries, self._account.seconds = spent.queries, spent.seconds
         if trial.error:
             self._stop_at_long_row()
 

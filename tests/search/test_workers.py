@@ -215,3 +215,22 @@ def test_workers_that_die_as_they_load_fail_no_trial():
 def test_wrong_arguments_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         Search(SPACE, "rs").run(lambda cell: 1, queries=1, **arguments)
+
+
+def test_deaths_on_loading_fail_one_trial_once_the_objective_is_known_to_load(tmp_path):
+    flag = tmp_path / "fatal"
+
+    def objective(cell):
+        flag.touch()
+        os._exit(1)
+
+    class FatalLater:
+        def __call__(self, cell):
+            return 1
+
+        def __reduce__(self):
+            return lambda: os._exit(9) if flag.exists() else objective, ()
+
+    search = Search(SPACE, "rs")
+    search.run(FatalLater(), queries=2, timeout=60)
+    assert [trial.error[-6:] for trial in search.trials] == ["code 1", "code 9"]

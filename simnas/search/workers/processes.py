@@ -100,6 +100,7 @@ class ProcessWorkers:
         self._environments = environments
         self._timeout = inf if timeout is None else timeout
         self._keeper: Keeper | None = None
+        self._has_loaded = False  # Once one worker is ready, the objective is known to load.
         self._workers: dict[int, _Worker] = {}  # A worker's place decides its device.
         self._last_look = monotonic()
 
@@ -183,7 +184,7 @@ class ProcessWorkers:
             case Born():
                 worker.send(self._task)
             case Ready():
-                worker.is_ready = True
+                worker.is_ready = self._has_loaded = True
                 worker.begin()
             case Step():
                 worker.send(self._report(worker.trial, *message))
@@ -195,9 +196,10 @@ class ProcessWorkers:
         dead = self._workers.pop(place)
         dead.kill()
         how = _describe_exit(dead.process.exitcode)
-        if dead.is_ready:
+        is_last_start = dead.false_starts + 1 >= _MOST_FALSE_STARTS
+        if dead.is_ready or (is_last_start and self._has_loaded):
             return Outcome.of_error(f"its process {how}", monotonic() - dead.since)
-        if dead.false_starts + 1 >= _MOST_FALSE_STARTS:
+        if is_last_start:
             raise InputError(
                 f"{_MOST_FALSE_STARTS} workers in a row died while they loaded the objective, and "
                 f"the last {how}. Check what its modules do on import, or use fewer jobs"
