@@ -131,7 +131,7 @@ class Search(Viewable):
         self._history: History = History(
             uuid.uuid4().hex, checked_objectives(objectives, direction)
         )
-        self.direction = self._history.direction
+        self.direction: str = self._history.direction
         self.steps = None if steps is None else int(steps)
         self._stopping: Stopping = Stopping(make_stopper(stopper, self.steps), self.steps)
         self._restarted: set[int] = set()  # These trials may go back to an earlier step, once.

@@ -62,6 +62,7 @@ class ExecutorWorkers:
             if self._has_threads:
                 future = self._executor.submit(self._train_in_thread, trial)
             else:
+                assert isinstance(self._task, Parcel)
                 parcel = Parcel.of(f"the cell {trial.cell}", trial)
                 future = self._executor.submit(_train_afar, self._task, parcel, self._timeout)
         except RuntimeError as error:  # It is broken, or was shut down.
