@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import os
 import re
 import runpy
 import shlex
@@ -9,6 +10,7 @@ import shutil
 import socket
 import sys
 import tomllib
+from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
@@ -75,7 +77,7 @@ def small_budget(command):
     """Return the options that make the command quick. A later option overrides an earlier one."""
     if command in ("python search_images.py", "python pretrain.py"):
         return "--help"  # A sentence only names these, without their required arguments.
-    if re.fullmatch(r"(python -m )?simnas (compare|images|pretrain)", command):
+    if re.fullmatch(r"(python -m )?simnas \w+", command):
         return "--help"
     if "simnas compare" in command:
         return "--jobs 1 --seeds 2" if "few-shot" in command else "--jobs 1 --seeds 2 --queries 12"
@@ -95,6 +97,12 @@ def small_budget(command):
     if "--study" in command or "--algorithms" in command:
         return options
     return f"{options} --figures {18 if '--bench 301' in command else 17}"
+
+
+def with_small_budget(command):
+    ours, dashes, script = command.partition(" -- ")
+    options = "--trials 1 --jobs 1" if script else small_budget(command)
+    return f"{ours} {options}{dashes}{script}"
 
 
 def run(command, monkeypatch):
@@ -143,6 +151,14 @@ def write_comparison(folder):
     (folder / "suite.toml").write_text(code_blocks(page, "toml")[0])
 
 
+def write_script(folder):
+    """Write the space and a script for the page on tuning, and copy its example."""
+    page = ROOT / "docs/tune.md"
+    (folder / "space.toml").write_text(code_blocks(page, "toml")[0])
+    (folder / "train.py").write_text(f"print({code_blocks(page, 'text')[0]!r})")
+    shutil.copytree(ROOT / "examples/tune_digits", folder / "examples/tune_digits")
+
+
 @pytest.fixture(scope="module")
 def stand_ins(tmp_path_factory, space):
     """A folder with made-up data under the names that the commands use."""
@@ -151,6 +167,7 @@ def stand_ins(tmp_path_factory, space):
     write_table(folder / "mean_test.csv.gz", "test", cells)  # A search needs the whole space.
     write_table(folder / "validation_sample.csv.gz", "valid", cells[::900])
     write_comparison(folder)
+    write_script(folder)
     write_images(folder / "photos")
     write_images(folder / "cifar-10-batches-bin")
     return folder
@@ -185,9 +202,11 @@ def runnable_commands(page):
 def test_the_commands_run(page, stand_ins, small_pools, tmp_path, monkeypatch):
     shutil.copytree(stand_ins, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    # A script's `python` is then this one, as in an activated environment.
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for command in runnable_commands(page):
         assert not re.search("--download|--scheduler", command), "list it in ONLY_PARSED"
-        assert run(f"{command} {small_budget(command)}", monkeypatch) == 0, command
+        assert run(with_small_budget(command), monkeypatch) == 0, command
 
 
 class Parsed(BaseException):

@@ -19,6 +19,7 @@ REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
 COMMANDS = {
     "simnas": simnas.main,
     "simnas compare": lambda arguments: simnas.main(["compare", *arguments]),
+    "simnas tune": lambda arguments: simnas.main(["tune", *arguments]),
     "simnas-images": simnas.images_main,
     "simnas-pretrain": simnas.pretrain_main,
 }

@@ -1,7 +1,8 @@
 """The options of `run_all.py`. This imports no Numba, so that --help answers at once."""
 
-from argparse import Namespace
+from argparse import Namespace, RawDescriptionHelpFormatter
 
+from simnas.commands.dispatch import SUBCOMMANDS
 from simnas.commands.parser import (
     Parser,
     algorithm_names,
@@ -15,14 +16,22 @@ from simnas.commands.shared_options import (
 )
 from simnas.support.errors import InputError
 
-_DESCRIPTION = """Regenerate the figures of "Novel Surrogate Measures Based on a Similarity Network
-for Neural Architecture Search" (Kuş, Akkan and Gülcü), and those of CATE (Yan et al.)."""
-_SUBCOMMANDS = """Installed, or as python -m simnas, there are also subcommands: compare, for any
-algorithm on any table; images; and pretrain. Each has its own --help."""
+_DESCRIPTION = """\
+subcommands, each with its own --help (in a clone: python -m simnas NAME):
+{subcommands}
+
+Without one, this regenerates the figures of "Novel Surrogate Measures Based on
+a Similarity Network for Neural Architecture Search" (Kuş, Akkan and Gülcü), and
+those of CATE (Yan et al.)."""
 
 
 def make_parser() -> Parser:
-    parser = Parser(description=_DESCRIPTION, epilog=_SUBCOMMANDS, allow_abbrev=False)
+    lines = [f"  simnas {name:<10}{command.summary}" for name, command in SUBCOMMANDS.items()]
+    parser = Parser(
+        description=_DESCRIPTION.format(subcommands="\n".join(lines)),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
     _add_scores(parser)
     _add_runs(parser)
     _add_output(parser)

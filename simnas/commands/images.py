@@ -9,7 +9,7 @@ from simnas.support.errors import require_extra
 
 def make_parser() -> Parser:
     """Return the command's parser. Each help text ends with the default, in brackets."""
-    parser = Parser(description=__doc__, allow_abbrev=False)
+    parser = Parser(prog="simnas images", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("data", type=user_path, help="an .npz, a folder for each class, or CIFAR-10's binary files")
     add("--out", type=user_path, metavar="DIR", help="where everything goes (DATA-search)")

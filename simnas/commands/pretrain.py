@@ -11,7 +11,7 @@ from simnas.support.errors import InputError, require_extra
 
 def make_parser() -> Parser:
     """Return the command's parser. Each help text ends with the default, in brackets."""
-    parser = Parser(description=__doc__, allow_abbrev=False)
+    parser = Parser(prog="simnas pretrain", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--space", choices=["101", "301"], default="101", help="301 is DARTS (101)")
     add("--preset", choices=list(PRESETS), default="small", help="full is the paper's (small)")

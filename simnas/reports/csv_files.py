@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from math import isnan
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -70,9 +71,10 @@ def write_frame(path: Path, frame: pd.DataFrame) -> None:
         )
 
 
-def _as_text(text: str) -> str:
-    """Keep a spreadsheet from taking a user's name for a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def _as_text(value: Any) -> Any:
+    """Keep a spreadsheet from taking a user's text for a formula. Other values stay as they are."""
+    is_like_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_like_formula else value
 
 
 def _run_rows(outcome: Outcome) -> Iterator[Sequence[Value]]:

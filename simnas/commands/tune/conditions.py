@@ -1,0 +1,58 @@
+"""What the trials in one folder must share, for their results to be comparable."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from simnas.support.compatibility import SCRIPT_CONDITIONS
+from simnas.support.documents import load, save
+from simnas.support.errors import InputError
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The script's command, with its placeholders, and what is read from its output.
+
+    The space is not among them, since the journal sets aside the cells that a space has lost.
+    """
+
+    command: list[str]
+    objectives: dict[str, str]
+    steps: int | None
+
+
+class ConditionsFile:
+    """The conditions that a folder holds, beside those that a command brings."""
+
+    def __init__(self, folder: Path, ours: Conditions) -> None:
+        self._folder, self._path, self._ours = folder, folder / "conditions.json", ours
+        self.stored = (
+            load(self._path, SCRIPT_CONDITIONS, Conditions) if self._path.exists() else None
+        )
+
+    def check_objectives(self) -> None:
+        """Refuse other objectives, which a journal can never take."""
+        if self.stored and self.stored.objectives != self._ours.objectives:
+            flags = [f"--{way} {metric}" for metric, way in self.stored.objectives.items()]
+            raise InputError(
+                f"{self._folder} holds a search with {' '.join(flags)}. Give that again, or "
+                "another --out; or delete the folder to start afresh"
+            )
+
+    def check_script(self) -> None:
+        """Refuse another command, or another length of a training."""
+        if self.stored is None:
+            theirs = "an unknown command"
+        elif self.stored.command != self._ours.command:
+            theirs = f"the command {shlex.join(self.stored.command)}"
+        elif self.stored.steps != self._ours.steps:
+            theirs = f"--steps {self.stored.steps}" if self.stored.steps else "no --steps"
+        else:
+            return
+        raise InputError(
+            f"{self._folder} holds a search with {theirs}. Give that again, or another --out; "
+            "or add --accept-changes if the results stay comparable"
+        )
+
+    def save(self) -> None:
+        save(self._path, SCRIPT_CONDITIONS, self._ours)

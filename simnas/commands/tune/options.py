@@ -1,0 +1,73 @@
+"""Search for the best settings of any script. Its command follows --, with a placeholder such as
+{rate} for each parameter. It prints its result as JSON on a line of its own, like {"loss": 0.31},
+with "step" for each point of a learning curve. The same command resumes."""
+
+import sys
+from collections.abc import Sequence
+
+from simnas.commands.parser import (
+    Parser,
+    column_names,
+    positive_number,
+    user_path,
+    whole_number,
+)
+from simnas.commands.shared_options import add_stopper_option
+
+_EXAMPLE = "Example: simnas tune space.toml --minimize loss -- python train.py --lr {rate}"
+
+
+def make_parser() -> Parser:
+    """Return the parser of what stands before `--`. Help texts end with their defaults."""
+    parser = Parser(prog="simnas tune", description=__doc__, epilog=_EXAMPLE, allow_abbrev=False)
+    add = parser.add_argument
+    add("space", type=user_path, help="a TOML file with an entry for each parameter")
+    add("--out", type=user_path, metavar="DIR", help="where everything goes (SPACE-search)")
+
+    group = parser.add_argument_group("search (with no budget, 20 trials)")
+    add = group.add_argument
+    for direction in ("minimize", "maximize"):
+        add(
+            f"--{direction}",
+            type=lambda metric, direction=direction: (metric, direction),
+            action="append",
+            dest="objectives",
+            metavar="METRIC",
+            help=f"the name of the printed number to {direction}",
+        )
+    add("--trials", type=whole_number(0, 10**6), metavar="N", help="a budget in trainings")
+    add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
+    add("--algorithm", default="subo", metavar="NAME", help="(subo)")
+    add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
+    add("--steps", type=whole_number(1, 10**12), metavar="N", help="a full training's last step")
+    add_stopper_option(group)
+    add("--retry-failed", action="store_true", help="run the failed trials again")
+    add("--accept-changes", action="store_true", help="go on, though the script's command changed")
+
+    add = parser.add_argument_group("workers").add_argument
+    add("--jobs", type=whole_number(1, 512), metavar="N", help="scripts at once (1 a device, or 1)")
+    add("--devices", type=column_names, metavar="0,1", help="the GPUs to share out among the jobs")
+    add("--timeout", type=positive_number, metavar="S", help="fail a trial that takes longer")
+    add("--shared", action="store_true", help="let several commands work on one folder")
+    return parser
+
+
+def tune_main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command on `arguments`, by default the process's, and return its exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    end = words.index("--") if "--" in words else len(words)
+    parser = make_parser()
+    command = words[end + 1 :]
+    if not (command or {"-h", "--help"} & set(words)):
+        parser.error("end with -- and the script's command, like -- python train.py --lr {rate}")
+    options = parser.parse_args(words[:end])
+    if len(options.objectives or ()) != 1:
+        parser.error("name one metric that the script prints, like --minimize loss")
+
+    def work() -> None:
+        # This imports Numba, which --help need not wait for.
+        from simnas.commands.tune.tuning import tune
+
+        tune(options, command)
+
+    return parser.status_of(work)

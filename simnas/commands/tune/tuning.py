@@ -1,0 +1,129 @@
+"""The work of `simnas tune`: it runs the search, writes its folder and prints the best trial."""
+
+import logging
+import shlex
+import signal
+import threading
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import inf
+from pathlib import Path
+
+from simnas.algorithms.catalogue import method
+from simnas.algorithms.stoppers import make_stopper
+from simnas.commands.tune.conditions import Conditions, ConditionsFile
+from simnas.commands.tune.script import Script
+from simnas.commands.tune.space_file import read_space
+from simnas.commands.tune.template import Template, as_json
+from simnas.reports.csv_files import write_frame
+from simnas.search.ask_tell import Search
+from simnas.search.one_run import DETAIL_LOG
+from simnas.support.errors import InputError
+
+_DEFAULT_TRIALS = 20
+_log = logging.getLogger("simnas")
+
+
+def tune(options: Namespace, command: list[str]) -> None:
+    """Run the search that the options ask for, or go on with the one in their folder."""
+    space = read_space(options.space)
+    template = Template(command, space.parameters)
+    if template.unnamed:
+        _log.warning("The script gets %s only in SIMNAS_CELL.", ", ".join(template.unnamed))
+    # These refuse a wrong name before a folder is made.
+    method(options.algorithm)
+    make_stopper(options.stopper, options.steps)
+    out = options.out or Path(f"{options.space.stem}-search")
+    objectives = dict(options.objectives)
+    conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
+    conditions.check_objectives()
+    out.mkdir(parents=True, exist_ok=True)
+    with Search(
+        space,
+        options.algorithm,
+        seed=options.seed,
+        objectives=objectives,
+        steps=options.steps,
+        stopper=options.stopper,
+        journal=out / "journal.jsonl",
+        **({"shared": True} if options.shared else {}),
+    ) as search:
+        # Until there is a result, the user may mend the command, unless others are running it.
+        has_results = any(trial.state != "failed" for trial in search.trials)
+        if (has_results or (options.shared and conditions.stored)) and not options.accept_changes:
+            conditions.check_script()
+        conditions.save()
+        if options.retry_failed:
+            search.retry_failed()
+        try:
+            _run(search, Script(template, search.objective_name, out, options.timeout), options)
+        finally:
+            if search.trials:
+                _write_folder(search, out)
+                _print_summary(search, template, out)
+        _check_outcome(search)
+
+
+def _run(search: Search, script: Script, options: Namespace) -> None:
+    trials = options.trials
+    if trials is None and options.seconds is None:
+        trials = _DEFAULT_TRIALS
+    DETAIL_LOG.disabled = True
+    try:
+        with _termination_as_interrupt():
+            # A script is timed by its objective, which can end it gently. A timeout that never
+            # comes still gives a single job a worker, and so its script ends if this is killed.
+            workers = {"jobs": options.jobs, "devices": options.devices, "timeout": inf}
+            search.run(script, trials, options.seconds, **workers)
+    finally:
+        DETAIL_LOG.disabled = False
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """Take SIGTERM for Ctrl-C, as that is how a cluster says that a job's time is up."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _write_folder(search: Search, out: Path) -> None:
+    write_frame(out / "trials.csv", search.to_frame())
+    # This imports Matplotlib and scikit-learn, which the first trial need not wait for.
+    from simnas.reports.search_page.page import write_search_report
+
+    write_search_report(search.snapshot(), out / "report.html")
+
+
+def _print_summary(search: Search, template: Template, out: Path) -> None:
+    states = Counter(trial.state for trial in search.trials)
+    counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+    print(f"Trials: {counts}")
+    if best := search.best:
+        command = template.filled(best.cell, best.number)
+        if template.unnamed:
+            command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]
+        print(
+            f"Best {search.objective_name}: {best.value:.6g}, in trial {best.number}\n"
+            f"Best cell: {best.cell}\n"
+            f"Its command: {shlex.join(command)}"
+        )
+    print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
+
+
+def _check_outcome(search: Search) -> None:
+    """Raise if the script looks broken. Each failure has already been shown with its log."""
+    if search.doubtful:
+        which = f"the last {len(search.doubtful)} trials"
+    elif search.trials and all(trial.state == "failed" for trial in search.trials):
+        which = "every trial"
+    else:
+        return
+    raise InputError(f"{which} failed; mend the cause, and the same command tries them again")
