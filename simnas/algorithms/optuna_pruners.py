@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 PRUNERS = ("HyperbandPruner", "SuccessiveHalvingPruner", "MedianPruner")
 
-# The first rung is at this share of a full training. docs/stopping.md says how these were chosen.
-_FIRST_RUNG = {"HyperbandPruner": 1 / 27, "SuccessiveHalvingPruner": 1 / 27}
-_REDUCTION = {"HyperbandPruner": 3, "SuccessiveHalvingPruner": 4}
+# docs/stopping.md says how these were chosen.
+_FIRST_RUNG = 1 / 81  # This is a share of a full training.
+_REDUCTION = 3
 
 
 class OptunaPruner(Stopper):
@@ -38,7 +38,7 @@ def _make_pruner(name: str, steps: int) -> "BasePruner":
 
     if name == "MedianPruner":
         return pruners.MedianPruner()
-    first_rung, reduction = max(1, round(_FIRST_RUNG[name] * steps)), _REDUCTION[name]
+    first_rung = max(1, round(_FIRST_RUNG * steps))
     if name == "HyperbandPruner":
-        return pruners.HyperbandPruner(first_rung, steps, reduction)
-    return pruners.SuccessiveHalvingPruner(first_rung, reduction)
+        return pruners.HyperbandPruner(first_rung, steps, _REDUCTION)
+    return pruners.SuccessiveHalvingPruner(first_rung, _REDUCTION)

@@ -261,6 +261,24 @@ def test_a_trial_that_is_cut_short_is_a_failure_and_makes_no_condition(error):
     assert {a for (a, _), merit in merits.items() if merit > -np.inf} == {0, 2}
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_pruned_trial_counts_as_what_it_would_probably_have_ended_with(sign):
+    direction = "minimize" if sign == 1 else "maximize"
+    study = optuna.create_study(sampler=OptunaSampler(), direction=direction)
+    # Every loss falls by 4 after the first step, so a loss of 7 there would have ended at 3.
+    for a, losses in enumerate([[5, 1], [9, 5], [7], [6, np.nan]]):
+        study.enqueue_trial({"a": a})
+        trial = study.ask()
+        trial.suggest_categorical("a", range(9))
+        for step, loss in enumerate(losses):
+            trial.report(sign * loss, step)
+        if a < 2:
+            study.tell(trial, sign * losses[-1])
+        else:
+            study.tell(trial, state=TrialState.PRUNED)
+    assert taught(study) == {(0,): -1, (1,): -5, (2,): -3, (3,): -np.inf}
+
+
 def workers_of(count, algorithm="subo"):
     storage = optuna.storages.InMemoryStorage()
     optuna.create_study(storage=storage, study_name="s")

@@ -1,6 +1,6 @@
 """Rules that end a poor training early. They stand apart from the algorithms, so all can use them.
 
-`base` is the protocol, and `catalogue` names the rules.
+`base` is the protocol. `auto`, `median` and `halving` are the rules, and `catalogue` names them.
 """
 
 from simnas.algorithms.stoppers.base import Stopper

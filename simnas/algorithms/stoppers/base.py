@@ -1,10 +1,15 @@
 """The protocol that every stopper offers: report, finish, estimate."""
 
 from abc import ABC, abstractmethod
+from heapq import nlargest
 from math import isfinite
+from statistics import median
 
 from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell
+
+_LEADERS = 6
+_RECENT = 0.7  # The steps from this share of a step up to it are the recent ones.
 
 
 class Stopper(ABC):
@@ -21,34 +26,57 @@ class Stopper(ABC):
         """The finite merits that each training has reported, by step. Higher is better."""
         self.finals: dict[Cell, float] = {}
         """The merit of each training that ran to its end."""
+        self.leaders: list[Cell] = []
+        """The best few complete trainings that have a curve, the best first."""
+        self._diverged: set[Cell] = set()
 
     def report(self, cell: Cell, step: int, merit: float) -> bool:
         """Take in a training's merit after a step, and return whether to stop that training."""
-        at_the_end = self.steps is not None and step >= self.steps
-        if not isfinite(merit):
-            return not at_the_end
-        self.curves.setdefault(cell, {})[step] = merit
-        return not at_the_end and self.should_stop(cell, step)
+        self.note(cell, step, merit)
+        if self.steps is not None and step >= self.steps:
+            return False
+        return cell in self._diverged or self.should_stop(cell, step)
+
+    def note(self, cell: Cell, step: int, merit: float) -> None:
+        """Take in a training's merit after a step, without a decision."""
+        if isfinite(merit):
+            self.curves.setdefault(cell, {})[step] = merit
+            self._diverged.discard(cell)
+        else:
+            self._diverged.add(cell)
 
     def finish(self, cell: Cell, result: Result) -> None:
         """Take in the end of a training, whether it was complete, stopped or failed."""
-        if result.step is None and not result.failed:
+        if result.failed:
+            self.curves.pop(cell, None)  # A second try starts a curve of its own.
+        elif result.step is None:
             self.finals[cell] = result.merit
+            if cell in self.curves:
+                self.leaders = nlargest(_LEADERS, [*self.leaders, cell], self.finals.__getitem__)
 
     def estimate(self, cell: Cell) -> float:
         """Return the merit that a stopped training would probably have ended with.
 
-        It is `FAILED` for a training that never reported a finite merit.
+        It gains what the leaders typically gained from that step on, but never beats the best
+        complete training. It is `FAILED` if the training's last merit was not finite.
         """
-        if not (curve := self.curves.get(cell)):
+        if cell in self._diverged or cell not in self.curves:
             return FAILED
-        step = max(curve)
-        gains = [
-            final - self.curves[other][step]
-            for other, final in self.finals.items()
-            if step in self.curves.get(other, ())
-        ]
-        return curve[step] + (sum(gains) / len(gains) if gains else 0.0)
+        step = max(self.curves[cell])
+        level = self.level(cell, step)
+        if not self.leaders:
+            return level
+        gain = median(self.finals[other] - self.level(other, step) for other in self.leaders)
+        return min(level + gain, self.finals[self.leaders[0]])
+
+    def level(self, cell: Cell, step: int) -> float:
+        """Return where a curve stood at a step: its best recent merit, which ignores brief dips.
+
+        A curve that lacks the step is read at the last step before it, or else at its first.
+        """
+        curve = self.curves[cell]
+        last = max((at for at in curve if at <= step), default=min(curve))
+        return max(merit for at, merit in curve.items() if _RECENT * last <= at <= last)
 
     @abstractmethod
     def should_stop(self, cell: Cell, step: int) -> bool:

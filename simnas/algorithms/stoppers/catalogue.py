@@ -1,12 +1,13 @@
 """The stoppers' names."""
 
+from simnas.algorithms.stoppers.auto import AutoStopper
 from simnas.algorithms.stoppers.base import Stopper
 from simnas.algorithms.stoppers.halving import HalvingStopper
 from simnas.algorithms.stoppers.median import MedianStopper
 from simnas.support.errors import InputError
 
 STOPPERS: dict[str, type[Stopper]] = {
-    "auto": MedianStopper,
+    "auto": AutoStopper,
     "median": MedianStopper,
     "halving": HalvingStopper,
 }

@@ -9,6 +9,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from simnas.algorithms.base import Algorithm, Exhausted, Stepwise, Waiting
 from simnas.algorithms.result import Result
+from simnas.algorithms.stoppers.auto import AutoStopper
 from simnas.search.optuna_sampler import translation
 from simnas.search.optuna_sampler.axes import Distribution, Positions, ShareAxis
 from simnas.search.optuna_sampler.outline import Outline
@@ -45,6 +46,9 @@ class Follower:
         self._results: dict[Cell, list[Result]] = {}
         # Cells other than their own would repeat these complete trials.
         self._of_many_cells: list[tuple[FrozenTrial, Result]] = []
+        self._curves = (
+            AutoStopper()
+        )  # It only estimates, since the study's pruner does the stopping.
         self._first_use: dict[str, int] = {}
 
     def catch_up(self, study: Study, trials: list[FrozenTrial]) -> None:
@@ -111,6 +115,7 @@ class Follower:
             self.outline.others, self.outline.is_whole = outline.others, outline.is_whole
             return False
         self.outline, self._results, self._of_many_cells = outline, {}, []
+        self._curves = AutoStopper()
         self._drop_algorithm()
         for trial in self._finished.values():
             self._book(trial, study)
@@ -122,7 +127,7 @@ class Follower:
         cell = translation.cell_of(trial, self.outline)
         if cell is None:
             return
-        result = translation.result_of(trial, study)
+        result = translation.result_of(trial, study, self._curves)
         if trial.state == TrialState.COMPLETE and self._has_many_cells(trial, cell):
             self._of_many_cells.append((trial, result))
         self._record(cell, result)

@@ -12,6 +12,7 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from simnas.algorithms.result import FAILED, Result
+from simnas.algorithms.stoppers import Stopper
 from simnas.search.optuna_sampler.axes import Positions, ShareAxis
 from simnas.search.optuna_sampler.outline import Outline
 from simnas.spaces.base import Cell
@@ -27,17 +28,32 @@ def check_directions(study: Study) -> None:
         raise InputError("simnas searches on one objective; give the study one direction")
 
 
-def result_of(trial: FrozenTrial, study: Study) -> Result:
-    """Return a finished trial's result. One that failed or was pruned counts as failed."""
-    if trial.state != TrialState.COMPLETE or trial.value is None:
-        return Result(FAILED)
-    return Result.of(trial.value if study.direction == StudyDirection.MAXIMIZE else -trial.value)
+def result_of(trial: FrozenTrial, study: Study, curves: Stopper) -> Result:
+    """Return a finished trial's result, and add its intermediate values to `curves`.
+
+    A pruned trial gets an estimate of its final value. If it reported none, it counts as failed.
+    """
+    sign = 1 if study.direction == StudyDirection.MAXIMIZE else -1
+    key = (trial.number,)  # Several trials may have one cell, and each has its own curve.
+    for step, value in sorted(trial.intermediate_values.items()):
+        curves.note(key, step, sign * value)
+    if trial.state == TrialState.PRUNED:
+        result = Result.of(curves.estimate(key), step=trial.last_step)
+    elif trial.state == TrialState.COMPLETE and trial.value is not None:
+        result = Result.of(sign * trial.value)
+    else:
+        result = Result(FAILED)
+    curves.finish(key, result)
+    return result
 
 
 def merged(results: Sequence[Result]) -> Result:
-    """Return one result for several trials of a cell: the mean of those that did not fail."""
-    merits = [result.merit for result in results if not result.failed]
-    return Result(fmean(merits) if merits else FAILED)
+    """Return one result for a cell's trials: the mean of the complete, or else the pruned, ones."""
+    worked = [result for result in results if not result.failed]
+    chosen = [result for result in worked if result.step is None] or worked
+    if not chosen:
+        return Result(FAILED)
+    return Result(fmean(result.merit for result in chosen), step=chosen[0].step)
 
 
 def store_plan(plan: Positions, trial: FrozenTrial, study: Study) -> None:
