@@ -10,6 +10,7 @@
 - `objective` and `metrics`: calling a user's function, and reading what it returns.
 - `stopping`: keeping the stopper informed, which ends hopeless trainings early.
 - `failure_row` and `deaths`: noticing a broken objective, and a cell that kills its process.
+- `viewing`, `snapshot`, `frame`, `factors` and `importance`: their table, and what matters.
 - `driver`: the loop that spends a budget, which the benchmark runner uses too.
 - `optuna_sampler` and `standalone_predictor`: the algorithms and predictors for other programs.
 """

@@ -30,7 +30,7 @@ def factors_of(snapshot: Snapshot, places: Ints) -> list[Factor]:
     """Return the factors of the trials at those places."""
     space, all_cells = snapshot.parsed or (None, [])
     cells = [all_cells[place] for place in places] if space else []
-    if space and cells and (hasattr(space, "nodes") or not isinstance(cells[0], Mapping)):
+    if space and cells and (hasattr(cells[0], "edges") or not isinstance(cells[0], Mapping)):
         return list(_features(space, cells, prefix=""))
     factors: list[Factor] = []
     definitions = getattr(space, "parameters", None)

@@ -11,7 +11,7 @@ import pandas as pd
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 from simnas.spaces.identities import scalars_of
-from simnas.spaces.options import label_of, plain_value
+from simnas.spaces.options import plain_value
 from simnas.spaces.parameters.choice import Choice
 
 
@@ -96,7 +96,7 @@ def _columns(
     rows: Sequence[Mapping[str, Any]], first_names: Sequence[str] = ()
 ) -> dict[str, pd.Series]:
     names = dict.fromkeys([*first_names, *(name for row in rows for name in row)])
-    return {label_of(name): _typed([row.get(name) for row in rows]) for name in names}
+    return {name: _typed([row.get(name) for row in rows]) for name in names}
 
 
 def _typed(values: list[Any]) -> pd.Series:

@@ -96,9 +96,8 @@ def _learnt_places(values: Floats, rng: np.random.Generator) -> Ints:
 
 def _is_opaque(snapshot: Snapshot) -> bool:
     """Say whether the cells are texts without named parameters."""
-    return snapshot.parameters.get("cell", np.empty(0)).tolist() == [
-        trial.cell for trial in snapshot.trials
-    ]
+    texts = [trial.cell for trial in snapshot.trials]
+    return list(snapshot.parameters.get("cell", [])) == texts
 
 
 def _filled(factor: Factor, rng: np.random.Generator) -> Factor:

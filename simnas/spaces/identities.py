@@ -11,8 +11,6 @@ from typing import Any
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
 from simnas.spaces.categorical import CategoricalSpace
-from simnas.spaces.edge_cells import EdgeCellSpace
-from simnas.spaces.node_cells import NodeCellSpace
 from simnas.spaces.options import plain_value
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.parameter import Parameter
@@ -48,6 +46,10 @@ def scalars_of(identity: str) -> dict[str, Parameter | None]:
 
 
 def _space(identity: str) -> Space:
+    # These import Numba, which `scalars_of` does without.
+    from simnas.spaces.edge_cells import EdgeCellSpace
+    from simnas.spaces.node_cells import NodeCellSpace
+
     kind, _, details = identity.partition(" ")
     match kind:
         case "ParameterSpace":

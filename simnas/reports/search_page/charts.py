@@ -5,20 +5,21 @@ from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from simnas.reports.search_page.words import spelled
 from simnas.search.snapshot import Snapshot, finite_curve
 from simnas.support.arrays import Flags, Floats
-from simnas.support.errors import excerpt
 
 COLOURS = {"complete": "#0072B2", "stopped": "#E69F00", "failed": "#8C8C8C", "pending": "#009E73"}
 _BEST = "#D55E00"
 _WIDE, _SMALL = (5.0, 3.4), (3.6, 2.7)
 _LOG_RATIO = 30  # Values that span this ratio get a logarithmic axis.
 _FENCE = 3  # A value that lies this many spreads beyond the bulk is an outlier.
+_LEAP = 100  # So is every value past a gap that is this many times the spread before it.
 _MOST_CURVES, _MOST_OPTIONS, _MOST_LABELLED_WORKERS = 500, 12, 16
 _MOST_TICKED_VALUES = 7
 _TIME_UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
@@ -28,13 +29,17 @@ class ValueAxis:
     """A vertical axis that the bulk of the values fills. Bad outliers are drawn at its rim."""
 
     def __init__(self, values: Floats, snapshot: Snapshot) -> None:
-        self._label, self._falls = excerpt(snapshot.objective, 30), snapshot.direction == "minimize"
+        self._label, self._falls = (
+            _shortened(snapshot.objective, 30),
+            snapshot.direction == "minimize",
+        )
         finite = values[np.isfinite(values)]
         least, usual = np.quantile(finite, [0, 0.8])
         self._is_log = self._falls and least > 0 and usual > _LOG_RATIO * least
         scaled = np.log10(finite) if self._is_log else np.clip(finite, -1e300, 1e300)
         # These are costs, so that the bad side is the upper one in either direction.
         costs = scaled if self._falls else -scaled
+        costs = _before_a_leap(np.sort(costs))
         best, bulk = np.quantile(costs, [0, 0.8])
         worst = costs[costs <= bulk + _FENCE * (bulk - best)].max() if bulk > best else costs.max()
         ends = np.sort(np.array([best, worst]) * (1 if self._falls else -1))
@@ -44,6 +49,8 @@ class ValueAxis:
     def new_axes(self, size: tuple[float, float], x_label: str) -> Axes:
         axes = Figure(figsize=size, layout="constrained").add_subplot()
         axes.set(yscale="log" if self._is_log else "linear", ylim=self._limits)
+        if self._is_log:
+            _tick_logarithms(axes.yaxis, *self._limits)
         axes.set(xlabel=x_label, ylabel=self._label)
         return axes
 
@@ -53,7 +60,7 @@ class ValueAxis:
         size = float(np.clip(3000 / max(len(x), 1), 5, 20))
         style = {"color": COLOURS[state], "linewidths": 0, "alpha": 0.75, "s": size}
         if len(x):
-            label = "stopped, at its last step" if state == "stopped" else state
+            label = "stopped (estimate)" if state == "stopped" else state
             axes.scatter(x[cut == y], y[cut == y], label=label, **style)  # type: ignore[arg-type]
         for marker, beyond in (("^", y > cut), ("v", y < cut)):
             axes.scatter(x[beyond], cut[beyond], marker=marker, clip_on=False, **style)  # type: ignore[arg-type]
@@ -68,12 +75,7 @@ class Charts:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._trials = snapshot, snapshot.trials
         self._states = np.array([trial.state for trial in self._trials], str)
-        self._values = np.full(len(self._trials), np.nan)
-        for place, trial in enumerate(self._trials):
-            if trial.state == "complete":
-                self._values[place] = trial.value
-            elif trial.state == "stopped" and (curve := finite_curve(trial)):
-                self._values[place] = curve[-1][1]
+        self._values = snapshot.final_values
         self._best = self._trials.index(snapshot.ranking[0]) if snapshot.ranking else None
         self._axis = ValueAxis(self._values, snapshot) if np.isfinite(self._values).any() else None
 
@@ -184,6 +186,24 @@ class Charts:
             axes.plot(x[self._best], best, "*", ms=13, color=_BEST, mec="white", mew=0.6)
 
 
+def _before_a_leap(costs: Floats) -> Floats:
+    """Return ascending costs up to a huge gap, if most of them lie before it."""
+    spreads = costs[:-1] - costs[0]
+    leaps = np.flatnonzero((np.diff(costs) > _LEAP * spreads) & (spreads > 0))
+    late = leaps[leaps >= len(costs) // 2]
+    return costs[: late[0] + 1] if len(late) else costs
+
+
+def _tick_logarithms(axis: Axis, low: float, high: float) -> None:
+    """Label a logarithmic axis in plain text, since the shared look switches formulas off."""
+    if high < 4 * low:
+        axis.set_major_locator(MaxNLocator(5))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 150 * low else (1,), numticks=6))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
 def _bar(start: float, end: float, row: int) -> list[tuple[float, float]]:
     return [(start, row - 0.35), (end, row - 0.35), (end, row + 0.35), (start, row + 0.35)]
 
@@ -201,15 +221,13 @@ def _label_options(axes: Axes, options: Sequence[str], total: int) -> None:
 def _scale_numbers(axes: Axes, values: Floats, is_log: bool) -> None:
     if is_log:
         axes.set_xscale("log")
-        if values[-1] < 10 * _LOG_RATIO * values[0] and values[0] >= 1:
-            axes.xaxis.set_major_formatter(LogFormatter())
-            axes.xaxis.set_minor_formatter(LogFormatter())
+        _tick_logarithms(axes.xaxis, values[0], values[-1])
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=bool((values % 1 == 0).all())))
     is_short = all(len(f"{value:g}") <= 6 for value in values[:_MOST_TICKED_VALUES])
     if len(values) <= _MOST_TICKED_VALUES and is_short:
         axes.set_xticks(values, [f"{value:g}" for value in values])
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.minorticks_off()
 
 
 def _shortened(label: str, length: int = 16) -> str:

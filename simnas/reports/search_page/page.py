@@ -25,7 +25,7 @@ from simnas.support.files import replacing
 from simnas.version import VERSION
 
 _TEMPLATE = Path(__file__).with_suffix(".html")
-_MOST_SHARES, _MOST_PARAMETERS, _MOST_ERRORS = 15, 24, 5
+_MOST_SHARES, _MOST_PARAMETERS, _MOST_ERRORS = 10, 24, 5
 _DOTS_PER_INCH = 170
 
 
@@ -61,7 +61,7 @@ def _content(snapshot: Snapshot) -> dict[str, Any]:
         "curves": _image(charts.curves()),
         "importance": importance,
         "no_importance": no_importance,
-        "shares": list(shares.items())[:_MOST_SHARES],
+        "shares": _shown_shares(shares),
         "panels": {name: image for name, image in panels.items() if image},
         "parameters_left_out": len(names[_MOST_PARAMETERS:]),
         "timeline": _image(charts.timeline()),
@@ -72,6 +72,15 @@ def _content(snapshot: Snapshot) -> dict[str, Any]:
         "identity": snapshot.identity,
         "version": VERSION,
     }
+
+
+def _shown_shares(shares: dict[str, float]) -> list[tuple[str, float]]:
+    """Return the greatest shares, and the sum of the others."""
+    pairs = list(shares.items())
+    if len(pairs) <= _MOST_SHARES + 1:
+        return pairs
+    rest = [share for _, share in pairs[_MOST_SHARES:]]
+    return [*pairs[:_MOST_SHARES], (f"{len(rest)} others together", sum(rest))]
 
 
 def _is_whole_cell(snapshot: Snapshot, name: str) -> bool:

@@ -1,0 +1,98 @@
+"""`simnas show`, and its report in a real browser."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from simnas import Float, Search, main
+from tests.manual import ROOT
+
+ODD = "</script><img src=x onerror=alert(1)>$\\frac{$\x1b[31m"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A search that is still under way, with odd text wherever a user can put some."""
+    folder = tmp_path_factory.mktemp("search")
+
+    def objective(cell):
+        if cell["rate"] > 0.03:
+            raise ValueError(ODD)
+        for step in range(1, 5):
+            yield {f"loss{ODD}": cell["rate"] + 1e-3 / step}
+
+    space = {"rate": Float(1e-5, 0.1, log=True), ODD.replace("=", ""): [ODD, "plain"]}
+    objectives, journal = {f"loss{ODD}": "minimize"}, folder / "journal.jsonl"
+    with Search(space, "rs", objectives=objectives, steps=4, journal=journal) as search:
+        search.run(objective, queries=110)
+        search.ask()
+        assert main(["show", str(folder), "--top", "0"]) == 0
+    return folder
+
+
+def test_the_table_needs_no_numba_and_holds_no_terminal_codes(folder):
+    script = (
+        "import sys; from simnas import read_journal; from simnas.commands.show import summary;"
+        "print(summary(read_journal(sys.argv[1]).snapshot(), 200));"
+        "assert not {'numba', 'matplotlib'} & set(sys.modules)"
+    )
+    command = [sys.executable, "-c", script, folder / "journal.jsonl"]
+    text = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout.decode()
+    assert "1 pending" in text
+    assert "\\x1b[31m" in text
+    assert "\x1b" not in text
+
+
+def test_the_report_in_a_browser(folder):
+    webdriver = pytest.importorskip("selenium.webdriver")
+    if not (driver := shutil.which("chromedriver")):
+        pytest.skip("there is no chromedriver")
+    options = webdriver.ChromeOptions()
+    for argument in ("--headless=new", "--no-sandbox"):
+        options.add_argument(argument)
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        phone = {"width": 380, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+        browser.get((folder / "report.html").as_uri())
+
+        def column(place):
+            rows = "[...document.querySelectorAll('tbody tr')].filter(row => row.offsetHeight)"
+            return browser.execute_script(f"return {rows}.map(r => r.cells[{place}].textContent)")
+
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 380
+        images = browser.execute_script("return [...document.images].map(i => i.naturalWidth > 0)")
+        assert images == [True] * 6
+        assert len(column(0)) == 100
+        browser.find_element("id", "more").click()
+        browser.find_element("xpath", "//button[text()='rate']").click()
+        rates = list(map(float, column(3)))
+        assert (len(rates), rates) == (111, sorted(rates))
+        assert ODD in column(4)
+        browser.find_element("id", "filter").send_keys("valueerror")
+        assert set(column(1)) == {"failed"}
+        assert browser.get_log("browser") == []
+
+
+@pytest.mark.parametrize("name", ["301_ls", "own_ls"])
+def test_released_journals_are_shown(name, tmp_path, capsys):
+    journal = tmp_path / "old.jsonl"
+    shutil.copy(ROOT / f"tests/formats/1/journals/{name}.jsonl", journal)
+    values = [json.loads(line).get("value") for line in journal.read_text().splitlines()]
+    lowest = min(value for value in values if value is not None)
+    assert main(["show", str(journal)]) == 0
+    assert f"The lowest value is {lowest:.5g}" in capsys.readouterr().out
+    assert ("graph of the best" in (tmp_path / "report.html").read_text()) == (name == "301_ls")
+
+
+def test_a_search_without_results_is_shown(tmp_path, capsys):
+    assert main(["show", str(tmp_path)]) == 2
+    with Search({"x": Float(0, 1)}, "rs", journal=tmp_path / "journal.jsonl") as search:
+        assert main(["show", str(tmp_path)]) == 0
+        assert "no trials yet" in capsys.readouterr().out
+        search.fail(search.ask(), "out of memory")
+        assert main(["show", str(tmp_path)]) == 0
+    assert "out of memory" in capsys.readouterr().out
+    assert "out of memory" in (tmp_path / "report.html").read_text()

@@ -1,0 +1,84 @@
+"""`to_frame`, and `importance` on objectives with a planted answer."""
+
+from math import log10
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from simnas import Float, InputError, Int, Search, get_space, read_journal
+
+SPACE = {
+    "idle": Float(0, 1),
+    "rate": Float(1e-5, 1e-1, log=True),
+    "kind": ["sgd", "adam"],
+    "momentum": Float(0, 1, when={"kind": ["sgd"]}),
+    "depth": Int(1, 8),
+}
+
+
+def test_a_journal_gives_the_same_typed_frame_and_no_name_is_lost(tmp_path):
+    space = {
+        "state": ["1", "2"],
+        "parameter_state": [True, False],
+        "loss": Int(1, 9, when={"state": ["1"]}),
+    }
+    with Search(space, "rs", objectives={"loss": "minimize"}, journal=tmp_path / "j") as search:
+        search.run(lambda cell: {"loss": 0.5, "number": 7}, queries=20)
+        frame = search.to_frame()
+        pd.testing.assert_frame_equal(frame, read_journal(tmp_path / "j").to_frame())
+    cells = [trial.cell for trial in search.trials]
+    assert frame["parameter_parameter_state"].tolist() == [cell["state"] for cell in cells]
+    assert frame["parameter_state"].tolist() == [cell["parameter_state"] for cell in cells]
+    assert frame["loss"].dtype == "Int64"
+    assert frame["loss"].tolist() == [cell.get("loss", pd.NA) for cell in cells]
+    others = frame[["state", "value", "metric_loss", "metric_number"]].drop_duplicates()
+    assert others.values.tolist() == [["complete", 0.5, 0.5, 7]]
+
+
+def test_shares_are_those_of_the_variance_despite_failures_and_outliers():
+    rng = np.random.default_rng(0)
+
+    def objective(cell):
+        # The variances are 4/3 from the rate and 1/4 from the kind, or 84% and 16%.
+        value = log10(cell["rate"]) + (cell["kind"] == "sgd")
+        return rng.choice([value, np.nan, 1e9], p=[0.92, 0.05, 0.03])
+
+    search = Search(SPACE, "rs", direction="minimize")
+    search.run(objective, queries=200)
+    shares = search.importance()
+    assert list(shares)[:2] == ["rate", "kind"]
+    assert shares["rate"] == pytest.approx(0.84, abs=0.2)
+    assert sum(shares.values()) == pytest.approx(1)
+
+
+def test_a_crowd_at_the_optimum_does_not_hide_what_matters():
+    rng, search = np.random.default_rng(0), Search({name: Float(0, 1) for name in "abc"}, "rs")
+    for count in range(200):
+        a, b, c = rng.random(3) * (1 if count < 20 else np.array([0.001, 0.3, 1]))
+        search.add({"a": a, "b": b, "c": c}, -3 * a - b)
+    assert search.importance() == pytest.approx({"a": 0.9, "b": 0.1, "c": 0}, abs=0.08)
+
+
+def test_a_planted_path_is_found_from_the_journal(tmp_path):
+    def objective(cell):
+        names, edges, last = cell.operations, cell.edges, len(cell.operations) - 1
+        return sum(
+            (names[a][:7], names[b][:7]) == ("conv3x3", "conv1x1")
+            for a, b in edges
+            if (0, a) in edges and (b, last) in edges
+        )
+
+    with Search(get_space("101"), "rs", journal=tmp_path / "j") as search:
+        search.run(objective, queries=150)
+    name, share = next(iter(read_journal(tmp_path / "j").importance().items()))
+    assert (name, share > 0.7) == ("path conv3x3 → conv1x1", True)
+
+
+def test_too_few_results_are_refused_and_noise_is_flagged(caplog):
+    rng, search = np.random.default_rng(0), Search(SPACE, "rs")
+    with pytest.raises(InputError, match="needs 10 results"):
+        search.importance()
+    search.run(lambda cell: rng.random(), queries=40)
+    search.importance()
+    assert "may be chance" in caplog.text
