@@ -4,6 +4,7 @@ with "step" for each point of a learning curve. The same command resumes."""
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from simnas.commands.parser import (
     Parser,
@@ -29,7 +30,7 @@ def make_parser() -> Parser:
     for direction in ("minimize", "maximize"):
         add(
             f"--{direction}",
-            type=lambda metric, direction=direction: (metric, direction),
+            type=partial(_objective, direction),
             action="append",
             dest="objectives",
             metavar="METRIC",
@@ -50,6 +51,10 @@ def make_parser() -> Parser:
     add("--timeout", type=positive_number, metavar="S", help="fail a trial that takes longer")
     add("--shared", action="store_true", help="let several commands work on one folder")
     return parser
+
+
+def _objective(direction: str, metric: str) -> tuple[str, str]:
+    return metric, direction
 
 
 def tune_main(arguments: Sequence[str] | None = None) -> int:
