@@ -6,6 +6,7 @@
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.
 - `journal` and `replay`: storing those events in a file, and resuming from it.
 - `journal_reader`: looking at such a file, even during its search.
+- `sharing`, `shared_journal` and `presence`: several processes on one journal.
 - `changed_space`: keeping a journal's results when the space has changed.
 - `objective` and `metrics`: calling a user's function, and reading what it returns.
 - `stopping`: keeping the stopper informed, which ends hopeless trainings early.

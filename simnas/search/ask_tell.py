@@ -4,12 +4,12 @@ import logging
 import uuid
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from copy import copy
 from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
 from threading import RLock
-from time import time
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
@@ -40,6 +40,7 @@ from simnas.search.events import (
     Start,
     Tell,
     TrialEvent,
+    now,
     stored_settings,
 )
 from simnas.search.history import History
@@ -55,6 +56,8 @@ from simnas.search.objective import Objective, Outcome
 from simnas.search.one_run import OneRun, log_failure
 from simnas.search.parallel_run import ParallelRun
 from simnas.search.replay import last_start, replay, taught
+from simnas.search.shared_journal import SharedJournal
+from simnas.search.sharing import Sharing
 from simnas.search.stopping import Stopping
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
 from simnas.search.viewing import Viewable
@@ -96,6 +99,7 @@ class Search(Viewable):
             defaults. The defaults do not depend on the objective's scale.
         journal: A file in which every ask and tell is stored. A new `Search` on that file goes on
             where the last one stopped.
+        shared: Whether other processes may work on the journal at the same time.
         **changes: Further changes to the settings, by name.
     """
 
@@ -111,6 +115,7 @@ class Search(Viewable):
         stopper: str | Stopper | None = "auto",
         settings: str | Mapping[str, Any] | None = None,
         journal: str | PathLike[str] | None = None,
+        shared: bool = False,
         **changes: Any,
     ) -> None:
         self.space = get_space(space)
@@ -142,8 +147,12 @@ class Search(Viewable):
         self._abandoned: dict[int, Trial] = {}
         self._in_run: set[int] = set()  # These are the numbers of the trials that `run` trains.
         self._events: list[Event] = []  # They are kept here only if there is no journal.
-        self._journal: Journal | None = None if journal is None else Journal(journal)
-        if self._journal:
+        self._sharing: Sharing | None = None
+        self._journal: Journal | None = None
+        if shared and journal is None:
+            raise InputError("shared=True needs a journal, through which the processes share")
+        if journal is not None:
+            self._journal = SharedJournal(journal) if shared else Journal(journal)
             try:
                 self._begin_or_resume(self._journal)
             except BaseException:
@@ -163,38 +172,38 @@ class Search(Viewable):
     @property
     def trials(self) -> list[Trial]:
         """The trials that have ended, in the order in which they were asked for."""
-        with self._lock:
+        with self._looking():
             return self._history.finished
 
     @property
     def pending(self) -> list[Trial]:
         """The trials that have been asked for and not yet told."""
-        with self._lock:
+        with self._looking():
             return list(self._history.pending.values())
 
     @property
     def earlier(self) -> list[Trial]:
         """The results that were given to `add`."""
-        with self._lock:
+        with self._looking():
             return list(self._history.earlier)
 
     @property
     def doubtful(self) -> list[Trial]:
         """The latest failures, if they look like the objective's fault. `run` retries them."""
-        with self._lock:
+        with self._looking():
             row = self._history.row
             return list(row.trials) if row.is_doubtful else []
 
     @property
     def best(self) -> Trial | None:
         """The best of the trials and the earlier results, or None until one is complete."""
-        with self._lock:
+        with self._looking():
             return self._history.best
 
     @property
     def algorithm(self) -> Algorithm:
         """The algorithm at work, which starts when it is first needed. Its values are merits."""
-        with self._lock:
+        with self._turn():
             if self._algorithm is None:
                 self._store(replace(self._start))  # A replay tells equal starts apart by identity.
                 self._algorithm = self._new_algorithm()
@@ -209,8 +218,10 @@ class Search(Viewable):
 
         Raises `Waiting` if the algorithm needs a pending result, `Exhausted` if no cell is left.
         """
-        with self._lock:
+        with self._turn():
             self._fail_killers()
+            if self._sharing and (orphan := self._sharing.take_over()):
+                return orphan
             if self._abandoned:
                 if self._journal:
                     self._journal.check_held()
@@ -218,11 +229,14 @@ class Search(Viewable):
                 number = min(self._abandoned)
                 self._restarted.add(number)
                 trial = self._abandoned.pop(number)
-                trial.started, trial.worker = _now(), None
+                trial.started, trial.worker = now(), None
                 return trial
             try:
                 cell = self.algorithm.propose()
-                return self._record(Ask(self._history.next_number, cell, _now()))
+                number, sharing = self._history.next_number, self._sharing
+                return self._record(
+                    sharing.ask_event(number, cell) if sharing else Ask(number, cell, now())
+                )
             except (Waiting, Exhausted):
                 raise
             except BaseException:
@@ -257,7 +271,7 @@ class Search(Viewable):
         self, trial: Trial, step: int, value: Value, seconds: float | None, may_stop: bool
     ) -> bool:
         step, reading = checked_step(step), Reading.of(value, seconds, self.objective_name)
-        with self._lock:
+        with self._turn():
             number = self._number_of(trial)
             own = self._history.asked[number]
             if number not in self._history.pending:
@@ -297,7 +311,7 @@ class Search(Viewable):
         """
         cell = self.space.cell(cell)
         outcome = Outcome.of_value(value, seconds, self.objective_name)
-        with self._lock:
+        with self._turn():
             known = self._history.by_cell.get(cell)
             if known is None:
                 self._record_result(
@@ -317,7 +331,7 @@ class Search(Viewable):
         Args:
             trials: The failed trials to retry. By default, all of them are.
         """
-        with self._lock:
+        with self._turn():
             if trials is None:
                 trials = [trial for trial in self.trials if trial.state == "failed"]
             events = [Retry(number) for number in sorted(set(map(self._number_of, trials)))]
@@ -325,7 +339,9 @@ class Search(Viewable):
                 if not self._history.allows(event):
                     raise InputError(f"trial {event.trial} has not failed; retry only failed ones")
             for event in events:
-                self._abandoned[event.trial] = self._record(event)
+                trial = self._record(event)
+                if not self._sharing:  # Sharers find it among the trials that have no owner.
+                    self._abandoned[event.trial] = trial
             return [self._history.asked[event.trial] for event in events]
 
     def run(
@@ -375,7 +391,7 @@ class Search(Viewable):
     def snapshot(self) -> "Snapshot":
         from simnas.search.snapshot import Snapshot  # It imports pandas, which is slow.
 
-        with self._lock:
+        with self._looking():
             trials = list(map(copy, [*self.earlier, *self._history.asked.values()]))
         space = self.space
         return Snapshot(trials, space.identity, self.objective_name, self.direction, space)
@@ -439,7 +455,21 @@ class Search(Viewable):
                 self._use_settings(for_seconds)
             self._history = History(header.id, header.objectives or self.objectives)
             self._replay(events, self._stopping)
-        journal.deaths.resume(self._history.search_id, set(self._history.pending))
+        if isinstance(journal, SharedJournal):
+            self._abandoned.clear()  # Other processes may well be training these trials.
+            self._sharing = Sharing(self, journal)
+            self._sharing.tidy()
+            journal.end_opening()
+        else:
+            journal.deaths.resume(self._history.search_id, set(self._history.pending))
+
+    def _turn(self) -> AbstractContextManager[Any]:
+        """Keep other threads and processes out, and catch up with what they have done."""
+        return self._sharing.turn() if self._sharing else self._lock
+
+    def _looking(self) -> AbstractContextManager[Any]:
+        """Take a turn only to read, which a closed search can do too."""
+        return self._turn() if self._sharing and self._sharing.presence.is_held else self._lock
 
     def _replay(self, events: list[Event], stopping: Stopping) -> None:
         self._algorithm = replay(events, self._history, stopping, self._start, self._new_algorithm)
@@ -447,7 +477,9 @@ class Search(Viewable):
 
     def _fail_killers(self) -> None:
         """Fail the trials whose process has died time and again, instead of offering them."""
-        with self._lock:
+        with self._turn():
+            for killer in self._sharing.fail_killers() if self._sharing else ():
+                log_failure(killer)
             for number in self._journal.deaths.fatal if self._journal else ():
                 if trial := self._abandoned.get(number):
                     self.fail(trial, KILLED)
@@ -485,7 +517,7 @@ class Search(Viewable):
         self._finish(trial, Outcome(None, reading.seconds, None, metrics=others), estimate)
 
     def _finish(self, trial: Trial, outcome: Outcome, estimate: float | None = None) -> None:
-        with self._lock:
+        with self._turn():
             number = self._number_of(trial)
             own = self._history.asked[number]
             if own.state == "stopped":
@@ -500,7 +532,7 @@ class Search(Viewable):
                 metrics=outcome.metrics or {},
                 estimate=estimate,
                 started=None if trial.started is None else float(trial.started),
-                ended=_now(),
+                ended=now(),
                 worker=None if trial.worker is None else str(trial.worker),
             )
             self._record_result(event)
@@ -549,7 +581,3 @@ class Search(Viewable):
                 f"a journal needs `parse(str(cell)) == cell`, which fails for {event.cell!r}"
             )
         return replace(event, cell=text)
-
-
-def _now() -> float:
-    return round(time(), 3)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from simnas.search.events import Add, Ask, Event, Header, Report, Retry, SetAside, Tell
+from simnas.search.events import Add, Ask, Claim, Event, Header, Report, Retry, SetAside, Tell
 from simnas.search.history import History
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.categorical import CategoricalSpace
@@ -100,7 +100,7 @@ def _with_cells(events: list[Event], cells: dict[str, Cell]) -> list[Event]:
     aside = {event.trial for event in events if isinstance(event, Ask) and event.cell not in cells}
     converted: list[Event] = []
     for event in events:
-        if isinstance(event, Ask | Report | Tell | Retry) and event.trial in aside:
+        if isinstance(event, Ask | Claim | Report | Tell | Retry) and event.trial in aside:
             converted.append(SetAside(event.trial))
         elif not isinstance(event, Ask | Add):
             converted.append(event)

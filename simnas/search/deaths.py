@@ -14,7 +14,8 @@ from pathlib import Path
 from simnas.support.compatibility import DEATHS
 from simnas.support.documents import load, save
 
-_MOST_DEATHS = 2  # They come on top of whatever cut off the trial's first training.
+MOST_CUT_OFF = 3
+_MOST_DEATHS = MOST_CUT_OFF - 1  # The end of the first training is not stored.
 KILLED = "its training was cut off three times, as when the system kills it for lack of memory"
 
 

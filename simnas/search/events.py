@@ -4,6 +4,7 @@ Their tags and the names of their fields are the journal's format, so they must 
 """
 
 from math import isfinite
+from time import time
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -51,6 +52,11 @@ def _stored(value: Any) -> Any:
     return None if value is None else plain_text(value)
 
 
+def now() -> float:
+    """Return the time as events hold it, in seconds since 1970."""
+    return round(time(), 3)
+
+
 class Ask(Event, Generic[CellOrText], tag="ask"):
     """A cell was handed out for training, as the trial with this number."""
 
@@ -58,6 +64,21 @@ class Ask(Event, Generic[CellOrText], tag="ask"):
     cell: CellOrText
     started: float | None = None
     worker: str | None = None
+    owner: str | None = None
+    """In a shared search, this and `in_run` are the trial's first `Claim`."""
+    in_run: bool = False
+
+
+class Claim(Event, tag="claim"):
+    """A pending trial of a shared search changed hands. This event needs version 3."""
+
+    trial: int
+    owner: str | None = None
+    """The sharer that trains it, or None if it is free to take."""
+    in_run: bool = False
+    """Whether `Search.run` trains it, so that other runs may wait for its end."""
+    deaths: int = 0
+    """How many of its owners have died."""
 
 
 class Report(Event, tag="report"):
@@ -111,5 +132,5 @@ class SetAside(Event):
     trial: int | None
 
 
-TrialEvent = Ask[Any] | Report | Tell | Add[Any] | Retry
+TrialEvent = Ask[Any] | Claim | Report | Tell | Add[Any] | Retry
 """The events that make or change a trial."""

@@ -6,7 +6,18 @@ from pathlib import Path
 from typing import Any, Self
 
 from simnas.algorithms.result import Result
-from simnas.search.events import Add, Ask, Event, Header, Report, Retry, Start, Tell, TrialEvent
+from simnas.search.events import (
+    Add,
+    Ask,
+    Claim,
+    Event,
+    Header,
+    Report,
+    Retry,
+    Start,
+    Tell,
+    TrialEvent,
+)
 from simnas.search.failure_row import FailureRow
 from simnas.search.metrics import SIGNS, UNNAMED, Metrics
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
@@ -30,6 +41,8 @@ class History:
         """Every trial that was asked for, by its number."""
         self.pending: dict[int, Trial] = {}
         """Those of them that have not been told yet."""
+        self.claims: dict[int, Claim] = {}
+        """Who trains each pending trial. Only a shared search has owners."""
         self.earlier: list[Trial] = []
         """The results that were added from earlier work."""
         self.by_cell: dict[Hashable, Trial] = {}
@@ -48,7 +61,8 @@ class History:
         for event in events:
             if isinstance(event, Start):
                 continue
-            if not (isinstance(event, Ask | Report | Tell | Add | Retry) and history.allows(event)):
+            kinds = (Ask, Claim, Report, Tell, Add, Retry)
+            if not (isinstance(event, kinds) and history.allows(event)):
                 raise InputError(f"{event} is out of place in {path}; delete its line")
             history.apply(event)
         return history
@@ -57,7 +71,7 @@ class History:
         """Say whether the event can come next: a trial is asked for once, and told once a try."""
         if isinstance(event, Ask):
             return event.trial not in self.asked
-        if isinstance(event, Report | Tell):
+        if isinstance(event, Claim | Report | Tell):
             return event.trial in self.pending
         if isinstance(event, Retry):
             return event.trial in self.asked and self.asked[event.trial].state == "failed"
@@ -72,7 +86,11 @@ class History:
                 self.asked[event.trial] = trial
                 self.pending[event.trial] = trial
                 self.by_cell[event.cell] = trial
+                self.claims[event.trial] = Claim(event.trial, event.owner, event.in_run)
                 self.reserve(event.trial)
+            case Claim():
+                trial = self.pending[event.trial]
+                self.claims[event.trial] = event
             case Report():
                 trial = self.pending[event.trial]
                 while trial.curve and trial.curve[-1][0] >= event.step:
@@ -80,12 +98,14 @@ class History:
                 trial.curve.append((event.step, nan if event.value is None else event.value))
             case Tell():
                 trial = self.pending.pop(event.trial)
+                del self.claims[event.trial]
                 self._end(trial, event)
             case Retry():
                 trial = self.pending[event.trial] = self.asked[event.trial]
                 trial.seconds = trial.error = trial.traceback = trial.ended = None
                 trial.metrics, trial.curve = {}, []
                 trial.retries += 1
+                self.claims[event.trial] = Claim(event.trial)
                 if trial in self.row.trials:
                     self.row.trials.remove(trial)
             case Add():

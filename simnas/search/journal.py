@@ -11,7 +11,8 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from simnas.search.deaths import Deaths
-from simnas.search.events import Add, Ask, Event, Header, Report, Retry, Start, Tell
+from simnas.search.events import Add, Ask, Claim, Event, Header, Report, Retry, Start, Tell
+from simnas.search.presence import folder_of_sharers, is_alive, joined
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
 
@@ -21,7 +22,9 @@ _VERSION_NEEDED: dict[type[Event], int] = {Retry: 2, Report: 3}
 _VERSION_FIELD = re.compile(rb'"version"\s*:\s*(\d)')
 _START_OF_HEADER = b'{"event":"simnas journal"'
 
-_decode = msgspec.json.Decoder(Header | Start | Ask[str] | Report | Tell | Add[str] | Retry).decode
+_decode = msgspec.json.Decoder(
+    Header | Start | Ask[str] | Claim | Report | Tell | Add[str] | Retry
+).decode
 
 # The key holds the process's id, since a forked child inherits this table.
 _open_journals: WeakValueDictionary[tuple[int, Path], "Journal"] = WeakValueDictionary()
@@ -61,7 +64,7 @@ class Journal:
         # This is a line that a crash or a failed write cut short. Nothing else is ever removed.
         self._unfinished = content[self._end :]
         self._version = self.header.version if self.header else FIRST_VERSION
-        _open_journals[os.getpid(), self.path] = self
+        self._register()
 
     def append(self, event: Event) -> None:
         """Return once the event is on the disk. Refuse if anyone else has changed the file."""
@@ -123,7 +126,19 @@ class Journal:
                 os.fsync(file.fileno())
         self._version = version
 
+    def _register(self) -> None:
+        _open_journals[os.getpid(), self.path] = self
+
     def _acquire(self) -> None:
+        self._take_sole_lock()
+        folder = folder_of_sharers(self.path)
+        if any(is_alive(folder, name) for name in joined(folder)):
+            self._lock.release(force=True)
+            raise InputError(
+                f"the journal {self.path} is in use by a shared search; join it with shared=True"
+            )
+
+    def _take_sole_lock(self) -> None:
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
@@ -141,26 +156,29 @@ class Journal:
             raise InputError(f"cannot open the journal: {error}. Check its path") from None
 
 
-def parse(content: bytes, path: Path) -> tuple[list[Event], int]:
+def parse(content: bytes, path: Path, is_continued: bool = False) -> tuple[list[Event], int]:
     """Return a file's events, from its header on, and the offset at which the last whole one ends.
 
     A crash can cut the last line short, and then it is left out. Any other damage is refused.
-    Blank lines and byte order marks, which an editor may add, are skipped.
+    Blank lines and byte order marks, which an editor may add, are skipped. If the content
+    `is_continued` from an earlier reading, it has no header.
     """
     events: list[Event] = []
     end = 0
     for number, line in enumerate(content.splitlines(keepends=True), 1):
         if text := line.removeprefix(BOM_UTF8).strip():
+            is_header = not (events or is_continued)
             try:
-                events.append(_decode(text) if events else _decode_header(text, path))
+                events.append(_decode_header(text, path) if is_header else _decode(text))
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
                 is_cut_short = end + len(line) == len(content) and not line.endswith(b"\n")
-                if is_cut_short and (events or _could_begin_a_header(text)):
+                if is_cut_short and (not is_header or _could_begin_a_header(text)):
                     break
-                if not events:
+                if is_header:
                     raise _not_a_journal(path) from None
+                line_name = "a new line" if is_continued else f"line {number}"
                 raise InputError(
-                    f"line {number} of {path} is damaged ({error}); mend or delete it"
+                    f"{line_name} of {path} is damaged ({error}); mend or delete it"
                 ) from None
         end += len(line)
     return events, end

@@ -4,14 +4,17 @@ This is the other half of `Search`, and so it uses that class's private members.
 """
 
 import logging
-from time import monotonic
+from contextlib import suppress
+from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any
 
+from simnas.algorithms.base import Exhausted, Waiting
 from simnas.algorithms.result import Result
 from simnas.search.driver import Account, Budget, drive
 from simnas.search.failure_row import describe_row, kind_of
 from simnas.search.objective import Outcome, Reason
 from simnas.search.progress import Progress, is_watched
+from simnas.search.sharing import SECONDS_BETWEEN_LOOKS, OthersAtWork, Sharing
 from simnas.search.trials import Trial
 from simnas.search.workers.task import Task
 from simnas.support.errors import InputError
@@ -36,8 +39,9 @@ class OneRun:
         self._task = task
         self._budget = budget
         self._row = search._history.row
-        search._fail_killers()
-        self._retry_doubtful()
+        with search._turn():
+            search._fail_killers()
+            self._retry_doubtful()
         self._account = self._account_of(search.trials)
         self._has_asked = False
         self._running: dict[Trial, float] = {}  # Each has the time at which it was asked for.
@@ -66,12 +70,38 @@ class OneRun:
             _log.warning("Every trial has failed. Call retry_failed() to have them trained again")
 
     def ask(self) -> Trial:
-        trial = self._search.ask()
+        while True:
+            with suppress(OthersAtWork):
+                return self._ask_at_once()
+            self._show_progress()
+            sleep(SECONDS_BETWEEN_LOOKS)
+
+    def _ask_at_once(self) -> Trial:
+        sharing = self._search._sharing
+        trial = self._ask_among_others(sharing) if sharing else self._search.ask()
         self._running[trial] = monotonic()
         self._search._in_run.add(self._search._number_of(trial))
         self._has_asked = True
         self._show_progress()
         return trial
+
+    def _ask_among_others(self, sharing: Sharing) -> Trial:
+        """Check the budget and ask in one turn, so that the processes never overshoot together."""
+        with sharing.turn():
+            self._search._fail_killers()
+            others = sharing.claims_of_others()
+            try:
+                if self._share_spent(with_running=True, of_others=len(others)) >= 1:
+                    raise Exhausted
+                sharing.asks_for_run = True
+                return self._search.ask()
+            except (Exhausted, Waiting):
+                # The run stays until the others' trials have ended, since their process may die.
+                if any(claim.in_run for claim in others):
+                    raise OthersAtWork from None
+                raise
+            finally:
+                sharing.asks_for_run = False
 
     def train(self, trial: Trial) -> Result:
         def report(step: int, result: Any, seconds: float | None) -> bool:
@@ -122,7 +152,7 @@ class OneRun:
                 return Account(self._budget, self._search._history.finished_count)
             return self._account_of(self._search.trials)
 
-    def _share_spent(self, with_running: bool = False) -> float:
+    def _share_spent(self, with_running: bool = False, of_others: int = 0) -> float:
         search = self._search
         with search._lock:
             spent = self._spent()
@@ -130,7 +160,7 @@ class OneRun:
                 # A stopped trial is paid for, although its worker may still be cleaning up.
                 starts = [at for trial, at in self._running.items() if trial.state == "pending"]
                 count = len(search._in_run & search._history.pending.keys())
-                spent.pay(sum(monotonic() - start for start in starts), queries=count)
+                spent.pay(sum(monotonic() - start for start in starts), queries=count + of_others)
         return spent.share_spent
 
     def _account_of(self, trials: list[Trial]) -> Account:
@@ -155,6 +185,11 @@ class OneRun:
         assert trial.number is not None
         search._in_run.discard(trial.number)
         if trial.number not in search._history.pending:
+            return
+        if search._sharing:
+            # If this cannot be written, the trial is set free by the end of this process.
+            with suppress(InputError, OSError), search._turn():
+                search._sharing.release(trial.number, is_death)
             return
         search._abandoned[trial.number] = trial
         if search._journal and is_death:

@@ -2,11 +2,13 @@
 
 import logging
 from contextlib import closing
+from time import sleep
 from typing import TYPE_CHECKING
 
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.search.driver import Budget
 from simnas.search.one_run import OneRun
+from simnas.search.sharing import SECONDS_BETWEEN_LOOKS, OthersAtWork
 from simnas.search.workers.base import Ending, Workers
 from simnas.search.workers.interrupts import HeldInterrupt
 from simnas.search.workers.task import Task
@@ -55,9 +57,15 @@ class ParallelRun(OneRun):
         return len(self._running) < self._workers.size and self._share_spent(with_running=True) < 1
 
     def _start_one(self) -> bool:
-        """Start a trial, and say whether the algorithm had one."""
+        """Start a trial, and say whether it is worth asking again before a result."""
         try:
-            trial = self.ask()
+            trial = self._ask_at_once()
+        except OthersAtWork:
+            if self._running:  # The workers' steps need their answers in the meantime.
+                self._tell_ended(SECONDS_BETWEEN_LOOKS)
+            else:
+                sleep(SECONDS_BETWEEN_LOOKS)
+            return True
         except Exhausted:
             return False
         except Waiting:

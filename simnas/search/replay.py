@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from simnas.algorithms.base import Algorithm, Exhausted, Waiting
-from simnas.search.events import Add, Ask, Event, Report, Retry, SetAside, Start, Tell
+from simnas.search.events import Add, Ask, Claim, Event, Report, Retry, SetAside, Start, Tell
 from simnas.search.history import History
 from simnas.search.stopping import Stopping
 from simnas.search.trials import Trial
@@ -38,7 +38,7 @@ def replay(
             case SetAside():
                 history.reserve(event.trial)
                 algorithm = None
-            case Retry():
+            case Retry() | Claim():
                 history.apply(event)
             case Ask():
                 history.apply(event)

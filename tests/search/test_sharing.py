@@ -1,0 +1,100 @@
+"""Several searches on one journal. Each has locks of its own, so one process can hold several."""
+
+import multiprocessing
+import os
+import random
+from concurrent.futures import ThreadPoolExecutor
+from time import sleep
+
+import pytest
+
+from simnas import InputError, Search, read_journal
+from tools import kill_searches
+
+SPACE = {"a": list(range(9)), "b": list(range(9))}
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+
+
+@pytest.fixture
+def join(tmp_path):
+    def join(algorithm="rs", shared=True):
+        return Search(SPACE, algorithm, journal=tmp_path / "journal.jsonl", shared=shared)
+
+    return join
+
+
+@pytest.mark.parametrize("algorithm", ["rs", "re", "ls", "subo"])
+def test_runs_of_one_seed_split_the_budget(join, algorithm):
+    trained = []
+
+    def objective(cell):
+        trained.append(cell)
+        sleep(0.01)
+        return cell["a"] - cell["b"]
+
+    searches = [join(algorithm) for _ in range(3)]
+    with ThreadPoolExecutor() as pool:
+        bests = list(pool.map(lambda search: search.run(objective, 30).value, searches))
+    assert len(trained) == len(set(trained)) == 30
+    assert bests == [max(cell["a"] - cell["b"] for cell in trained)] * 3
+
+
+def test_a_trial_is_taken_over_only_when_its_owner_has_gone(join):
+    first, second = join(), join()
+    held = first.ask()
+    second.run(lambda cell: 1, queries=4)
+    assert (len(second.trials), [trial.cell for trial in second.pending]) == (3, [held.cell])
+    first.close()
+    assert second.ask().cell == held.cell
+    assert join().ask().cell != held.cell
+
+
+def test_a_cell_that_kills_three_processes_fails(join):
+    for _ in range(3):
+        process = multiprocessing.get_context("fork").Process(
+            target=lambda: join().run(lambda cell: os._exit(9), 1)
+        )
+        process.start()
+        process.join()
+        assert process.exitcode == 9
+    search = join()
+    assert search.ask().number == 1
+    assert "cut off three times" in search.trials[0].error
+
+
+def test_ctrl_c_sets_the_trial_free(join):
+    def interrupted(cell):
+        raise KeyboardInterrupt
+
+    first, second = join(), join()
+    with pytest.raises(KeyboardInterrupt):
+        first.run(interrupted, 5)
+    assert second.ask().number == 0
+
+
+def test_half_a_line_of_a_dead_sharer_is_dropped(join, tmp_path):
+    search = join()
+    trial = search.ask()
+    with (tmp_path / "journal.jsonl").open("a") as file:
+        file.write('{"event":"ask","tri')
+    assert len(read_journal(tmp_path / "journal.jsonl").pending) == 1
+    search.tell(trial, 2)
+    assert read_journal(tmp_path / "journal.jsonl").best.value == 2
+
+
+def test_a_lone_search_cannot_join_sharers_but_can_follow_them(join, tmp_path):
+    with join() as sharer:
+        cell = sharer.ask().cell
+        with pytest.raises(InputError, match="shared=True"):
+            join(shared=False)
+    assert '"version":3' in (tmp_path / "journal.jsonl").read_text()
+    assert join(shared=False).ask().cell == cell
+    with pytest.raises(InputError, match="needs a journal"):
+        Search(SPACE, shared=True)
+
+
+@pytest.mark.parametrize("way", ["alone", "shared"])
+def test_kills_lose_nothing(tmp_path, way):
+    counts = kill_searches.torment(tmp_path, "re", way, 15, random.Random(0))
+    assert counts["searches killed"] > 0
+    assert not any(counts[fault] for fault in kill_searches.FAULTS), counts
