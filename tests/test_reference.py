@@ -20,6 +20,7 @@ COMMANDS = {
     "simnas": simnas.main,
     "simnas compare": lambda arguments: simnas.main(["compare", *arguments]),
     "simnas tune": lambda arguments: simnas.main(["tune", *arguments]),
+    "simnas show": lambda arguments: simnas.main(["show", *arguments]),
     "simnas-images": simnas.images_main,
     "simnas-pretrain": simnas.pretrain_main,
 }

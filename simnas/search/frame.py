@@ -31,6 +31,7 @@ def trial_frame(trials: Sequence[Trial], identity: str) -> pd.DataFrame:
     }
     last = {
         "step": _typed([trial.curve[-1][0] if trial.curve else None for trial in trials]),
+        "last_report": _typed([trial.curve[-1][1] if trial.curve else None for trial in trials]),
         "seconds": column("seconds", "float64"),
         "started": pd.to_datetime(column("started", "float64"), unit="s", utc=True),
         "ended": pd.to_datetime(column("ended", "float64"), unit="s", utc=True),

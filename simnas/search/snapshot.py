@@ -19,6 +19,7 @@ from simnas.support.arrays import Floats
 from simnas.support.errors import InputError
 
 _LEAST_LOG_RATIO = 8
+_HUGE = 1e150  # Beyond this, the differences and squares of values could overflow.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Snapshot:
     def final_values(self) -> Floats:
         """Each trial's value, or NaN. A stopped trial has its stopper's estimate of that."""
         values = [trial.estimate if trial.value is None else trial.value for trial in self.trials]
-        return np.array(values, np.float64)
+        return np.clip(np.array(values, np.float64), -_HUGE, _HUGE)
 
     def is_logarithmic(self, name: str) -> bool:
         """Say whether a numeric parameter was declared so, or else is spread more evenly so."""

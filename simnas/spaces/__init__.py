@@ -4,7 +4,7 @@
 are single integers (`keyed`). Users make their own with `parameters/`, `categorical`, `node_cells`
 or `edge_cells`, which also has NAS-Bench-201's space. Spaces of graphs share `graph_text`
 and `graph_measures`. `constrained` narrows any space, and `space_check` tries the rules that
-every space must keep.
+every space must keep. `wording` names features, and `identities` makes a journal's space anew.
 """
 
 from collections.abc import Mapping

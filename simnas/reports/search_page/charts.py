@@ -29,10 +29,8 @@ class ValueAxis:
     """A vertical axis that the bulk of the values fills. Bad outliers are drawn at its rim."""
 
     def __init__(self, values: Floats, snapshot: Snapshot) -> None:
-        self._label, self._falls = (
-            _shortened(snapshot.objective, 30),
-            snapshot.direction == "minimize",
-        )
+        self._label = _shortened(snapshot.objective, 30)
+        self._falls = snapshot.direction == "minimize"
         finite = values[np.isfinite(values)]
         least, usual = np.quantile(finite, [0, 0.8])
         self._is_log = self._falls and least > 0 and usual > _LOG_RATIO * least

@@ -34,9 +34,10 @@ def state_counts(snapshot: Snapshot) -> dict[str, int]:
 def shown_frame(snapshot: Snapshot) -> pd.DataFrame:
     """Return the table of trials for people: without clock times, blank columns or repeats."""
     frame = trial_frame(snapshot.trials, snapshot.identity).drop(columns=["started", "ended"])
-    if snapshot.objective not in ("value", *snapshot.parameters) and snapshot.objective in frame:
-        frame["value"] = frame["value"].fillna(frame.pop(snapshot.objective))
-        frame = frame.rename(columns={"value": snapshot.objective})
+    frame["last_report"] = frame["last_report"].where(frame["state"] != "complete")
+    name = snapshot.objective
+    if name != "value" and (name not in frame or frame[name].equals(frame["value"])):
+        frame = frame.drop(columns=name, errors="ignore").rename(columns={"value": name})
     return frame.dropna(axis="columns", how="all")
 
 
