@@ -1,12 +1,14 @@
 """Says which parameters, or which parts of a graph cell, the objective's value depends on.
 
-Boosted trees learn the value from the trials' factors. A factor's effect is the variance of their
-prediction when that factor alone is drawn anew, which is its total effect (Sobol', 2001). A search
-crowds around its best cell, where the factors that matter most no longer vary. So effects and the
-bounds of outliers are measured on trials that lie far apart, and not on all alike.
+Boosted trees or a Gaussian process, whichever predicts held-out trials better, learn the value from
+the trials' factors. A factor's effect is the variance of the prediction when that factor alone is
+drawn anew, which is its total effect (Sobol', 2001). A search crowds around its best cell, where
+the factors that matter most no longer vary. So effects and the bounds of outliers are measured on
+trials that lie far apart, and not on all alike.
 """
 
 import logging
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +18,19 @@ from sklearn.model_selection import KFold
 
 from simnas.search.factors import Factor, factors_of
 from simnas.search.snapshot import Snapshot
+from simnas.spaces.base import Coordinates
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError
+from simnas.surrogates.evidence import FOR_RANGES, Belief, likeliest_fit
+from simnas.surrogates.kriging import Kriging
+from simnas.surrogates.points import Points
+
+Model = Callable[[Floats], Floats]
 
 FEWEST_RESULTS = 10
 _MOST_RESULTS, _MOST_FEATURES = 1000, 100
+_MOST_SMOOTH_ROWS, _MOST_SMOOTH_COLUMNS = 300, 40
+_NO_BEND = Belief(1e-3, 1e-3)  # It keeps the process on the values' own scale.
 _FOLDS, _DRAWS = 5, 500
 _LEAST_AGREEMENT = 0.3
 _CHANCE_DEVIATIONS = 2
@@ -32,9 +42,9 @@ class Importance(NamedTuple):
     shares: dict[str, float]
     """Each factor's share of all effects, from the greatest."""
     results: int
-    """How many trials the trees learnt from."""
+    """How many trials the model learnt from."""
     agreement: float
-    """The rank correlation of their values with the predictions of trees that lacked them."""
+    """The rank correlation of their values with the predictions of models that lacked them."""
 
     @property
     def is_reliable(self) -> bool:
@@ -67,17 +77,45 @@ def importance_of(snapshot: Snapshot) -> Importance:
     spread = _far_apart(table, count=int(np.clip(len(places) // 4, FEWEST_RESULTS, 100)))
     targets = _without_outliers(values, values[spread])
 
-    models, predictions = [], np.empty(len(places))
-    for learnt, held_out in KFold(_FOLDS, shuffle=True, random_state=0).split(table):
-        trees = GradientBoostingRegressor(subsample=0.7, min_samples_leaf=2, random_state=0)
-        models.append(trees.fit(table[learnt], targets[learnt]))
-        predictions[held_out] = trees.predict(table[held_out])
+    is_small = len(table) <= _MOST_SMOOTH_ROWS and table.shape[1] <= _MOST_SMOOTH_COLUMNS
+    fits = [_trees, _smooth] if is_small else [_trees]
+    models, predictions = min(
+        (_cross_fitted(fit, table, targets) for fit in fits),
+        key=lambda fitted: np.mean((fitted[1] - targets) ** 2),
+    )
     effects = _effects(models, factors, table, spread, rng)
     if not effects.any():
         raise InputError("no parameter foretells the value yet; run more trials")
     shares = effects / effects.sum()
     ranked = {factors[at].name: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
     return Importance(ranked, len(places), _rank_correlation(predictions, values))
+
+
+def _trees(table: Floats, targets: Floats) -> Model:
+    trees = GradientBoostingRegressor(subsample=0.7, min_samples_leaf=2, random_state=0)
+    return trees.fit(table, targets).predict
+
+
+def _smooth(table: Floats, targets: Floats) -> Model:
+    """Fit SuBO's Gaussian process, which learns a smooth objective from far fewer trials."""
+
+    def points(rows: Floats) -> Points:
+        return Points.of(Coordinates(rows, np.empty((len(rows), 0), np.int64)))
+
+    fit = likeliest_fit(points(table), targets, FOR_RANGES._replace(bend=_NO_BEND))
+    process = Kriging(fit.variogram, points(table), targets)
+    return lambda rows: process.forecast(points(rows)).means
+
+
+def _cross_fitted(
+    fit: Callable[[Floats, Floats], Model], table: Floats, targets: Floats
+) -> tuple[list[Model], Floats]:
+    """Return models that lack some rows, and each row's prediction by one that lacks it."""
+    models, predictions = [], np.empty(len(table))
+    for learnt, held_out in KFold(_FOLDS, shuffle=True, random_state=0).split(table):
+        models.append(fit(table[learnt], targets[learnt]))
+        predictions[held_out] = models[-1](table[held_out])
+    return models, predictions
 
 
 def _learnt_places(values: Floats, rng: np.random.Generator) -> Ints:
@@ -135,7 +173,7 @@ def _without_outliers(values: Floats, typical: Floats) -> Floats:
 
 
 def _effects(
-    models: list[GradientBoostingRegressor],
+    models: list[Model],
     factors: list[Factor],
     table: Floats,
     spread: Ints,
@@ -149,7 +187,7 @@ def _effects(
         if factor.active.any():
             pairs = np.tile(table[rows], (2, 1))
             pairs[:, own] = _drawn(factor, spread, len(pairs), rng)
-            one, other = np.split(np.mean([model.predict(pairs) for model in models], axis=0), 2)
+            one, other = np.split(np.mean([model(pairs) for model in models], axis=0), 2)
             effects[at] = np.mean((one - other) ** 2 * factor.active[rows])
     return effects
 

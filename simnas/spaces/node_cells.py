@@ -122,10 +122,10 @@ class NodeCellSpace(Space):
         names = []
         for feature in self.features(cell):
             match feature:
-                case (side, operation, int(degree)):
+                case (str(side), str(operation), int(degree)):
                     names.append(degree_name(operation, degree, side))
                 case (*operations, "output"):
-                    names.append(path_name(operations))
+                    names.append(path_name(list(map(str, operations))))
         return sorted(names)
 
     def measures(self, cells: Sequence[NodeCell]) -> Levels:

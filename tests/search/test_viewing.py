@@ -60,6 +60,14 @@ def test_a_crowd_at_the_optimum_does_not_hide_what_matters():
     assert search.importance() == pytest.approx({"a": 0.9, "b": 0.1, "c": 0}, abs=0.08)
 
 
+def test_a_short_default_search_of_a_bowl_shows_what_matters():
+    search = Search({name: Float(0, 1) for name in "abcd"}, direction="minimize")
+    search.run(lambda cell: 10 * (cell["a"] - 0.3) ** 2 + 3 * (cell["b"] - 0.6) ** 2, queries=30)
+    shares = search.importance()
+    assert list(shares)[:2] == ["a", "b"]
+    assert shares["c"] + shares["d"] < 0.03
+
+
 def test_a_planted_path_is_found_from_the_journal(tmp_path):
     def objective(cell):
         names, edges, last = cell.operations, cell.edges, len(cell.operations) - 1
