@@ -48,7 +48,7 @@ def tune(options: Namespace, command: list[str]) -> None:
         steps=options.steps,
         stopper=options.stopper,
         journal=out / "journal.jsonl",
-        **({"shared": True} if options.shared else {}),
+        shared=options.shared,
     ) as search:
         # Until there is a result, the user may mend the command, unless others are running it.
         has_results = any(trial.state != "failed" for trial in search.trials)

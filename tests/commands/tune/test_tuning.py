@@ -33,6 +33,12 @@ def states():
     return [trial.state for trial in read_journal("out/journal.jsonl").trials]
 
 
+def wait_for_the_hanging_script(command):
+    while not Path("pid").exists():
+        assert command.poll() is None
+        time.sleep(0.05)
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -72,6 +78,25 @@ def test_a_broken_command_can_be_mended_in_the_same_folder(capsys):
     assert states() == ["complete"] * 2
 
 
+def test_two_commands_share_a_folder_and_a_budget():
+    Path("hang-0").touch()
+    options = arguments("--trials 4 --stopper none --shared")
+    with subprocess.Popen([sys.executable, "-m", "simnas", *options]) as first:
+        try:
+            wait_for_the_hanging_script(first)
+            assert main(arguments("--shared", "sh train.sh {x} --fast")) == 2
+            # The first command is killed once the second has started all the other trials.
+            Path("hang-0").unlink()
+            with Path("train.sh").open("a") as script:
+                script.write(f'[ "$SIMNAS_TRIAL" != 3 ] || kill -9 {first.pid}')
+            assert main(options) == 0
+        finally:
+            first.kill()
+    assert main(options) == 0
+    assert Path("started").read_text().split() == list("01230")
+    assert states() == ["complete"] * 4
+
+
 @pytest.mark.parametrize(
     "wrong",
     [
@@ -94,9 +119,7 @@ def test_a_signal_leaves_no_script_and_loses_no_trial(name):
         [sys.executable, "-m", "simnas", *options],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as command:
-        while not Path("pid").exists():
-            assert command.poll() is None
-            time.sleep(0.05)
+        wait_for_the_hanging_script(command)
         os.kill(command.pid, getattr(signal, name))
     assert any(is_gone(int(Path("pid").read_text())) for _ in range(100))
     if name != "SIGKILL":
