@@ -142,7 +142,7 @@ def write_images(folder):
 def write_comparison(folder):
     """Write the table, the algorithm and the suite that the page on comparisons shows."""
     page = ROOT / "docs/compare.md"
-    table_code, algorithm_code, _ = code_blocks(page, "python")
+    table_code, algorithm_code, *_ = code_blocks(page, "python")
     names = {}
     exec(table_code, names)
     names["table"].to_csv(folder / "results.csv", index=False)
