@@ -82,7 +82,7 @@ def torment(folder: Path, algorithm: str, way: str, kills: int, rng: random.Rand
     count, jobs = WAYS[way]
     processes = [start() for _ in range(count)]
     for _ in range(kills):
-        sleep(rng.uniform(0, 2 if jobs else 0.06))
+        sleep(rng.uniform(0, 2 if jobs else 0.15))
         victim = processes.pop(rng.randrange(count))
         if jobs and rng.random() < 0.5 and kill_a_worker(victim.pid, rng):
             counts["workers killed"] += 1
