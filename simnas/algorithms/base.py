@@ -13,6 +13,7 @@ from typing import Never, TypeVar
 
 import numpy as np
 
+from simnas.algorithms.goal import Goal
 from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell, Space
 
@@ -42,6 +43,9 @@ class Algorithm(ABC):
 
     needs_replay = True
     """Whether its choices depend on its earlier ones, so that a resume has to repeat them all."""
+
+    goal = Goal()
+    """The objectives, limits and hints. A driver sets it before the first result or proposal."""
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self.space, self.rng = space, rng
@@ -83,6 +87,10 @@ class Algorithm(ABC):
     def predictions(self) -> dict[Cell, float]:
         """Return the predicted merit of each cell for which the algorithm now holds a guess."""
         return {}
+
+    def recommended(self) -> Cell | None:
+        """Return the trained cell that is believed best, or None to go by the results alone."""
+        return None
 
     def close(self) -> None:  # noqa: B027 (most algorithms have nothing to let go of)
         """End the search, so that its memory is freed at once."""

@@ -17,11 +17,20 @@ class Result(NamedTuple):
 
     The merit of a stopped training is only an estimate of what it would have ended with.
     """
+    others: tuple[float, ...] = ()
+    """The merits of any further objectives."""
+    margins: tuple[float, ...] = ()
+    """How far the result is within each limit. A negative margin breaks its limit."""
 
     @classmethod
     def of(cls, merit: float, seconds: float | None = None, step: int | None = None) -> "Result":
         """Make a result in which any merit that is not finite counts as a failure."""
         return cls(merit if isfinite(merit) else FAILED, seconds, step)
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """All merits, and then all margins. Higher is better in each."""
+        return (self.merit, *self.others, *self.margins)
 
     @property
     def failed(self) -> bool:

@@ -40,11 +40,11 @@ class Priors(NamedTuple):
 
 
 FOR_RANKS = Priors(
-    number=Belief(10.0, 1.1),
+    number=Belief(16.0, 1.1),
     category=Belief(1.0, 1.1),
     part=Belief(6.0, 1.1),
     trend=Belief(0.8, 1.5),
-    noise=Belief(0.03, 1.5),
+    noise=Belief(0.05, 1.5),
     bend=None,
 )
 FOR_RANGES = Priors(
@@ -55,7 +55,11 @@ FOR_RANGES = Priors(
     noise=Belief(1e-5, 5.0),
     bend=Belief(1.0, 2.0),
 )
-_TRUST = Belief(0.1, 2.0)
+# A limit needs the values themselves. What it limits, such as a size, is mostly a sum of parts.
+FOR_LIMITS = FOR_RANGES._replace(
+    number=Belief(2.0, 1.8), trend=Belief(1.0, 2.0), noise=Belief(1e-3, 3.0)
+)
+_TRUST = Belief(0.2, 2.0)
 
 
 class Fit(NamedTuple):

@@ -52,9 +52,9 @@ class Kriging:
         loadings = self._whitened @ self._whitener
         return self._targets - self._variogram.noise * np.append(-loadings.sum(), loadings)
 
-    def assuming(self, points: Points, ceiling: float) -> "Kriging":
-        """Return the posterior if those points turn out as predicted, or else at the ceiling."""
-        targets = np.append(self._targets, np.minimum(self.forecast(points).means, ceiling))
+    def assuming(self, points: Points, ceilings: Floats) -> "Kriging":
+        """Return the posterior if those points turn out as predicted, or else at their ceilings."""
+        targets = np.append(self._targets, np.minimum(self.forecast(points).means, ceilings))
         return Kriging(self._variogram, Points.joined([self._points, points]), targets, self.signal)
 
 

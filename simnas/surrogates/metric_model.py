@@ -25,22 +25,23 @@ class MetricModel:
         """The places of the results that the process has learnt."""
 
     def update(self, points: Points, values: Floats) -> None:
-        """Learn from all results so far. A point that is pending or has failed has NaN.
+        """Learn from all results so far. A failure has NaN, and points without a value are pending.
 
         At least two values must be known, and higher ones are better.
         """
-        is_unknown = np.isnan(values)
-        known = np.flatnonzero(~is_unknown)
+        known = np.flatnonzero(~np.isnan(values))
         self._refit(points, values, known[: _results_at_last_fit(len(known))])
         self.places = known[remembered(values[known], SEARCH_MEMORY)]
         self.scale = self._fit.scale(values[self.places])
         self._process = Kriging(self._fit.variogram, points.taken(self.places), self.scale.targets)
         self.denoised = self._process.denoised()
         """For each of `places`, the target that is expected of another training."""
-        if is_unknown.any():
-            # Nothing is left to be curious about there, so further trials go elsewhere.
-            unknown = points.taken(np.flatnonzero(is_unknown)[-_MOST_ASSUMED:])
-            self._process = self._process.assuming(unknown, self.denoised.max())
+        if len(known) < points.size:
+            # There is no use in being curious about failed or pending cells. A pending one also
+            # collects whatever gain lies there, so that further trials go elsewhere.
+            unknown = np.setdiff1d(np.arange(points.size), known)[-_MOST_ASSUMED:]
+            ceilings = np.where(unknown < len(values), np.inf, self.denoised.max())
+            self._process = self._process.assuming(points.taken(unknown), ceilings)
 
     def forecast(self, points: Points) -> Forecast:
         """Predict the points' targets, which `scale` turns into values."""

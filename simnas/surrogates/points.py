@@ -33,9 +33,12 @@ class Points(NamedTuple):
 
     @classmethod
     def joined(cls, groups: Sequence["Points"]) -> "Points":
-        axes, (number_count, *_), parts, hints = zip(*groups, strict=True)
-        joined_parts = tuple(map(np.concatenate, zip(*parts, strict=True)))
-        return cls(np.concatenate(axes, 1), number_count, joined_parts, np.concatenate(hints, 1))
+        axes, _, parts, hints = zip(*groups, strict=True)
+        return groups[0]._replace(
+            axes=np.concatenate(axes, axis=1),
+            parts=tuple(map(np.concatenate, zip(*parts, strict=True))),
+            hints=np.concatenate(hints, axis=1),
+        )
 
     @property
     def size(self) -> int:
@@ -54,8 +57,8 @@ class Points(NamedTuple):
     def taken(self, places: Ints | Sequence[int]) -> "Points":
         """Return a copy of the points at those places."""
         parts = tuple(part.take(places, axis=0) for part in self.parts)
-        hints = self.hints.take(places, axis=1)
-        return Points(self.axes.take(places, axis=1), self.number_count, parts, hints)
+        axes, hints = self.axes.take(places, axis=1), self.hints.take(places, axis=1)
+        return Points(axes, self.number_count, parts, hints)
 
     def measures(self) -> Singles:
         """Return a row for each cell: how high and low its numbers are, its options, its parts."""

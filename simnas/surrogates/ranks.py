@@ -22,6 +22,27 @@ def normal_scores(values: Floats) -> Floats:
     return ndtri(_TAIL + (1 - 2 * _TAIL) * percentiles(values))
 
 
+class NormalScores:
+    """Puts any values on the scale on which a sample of them is spread like a standard normal."""
+
+    def __init__(self, sample: Floats) -> None:
+        known = sample[np.isfinite(sample)]
+        self._values, places = np.unique(known, return_index=True)
+        self._scores = normal_scores(known)[places]
+
+    def of(self, values: Floats | float) -> Floats:
+        """Return their scores, with 0 for NaN. Values beyond the sample's keep their order."""
+        known, scores = self._values, self._scores
+        if len(known) < 2:
+            return np.zeros(np.shape(values))
+        # Each end goes on at the slope of the fifth of the sample next to it, but levels off.
+        inner = max(len(known) // 5, 1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            above = np.maximum(values - known[-1], 0) / (known[-1] - known[-1 - inner])
+            below = np.maximum(known[0] - values, 0) / (known[inner] - known[0])
+            return np.nan_to_num(np.interp(values, known, scores) + np.tanh(above) - np.tanh(below))
+
+
 class Ranks:
     """The percentiles of a network's true nodes, kept up to date as results come in."""
 

@@ -4,10 +4,12 @@ Ranks suit a space of separate cells, since no odd value can disturb them. With 
 home in on an optimum, and needs the shape of the hill, which only the values themselves have.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from simnas.support.arrays import Floats
-from simnas.surrogates.ranks import normal_scores
+from simnas.surrogates.ranks import NormalScores, normal_scores
 
 _FIRST_RESULTS = 15  # The first results are nearly random, so they show what a typical gap is.
 _DIVERGED = 1000.0  # A value so many typical gaps below the best is taken for an accident.
@@ -19,6 +21,13 @@ class RankScale:
     def __init__(self, values: Floats) -> None:
         self.targets = normal_scores(values)
         self._values = values
+
+    def target_of(self, values: Floats | float) -> Floats:
+        return self._scores.of(values)
+
+    @cached_property
+    def _scores(self) -> NormalScores:
+        return NormalScores(self._values)
 
     def values_of(self, targets: Floats) -> Floats:
         known, places = np.unique(self._values, return_index=True)

@@ -44,6 +44,15 @@ def test_absurd_losses_at_random_do_not_mislead_it():
     assert Search(space, direction="minimize").run(loss, 60).value < 0.41
 
 
+def test_among_ranges_it_fails_less_than_chance_and_finds_the_optimum_at_the_edge():
+    def merit(cell):
+        return np.nan if cell["a"] * cell["b"] > 0.25 else cell["a"] * cell["b"] - cell["c"] ** 2
+
+    search = Search(dict.fromkeys("abc", Float(0, 1)))
+    assert search.run(merit, 50).value > 0.235
+    assert sum(trial.state == "failed" for trial in search.trials) < 0.4 * 50
+
+
 def test_it_chooses_a_graph_and_its_rate_together():
     space = ParameterSpace({"cell": get_space("201"), "rate": Float(1e-5, 1, log=True)})
 

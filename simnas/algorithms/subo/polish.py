@@ -10,6 +10,7 @@ from math import log
 import numpy as np
 
 from simnas.algorithms.subo.promise import Promise
+from simnas.algorithms.subo.survey import Survey
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
 
@@ -21,6 +22,7 @@ _SHARE_ANYWHERE = 0.8  # Of the second kind, this share has all its numbers draw
 
 def polished_cells(
     space: Space,
+    survey: Survey,
     promise: Promise,
     parents: list[Cell],
     others: list[Cell],
@@ -31,7 +33,7 @@ def polished_cells(
     # Squaring favours the first parent, which is the best.
     of_parents = (rng.random(_VARIATIONS) ** 2 * len(parents)).astype(np.int64)
     origins = np.append(of_parents, np.arange(_VARIATIONS) % len(templates))
-    points = promise.points_of(templates).taken(origins)
+    points = survey.points_of(templates).taken(origins)
     chances_of_anywhere = np.repeat([0, _SHARE_ANYWHERE], _VARIATIONS)
     numbers = space.snapped(_varied(points.numbers, chances_of_anywhere, rng))
     is_active = ~np.isnan(space.coordinates(templates).numbers)

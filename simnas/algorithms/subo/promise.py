@@ -1,21 +1,27 @@
 """What training a candidate is worth, in the light of all results so far.
 
-A cell's *promise* is the logarithm of the improvement that is expected of it, less the prices of
-its risk of failing and of its training time.
+A cell's *promise* is the logarithm of the improvement that is expected of it, times its chance of
+meeting every limit. The prices of its risk of failing and of its training time are taken off.
 """
 
 from collections.abc import Sequence, Set
 from math import nan
 
 import numpy as np
+from moocore import is_nondominated
+from scipy.special import log_ndtr
 
+from simnas.algorithms.goal import Goal
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import SuBOSettings
+from simnas.algorithms.subo.front_gain import FrontGain
 from simnas.algorithms.subo.improvement import log_expected_improvement
-from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats, Singles
-from simnas.surrogates.evidence import FOR_RANGES, FOR_RANKS
+from simnas.algorithms.subo.survey import Survey
+from simnas.spaces.base import Cell
+from simnas.support.arrays import Floats, Ints, Singles
+from simnas.surrogates.evidence import FOR_LIMITS, FOR_RANGES, FOR_RANKS
 from simnas.surrogates.failures import FailureRisk
+from simnas.surrogates.kriging import Forecast
 from simnas.surrogates.metric_model import MetricModel
 from simnas.surrogates.points import Points
 from simnas.surrogates.scales import without_accidents
@@ -23,82 +29,160 @@ from simnas.surrogates.scales import without_accidents
 FEWEST_RESULTS = 2
 """A model needs a difference to learn from."""
 
-_LEAST_EXPLORATION = 1e-3
-_PRICE_OF_FAILURE = 30.0
+_LEAST_DEVIATION = 1e-6
+# A model that is sure of itself expects next to nothing of safe cells, so no modest price would keep
+# it out of a region that fails. Hence the far higher price beyond a bearable risk.
+_PRICE_OF_FAILURE, _BEARABLE_RISK, _PRICE_BEYOND = 30.0, 0.05, 1e4
+_TYPICAL_CELLS = 80
 _DECIMALS = 7  # Promises are rounded, so that the order of a sum's terms cannot break a tie.
 
 
 class Promise:
-    """Keeps the results, and the models of them."""
+    """Keeps the results, and a model of each objective and each limit."""
 
-    def __init__(self, space: Space, settings: SuBOSettings) -> None:
-        self._space, self._settings = space, settings
+    def __init__(
+        self, survey: Survey, goal: Goal, settings: SuBOSettings, has_ranges: bool
+    ) -> None:
+        self._survey, self._goal, self._settings = survey, goal, settings
         self._cells: list[Cell] = []
-        self._results: list[Result] = []
-        self._trained = self.tried = self.points_of([])
+        self._seconds: list[float] = []
+        self._numbers: list[Sequence[float]] = []
+        self._trained = self.tried = survey.points_of([])
         """The points of the trained cells, and then of the pending ones."""
-        self._merit = MetricModel(FOR_RANGES if space.has_ranges else FOR_RANKS)
+        priors = [FOR_RANGES if has_ranges else FOR_RANKS] * goal.objectives
+        self._models = list(map(MetricModel, priors + [FOR_LIMITS] * goal.limits))
         self._time = MetricModel(FOR_RANKS)
-        self._exploration = max(settings.exploration, _LEAST_EXPLORATION)
         self.successes, self.any_failed, self._is_timed = 0, False, False
 
     def learn(self, cell: Cell, result: Result) -> None:
         self._cells.append(cell)
-        self._results.append(result)
-
-    def points_of(self, cells: Sequence[Cell]) -> Points:
-        return Points.of(self._space.coordinates(cells))
+        self._seconds.append(result.seconds or nan)
+        self._numbers.append([nan] * len(self._models) if result.failed else result.numbers)
 
     def update(self, pending: Set[Cell]) -> None:
-        """Bring the models up to date, if there are at least two successes."""
+        """Bring the models up to date, if there are enough successes."""
+        points_of = self._survey.points_of
         if new := self._cells[self._trained.size :]:
-            self._trained = Points.joined([self._trained, self.points_of(new)])
+            self._trained = Points.joined([self._trained, points_of(new)])
         self.tried = self._trained
         if pending:
-            self.tried = Points.joined([self.tried, self.points_of(sorted(pending, key=str))])
-        merits = np.array([nan if result.failed else result.merit for result in self._results])
-        merits = without_accidents(merits)
-        has_failed = np.isnan(merits)
+            self.tried = Points.joined([self.tried, points_of(sorted(pending, key=str))])
+        numbers = np.array(self._numbers, np.float64).reshape(-1, len(self._models))
+        has_failed = np.isnan(without_accidents(numbers[:, 0])) | ~np.isfinite(numbers).all(axis=1)
+        numbers[has_failed] = nan
         self.successes, self.any_failed = int((~has_failed).sum()), bool(has_failed.any())
         if self.any_failed:
             outcomes = dict(enumerate(np.where(has_failed, FAILED, 0.0).tolist()))
             self._risk = FailureRisk(self._measures_at, outcomes)
         if self.successes >= FEWEST_RESULTS:
-            self._merit.update(self.tried, np.append(merits, [nan] * len(pending)))
-        if self._settings.cost_weight:
-            seconds = np.array([result.seconds or nan for result in self._results])
-            timed = np.flatnonzero(~np.isnan(seconds) & ~has_failed)
-            self._is_timed = len(timed) >= FEWEST_RESULTS
-            if self._is_timed:
-                self._time.update(self._trained.taken(timed), np.log2(seconds[timed]))
+            for model, column in zip(self._models, numbers.T, strict=True):
+                model.update(self.tried, column)
+            self._take_stock(numbers, np.flatnonzero(~has_failed))
+            self._update_time(np.where(has_failed, nan, self._seconds))
 
-    def best_cells(self, count: int) -> list[Cell]:
-        """Return the best trained cells, the very best first."""
-        model = self._merit
-        best_first = np.argsort(-model.scale.targets, kind="stable")[:count]
-        return [self._cells[place] for place in model.places[best_first].tolist()]
+    def parents(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        """Return the best trained cells, the very best first, or random ones of the front."""
+        leaders = rng.permutation(self._leaders) if self._front_gain else self._leaders
+        return [self._cells[place] for place in leaders[:count].tolist()]
+
+    def believed_best(self) -> Cell | None:
+        """Return the trained cell within the limits that has the highest expected merit."""
+        merit = self._models[0]
+        allowed = np.flatnonzero(np.isin(merit.places, self._within))
+        if not len(allowed):
+            return None
+        return self._cells[merit.places[allowed[merit.denoised[allowed].argmax()]]]
 
     def predicted_merits(self, cells: Sequence[Cell]) -> Floats:
-        return self._merit.scale.values_of(self._merit.forecast(self.points_of(cells)).means)
+        merit = self._models[0]
+        return merit.scale.values_of(merit.forecast(self._survey.points_of(cells)).means)
 
     def risks(self, points: Points) -> Floats:
         """Return how much likelier each point is to fail than the cells that have worked."""
         return self._risk.at(points.measures())
 
     def of_cells(self, cells: Sequence[Cell]) -> Floats:
-        return self.of_points(self.points_of(cells))
+        return self.of_points(self._survey.points_of(cells), cells)
 
-    def of_points(self, points: Points) -> Floats:
-        means, deviations = self._merit.forecast(points)
-        promises = log_expected_improvement(
-            means - self._merit.denoised.max(), self._exploration * deviations
-        )
+    def of_points(self, points: Points, cells: Sequence[Cell] = ()) -> Floats:
+        """Return the points' promises. Given their cells, known metrics are not modelled."""
+        objectives = self._goal.objectives
+        forecasts = [self._forecast(place, points, cells) for place in range(len(self._models))]
+        promises = self._log_improvements(forecasts[:objectives])
+        for model, (means, deviations) in zip(
+            self._models[objectives:], forecasts[objectives:], strict=True
+        ):
+            promises += log_ndtr((means - model.scale.target_of(0.0)) / deviations)
         if self.any_failed:
-            promises -= _PRICE_OF_FAILURE * self.risks(points)
+            risks = self.risks(points)
+            promises -= _PRICE_OF_FAILURE * risks + _PRICE_BEYOND * np.maximum(
+                risks - _BEARABLE_RISK, 0
+            )
         if self._is_timed:
             doublings = self._time.scale.values_of(self._time.forecast(points).means)
             promises -= self._settings.cost_weight * doublings
         return promises.round(_DECIMALS)
+
+    def _forecast(self, place: int, points: Points, cells: Sequence[Cell]) -> Forecast:
+        model = self._models[place]
+        if not (cells and place in self._goal.known):
+            return model.forecast(points)
+        targets = model.scale.target_of(np.array(list(map(self._goal.known[place], cells))))
+        return Forecast(targets, np.full(len(cells), _LEAST_DEVIATION))
+
+    def _log_improvements(self, forecasts: list[Forecast]) -> Floats:
+        if not len(self._within):  # Until a cell fits, fitting is all that counts.
+            return np.zeros(len(forecasts[0].means))
+        # Bold turns find other hills, and the turns between them climb the best one.
+        exploration = self._settings.exploration
+        if self.tried.size % 2 == 0:
+            exploration = min(exploration, 1.0)
+        bold = [
+            Forecast(means, np.maximum(exploration * deviations, _LEAST_DEVIATION))
+            for means, deviations in forecasts
+        ]
+        if self._front_gain:
+            return self._front_gain.logarithms(bold)
+        return log_expected_improvement(bold[0].means - self._to_beat, bold[0].deviations)
+
+    def _take_stock(self, numbers: Floats, worked: Ints) -> None:
+        """Find the results that lead, and what a new one has to beat."""
+        objectives = self._goal.objectives
+        merits, margins = numbers[:, :objectives], numbers[worked, objectives:]
+        self._within = within = worked[(margins >= 0).all(axis=1)]
+        self._front_gain: FrontGain | None = None
+        if not len(within):
+            shortfalls = (np.minimum(margins, 0) / (margins.std(axis=0) + _LEAST_DEVIATION)).sum(1)
+            self._leaders = worked[np.argsort(-shortfalls, kind="stable")]
+        elif objectives == 1:
+            self._leaders = within[np.argsort(-merits[within, 0], kind="stable")]
+            merit = self._models[0]
+            is_within = np.isin(merit.places, within) if self._goal.limits else slice(None)
+            # A long search may have forgotten every result within the limits.
+            beaten = merit.denoised[is_within]
+            self._to_beat = (
+                beaten.max() if len(beaten) else merit.scale.target_of(merits[within].max())
+            )
+        else:
+            self._leaders = within[is_nondominated(merits[within], maximise=True)]
+            models = self._models[:objectives]
+            front = [
+                model.scale.target_of(column)
+                for model, column in zip(models, merits[self._leaders].T, strict=True)
+            ]
+            sample = self._survey.sample_points
+            typical = sample.taken(range(min(sample.size, _TYPICAL_CELLS)))
+            self._front_gain = FrontGain(
+                np.column_stack(front),
+                [model.scale.targets for model in models],
+                [model.forecast(typical) for model in models],
+            )
+
+    def _update_time(self, seconds: Floats) -> None:
+        timed = np.flatnonzero(~np.isnan(seconds))
+        self._is_timed = bool(self._settings.cost_weight) and len(timed) >= FEWEST_RESULTS
+        if self._is_timed:
+            self._time.update(self._trained.taken(timed), np.log2(seconds[timed]))
 
     def _measures_at(self, places: Sequence[int]) -> Singles:
         return self._trained.taken(places).measures()

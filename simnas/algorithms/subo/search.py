@@ -5,6 +5,7 @@ candidate. In a space with ranges, their numbers are polished too.
 """
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import islice
 from typing import cast
 
@@ -16,11 +17,13 @@ from simnas.algorithms.settings import SuBOSettings
 from simnas.algorithms.subo.polish import polished_cells
 from simnas.algorithms.subo.promise import FEWEST_RESULTS, Promise
 from simnas.algorithms.subo.start import most_novel
+from simnas.algorithms.subo.survey import Survey
 from simnas.spaces.base import Cell, Space
 
 _STARTING_CANDIDATES = 30
 _RANDOM_CANDIDATES, _NEIGHBOURS = 100, 32
 _RANDOM_TEMPLATES = 16
+_BEST_BY_HINTS = 8
 
 
 class SuBO(Algorithm):
@@ -31,7 +34,7 @@ class SuBO(Algorithm):
     def __init__(self, space: Space, rng: np.random.Generator, settings: SuBOSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
-        self._promise = Promise(space, settings)
+        self._survey_rng = self._stream(0)
         self._candidates: list[Cell] = []
         """The cells that were weighed for the last choice."""
 
@@ -41,8 +44,7 @@ class SuBO(Algorithm):
 
     def choose(self) -> Cell:
         # Each turn has a random stream of its own, so a resumed search need not repeat old turns.
-        origin, turn = self.rng, len(self.values) + len(self.pending)
-        self.rng = np.random.Generator(cast(np.random.PCG64, origin.bit_generator).jumped(turn))
+        origin, self.rng = self.rng, self._stream(1 + len(self.values) + len(self.pending))
         try:
             return self._choose()
         finally:
@@ -54,17 +56,34 @@ class SuBO(Algorithm):
             return {}
         return dict(zip(cells, self._promise.predicted_merits(cells).tolist(), strict=True))
 
+    def recommended(self) -> Cell | None:
+        self._promise.update(self.pending)
+        return self._promise.believed_best() if self._promise.successes >= FEWEST_RESULTS else None
+
+    @cached_property
+    def _promise(self) -> Promise:
+        return Promise(self._survey, self.goal, self.settings, self.space.has_ranges)
+
+    def _stream(self, number: int) -> np.random.Generator:
+        return np.random.Generator(cast(np.random.PCG64, self.rng.bit_generator).jumped(number))
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self.space, self.goal.hints, self._survey_rng)
+
     def _choose(self) -> Cell:
         promise, self._candidates = self._promise, []
         promise.update(self.pending)
         if promise.successes < max(self.settings.initial, FEWEST_RESULTS):
             return self._starting_cell()
-        parents = promise.best_cells(self.settings.parents)
+        parents = promise.parents(self.settings.parents, self.rng)
         if self.space.has_ranges:
             others = self._random_candidates(_RANDOM_TEMPLATES) + self._neighbours(parents[0])
-            candidates = others + polished_cells(self.space, promise, parents, others, self.rng)
+            others += self._survey.favourites[:_RANDOM_TEMPLATES]
+            polished = polished_cells(self.space, self._survey, promise, parents, others, self.rng)
+            candidates = others + polished
         else:
-            candidates = self._random_candidates(_RANDOM_CANDIDATES)
+            candidates = self._random_candidates(_RANDOM_CANDIDATES) + self._survey.favourites
             for parent in parents:
                 candidates += self._neighbours(parent)
         favourite = self._most_promising(self._new(candidates) or self.random_cells(1))
@@ -73,16 +92,28 @@ class SuBO(Algorithm):
     def _starting_cell(self) -> Cell:
         """Return a cell unlike those tried. After failures, return the safest of many cells.
 
-        Where nearly everything fails, the neighbours of cells that worked are the best hope.
+        Every second one follows the hints. Where nearly everything fails, the neighbours of cells that worked are the best hope.
         """
         cells = self._new(self.random_cells(1) + self._random_candidates(_STARTING_CANDIDATES))
         if not self._promise.any_failed:
-            return cells[most_novel(self._promise.points_of(cells), self._promise.tried)]
+            if self._promise.tried.size % 2 == 0:
+                cells = self._hinted_cells() or cells
+            return cells[most_novel(self._survey.points_of(cells), self._promise.tried)]
         cells += self._random_candidates(_RANDOM_CANDIDATES)
         for parent in self.best_cells(self.settings.initial):
             cells += self._neighbours(parent)
         # Risks are rounded, so that a random cell wins a near tie.
-        return cells[self._promise.risks(self._promise.points_of(cells)).round(1).argmin()]
+        return cells[self._promise.risks(self._survey.points_of(cells)).round(1).argmin()]
+
+    def _hinted_cells(self) -> list[Cell]:
+        """Return a few of the cells that the hints put highest, if they say which way is up."""
+        survey = self._survey
+        are_directed = [hint.is_directed for hint in survey.hints]
+        if not any(are_directed):
+            return []
+        cells = self._new(survey.favourites + survey.sample)
+        best_first = np.argsort(-survey.points_of(cells).hints[are_directed].sum(0), kind="stable")
+        return [cells[place] for place in best_first[:_BEST_BY_HINTS].tolist()]
 
     def _most_promising(self, cells: list[Cell]) -> Cell:
         self._candidates += cells

@@ -1,0 +1,32 @@
+"""What the results of an earlier search predict for any cell."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
+from simnas.surrogates.evidence import FOR_RANKS
+from simnas.surrogates.metric_model import MetricModel
+from simnas.surrogates.points import Points
+
+_FAVOURITES = 24
+
+
+class EarlierResults:
+    """Scores cells by a model of those results' ranks. Higher is better, as it is for the merits."""
+
+    def __init__(self, space: Space, cells: Sequence[Cell], merits: Floats) -> None:
+        """At least two of the merits are finite. The others are failures, and rank last."""
+        self._space = space
+        self._model = MetricModel(FOR_RANKS)
+        worst = merits[np.isfinite(merits)].min()
+        self._model.update(self._points_of(cells), np.where(np.isfinite(merits), merits, worst))
+        best_first = self._model.places[np.argsort(-self._model.denoised, kind="stable")]
+        self.best_cells = [cells[place] for place in best_first[:_FAVOURITES].tolist()]
+
+    def scores(self, cells: Sequence[Cell]) -> Floats:
+        return self._model.forecast(self._points_of(cells)).means
+
+    def _points_of(self, cells: Sequence[Cell]) -> Points:
+        return Points.of(self._space.coordinates(cells))
