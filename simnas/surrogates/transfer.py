@@ -14,7 +14,7 @@ _FAVOURITES = 24
 
 
 class EarlierResults:
-    """Scores cells by a model of those results' ranks. Higher is better, as it is for the merits."""
+    """Scores cells by a model of those results' ranks. Higher is better, as for the merits."""
 
     def __init__(self, space: Space, cells: Sequence[Cell], merits: Floats) -> None:
         """At least two of the merits are finite. The others are failures, and rank last."""

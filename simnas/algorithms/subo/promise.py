@@ -30,9 +30,10 @@ FEWEST_RESULTS = 2
 """A model needs a difference to learn from."""
 
 _LEAST_DEVIATION = 1e-6
-# A model that is sure of itself expects next to nothing of safe cells, so no modest price would keep
-# it out of a region that fails. Hence the far higher price beyond a bearable risk.
-_PRICE_OF_FAILURE, _BEARABLE_RISK, _PRICE_BEYOND = 30.0, 0.05, 1e4
+_PRICE_OF_FAILURE = 30.0
+# Among ranges a model can be so sure of itself that it expects next to nothing of safe cells. Only
+# a far higher price, for any risk beyond a bearable one, then keeps it out of a region that fails.
+_BEARABLE_RISK, _PRICE_BEYOND = 0.05, 1e4
 _TYPICAL_CELLS = 80
 _DECIMALS = 7  # Promises are rounded, so that the order of a sum's terms cannot break a tie.
 
@@ -44,6 +45,7 @@ class Promise:
         self, survey: Survey, goal: Goal, settings: SuBOSettings, has_ranges: bool
     ) -> None:
         self._survey, self._goal, self._settings = survey, goal, settings
+        self._has_ranges = has_ranges
         self._cells: list[Cell] = []
         self._seconds: list[float] = []
         self._numbers: list[Sequence[float]] = []
@@ -115,9 +117,9 @@ class Promise:
             promises += log_ndtr((means - model.scale.target_of(0.0)) / deviations)
         if self.any_failed:
             risks = self.risks(points)
-            promises -= _PRICE_OF_FAILURE * risks + _PRICE_BEYOND * np.maximum(
-                risks - _BEARABLE_RISK, 0
-            )
+            promises -= _PRICE_OF_FAILURE * risks
+            if self._has_ranges:
+                promises -= _PRICE_BEYOND * np.maximum(risks - _BEARABLE_RISK, 0)
         if self._is_timed:
             doublings = self._time.scale.values_of(self._time.forecast(points).means)
             promises -= self._settings.cost_weight * doublings
