@@ -76,8 +76,8 @@ def test_no_search_of_a_pool_is_drawn_into_a_region(name, builtin):
 @pytest.mark.parametrize("share", [0.15, 0.5])
 def test_random_failures_do_not_scare_subo_off(share):
     objective = unless(lambda cell: zlib.crc32(str(cell).encode()) < share * 2**32)
-    _, best = failures_and_best("subo", objective)
-    assert best >= np.nanquantile([objective(cell) for cell in SPACE.cells()], 0.999)
+    best = np.median([Search(SPACE, seed=seed).run(objective, QUERIES).value for seed in range(5)])
+    assert best == np.nanmax([objective(cell) for cell in SPACE.cells()])
 
 
 def test_subo_heads_for_what_works_where_nearly_everything_fails():

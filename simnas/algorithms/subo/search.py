@@ -92,8 +92,8 @@ class SuBO(Algorithm):
     def _starting_cell(self) -> Cell:
         """Return a cell unlike those tried. After failures, return the safest of many cells.
 
-        Every second one follows the hints. Where nearly everything fails, the neighbours of cells that
-        worked are the best hope.
+        Every second one follows the hints. Where nearly everything fails, the neighbours of
+        cells that worked are the best hope.
         """
         cells = self._new(self.random_cells(1) + self._random_candidates(_STARTING_CANDIDATES))
         if not self._promise.any_failed:
