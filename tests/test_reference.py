@@ -21,6 +21,8 @@ COMMANDS = {
     "simnas compare": lambda arguments: simnas.main(["compare", *arguments]),
     "simnas tune": lambda arguments: simnas.main(["tune", *arguments]),
     "simnas show": lambda arguments: simnas.main(["show", *arguments]),
+    "simnas predict": lambda arguments: simnas.main(["predict", *arguments]),
+    "simnas export": lambda arguments: simnas.main(["export", *arguments]),
     "simnas-images": simnas.images_main,
     "simnas-pretrain": simnas.pretrain_main,
 }

@@ -22,6 +22,12 @@ SUBCOMMANDS = {
     "images": Subcommand(
         "simnas.commands.images:images_main", "search for a network on your own images"
     ),
+    "predict": Subcommand(
+        "simnas.commands.predict:predict_main", "classify images with the network that was found"
+    ),
+    "export": Subcommand(
+        "simnas.commands.export:export_main", "write that network as ONNX or for torch.export"
+    ),
     "compare": Subcommand(
         "simnas.commands.compare:compare_main", "compare any algorithms on any tables"
     ),

@@ -5,7 +5,12 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 
 # These are the modules that each optional extra of the package installs.
-_EXTRAS = {"torch": ("torch", "PIL"), "dask": ("distributed",), "optuna": ("optuna",)}
+_EXTRAS = {
+    "torch": ("torch", "PIL"),
+    "dask": ("distributed",),
+    "optuna": ("optuna",),
+    "onnx": ("onnx", "onnxscript", "onnxruntime"),
+}
 
 
 class InputError(ValueError):

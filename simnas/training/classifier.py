@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from simnas.support.compatibility import CLASSIFIER
@@ -21,6 +22,7 @@ from simnas.training.images.labelled import Labelled, Pixels, as_pixels
 from simnas.training.images.scale import PixelRange, is_on_other_scale
 from simnas.training.nets.building import build_network
 
+WEIGHTS_FILE = "weights.safetensors"  # An output folder has its classifier under this name.
 _PIXELS_AT_ONCE = 96 * 32 * 32  # A batch of predictions is as large as 96 of CIFAR's images.
 _AUXILIARY_PREFIX = "auxiliary."  # It starts the names of the weights that only training uses.
 
@@ -71,8 +73,18 @@ class Classifier(nn.Module):
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """Read a file that `save` wrote. The classifier is on the CPU, ready to predict."""
-        weights, blueprint = load_tensors(Path(path).expanduser(), CLASSIFIER, Blueprint)
+        """Read a file that `save` wrote, or the output folder of `simnas images`.
+
+        The classifier is on the CPU, ready to predict.
+        """
+        file = Path(path).expanduser()
+        if file.is_dir():
+            file /= WEIGHTS_FILE
+            if not file.exists():
+                raise InputError(
+                    f"{path} has no {WEIGHTS_FILE}; give the folder of a finished simnas images"
+                )
+        weights, blueprint = load_tensors(file, CLASSIFIER, Blueprint)
         # Building draws initial weights, which must not advance the caller's generator.
         with seeded(torch.device("cpu"), 0):
             classifier = cls(blueprint)
@@ -110,6 +122,15 @@ class Classifier(nn.Module):
         pixels = _pixels_of(images, self.blueprint.shape)
         self._warn_of_other_scale(pixels)
         return [self.classes[place] for place in self._logits(pixels).argmax(1).tolist()]
+
+    def probabilities(self, images: Any) -> NDArray[np.float32]:
+        """Return a row for each image, with the probability of each of `classes`.
+
+        It takes what `predict` takes.
+        """
+        pixels = _pixels_of(images, self.blueprint.shape)
+        self._warn_of_other_scale(pixels)
+        return self._logits(pixels).softmax(1).cpu().numpy()
 
     def accuracy(self, part: Labelled) -> float:
         """Return the share of `part`, such as `data.test`, that is classified rightly."""

@@ -44,20 +44,29 @@ def _warn_of_loose_pictures(path: Path, roots: list[Path]) -> None:
 def read_pictures(files: Sequence[Path], shape: tuple[int, int, int]) -> Pixels:
     """Return the pictures as bytes, cropped and scaled to `shape`: channels, height and width."""
     channels, height, width = shape
-    if channels not in (1, 3):
-        raise InputError(f"a picture file cannot fill {channels} channels; give an array")
+    check_channels(channels)
     check_memory(len(files) * channels * height * width)
     pixels = np.empty((len(files), *shape), np.uint8)
-    mode = "L" if channels == 1 else "RGB"
     progress = tqdm(files, "Reading images", delay=_SECONDS_BEFORE_PROGRESS_BAR, leave=False)
     for row, file in enumerate(progress):
-        fitted = ImageOps.fit(_read_picture(file).convert(mode), (width, height))
-        channels_last = np.atleast_3d(np.asarray(fitted))
-        pixels[row] = channels_last.transpose(2, 0, 1)
+        pixels[row] = read_picture(file, shape)
     return pixels
 
 
-def _read_picture(file: Path) -> Image.Image:
+def read_picture(file: Path, shape: tuple[int, int, int]) -> Pixels:
+    """Return one picture as bytes, cropped and scaled to `shape`."""
+    channels, height, width = shape
+    fitted = ImageOps.fit(_opened(file).convert("L" if channels == 1 else "RGB"), (width, height))
+    channels_last = np.atleast_3d(np.asarray(fitted))
+    return channels_last.transpose(2, 0, 1)
+
+
+def check_channels(channels: int) -> None:
+    if channels not in (1, 3):
+        raise InputError(f"a picture file cannot fill {channels} channels; give an array")
+
+
+def _opened(file: Path) -> Image.Image:
     """Return the picture upright, with 8 bits to a channel, and on white if it is transparent."""
     try:
         with Image.open(file) as opened:

@@ -77,11 +77,26 @@ def pictures_in(folder: Path) -> list[Path]:
 
 def pictures_under(folder: Path) -> Iterator[Path]:
     """Yield the pictures at any depth. Hidden files and those of other kinds are passed over."""
-    yield from pictures_in(folder)
+    for inner in _folders_under(folder):
+        yield from pictures_in(inner)
+
+
+def other_files_under(folder: Path) -> Iterator[Path]:
+    """Yield the files at any depth that are neither hidden nor named as pictures."""
+    for inner in _folders_under(folder):
+        for file in inner.iterdir():
+            name = file.relative_to(inner)
+            if not (file.is_dir() or _is_hidden(name) or _is_picture(name)):
+                yield file
+
+
+def _folders_under(folder: Path) -> Iterator[Path]:
+    """Yield the folder, and all inside it that are not hidden."""
+    yield folder
     for inner in folders_in(folder):
         links_back = folder.resolve().is_relative_to(inner.resolve())
         if not links_back:
-            yield from pictures_under(inner)
+            yield from _folders_under(inner)
 
 
 def _look_like_parts(folders: list[Path]) -> bool:

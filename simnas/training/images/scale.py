@@ -22,6 +22,20 @@ def range_of(pixels: Pixels) -> PixelRange:
     return _BYTES if pixels.dtype == np.uint8 else (float(pixels.min()), float(pixels.max()))
 
 
+def were_bytes(mean: Sequence[float], deviation: Sequence[float], known: PixelRange | None) -> bool:
+    """Tell whether bytes can hold the training's pixels, as they can 0 to 16, but not 0 to 1."""
+    if known is None:
+        return _FACTOR < _usual_size(mean, deviation) <= max(_BYTES)
+    least, greatest = known
+    are_whole = least == round(least) and greatest == round(greatest)
+    return are_whole and least >= 0 and 1 < greatest <= max(_BYTES)
+
+
+def _usual_size(mean: Sequence[float], deviation: Sequence[float]) -> float:
+    """Return the root mean square of the training's pixels."""
+    return float(np.sqrt(np.mean(np.square(mean) + np.square(deviation))))
+
+
 def is_on_other_scale(
     pixels: Pixels, mean: Sequence[float], deviation: Sequence[float], known: PixelRange | None
 ) -> bool:
@@ -33,8 +47,8 @@ def is_on_other_scale(
     if not pixels.any():  # Black is the same on most scales.
         return False
     sample = pixels[:: ceil(len(pixels) / _MOST_IMAGES_LOOKED_AT)].astype(np.float64)
-    usual_size = np.sqrt(np.mean(np.square(mean) + np.square(deviation)))
-    could_be_bytes = known == _BYTES if known else _FACTOR < usual_size <= max(_BYTES)
+    usual_size = _usual_size(mean, deviation)
+    could_be_bytes = known == _BYTES if known else were_bytes(mean, deviation, None)
     if could_be_bytes and pixels.dtype == np.uint8 and sample.max() > 1:
         return False
     too_large = np.sqrt(np.mean(np.square(sample))) > _FACTOR * usual_size
