@@ -1,6 +1,7 @@
 """The search algorithms. None ever sees a benchmark, so none can use a score it did not pay for.
 
 - `base` and `result` are the protocol, `catalogue` names every method, and `settings` tunes them.
+- `criteria` turns named objectives and limits into a `goal` and results.
 - `own_classes` makes a method of a user's class, and `guard` checks the cells that it chooses.
 - `optuna_peer` makes a method of any of Optuna's samplers, and `optuna_pruners` adds a pruner.
 - `stoppers/` end poor trainings early, for any algorithm.

@@ -44,6 +44,12 @@ class Algorithm(ABC):
     needs_replay = True
     """Whether its choices depend on its earlier ones, so that a resume has to repeat them all."""
 
+    takes_several_objectives = False
+    """Whether it weighs a result's `others`. If not, it is refused for several objectives."""
+
+    takes_hints = False
+    """Whether it reads `goal.hints`. If not, a search with hints warns that they are ignored."""
+
     goal = Goal()
     """The objectives, limits and hints. A driver sets it before the first result or proposal."""
 

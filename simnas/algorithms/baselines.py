@@ -27,6 +27,8 @@ from simnas.support.arrays import Floats
 class RandomSearch(Algorithm):
     """Trains random cells, and none twice."""
 
+    takes_several_objectives = True
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: Settings) -> None:
         super().__init__(space, rng)
 

@@ -21,6 +21,7 @@ from simnas.algorithms.baselines import (
     RandomSearch,
     RegularizedEvolution,
 )
+from simnas.algorithms.goal import Goal
 from simnas.algorithms.own_classes import OwnClass, algorithm_class
 from simnas.algorithms.pooled.dngo import DNGO
 from simnas.algorithms.pooled.moves import in_encoding
@@ -279,6 +280,28 @@ def for_budget(spec: MethodSpec, settings: Settings, in_seconds: bool) -> Settin
     return method(spec).adapt_to_seconds(settings) if in_seconds else settings
 
 
-def make_algorithm(spec: MethodSpec, space: Space, seed: int, settings: Settings) -> Algorithm:
-    """Return a new search by that method, all of whose randomness comes from `seed`."""
-    return method(spec).build(space, np.random.default_rng(seed), settings)
+def make_algorithm(
+    spec: MethodSpec, space: Space, seed: int, settings: Settings, goal: Goal | None = None
+) -> Algorithm:
+    """Return a new search by that method, all of whose randomness comes from `seed`.
+
+    A method that cannot take the goal's objectives is refused.
+    """
+    record = method(spec)
+    algorithm = record.build(space, np.random.default_rng(seed), settings)
+    if goal is None:
+        return algorithm
+    if goal.objectives > 1 and not algorithm.takes_several_objectives:
+        raise InputError(
+            f"{record.label} cannot search on several objectives; use one of "
+            f"{names_of_those_that('takes_several_objectives')}, or turn all objectives but one "
+            "into limits. A class of your own says that it can by takes_several_objectives = True"
+        )
+    algorithm.goal = goal
+    return algorithm
+
+
+def names_of_those_that(ability: str) -> str:
+    """Return the names of the built-in methods whose class has that attribute set."""
+    able = [name for name, record in METHODS.items() if getattr(record.build, ability, False)]
+    return ", ".join(map(repr, able))

@@ -16,6 +16,7 @@ from simnas.support.errors import InputError, excerpt
 from simnas.support.users_code import is_plain, plain_text
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+_ABILITIES = ("takes_several_objectives", "takes_hints")  # These are no settings.
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
@@ -116,7 +117,11 @@ def _plain_attributes(cls: type) -> dict[str, Any]:
     attributes: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
         attributes |= vars(base)
-    return {name: value for name, value in attributes.items() if name[0] != "_" and is_plain(value)}
+    return {
+        name: value
+        for name, value in attributes.items()
+        if name[0] != "_" and name not in _ABILITIES and is_plain(value)
+    }
 
 
 @cache

@@ -2,10 +2,9 @@
 
 import logging
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
-from copy import copy
 from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
@@ -25,6 +24,7 @@ from simnas.algorithms.catalogue import (
     make_algorithm,
     method,
 )
+from simnas.algorithms.criteria import Limit
 from simnas.algorithms.settings import Settings
 from simnas.algorithms.stoppers import Stopper, make_stopper
 from simnas.search.changed_space import events_in_space
@@ -34,7 +34,7 @@ from simnas.search.events import (
     Add,
     Ask,
     Event,
-    Header,
+    Limits,
     Report,
     Retry,
     Start,
@@ -44,16 +44,17 @@ from simnas.search.events import (
     stored_settings,
 )
 from simnas.search.history import History
-from simnas.search.journal import FIRST_VERSION, Journal
+from simnas.search.journal import Journal
+from simnas.search.judging import Judge
 from simnas.search.metrics import (
-    UNNAMED,
     Reading,
-    checked_objectives,
+    checked_criteria,
     checked_step,
     objective_among,
 )
 from simnas.search.objective import Objective, Outcome
 from simnas.search.one_run import OneRun, log_failure
+from simnas.search.opening import changed_limits, new_header, resumed_criteria
 from simnas.search.parallel_run import ParallelRun
 from simnas.search.replay import last_start, replay, taught
 from simnas.search.shared_journal import SharedJournal
@@ -71,8 +72,8 @@ from simnas.support.users_code import with_full_path
 if TYPE_CHECKING:
     from simnas.search.snapshot import Snapshot
 
-Value = float | Mapping[str, Any]
-"""The objective's value, or a mapping of metrics that has it."""
+Value = float | Sequence[float] | Mapping[str, Any]
+"""The objective's value, the values of several in order, or a mapping of metrics that has them."""
 
 _log = logging.getLogger("simnas")
 
@@ -90,8 +91,12 @@ class Search(Viewable):
         seed: The same seed and the same results lead to the same cells.
         direction: Whether to "maximize" or "minimize" the objective's value. It is maximized
             by default.
-        objectives: In place of `direction`, the metric to search on and its direction, such as
-            `{"loss": "minimize"}`. It is needed if results are mappings of several metrics.
+        objectives: In place of `direction`, up to four metrics to search on and their directions,
+            such as `{"loss": "minimize"}`. It is needed if results are mappings of several metrics.
+        limits: The (least, most) of any metrics, such as `{"megabytes": (None, 4)}`. A trial over
+            a limit is learnt from, but is never `best` or on the `front`.
+        metrics: Functions of a cell that give metrics without training, by name. A limit on one of
+            these costs no trial.
         steps: The last step of a full training, such as its number of epochs.
         stopper: What decides from reports that a training is hopeless: a name, a `Stopper`, or None
             to stop none.
@@ -111,6 +116,8 @@ class Search(Viewable):
         seed: int = 0,
         direction: str | None = None,
         objectives: Mapping[str, str] | None = None,
+        limits: Mapping[str, Limit] | None = None,
+        metrics: Mapping[str, Callable[[Cell], float]] | None = None,
         steps: int | None = None,
         stopper: str | Stopper | None = "auto",
         settings: str | Mapping[str, Any] | None = None,
@@ -133,11 +140,14 @@ class Search(Viewable):
         self._start: Start = Start(
             lasting_name(algorithm), int(seed), stored_settings(self.settings)
         )
-        self._history: History = History(
-            uuid.uuid4().hex, checked_objectives(objectives, direction)
-        )
-        self.direction: str = self._history.direction
         self.steps = None if steps is None else int(steps)
+        criteria = checked_criteria(objectives, direction, limits, metrics)
+        self._history: History = History(uuid.uuid4().hex, criteria, self.steps)
+        self._judge: Judge = Judge(criteria)
+        self._open_space: Space = criteria.narrowed(self.space)
+        self.direction: str = self._history.direction
+        if len(criteria.objectives) > 1:
+            self._new_algorithm()  # One that cannot take them is refused before a file is made.
         self._stopping: Stopping = Stopping(make_stopper(stopper, self.steps), self.steps)
         self._restarted: set[int] = set()  # These trials may go back to an earlier step, once.
         self._lock: RLock = RLock()
@@ -163,6 +173,11 @@ class Search(Viewable):
     def objectives(self) -> dict[str, str]:
         """Each objective's direction, by its name."""
         return dict(self._history.objectives)
+
+    @property
+    def limits(self) -> dict[str, Limit]:
+        """The (least, most) of each limited metric."""
+        return dict(self._history.criteria.limits)
 
     @property
     def objective_name(self) -> str:
@@ -196,9 +211,22 @@ class Search(Viewable):
 
     @property
     def best(self) -> Trial | None:
-        """The best of the trials and the earlier results, or None until one is complete."""
+        """The best complete trial or earlier result within the limits, by the first objective."""
         with self._looking():
             return self._history.best
+
+    @property
+    def front(self) -> list[Trial]:
+        """The complete trials within the limits that no other beats in every objective.
+
+        They are ordered by the first objective, so `best` comes first.
+        """
+        with self._looking():
+            return self._history.front
+
+    def is_within_limits(self, trial: Trial) -> bool:
+        """Say whether a trial is known to meet every limit."""
+        return self._history.is_within(trial)
 
     @property
     def algorithm(self) -> Algorithm:
@@ -252,7 +280,9 @@ class Search(Viewable):
                 marks the trial as failed.
             seconds: How long the training took, if you know.
         """
-        self._finish(trial, Outcome.of_value(value, seconds, self.objective_name))
+        with self._turn():
+            cell = self._history.asked[self._number_of(trial)].cell
+            self._finish(trial, self._judge.outcome(cell, value, seconds))
 
     def report(self, trial: Trial, step: int, value: Value, seconds: float | None = None) -> bool:
         """Add a point to a pending trial's curve, and return True if the search has stopped it.
@@ -270,10 +300,11 @@ class Search(Viewable):
     def _report(
         self, trial: Trial, step: int, value: Value, seconds: float | None, may_stop: bool
     ) -> bool:
-        step, reading = checked_step(step), Reading.of(value, seconds, self.objective_name)
+        step = checked_step(step)
         with self._turn():
             number = self._number_of(trial)
             own = self._history.asked[number]
+            reading = self._judge.reading(own.cell, value, seconds)
             if number not in self._history.pending:
                 if own.state == "stopped":
                     return True
@@ -310,7 +341,7 @@ class Search(Viewable):
             seconds: How long the training took. It does not count towards a budget.
         """
         cell = self.space.cell(cell)
-        outcome = Outcome.of_value(value, seconds, self.objective_name)
+        outcome = self._judge.outcome(cell, value, seconds)
         with self._turn():
             known = self._history.by_cell.get(cell)
             if known is None:
@@ -380,7 +411,7 @@ class Search(Viewable):
         are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
         if not (callable(objective) and limits and are_valid):
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
-        task, budget = Task(objective, self.objective_name), Budget(seconds, queries)
+        task, budget = Task(objective, self._judge.naming), Budget(seconds, queries)
         workers = choose_workers(task, self.report, jobs, timeout, devices, executor)
         if seconds is not None:
             self._use_settings(self._settings_for_seconds())
@@ -392,9 +423,7 @@ class Search(Viewable):
         from simnas.search.snapshot import Snapshot  # It imports pandas, which is slow.
 
         with self._looking():
-            trials = list(map(copy, [*self.earlier, *self._history.asked.values()]))
-        space = self.space
-        return Snapshot(trials, space.identity, self.objective_name, self.direction, space)
+            return Snapshot.of(self._history, self.space.identity, self.space)
 
     def close(self) -> None:
         """Let another process open the journal. Ending the process does so too."""
@@ -415,7 +444,7 @@ class Search(Viewable):
                 "holds all of it, so make a new Search on that file"
             )
         with self._lock:
-            empty = History(self._history.search_id, self.objectives)
+            empty = History(self._history.search_id, self._history.criteria, self.steps)
             left_out: dict[str, Any] = {
                 "_lock": None,
                 "_method": None,
@@ -435,26 +464,23 @@ class Search(Viewable):
 
     def _begin_or_resume(self, journal: Journal) -> None:
         """Give a new journal its header, or take over the search that an older one holds."""
-        header, path = journal.header, journal.path
-        named = {} if self.objective_name == UNNAMED else self.objectives
+        header, path, criteria = journal.header, journal.path, self._history.criteria
         if header is None:
-            search_id, identity = self._history.search_id, self.space.identity
-            journal.append(Header(FIRST_VERSION, search_id, identity, self.direction, named))
-        elif header.direction != self.direction:
-            raise InputError(
-                f"{path} is a journal of another direction, {header.direction}; use another file"
-            )
-        elif named and header.objectives not in ({}, named):
-            raise InputError(
-                f"{path} is a journal of other objectives, {header.objectives}; use another file"
-            )
+            journal.append(new_header(self._history, self.space.identity))
+            limits = Limits(criteria.limits) if criteria.limits else None
         else:
+            criteria = resumed_criteria(header, criteria, path)
+            self._judge = Judge(criteria)
+            stored = History.of_journal(header, journal.events, path)
             events = events_in_space(header, journal.events, self.space, path)
             for_seconds = self._settings_for_seconds()
             if last_start(events) == replace(self._start, settings=stored_settings(for_seconds)):
                 self._use_settings(for_seconds)
-            self._history = History(header.id, header.objectives or self.objectives)
+            self._history = History(header.id, criteria, self.steps)
             self._replay(events, self._stopping)
+            limits = changed_limits(stored, self._history)
+        if limits:
+            journal.append(limits)
         if isinstance(journal, SharedJournal):
             self._abandoned.clear()  # Other processes may well be training these trials.
             self._sharing = Sharing(self, journal)
@@ -492,10 +518,16 @@ class Search(Viewable):
     def _new_algorithm(self) -> Algorithm:
         """Make an algorithm that knows every result so far, and which cells are pending."""
         history = self._history
-        algorithm = make_algorithm(self._method, self.space, self._start.seed, self.settings)
-        for trial in history.earlier + history.finished:
-            algorithm.learn(trial.cell, history.result_of(trial))
-        algorithm.pending.update(trial.cell for trial in history.pending.values())
+        space, admits = self._open_space, history.criteria.admits
+        trials = [trial for trial in history.earlier + history.finished if admits(trial.cell)]
+        if unjudged := {trial.cell for trial in trials if history.cannot_be_judged(trial)}:
+            space = space.where(lambda cell: cell not in unjudged)
+        goal = history.criteria.goal()
+        algorithm = make_algorithm(self._method, space, self._start.seed, self.settings, goal)
+        for trial in trials:
+            if trial.cell not in unjudged:
+                algorithm.learn(trial.cell, history.result_of(trial))
+        algorithm.pending.update(filter(admits, (trial.cell for trial in history.pending.values())))
         return algorithm
 
     def _use_settings(self, settings: Settings) -> None:
@@ -511,8 +543,11 @@ class Search(Viewable):
         if reading.value is None or not isfinite(estimate):
             self._finish(trial, Outcome.of_error(NOT_FINITE, reading.seconds))
             return
-        others = dict(reading.metrics)
-        if others:  # An early value must not pass for a final one.
+        known = self._history.criteria.known
+        others = {name: metric for name, metric in reading.metrics.items() if name not in known}
+        if (
+            others and self._judge.naming.first_told
+        ):  # An early value must not pass for a final one.
             del others[objective_among(others, self.objective_name)]
         self._finish(trial, Outcome(None, reading.seconds, None, metrics=others), estimate)
 
@@ -529,7 +564,7 @@ class Search(Viewable):
             event = Tell(
                 *(number, outcome.value, outcome.seconds, outcome.error, outcome.traceback),
                 in_run=outcome.error is not None and number in self._in_run,
-                metrics=outcome.metrics or {},
+                metrics=(outcome.metrics or {}) | self._history.criteria.computed(own.cell),
                 estimate=estimate,
                 started=None if trial.started is None else float(trial.started),
                 ended=now(),

@@ -9,7 +9,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from simnas.search.events import Add, Ask, Claim, Event, Header, Report, Retry, SetAside, Tell
-from simnas.search.history import History
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.categorical import CategoricalSpace
 from simnas.spaces.constrained import ConstrainedSpace
@@ -28,7 +27,6 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     is_same = header.space == space.identity
     if not (is_same or _is_same_kind(header.space, space)):
         raise _another_space(header, path)
-    History.of_journal(header, events, path)  # This refuses events that are out of order.
     texts = dict.fromkeys(event.cell for event in events if isinstance(event, Ask | Add))
     cells, reasons = _parse_all(texts, space)
     if not (is_same or cells or _overlaps(header.space, space)):

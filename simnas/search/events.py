@@ -30,7 +30,15 @@ class Header(Event, tag="simnas journal"):
     direction: str
     """The first objective's direction."""
     objectives: dict[str, str] = {}
-    """Each objective's direction by its name, if the user named them."""
+    """Each objective's direction by its name, if the user named them. Several need version 4."""
+
+
+class Limits(Event, tag="limits"):
+    """These limits replace any earlier ones, for all trials. This event needs version 4."""
+
+    limits: dict[str, tuple[float | None, float | None]]
+    computed: dict[str, Metrics] = {}
+    """The known metrics that earlier lines lack or have otherwise, by the text of their cell."""
 
 
 class Start(Event, tag="start"):

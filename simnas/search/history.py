@@ -1,10 +1,11 @@
 """The trials of a search, and the one way in which they change."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from math import nan
 from pathlib import Path
 from typing import Any, Self
 
+from simnas.algorithms.criteria import SIGNS, Criteria
 from simnas.algorithms.result import Result
 from simnas.search.events import (
     Add,
@@ -12,6 +13,7 @@ from simnas.search.events import (
     Claim,
     Event,
     Header,
+    Limits,
     Report,
     Retry,
     Start,
@@ -19,7 +21,7 @@ from simnas.search.events import (
     TrialEvent,
 )
 from simnas.search.failure_row import FailureRow
-from simnas.search.metrics import SIGNS, UNNAMED, Metrics
+from simnas.search.metrics import SECONDS, UNNAMED, Metrics
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
 from simnas.support.errors import InputError
 
@@ -31,11 +33,14 @@ class History:
     trials as an unbroken one. A history knows no space, algorithm or file, and takes no lock.
     """
 
-    def __init__(self, search_id: str, objectives: dict[str, str]) -> None:
+    def __init__(self, search_id: str, criteria: Criteria, steps: int | None = None) -> None:
         self.search_id = search_id
-        self.objectives = objectives
+        self.criteria = criteria
+        self.steps = steps
+        """The last step of a full training, if that is known."""
+        self.objectives = criteria.objectives
         """Each objective's direction, by its name. A trial's value is that of the first."""
-        self.objective_name, self.direction = next(iter(objectives.items()))
+        self.objective_name, self.direction = next(iter(self.objectives.items()))
         self.sign = SIGNS[self.direction]
         self.asked: dict[int, Trial] = {}
         """Every trial that was asked for, by its number."""
@@ -52,13 +57,18 @@ class History:
         """The number that the next ask gets."""
 
     @classmethod
-    def of_journal(cls, header: Header, events: Iterable[Event], path: Path) -> Self:
+    def of_journal(cls, header: Header, events: Sequence[Event], path: Path) -> Self:
         """Add up a journal's events, and refuse those that cannot have happened in this order."""
         objectives = header.objectives or {UNNAMED: header.direction}
         if not SIGNS.keys() >= set(objectives.values()):
             raise InputError(f"the first line of {path} has an unknown direction; mend it")
-        history = cls(header.id, objectives)
+        limits = [event.limits for event in events if isinstance(event, Limits)]
+        history = cls(header.id, Criteria(objectives, limits[-1] if limits else None))
         for event in events:
+            if isinstance(event, Limits):
+                for text in event.computed.keys() & history.by_cell.keys():
+                    history.by_cell[text].metrics |= event.computed[text]
+                continue
             if isinstance(event, Start):
                 continue
             kinds = (Ask, Claim, Report, Tell, Add, Retry)
@@ -83,6 +93,7 @@ class History:
             case Ask():
                 trial = Trial(event.trial, event.cell, search_id=self.search_id)
                 trial.started, trial.worker = event.started, event.worker
+                trial.metrics = self.criteria.computed(event.cell)
                 self.asked[event.trial] = trial
                 self.pending[event.trial] = trial
                 self.by_cell[event.cell] = trial
@@ -103,7 +114,7 @@ class History:
             case Retry():
                 trial = self.pending[event.trial] = self.asked[event.trial]
                 trial.seconds = trial.error = trial.traceback = trial.ended = None
-                trial.metrics, trial.curve = {}, []
+                trial.metrics, trial.curve = self.criteria.computed(trial.cell), []
                 trial.retries += 1
                 self.claims[event.trial] = Claim(event.trial)
                 if trial in self.row.trials:
@@ -111,14 +122,14 @@ class History:
             case Add():
                 error = NOT_FINITE if event.value is None else None
                 trial = Trial(None, event.cell, event.value, event.seconds, error)
-                trial.metrics = self._metrics_of(event)
+                trial.metrics = self._metrics_of(event, trial)
                 self.earlier.append(trial)
                 self.by_cell[event.cell] = trial
         return trial
 
     def _end(self, trial: Trial, event: Tell) -> None:
         trial.value, trial.seconds, trial.estimate = event.value, event.seconds, event.estimate
-        trial.metrics = self._metrics_of(event)
+        trial.metrics = self._metrics_of(event, trial)
         trial.started, trial.ended, trial.worker = event.started, event.ended, event.worker
         if event.value is None and event.estimate is None:
             trial.error = event.error or NO_REASON
@@ -129,10 +140,14 @@ class History:
             trial.error = None
             self.row.end()
 
-    def _metrics_of(self, event: Tell | Add[Any]) -> Metrics:
-        if not event.metrics and event.value is not None and self.objective_name != UNNAMED:
-            return {self.objective_name: event.value}
-        return {name: nan if metric is None else metric for name, metric in event.metrics.items()}
+    def _metrics_of(self, event: Tell | Add[Any], trial: Trial) -> Metrics:
+        """Return the stored metrics. Known ones are computed anew, as functions may change."""
+        metrics = {
+            name: nan if metric is None else metric for name, metric in event.metrics.items()
+        }
+        if event.value is not None and self.objective_name != UNNAMED:
+            metrics.setdefault(self.objective_name, event.value)
+        return metrics | self.criteria.computed(trial.cell)
 
     def reserve(self, number: int | None) -> None:
         """Keep later asks from getting a number that the journal has used."""
@@ -150,24 +165,55 @@ class History:
 
     @property
     def best(self) -> Trial | None:
-        """The first trial or earlier result of the highest merit, if any is complete."""
-        complete = (trial for trial in self.earlier + self.finished if trial.value is not None)
-        return max(complete, key=self.merit, default=None)
+        """The first complete trial or earlier result of the highest merit within the limits."""
+        if len(self.objectives) > 1:  # A tie goes to the trial that is better otherwise.
+            return next(iter(self.front), None)
+        return max(self._eligible, key=self.merit, default=None)
+
+    @property
+    def front(self) -> list[Trial]:
+        """The complete trials within the limits that no other such one dominates."""
+        trials = self._eligible
+        return [trials[place] for place in self.criteria.front(list(map(self.numbers, trials)))]
+
+    @property
+    def _eligible(self) -> list[Trial]:
+        complete = [trial for trial in self.earlier + self.finished if trial.value is not None]
+        return list(filter(self.is_within, complete)) if self.criteria.limits else complete
+
+    def is_within(self, trial: Trial) -> bool:
+        """Say whether a trial is known to meet every limit."""
+        return self.criteria.is_within(self.numbers(trial))
+
+    def numbers(self, trial: Trial) -> Metrics:
+        """Return a trial's metrics with its value and its time among them."""
+        return trial.numbers(self.objective_name)
 
     def merit(self, trial: Trial) -> float:
         """Return a trial's value with the sign that makes higher better, or NaN if it has none."""
-        return self._merit_of(trial.value)
-
-    def _merit_of(self, value: float | None) -> float:
-        return nan if value is None else self.sign * value
-
-    def result(self, value: float | None, seconds: float | None) -> Result:
-        """Return the end of a training in the form that algorithms and the driver take."""
-        return Result.of(self._merit_of(value), seconds)
+        return nan if trial.value is None else self.sign * trial.value
 
     def result_of(self, trial: Trial) -> Result:
         """Return what algorithms learn of an ended trial. Of a stopped one, it is the estimate."""
-        if trial.estimate is None:
-            return self.result(trial.value, trial.seconds)
-        step = trial.curve[-1][0] if trial.curve else 0
-        return Result(self._merit_of(trial.estimate), trial.seconds, step)
+        step = None if trial.estimate is None else _last_step(trial)
+        return self.criteria.result(self._final_numbers(trial), trial.seconds, step)
+
+    def cannot_be_judged(self, trial: Trial) -> bool:
+        """Say whether a trial lacks a metric that has been given a limit since it ended."""
+        has_result = trial.state in ("complete", "stopped")
+        return has_result and bool(self.criteria.lacking(self._final_numbers(trial)))
+
+    def full_seconds(self, seconds: float | None, step: int) -> float | None:
+        """Return how long a whole training takes, at the pace at which it reached that step."""
+        return seconds * max(1, self.steps / step) if seconds and self.steps and step else seconds
+
+    def _final_numbers(self, trial: Trial) -> Metrics:
+        numbers = self.numbers(trial)
+        if trial.estimate is not None:
+            numbers[SECONDS] = self.full_seconds(trial.seconds, _last_step(trial))
+            numbers[self.objective_name] = trial.estimate
+        return numbers
+
+
+def _last_step(trial: Trial) -> int:
+    return trial.curve[-1][0] if trial.curve else 0

@@ -11,19 +11,21 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from simnas.search.deaths import Deaths
-from simnas.search.events import Add, Ask, Claim, Event, Header, Report, Retry, Start, Tell
+from simnas.search.events import Add, Ask, Claim, Event, Header, Limits, Report, Retry, Start, Tell
 from simnas.search.presence import folder_of_sharers, is_alive, joined
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
 
 FIRST_VERSION = 1
 """A journal has this version until it needs a later one, so that older releases can open it."""
-_VERSION_NEEDED: dict[type[Event], int] = {Retry: 2, Report: 3}
+SEVERAL_OBJECTIVES = 4
+"""The version of a journal with several objectives."""
+_VERSION_NEEDED: dict[type[Event], int] = {Retry: 2, Report: 3, Limits: 4}
 _VERSION_FIELD = re.compile(rb'"version"\s*:\s*(\d)')
 _START_OF_HEADER = b'{"event":"simnas journal"'
 
 _decode = msgspec.json.Decoder(
-    Header | Start | Ask[str] | Claim | Report | Tell | Add[str] | Retry
+    Header | Limits | Start | Ask[str] | Claim | Report | Tell | Add[str] | Retry
 ).decode
 
 # The key holds the process's id, since a forked child inherits this table.
@@ -119,7 +121,8 @@ class Journal:
         if self._version >= version:
             return
         with self.path.open("r+b") as file:
-            if field := _VERSION_FIELD.search(file.read()):
+            field = _VERSION_FIELD.search(file.read())
+            if field and int(field[1]) < version:  # Another process may have raised it further.
                 file.seek(field.start(1))
                 file.write(str(version).encode())
                 file.flush()

@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from simnas.algorithms.criteria import Limit
 from simnas.search.events import Header
 from simnas.search.history import History
 from simnas.search.journal import parse
@@ -33,7 +34,16 @@ class JournalView(Viewable):
         self.earlier: list[Trial] = history.earlier
         """The results that were given to `add`."""
         self.best: Trial | None = history.best
+        """The best complete trial within the limits, by the first objective."""
+        self.front: list[Trial] = history.front
+        """The complete trials within the limits that no other beats in every objective."""
+        self.limits: dict[str, Limit] = history.criteria.limits
+        """The (least, most) of each limited metric, as the latest search had them."""
         self._history = history
+
+    def is_within_limits(self, trial: Trial) -> bool:
+        """Say whether a trial is known to meet every limit."""
+        return self._history.is_within(trial)
 
     def merit(self, trial: Trial) -> float:
         """Return a trial's value with the sign that makes higher better, or NaN if it has none."""
@@ -42,8 +52,7 @@ class JournalView(Viewable):
     def snapshot(self) -> "Snapshot":
         from simnas.search.snapshot import Snapshot  # It imports pandas, which is slow.
 
-        trials = [*self.earlier, *self._history.asked.values()]
-        return Snapshot(trials, self.space_identity, self.objective_name, self.direction)
+        return Snapshot.of(self._history, self.space_identity)
 
 
 def read_journal(path: str | PathLike[str]) -> JournalView:

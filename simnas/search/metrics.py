@@ -6,10 +6,10 @@ from math import isfinite
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from simnas.support.errors import InputError, excerpt, unknown
+from simnas.algorithms.criteria import SIGNS as SIGNS
+from simnas.algorithms.criteria import Criteria
+from simnas.support.errors import InputError, excerpt
 
-SIGNS = {"maximize": 1, "minimize": -1}
-"""For each direction, the factor that turns a value into a merit."""
 UNNAMED = "value"
 """What the objective is called in a search that was given only a direction."""
 SECONDS = "seconds"
@@ -29,32 +29,70 @@ class Reading(NamedTuple):
     """The user's mapping without its time. It is empty if a bare number was given."""
 
     @classmethod
-    def of(cls, given: Any, seconds: Any = None, name: str = UNNAMED) -> "Reading":
-        """Check a number, or a mapping in which `name` is the objective's entry."""
+    def of(cls, given: Any, seconds: Any = None, name: str | None = UNNAMED) -> "Reading":
+        """Check a number, or a mapping in which `name` is the objective's entry, if it has one."""
         if not isinstance(given, Mapping):
             return cls(checked_value(given), checked_seconds(seconds), {})
         if seconds is None:
             seconds = given.get(SECONDS)
         entries = {key: entry for key, entry in given.items() if key != SECONDS or key == name}
         metrics = {_checked_name(key): _checked_metric(key, entries[key]) for key in entries}
-        value = metrics[objective_among(metrics, name)]
+        value = None if name is None else metrics[objective_among(metrics, name)]
         return cls(
             None if value is None else checked_value(value), checked_seconds(seconds), metrics
         )
 
 
-def checked_objectives(objectives: Any, direction: Any) -> dict[str, str]:
-    """Return each objective's direction by its name, from the two arguments of a `Search`."""
+class Naming(NamedTuple):
+    """Says which metrics a training's bare numbers are. It has no functions, so it can travel."""
+
+    objectives: tuple[str, ...] = (UNNAMED,)
+    known: tuple[str, ...] = ()
+    """The metrics that the search computes itself."""
+
+    @property
+    def are_several(self) -> bool:
+        return len(self.objectives) > 1
+
+    @property
+    def first_told(self) -> str | None:
+        """The first objective, unless the search can know that without being told."""
+        first = self.objectives[0]
+        return None if first in self.known or (first == SECONDS and self.are_several) else first
+
+    def read(self, given: Any, seconds: Any = None, is_final: bool = True) -> Reading:
+        """Check a number, a mapping of metrics, or the objectives' values in order.
+
+        Before the end of a training, a lone number is the first objective that it measures.
+        """
+        if isinstance(given, Mapping) or self.objectives == (self.first_told,):
+            return Reading.of(given, seconds, self.first_told)
+        is_row = isinstance(given, tuple | list) or getattr(given, "ndim", 0) == 1
+        values = list(given) if is_row else [given]
+        told = [name for name in self.objectives if name not in self.known]
+        untimed = [name for name in told if name != SECONDS]
+        for names in (self.objectives, told, untimed) if told else ():
+            if len(values) == len(names):
+                return Reading.of(dict(zip(names, values, strict=True)), seconds, self.first_told)
+        if untimed and not is_row and (not is_final or checked_value(given) is None):
+            return Reading.of({untimed[0]: given}, seconds, self.first_told)
+        wanted = f"a value for each of {told}, or a mapping" if told else "a mapping"
+        raise InputError(f"give {wanted} of metrics, not {excerpt(given)}")
+
+
+def checked_criteria(objectives: Any, direction: Any, limits: Any, metrics: Any) -> Criteria:
+    """Return the criteria that those arguments of a `Search` stand for."""
     if objectives is None:
-        return {UNNAMED: _checked_direction("maximize" if direction is None else direction)}
-    if direction is not None:
+        objectives = {UNNAMED: "maximize" if direction is None else direction}
+    elif direction is not None:
         raise InputError("give objectives or a direction, not both")
-    if not (isinstance(objectives, Mapping) and len(objectives) == 1):
-        raise InputError(
-            'objectives must name one metric and its direction, as {"loss": "minimize"} does, '
-            f"not {excerpt(objectives)}"
-        )
-    return {_checked_name(name): _checked_direction(way) for name, way in objectives.items()}
+    criteria = Criteria(objectives, limits, metrics)
+    if SECONDS in criteria.known:
+        raise InputError(f"{SECONDS!r} is the training's time; give your metric another name")
+    for name in [*criteria.names, *criteria.known]:
+        if name != storable(name):
+            raise InputError(f"a metric's name must be valid Unicode, which {name!r} is not")
+    return criteria
 
 
 def objective_among(metrics: Metrics, name: str) -> str:
@@ -98,13 +136,6 @@ def checked_step(step: Any) -> int:
 def storable(text: str) -> str:
     """Replace what UTF-8, and so the journal, cannot hold. A file's name can bring that in."""
     return text.encode(errors="replace").decode()
-
-
-def _checked_direction(direction: Any) -> str:
-    spelled = str(direction).replace("ise", "ize")  # British spelling is accepted.
-    if spelled not in SIGNS:
-        raise unknown("direction", direction, SIGNS)
-    return spelled
 
 
 def _checked_name(name: Any) -> str:

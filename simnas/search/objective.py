@@ -8,7 +8,7 @@ from time import perf_counter
 from traceback import format_exception
 from typing import Any, NamedTuple
 
-from simnas.search.metrics import UNNAMED, Metrics, Reading, checked_seconds, checked_step, storable
+from simnas.search.metrics import Metrics, Naming, Reading, checked_seconds, checked_step, storable
 from simnas.search.trials import NO_REASON, NO_VALUE, NOT_FINITE
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
@@ -19,6 +19,8 @@ Reporter = Callable[[int, Any, float | None], bool]
 
 STEP = "step"
 """The entry of a yielded mapping that holds its step. Without it, yields count from 1."""
+
+_ONE_VALUE = Naming()
 
 _log = logging.getLogger("simnas")
 
@@ -54,9 +56,9 @@ class Outcome(NamedTuple):
         return self.metrics or (nan if self.value is None else self.value)
 
     @classmethod
-    def of_value(cls, value: Any, seconds: Any, name: str = UNNAMED) -> "Outcome":
-        """Check what a user gave as a result. A value that is not finite makes it a failure."""
-        number, seconds, metrics = Reading.of(value, seconds, name)
+    def of_reading(cls, reading: Reading) -> "Outcome":
+        """Make the end of a training. A value that is not finite makes it a failure."""
+        number, seconds, metrics = reading
         return cls(number, seconds, NOT_FINITE if number is None else None, metrics=metrics or None)
 
     @classmethod
@@ -89,7 +91,7 @@ def _output_of_subprocess(error: BaseException | None) -> str:
 
 
 def evaluate(
-    objective: Objective, cell: Cell, name: str = UNNAMED, report: Reporter | None = None
+    objective: Objective, cell: Cell, naming: Naming = _ONE_VALUE, report: Reporter | None = None
 ) -> Outcome:
     """Train one cell. An exception or None is a failure, but any other non-number is refused.
 
@@ -98,10 +100,10 @@ def evaluate(
     Args:
         objective: A function of the cell, or a generator that yields after each step.
         cell: The cell to train.
-        name: The metric to search on, if the objective gives several.
+        naming: Says which metrics are searched on.
         report: Gets each yield as plain numbers. If it returns True, the generator is closed.
     """
-    training = _Training(cell, name)
+    training = _Training(cell, naming)
     try:
         returned = objective(cell)
     except Exception as error:
@@ -117,21 +119,21 @@ def evaluate(
 class _Training:
     """One call of an objective, which is timed from the moment at which this is made."""
 
-    def __init__(self, cell: Cell, name: str) -> None:
-        self._cell, self._name = cell, name
+    def __init__(self, cell: Cell, naming: Naming) -> None:
+        self._cell, self._naming = cell, naming
         self._start = perf_counter()
 
     def failure(self, error: object) -> Outcome:
         return Outcome.of_error(error, perf_counter() - self._start)
 
-    def outcome(self, given: Any) -> Outcome:
+    def outcome(self, given: Any, is_final: bool = True) -> Outcome:
         """Read what the objective returned or yielded."""
-        value, seconds = _value_and_seconds(given)
+        value, seconds = _value_and_seconds(given, self._naming)
         try:
             if value is None:
                 outcome = Outcome.of_error(NO_VALUE, seconds)
             else:
-                outcome = Outcome.of_value(value, seconds, self._name)
+                outcome = Outcome.of_reading(self._naming.read(value, seconds, is_final))
         except InputError as error:
             raise InputError(f"{error}; mend what the objective returns for {self._cell}") from None
         if outcome.seconds is None:
@@ -151,7 +153,7 @@ class _Training:
             step, last = _step_and_rest(yielded, step + 1)
             if last is None:
                 raise InputError("the objective yielded None; yield its value after each step")
-            outcome = self.outcome(last)
+            outcome = self.outcome(last, is_final=False)
             if report and report(step, outcome.told, outcome.seconds):
                 return Outcome(None, outcome.seconds, None, stopped=True)
 
@@ -171,10 +173,10 @@ def _close(steps: Generator[Any, None, Any], cell: Cell) -> None:
         _log.warning("The objective raised %r as it was closed. Its cell is %s", error, cell)
 
 
-def _value_and_seconds(returned: Any) -> tuple[Any, Any]:
+def _value_and_seconds(returned: Any, naming: Naming) -> tuple[Any, Any]:
     """Take apart a benchmark's `Score`, a (value, seconds) pair or a bare value."""
     if hasattr(returned, "valid"):
         return returned.valid, returned.seconds
-    if isinstance(returned, tuple) and len(returned) == 2:
+    if isinstance(returned, tuple) and len(returned) == 2 and not naming.are_several:
         return returned
     return returned, None

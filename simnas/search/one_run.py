@@ -9,7 +9,7 @@ from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any
 
 from simnas.algorithms.base import Exhausted, Waiting
-from simnas.algorithms.result import Result
+from simnas.algorithms.result import FAILED, Result
 from simnas.search.driver import Account, Budget, drive
 from simnas.search.failure_row import describe_row, kind_of
 from simnas.search.objective import Outcome, Reason
@@ -66,6 +66,8 @@ class OneRun:
                 self._progress.close()
         if search.doubtful:
             DETAIL_LOG.warning("The run is over, but %s", describe_row(search.doubtful))
+        elif search.best is None and any(trial.state == "complete" for trial in search.trials):
+            DETAIL_LOG.warning("No trial is within the limits yet. Run more, or loosen them")
         elif not self._has_asked and search.trials and search.best is None:
             _log.warning("Every trial has failed. Call retry_failed() to have them trained again")
 
@@ -109,7 +111,7 @@ class OneRun:
             return self._search.report(trial, step, result, seconds)
 
         outcome = self._outcomes[trial] = self._task.train(trial, report)
-        return self._search._history.result(outcome.value, outcome.seconds)
+        return Result(FAILED, outcome.seconds)  # The driver reads only the time.
 
     def tell(self, trial: Trial, result: Result) -> None:
         self._finish(trial, self._outcomes.pop(trial))
@@ -171,7 +173,7 @@ class OneRun:
         search, row = self._search, self._row
         trials = search.trials
         is_spent = self._account_of(trials).share_spent >= 1
-        is_over = is_spent or len(search._history.by_cell) == search.space.size
+        is_over = is_spent or len(search._history.by_cell) == search._open_space.size
         if not (row.is_doubtful or (row.is_all_there_is and is_over)):
             return
         in_row = set(row.trials)

@@ -42,6 +42,8 @@ def replay(
                 history.apply(event)
             case Ask():
                 history.apply(event)
+                if not history.criteria.admits(event.cell):
+                    algorithm = None
                 if algorithm is not None and not _proposes(algorithm, event.cell):
                     algorithm = None
             case Report():
@@ -57,10 +59,13 @@ def replay(
 def taught(algorithm: Algorithm | None, trial: Trial, history: History) -> Algorithm | None:
     """Give a trial's result to the algorithm and return it, or None if it has to start anew.
 
-    No algorithm can unlearn a failure, so it starts anew if a retried trial succeeds.
+    No algorithm can unlearn a failure, so it starts anew if a retried trial succeeds. It never
+    hears of a cell outside its space, and one that cannot be judged has to leave that space.
     """
-    if algorithm is None:
+    if algorithm is None or history.cannot_be_judged(trial):
         return None
+    if not history.criteria.admits(trial.cell):
+        return algorithm
     if trial.retries and trial.cell not in algorithm.pending:
         return algorithm if trial.state == "failed" else None
     algorithm.learn(trial.cell, history.result_of(trial))

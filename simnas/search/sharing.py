@@ -137,7 +137,7 @@ class Sharing:
         algorithm, search._algorithm = search._algorithm, None
         trial = history.apply(event)
         search._stopping.hear(event, trial, history)
-        if algorithm and isinstance(event, Ask):
+        if algorithm and isinstance(event, Ask) and history.criteria.admits(trial.cell):
             algorithm.pending.add(trial.cell)
         elif algorithm and isinstance(event, Tell | Add):
             if algorithm.needs_replay and not trial.retries:

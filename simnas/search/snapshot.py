@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import isfinite, nan
 
 import numpy as np
 import pandas as pd
 
+from simnas.algorithms.criteria import Criteria, Limit
 from simnas.search.frame import parameter_columns
-from simnas.search.history import SIGNS
+from simnas.search.history import History
+from simnas.search.metrics import Metrics
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.identities import scalars_of, space_of
@@ -33,6 +36,34 @@ class Snapshot:
     direction: str
     own_space: Space | None = None
     """Without it, the trials' cells are text."""
+    objectives: dict[str, str] = field(default_factory=dict)
+    """Each objective's direction, by its name."""
+    limits: dict[str, Limit] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, history: History, identity: str, space: Space | None = None) -> "Snapshot":
+        trials = list(map(copy, [*history.earlier, *history.asked.values()]))
+        name, direction = history.objective_name, history.direction
+        limits = history.criteria.limits
+        return cls(trials, identity, name, direction, space, history.objectives, limits)
+
+    @cached_property
+    def criteria(self) -> Criteria:
+        return Criteria(self.objectives or {self.objective: self.direction}, self.limits)
+
+    def metrics_of(self, trial: Trial) -> Metrics:
+        """Return a trial's metrics with its value and its time among them."""
+        return trial.numbers(self.objective)
+
+    def is_within_limits(self, trial: Trial) -> bool:
+        """Say whether a trial is known to meet every limit."""
+        return self.criteria.is_within(self.metrics_of(trial))
+
+    @cached_property
+    def front(self) -> list[Trial]:
+        """The trials of `ranking` that no other dominates, in its order."""
+        places = self.criteria.front(list(map(self.metrics_of, self.ranking)))
+        return [self.ranking[place] for place in places]
 
     @cached_property
     def parameters(self) -> dict[str, pd.Series]:
@@ -51,9 +82,12 @@ class Snapshot:
 
     @cached_property
     def ranking(self) -> list[Trial]:
-        """The complete trials, from the best."""
+        """The complete trials, from the best. Those over a limit are left out."""
         complete = [trial for trial in self.trials if trial.state == "complete"]
-        return sorted(complete, key=lambda trial: -SIGNS[self.direction] * (trial.value or 0))
+        return sorted(filter(self.is_within_limits, complete), key=self._merits, reverse=True)
+
+    def _merits(self, trial: Trial) -> tuple[float, ...]:
+        return self.criteria.merits(self.metrics_of(trial))
 
     @cached_property
     def final_values(self) -> Floats:

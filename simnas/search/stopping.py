@@ -20,7 +20,7 @@ class Stopping:
 
     def hear(self, event: TrialEvent, trial: Trial, history: History) -> bool:
         """Pass on an event that `history` has taken in, and say whether its trial should stop."""
-        if self.stopper is None:
+        if self.stopper is None or history.criteria.names != [history.objective_name]:
             return False
         if isinstance(event, Tell):
             self._last_heard.pop(trial.cell, None)

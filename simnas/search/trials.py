@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from simnas.search.metrics import SECONDS
+
 # The errors of trials that failed without an exception.
 NOT_FINITE = "its value was not finite"
 NO_VALUE = "the objective returned None"
@@ -41,6 +43,10 @@ class Trial:
     """When it ended, in seconds since 1970."""
     worker: str | None = field(default=None, repr=False)
     """Who trains it. Whoever hands it on may change this and `started`, which its end stores."""
+
+    def numbers(self, objective_name: str) -> dict[str, Any]:
+        """Return its metrics with its time among them, and its value under that name."""
+        return self.metrics | {SECONDS: self.seconds, objective_name: self.value}
 
     @property
     def state(self) -> str:

@@ -1,10 +1,11 @@
+from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import Result
 from simnas.search.events import Add, Ask, Tell
 from simnas.search.history import History
 
 
 def test_events_add_up_to_trials():
-    history = History("id", {"value": "minimize"})
+    history = History("id", Criteria({"value": "minimize"}))
     for event in [
         Add("earlier", 4.0),
         Ask(0, "a"),
@@ -20,12 +21,12 @@ def test_events_add_up_to_trials():
         ("c", "complete"),
     ]
     assert (list(history.pending), history.next_number, history.best.cell) == ([1], 3, "c")
-    assert history.result(3.0, 5.0) == Result(-3.0, 5.0)
+    assert history.criteria.result({"value": 3.0}, 5.0) == Result(-3.0, 5.0)
     assert history.result(None, None).failed
 
 
 def test_a_trial_is_asked_for_once_and_then_told_once():
-    history = History("id", {"value": "maximize"})
+    history = History("id", Criteria({"value": "maximize"}))
     assert not history.allows(Tell(0, 1.0))
     history.apply(Ask(0, "a"))
     assert not history.allows(Ask(0, "b"))

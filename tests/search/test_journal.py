@@ -132,7 +132,7 @@ def test_a_full_disk_leaves_the_trial_pending(path, monkeypatch):
     [
         (VERSION_1, {"space": "301"}, "another space"),
         (VERSION_1, {"direction": "minimize"}, "another direction"),
-        (VERSION_1.replace('"version":1', '"version":4'), {}, "later simnas"),
+        (VERSION_1.replace('"version":1', '"version":9'), {}, "later simnas"),
         (VERSION_1.replace('"trial":1', "trial"), {}, "line 5 .* damaged"),
         (VERSION_1 + '{"event":"tell","trial":2,"value":0.5}\n', {}, "out of place"),
         ("my notes", {}, "not a simnas journal"),

@@ -30,6 +30,7 @@ class SuBO(Algorithm):
     """Its choice depends on its seed, the results and the pending cells, and on nothing else."""
 
     needs_replay = False
+    takes_several_objectives = takes_hints = True
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: SuBOSettings) -> None:
         super().__init__(space, rng)

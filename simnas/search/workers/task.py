@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from time import perf_counter
 from typing import NamedTuple
 
+from simnas.search.metrics import Naming
 from simnas.search.objective import Objective, Outcome, Reporter, evaluate
 from simnas.search.trials import Trial
 
@@ -19,16 +20,16 @@ def current_trial() -> Trial | None:
 
 
 class Task(NamedTuple):
-    """An objective, and the name of the metric that is searched on."""
+    """An objective, and the names of the metrics that are searched on."""
 
     objective: Objective
-    metric: str
+    naming: Naming
 
     def train(self, trial: Trial, report: Reporter) -> Outcome:
         """Call the objective on a trial's cell, with that trial as the current one."""
         token = _trial.set(trial)
         try:
-            return evaluate(self.objective, trial.cell, self.metric, report)
+            return evaluate(self.objective, trial.cell, self.naming, report)
         finally:
             _trial.reset(token)
 
