@@ -33,8 +33,8 @@ def trial_frame(trials: Sequence[Trial], identity: str) -> pd.DataFrame:
         "step": _typed([trial.curve[-1][0] if trial.curve else None for trial in trials]),
         "last_report": _typed([trial.curve[-1][1] if trial.curve else None for trial in trials]),
         "seconds": column("seconds", "float64"),
-        "started": pd.to_datetime(column("started", "float64"), unit="s", utc=True),
-        "ended": pd.to_datetime(column("ended", "float64"), unit="s", utc=True),
+        "started": _times(column("started", "float64")),
+        "ended": _times(column("ended", "float64")),
         "worker": _typed([trial.worker for trial in trials]),
         "error": column("error", "object"),
     }
@@ -80,6 +80,11 @@ def parameter_columns(cells: Sequence[Cell], identity: str) -> dict[str, pd.Seri
         for cell, row in zip(cells, rows, strict=True)
     ]
     return _columns(values, first_names=list(scalars))
+
+
+def _times(seconds: pd.Series) -> pd.Series:
+    """Return times to the millisecond, as a journal keeps them. A float's later digits are noise."""
+    return pd.to_datetime(seconds, unit="s", utc=True).dt.round("ms")
 
 
 def _assignments(text: str) -> dict[str, str] | None:
