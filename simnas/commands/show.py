@@ -3,15 +3,19 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from tabulate import tabulate
-
 from simnas.commands.parser import Parser, user_path, whole_number
-from simnas.reports.search_page.words import headline, shown_frame, spelled, state_counts
+from simnas.reports.search_page.hypervolume import hypervolume_of
+from simnas.reports.search_page.terminal import inert, trial_table
+from simnas.reports.search_page.words import (
+    aims,
+    from_the_best,
+    headline,
+    reference_point,
+    state_counts,
+)
 from simnas.search.journal_reader import read_journal
 from simnas.search.snapshot import Snapshot
 from simnas.support.errors import InputError
-
-_WIDEST_COLUMN = 60
 
 
 def make_parser() -> Parser:
@@ -21,6 +25,7 @@ def make_parser() -> Parser:
     add("journal", type=user_path, help="a journal, or a folder that holds journal.jsonl")
     add("--top", type=whole_number(0, 10**9), default=20, metavar="N", help="rows to print (20)")
     add("--out", type=user_path, metavar="FILE", help="the report (report.html by the journal)")
+    add("--importance", metavar="METRIC", help="what the report explains (the first objective)")
     return parser
 
 
@@ -33,11 +38,13 @@ def show(options: Namespace) -> None:
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the report, so end it in .html, unlike {out}")
     snapshot = read_journal(path).snapshot()
+    if options.importance is not None:
+        snapshot.values_of(options.importance)  # This refuses an unknown name at once.
     print(summary(snapshot, options.top), flush=True)
     # This imports Matplotlib and scikit-learn, which the table need not wait for.
     from simnas.reports.search_page.page import write_search_report
 
-    write_search_report(snapshot, out)
+    write_search_report(snapshot, out, options.importance)
     print(f"\nWrote {out}")
 
 
@@ -45,28 +52,18 @@ def summary(snapshot: Snapshot, top: int) -> str:
     """Return the counts of trials, a table of the best and then the latest, and the best cell."""
     if not snapshot.trials:
         return headline(snapshot)
-    places = {trial: place for place, trial in enumerate(snapshot.trials)}
-    order = dict.fromkeys([*map(places.get, snapshot.ranking), *reversed(places.values())])
-    frame = shown_frame(snapshot).iloc[list(order)[:top]].dropna(axis="columns", how="all")
-    columns = [[_cut(spelled(value)) for value in frame[name].tolist()] for name in frame]
-    rows = list(zip(*columns, strict=True))
+    order = from_the_best(snapshot, reversed(snapshot.trials))
     counts = ", ".join(f"{count:,} {state}" for state, count in state_counts(snapshot).items())
-    lines = [f"Trials: {counts}.", ""]
-    if rows:
-        lines += [tabulate(rows, list(map(_cut, frame)), disable_numparse=True)]
+    lines = [f"Trials: {counts}.", *map(inert, aims(snapshot)), ""]
+    if top:
+        lines += [trial_table(snapshot, order[:top])]
         lines += [f"… and {len(order) - top:,} more", ""] if len(order) > top else [""]
-    lines += [_inert(headline(snapshot))]
-    return "\n".join(lines + [_inert(str(best.cell)) for best in snapshot.ranking[:1]])
-
-
-def _cut(text: str) -> str:
-    text = _inert(text)
-    return text if len(text) <= _WIDEST_COLUMN else f"{text[: _WIDEST_COLUMN - 1]}…"
-
-
-def _inert(text: str) -> str:
-    """Spell out control characters, which a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    if hypervolume := hypervolume_of(snapshot):
+        share, point = hypervolume.shares[-1], inert(reference_point(hypervolume))
+        lines += [f"Hypervolume: {share:.1%} of the box from the best values to {point}."]
+    lines += [inert(headline(snapshot))]
+    leading = snapshot.ranking or snapshot.over_a_limit
+    return "\n".join(lines + [inert(str(trial.cell)) for trial in leading[:1]])
 
 
 def show_main(arguments: Sequence[str] | None = None) -> int:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,16 @@ from simnas.spaces.identities import scalars_of
 from simnas.spaces.options import plain_value
 from simnas.spaces.parameters.choice import Choice
 
+if TYPE_CHECKING:
+    from simnas.search.snapshot import Snapshot
 
-def trial_frame(trials: Sequence[Trial], identity: str) -> pd.DataFrame:
-    """Return a row for each trial of a search in the space with that identity.
+
+def trial_frame(snapshot: "Snapshot") -> pd.DataFrame:
+    """Return a row for each trial of a search.
 
     A parameter or metric whose name is taken gets "parameter_" or "metric_" in front of it.
     """
+    trials = snapshot.trials
 
     def column(field: str, dtype: str | None) -> pd.Series:
         return pd.Series([getattr(trial, field) for trial in trials], dtype=dtype)
@@ -29,6 +33,13 @@ def trial_frame(trials: Sequence[Trial], identity: str) -> pd.DataFrame:
         "state": column("state", "str"),
         "value": column("value", "float64"),
     }
+    if snapshot.limits:
+        is_judged = first["state"] == "complete"
+        first["within_limits"] = pd.Series(snapshot.flags(snapshot.ranking), dtype="boolean").where(
+            is_judged
+        )
+    if len(snapshot.objectives) > 1:
+        first["on_front"] = pd.Series(snapshot.flags(snapshot.front))
     last = {
         "step": _typed([trial.curve[-1][0] if trial.curve else None for trial in trials]),
         "last_report": _typed([trial.curve[-1][1] if trial.curve else None for trial in trials]),
@@ -38,7 +49,7 @@ def trial_frame(trials: Sequence[Trial], identity: str) -> pd.DataFrame:
         "worker": _typed([trial.worker for trial in trials]),
         "error": column("error", "object"),
     }
-    parameters = parameter_columns([trial.cell for trial in trials], identity)
+    parameters = parameter_columns([trial.cell for trial in trials], snapshot.identity)
     metrics = _columns([trial.metrics for trial in trials])
     if "value" in metrics and all(
         trial.metrics.get("value", trial.value) == trial.value for trial in trials
@@ -83,7 +94,7 @@ def parameter_columns(cells: Sequence[Cell], identity: str) -> dict[str, pd.Seri
 
 
 def _times(seconds: pd.Series) -> pd.Series:
-    """Return times to the millisecond, as a journal keeps them. A float's later digits are noise."""
+    """Return times to the millisecond, as a journal keeps them. Later digits are noise."""
     return pd.to_datetime(seconds, unit="s", utc=True).dt.round("ms")
 
 

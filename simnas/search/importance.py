@@ -1,4 +1,4 @@
-"""Says which parameters, or which parts of a graph cell, the objective's value depends on.
+"""Says which parameters, or which parts of a graph cell, a metric depends on.
 
 Boosted trees or a Gaussian process, whichever predicts held-out trials better, learn the value from
 the trials' factors. A factor's effect is the variance of the prediction when that factor alone is
@@ -51,9 +51,9 @@ class Importance(NamedTuple):
         return self.agreement > max(_LEAST_AGREEMENT, _CHANCE_DEVIATIONS / self.results**0.5)
 
 
-def importance_shares(snapshot: Snapshot) -> dict[str, float]:
+def importance_shares(snapshot: Snapshot, metric: str | None = None) -> dict[str, float]:
     """Return the shares alone, with a warning if they may be chance."""
-    found = importance_of(snapshot)
+    found = importance_of(snapshot, metric)
     if not found.is_reliable:
         _log.warning(
             "These importances may be chance: the cells hardly foretell the values "
@@ -63,11 +63,12 @@ def importance_shares(snapshot: Snapshot) -> dict[str, float]:
     return found.shares
 
 
-def importance_of(snapshot: Snapshot) -> Importance:
+def importance_of(snapshot: Snapshot, metric: str | None = None) -> Importance:
     """Return the importances, or raise an `InputError` that says why there are none."""
     rng = np.random.default_rng(0)
-    places = _learnt_places(snapshot.final_values, rng)
-    values = snapshot.final_values[places]
+    all_values = snapshot.values_of(snapshot.objective if metric is None else metric)
+    places = _learnt_places(all_values, rng)
+    values = all_values[places]
     factors = _likeliest([_filled(factor, rng) for factor in factors_of(snapshot, places)], values)
     table = np.hstack([factor.columns for factor in factors] or [np.empty((len(places), 0))])
     if not np.ptp(table, axis=0).any() or (snapshot.parsed is None and _is_opaque(snapshot)):
@@ -127,7 +128,7 @@ def _learnt_places(values: Floats, rng: np.random.Generator) -> Ints:
             "run more trials"
         )
     if values[places].min() == values[places].max():
-        raise InputError("every trial has the same value, so nothing matters; check the objective")
+        raise InputError("every trial has the same value, so nothing matters; check the metric")
     first, later = np.split(places, [_MOST_RESULTS // 4])
     return np.append(first, rng.permutation(later)[: _MOST_RESULTS - len(first)])
 

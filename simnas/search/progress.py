@@ -68,6 +68,10 @@ class Progress:
         parts = [f"{len(trials)} trials" if queries is None else f"{len(trials)}/{queries} trials"]
         if best is not None:
             parts.append(f"best {best.value:.6g}")
+            if len(self._search.objectives) > 1:
+                parts.append(f"{len(self._search.front)} on the front")
+        elif any(trial.state == "complete" for trial in trials):
+            parts.append("none within the limits")
         states = [trial.state for trial in trials]
         counts = {"running": running} | {name: states.count(name) for name in ("stopped", "failed")}
         return ", ".join(parts + [f"{count} {name}" for name, count in counts.items() if count])

@@ -20,18 +20,19 @@ class Viewable(ABC):
     def to_frame(self) -> "DataFrame":
         """Return a row for each trial, pending or not, and a column for each parameter and metric.
 
+        Limits add the column `within_limits`, and several objectives add `on_front`.
         A parameter or metric whose name is taken gets "parameter_" or "metric_" in front of it.
         """
         from simnas.search.frame import trial_frame
 
-        snapshot = self.snapshot()
-        return trial_frame(snapshot.trials, snapshot.identity)
+        return trial_frame(self.snapshot())
 
-    def importance(self) -> dict[str, float]:
-        """Return how much the value depends on each parameter, or each feature of a graph cell.
+    def importance(self, metric: str | None = None) -> dict[str, float]:
+        """Return how much a metric depends on each parameter, or each feature of a graph cell.
 
-        The shares add up to 1, and the greatest comes first. This needs ten results or more.
+        The metric is the first objective by default. The shares add up to 1, and the greatest
+        comes first. This needs ten results or more.
         """
         from simnas.search.importance import importance_shares
 
-        return importance_shares(self.snapshot())
+        return importance_shares(self.snapshot(), metric)

@@ -14,6 +14,7 @@ class Conditions:
     """The script's command, with its placeholders, and what is read from its output.
 
     The space is not among them, since the journal sets aside the cells that a space has lost.
+    Nor are the limits, since they only judge the results.
     """
 
     command: list[str]
@@ -31,8 +32,8 @@ class ConditionsFile:
         )
 
     def check_objectives(self) -> None:
-        """Refuse other objectives, which a journal can never take."""
-        if self.stored and self.stored.objectives != self._ours.objectives:
+        """Refuse other objectives, which a journal can never take. Their order counts too."""
+        if self.stored and [*self.stored.objectives.items()] != [*self._ours.objectives.items()]:
             flags = [f"--{way} {metric}" for metric, way in self.stored.objectives.items()]
             raise InputError(
                 f"{self._folder} holds a search with {' '.join(flags)}. Give that again, or "

@@ -34,8 +34,11 @@ def make_parser() -> Parser:
             action="append",
             dest="objectives",
             metavar="METRIC",
-            help=f"the name of the printed number to {direction}",
+            help=f"the name of a printed number to {direction}; up to four objectives in all",
         )
+    add(
+        "--limit", action="append", metavar="'METRIC<=N'", help="a bound, with <= or >=; repeatable"
+    )
     add("--trials", type=whole_number(0, 10**6), metavar="N", help="a budget in trainings")
     add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
     add("--algorithm", default="subo", metavar="NAME", help="(subo)")
@@ -66,8 +69,10 @@ def tune_main(arguments: Sequence[str] | None = None) -> int:
     if not (command or {"-h", "--help"} & set(words)):
         parser.error("end with -- and the script's command, like -- python train.py --lr {rate}")
     options = parser.parse_args(words[:end])
-    if len(options.objectives or ()) != 1:
-        parser.error("name one metric that the script prints, like --minimize loss")
+    if not options.objectives:
+        parser.error("name a metric that the script prints, like --minimize loss")
+    if len(dict(options.objectives)) < len(options.objectives):
+        parser.error("a metric is named twice by --minimize or --maximize; name each once")
 
     def work() -> None:
         # This imports Numba, which --help need not wait for.

@@ -2,9 +2,9 @@
 
 import os
 import signal
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import nan
+from math import isnan, nan
 from pathlib import Path
 from subprocess import TimeoutExpired
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from simnas.commands.tune.printed import visible_lines
 from simnas.commands.tune.process import ScriptProcess
 from simnas.commands.tune.template import Template, as_json
-from simnas.search.metrics import Reading, checked_step
+from simnas.search.metrics import SECONDS, Reading, checked_step
 from simnas.search.objective import STEP
 from simnas.search.workers.task import current_trial
 from simnas.support.errors import InputError, excerpt
@@ -35,7 +35,8 @@ class Script:
     """Runs the command for each cell, and keeps its output in a log under the trial's number."""
 
     template: Template
-    metric: str
+    needed: Sequence[str]
+    """The objectives, and then the limited metrics. A curve is that of the first."""
     out: Path
     timeout: float | None = None
 
@@ -72,14 +73,13 @@ class Script:
             metrics |= {
                 name: value
                 for name, value in printed.items()
-                if name == self.metric or (name not in ("", STEP, *cell) and _is_plain(value))
+                if name not in ("", STEP, *cell) and _is_plain(value)
             }
-            if self.metric not in printed:
-                continue
-            if metrics[self.metric] is None:  # JavaScript and others write NaN as null.
-                metrics[self.metric] = nan
             try:
-                Reading.of(metrics, name=self.metric)
+                metrics |= {name: _number(name, printed) for name in self.needed if name in printed}
+                if self._curved not in printed:
+                    continue
+                Reading.of(metrics, name=self._curved)
                 point = {STEP: checked_step(printed[STEP])} if STEP in printed else None
             except InputError as error:
                 raise ScriptFailed(f"a printed result is wrong: {error}") from None
@@ -87,13 +87,28 @@ class Script:
                 yield metrics | point
         return metrics
 
+    @property
+    def _curved(self) -> str:
+        return self.needed[0]
+
     def _check_result(self, metrics: Printed) -> None:
-        if self.metric not in metrics:
-            others = f" It printed only {excerpt(', '.join(metrics))}." if metrics else ""
-            raise ScriptFailed(
-                f"the script printed no result.{others} It must print JSON like "
-                f"{as_json({self.metric: 0.31})} on a line of its own, to its standard output"
-            )
+        # The search times a script that does not, unless the time is all that it asks for.
+        wanted = [name for name in self.needed if name != SECONDS] or [SECONDS]
+        missing = [name for name in wanted if name not in metrics]
+        if not missing or isnan(metrics.get(self._curved, 0)):  # Diverging is reason enough.
+            return
+        what = "result" if missing == wanted else " or ".join(map(repr, missing))
+        others = f" It printed only {excerpt(', '.join(metrics))}." if metrics else ""
+        raise ScriptFailed(
+            f"the script printed no {what}.{others} It must print JSON like "
+            f"{as_json(dict.fromkeys(wanted, 0.31))} on a line of its own, to its standard output"
+        )
+
+
+def _number(name: str, printed: Printed) -> float:
+    """Return a metric that has to be a number. JavaScript and others write NaN as null."""
+    value = printed[name]
+    return nan if value is None or Reading.of({name: value}, name=name).value is None else value
 
 
 def _is_plain(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The work of `simnas tune`: it runs the search, writes its folder and prints the best trial."""
+"""The work of `simnas tune`: it runs the search, writes its folder and prints the best trials."""
 
 import logging
 import shlex
@@ -11,13 +11,15 @@ from contextlib import contextmanager
 from math import inf
 from pathlib import Path
 
-from simnas.algorithms.catalogue import method
+from simnas.commands.limits import parse_limits
 from simnas.algorithms.stoppers import make_stopper
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
 from simnas.commands.tune.script import Script
 from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.template import Template, as_json
 from simnas.reports.csv_files import write_frame
+from simnas.reports.search_page.terminal import inert, trial_table
+from simnas.reports.search_page.words import aims, from_the_best, headline
 from simnas.search.ask_tell import Search
 from simnas.search.one_run import DETAIL_LOG
 from simnas.support.errors import InputError
@@ -32,11 +34,11 @@ def tune(options: Namespace, command: list[str]) -> None:
     template = Template(command, space.parameters)
     if template.unnamed:
         _log.warning("The script gets %s only in SIMNAS_CELL.", ", ".join(template.unnamed))
-    # These refuse a wrong name before a folder is made.
-    method(options.algorithm)
+    objectives, limits = dict(options.objectives), parse_limits(options.limit)
+    # This refuses wrong names, and an unfit algorithm, before a folder is made.
+    Search(space, options.algorithm, objectives=objectives, limits=limits)
     make_stopper(options.stopper, options.steps)
     out = options.out or Path(f"{options.space.stem}-search")
-    objectives = dict(options.objectives)
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
     out.mkdir(parents=True, exist_ok=True)
@@ -45,6 +47,7 @@ def tune(options: Namespace, command: list[str]) -> None:
         options.algorithm,
         seed=options.seed,
         objectives=objectives,
+        limits=limits,
         steps=options.steps,
         stopper=options.stopper,
         journal=out / "journal.jsonl",
@@ -58,7 +61,7 @@ def tune(options: Namespace, command: list[str]) -> None:
         if options.retry_failed:
             search.retry_failed()
         try:
-            _run(search, Script(template, search.objective_name, out, options.timeout), options)
+            _run(search, Script(template, list(objectives | limits), out, options.timeout), options)
         finally:
             if search.trials:
                 _write_folder(search, out)
@@ -106,6 +109,15 @@ def _print_summary(search: Search, template: Template, out: Path) -> None:
     states = Counter(trial.state for trial in search.trials)
     counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
     print(f"Trials: {counts}")
+    snapshot = search.snapshot()
+    for sentence in aims(snapshot):
+        print(inert(sentence))
+    if len(snapshot.objectives) > 1 and snapshot.front:
+        print(
+            f"\n{trial_table(snapshot, from_the_best(snapshot, rest=())[: len(snapshot.front)])}\n"
+        )
+    if snapshot.over_a_limit and not snapshot.ranking:
+        print(f"{inert(headline(snapshot))}\nNearest cell: {snapshot.over_a_limit[0].cell}")
     if best := search.best:
         command = template.filled(best.cell, best.number)
         if template.unnamed:

@@ -16,8 +16,19 @@ from matplotlib.figure import Figure
 from simnas.pictures.cell_diagram import draw_cell
 from simnas.pictures.similarity_map import draw_nearest
 from simnas.pictures.style import LOOK
-from simnas.reports.search_page.charts import COLOURS, Charts
-from simnas.reports.search_page.words import headline, shown_frame, spelled, state_counts
+from simnas.reports.search_page.axes import COLOURS
+from simnas.reports.search_page.charts import Charts
+from simnas.reports.search_page.front_charts import hypervolume_chart, metric_pairs
+from simnas.reports.search_page.hypervolume import hypervolume_of
+from simnas.reports.search_page.words import (
+    aims,
+    from_the_best,
+    reference_point,
+    headline,
+    shown_frame,
+    spelled,
+    state_counts,
+)
 from simnas.search.importance import importance_of
 from simnas.search.snapshot import Snapshot
 from simnas.support.errors import InputError
@@ -25,28 +36,28 @@ from simnas.support.files import replacing
 from simnas.version import VERSION
 
 _TEMPLATE = Path(__file__).with_suffix(".html")
-_MOST_SHARES, _MOST_PARAMETERS, _MOST_ERRORS = 10, 24, 5
+_MOST_SHARES, _MOST_PARAMETERS, _MOST_ERRORS, _MOST_OF_FRONT = 10, 24, 5, 30
 _DOTS_PER_INCH = 170
 
 
-def write_search_report(snapshot: Snapshot, path: Path) -> None:
-    """Write the report of a search, whose `snapshot()` a `Search` and a read journal both give."""
+def write_search_report(snapshot: Snapshot, path: Path, explained: str | None = None) -> None:
+    """Write the report of a search, whose `snapshot()` a `Search` and a read journal both give.
+
+    It shows the importances for the `explained` metric, or else for each objective.
+    """
     with mpl.rc_context(LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name in full.
-        content = _content(snapshot)
+        content = _content(snapshot, [explained] if explained else list(snapshot.objectives))
     environment = Environment(autoescape=True, trim_blocks=True)
     text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(content)
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def _content(snapshot: Snapshot) -> dict[str, Any]:
+def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
     charts = Charts(snapshot)
-    try:
-        importance, no_importance = importance_of(snapshot), ""
-    except InputError as error:
-        importance, no_importance = None, str(error)
-    shares = importance.shares if importance else {}
+    importances = {metric: _importance(snapshot, metric) for metric in explained}
+    shares = importances[explained[0]].get("shares", {})
     names = [name for name in snapshot.parameters if not _is_whole_cell(snapshot, name)]
     names.sort(key=lambda name: -shares.get(name, 0))
     panels = {name: _image(charts.parameter(name)) for name in names[:_MOST_PARAMETERS]}
@@ -56,21 +67,46 @@ def _content(snapshot: Snapshot) -> dict[str, Any]:
         "objective": snapshot.objective,
         "counts": state_counts(snapshot),
         "colours": COLOURS,
+        "aims": aims(snapshot),
         "best": _best(snapshot),
+        "front": _front(snapshot),
+        "pairs": {title: _image(chart) for title, chart in metric_pairs(snapshot).items()},
         "progress": _image(charts.progress()),
         "curves": _image(charts.curves()),
-        "importance": importance,
-        "no_importance": no_importance,
-        "shares": _shown_shares(shares),
+        "importances": importances,
         "panels": {name: image for name, image in panels.items() if image},
         "parameters_left_out": len(names[_MOST_PARAMETERS:]),
         "timeline": _image(charts.timeline()),
         "network": _image(_network(snapshot)),
+        "has_limits": bool(snapshot.limits),
         "lacks_space": snapshot.parsed is None,
         "errors": errors.most_common(_MOST_ERRORS),
-        "table": _table(snapshot),
+        "table": _table(shown_frame(snapshot).iloc[from_the_best(snapshot, snapshot.trials)]),
         "identity": snapshot.identity,
         "version": VERSION,
+    }
+
+
+def _importance(snapshot: Snapshot, metric: str) -> dict[str, Any]:
+    try:
+        found = importance_of(snapshot, metric)
+    except InputError as error:
+        return {"why_none": str(error)}
+    return {"found": found, "shares": found.shares, "bars": _shown_shares(found.shares)}
+
+
+def _front(snapshot: Snapshot) -> dict[str, Any] | None:
+    """Return the list of the front and its hypervolume, if there are several objectives."""
+    if (hypervolume := hypervolume_of(snapshot)) is None:
+        return None
+    places = from_the_best(snapshot, rest=())[: min(len(snapshot.front), _MOST_OF_FRONT)]
+    frame = shown_frame(snapshot).iloc[places].drop(columns=["state", "worker"], errors="ignore")
+    return {
+        "table": _table(frame.dropna(axis="columns", how="all")),
+        "left_out": len(snapshot.front) - len(places),
+        "chart": _image(hypervolume_chart(snapshot, hypervolume)),
+        "share": hypervolume.shares[-1],
+        "reference": reference_point(hypervolume),
     }
 
 
@@ -92,14 +128,17 @@ def _is_whole_cell(snapshot: Snapshot, name: str) -> bool:
 
 
 def _best(snapshot: Snapshot) -> dict[str, Any] | None:
-    if not snapshot.ranking:
+    """Return the best trial, or else the one that is nearest to the limits."""
+    if not (leading := snapshot.ranking or snapshot.over_a_limit):
         return None
-    best = snapshot.ranking[0]
+    best = leading[0]
+    by = f" by {snapshot.objective}" if len(snapshot.objectives) > 1 else ""
     place = snapshot.trials.index(best)
     values = {name: spelled(column.iloc[place]) for name, column in snapshot.parameters.items()}
     cell = snapshot.parsed[1][place] if snapshot.parsed else None
     is_graph = cell is not None and hasattr(cell, "diagrams") and cell.diagrams()
     return {
+        "title": f"The best cell{by}" if snapshot.ranking else "The cell nearest to the limits",
         "parameters": {name: text for name, text in values.items() if text},
         "metrics": {name: spelled(value) for name, value in best.metrics.items()},
         "text": str(best.cell),
@@ -112,16 +151,13 @@ def _network(snapshot: Snapshot) -> Figure | None:
         return None
     space, cells = snapshot.parsed
     pairs = zip(snapshot.trials, cells, strict=True)
-    complete = [replace(trial, cell=cell) for trial, cell in pairs if trial.state == "complete"]
+    ranked = set(snapshot.ranking)
+    complete = [replace(trial, cell=cell) for trial, cell in pairs if trial in ranked]
     return draw_nearest(space, complete, snapshot.direction)
 
 
-def _table(snapshot: Snapshot) -> dict[str, Any]:
-    """Return the trials, from the best. Sorting uses each column's order, not its rounded text."""
-    frame = shown_frame(snapshot)
-    places = {trial: place for place, trial in enumerate(snapshot.trials)}
-    order = list(dict.fromkeys([*map(places.get, snapshot.ranking), *places.values()]))
-    frame = frame.iloc[order]
+def _table(frame: pd.DataFrame) -> dict[str, Any]:
+    """Return the texts of some trials. Sorting uses each column's order, not its rounded text."""
     texts = [list(map(spelled, frame[name].tolist())) for name in frame]
     return {
         "columns": list(frame),

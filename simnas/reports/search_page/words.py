@@ -1,10 +1,12 @@
 """What the terminal and the page say of a search. This draws nothing, so it is quick to import."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
+from simnas.reports.search_page.hypervolume import Hypervolume
 from simnas.search.frame import trial_frame
 from simnas.search.snapshot import Snapshot
 from simnas.search.trials import Trial
@@ -13,12 +15,58 @@ _STATES = ("complete", "stopped", "failed", "pending")
 
 
 def headline(snapshot: Snapshot) -> str:
-    """Return a sentence on the best trial."""
-    if not snapshot.ranking:
-        return "No trial is complete yet." if snapshot.trials else "The search has no trials yet."
-    best = snapshot.ranking[0]
-    extreme = "lowest" if snapshot.direction == "minimize" else "highest"
-    return f"The {extreme} {snapshot.objective} is {spelled(best.value)}, from {trial_name(best)}."
+    """Return the sentences on the best trial, or else on the one nearest to the limits."""
+    if snapshot.ranking:
+        best = snapshot.ranking[0]
+        extreme = "lowest" if snapshot.direction == "minimize" else "highest"
+        among = " within the limits" if snapshot.limits else ""
+        value = f"{snapshot.objective}{among} is {spelled(best.value)}"
+        return f"The {extreme} {value}, from {trial_name(best)}."
+    if snapshot.over_a_limit:
+        nearest = snapshot.over_a_limit[0]
+        return (
+            f"No trial is within the limits yet. The nearest is {trial_name(nearest)}, with "
+            f"{breaches(snapshot, nearest)}."
+        )
+    return "No trial is complete yet." if snapshot.trials else "The search has no trials yet."
+
+
+def aims(snapshot: Snapshot) -> list[str]:
+    """Return a sentence on several objectives and one on limits, where the search has them."""
+    sentences = []
+    if len(snapshot.objectives) > 1:
+        listed = ", ".join(f"{way} {name}" for name, way in snapshot.objectives.items())
+        sentences.append(f"Objectives: {listed}. Trials on the front: {len(snapshot.front):,}.")
+    if snapshot.limits:
+        listed = ", ".join(
+            f"{name} {relation} {bound:.12g}"
+            for name, limit in snapshot.limits.items()
+            for relation, bound in zip((">=", "<="), limit, strict=True)
+            if bound is not None
+        )
+        within, complete = len(snapshot.ranking), state_counts(snapshot).get("complete", 0)
+        sentences.append(
+            f"Limits: {listed}. Complete trials within them: {within:,} of {complete:,}."
+        )
+    return sentences
+
+
+def breaches(snapshot: Snapshot, trial: Trial) -> str:
+    """Say which limits a trial breaks, as in `params 3100000 > 2000000`."""
+    metrics, found = snapshot.metrics_of(trial), []
+    for name, (least, most) in snapshot.limits.items():
+        value = metrics.get(name)
+        if not isinstance(value, int | float) or value != value:
+            found.append(f"no {name}")
+        elif least is not None and value < least:
+            found.append(f"{name} {value:.7g} < {least:.12g}")
+        elif most is not None and value > most:
+            found.append(f"{name} {value:.7g} > {most:.12g}")
+    return " and ".join(found)
+
+
+def reference_point(hypervolume: Hypervolume) -> str:
+    return ", ".join(f"{name} = {spelled(value)}" for name, value in hypervolume.reference.items())
 
 
 def trial_name(trial: Trial) -> str:
@@ -33,12 +81,33 @@ def state_counts(snapshot: Snapshot) -> dict[str, int]:
 
 def shown_frame(snapshot: Snapshot) -> pd.DataFrame:
     """Return the table of trials for people: without clock times, blank columns or repeats."""
-    frame = trial_frame(snapshot.trials, snapshot.identity).drop(columns=["started", "ended"])
+    frame = trial_frame(snapshot).drop(columns=["started", "ended"])
     frame["last_report"] = frame["last_report"].where(frame["state"] != "complete")
+    # The state says in words what the columns of flags hold.
+    flags = ["within_limits"] if snapshot.limits else []
+    frame.loc[snapshot.flags(snapshot.over_a_limit), "state"] = "over a limit"
+    if len(snapshot.objectives) > 1:
+        flags.append("on_front")
+        frame.loc[frame["on_front"], "state"] = "on the front"
     name = snapshot.objective
-    if name != "value" and (name not in frame or frame[name].equals(frame["value"])):
-        frame = frame.drop(columns=name, errors="ignore").rename(columns={"value": name})
+    if name != "value" and (name not in frame or _are_same(frame[name], frame["value"])):
+        values = frame.pop(name) if name in frame else frame["value"]
+        frame = frame.assign(value=values).rename(columns={"value": name})
+    judged = [name for name in snapshot.criteria.names if name in frame]
+    first = ["number", "state", *(["value"] if "value" in frame else []), *judged]
+    frame = frame[list(dict.fromkeys([*first, *frame]))].drop(columns=flags)
     return frame.dropna(axis="columns", how="all")
+
+
+def _are_same(one: pd.Series, other: pd.Series) -> bool:
+    return one.dtype.kind in "if" and one.astype("float64").equals(other)
+
+
+def from_the_best(snapshot: Snapshot, rest: Iterable[Trial]) -> list[int]:
+    """Return the places of the front, of the other complete trials, and then of the `rest`."""
+    places = {trial: place for place, trial in enumerate(snapshot.trials)}
+    trials = [*snapshot.front, *snapshot.ranking, *snapshot.over_a_limit, *rest]
+    return [places[trial] for trial in dict.fromkeys(trials)]
 
 
 def spelled(value: Any) -> str:

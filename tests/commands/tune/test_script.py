@@ -34,7 +34,7 @@ def trial_of(tmp_path, monkeypatch):
         (tmp_path / "train.py").write_text(PRELUDE + code)
         template = Template([sys.executable, "-S", "train.py", "{x}"], SPACE.parameters)
         search = Search(SPACE, "rs", objectives={"loss": "minimize"}, stopper=stopper)
-        search.run(Script(template, "loss", tmp_path, timeout), 1)
+        search.run(Script(template, ["loss"], tmp_path, timeout), 1)
         return search.trials[0]
 
     return trial_of
