@@ -23,3 +23,11 @@ def test_the_bar_shows_the_trials_and_the_best(
         assert "4/4 trials, best 0.25, 1 failed" in err.split("\r")[-1]
     else:
         assert err == ""
+
+
+@pytest.mark.parametrize(("most", "said"), [(2, "best 1, 2 on the front"), (0, "none within the limits")])
+def test_the_bar_shows_the_front(most, said, capsys):
+    objectives = {"loss": "minimize", "gain": "maximize"}
+    search = Search({"x": [1, 2, 3]}, "rs", objectives=objectives, limits={"gain": (None, most)})
+    search.run(lambda cell: dict.fromkeys(objectives, cell["x"]), queries=3, progress=True)
+    assert f"3/3 trials, {said}" in capsys.readouterr().err

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import isnan, nan
 from pathlib import Path
 from subprocess import TimeoutExpired
+from time import perf_counter
 from typing import Any
 
 from simnas.commands.tune.printed import visible_lines
@@ -46,6 +47,7 @@ class Script:
         log = self.out / "logs" / f"{trial.number}.log"
         command = self.template.filled(cell, trial.number)
         variables = {"SIMNAS_CELL": as_json(dict(cell)), "SIMNAS_TRIAL": str(trial.number)}
+        start = perf_counter()
         try:
             process = ScriptProcess(command, variables, log)
         except OSError as error:
@@ -60,7 +62,8 @@ class Script:
         except (ScriptFailed, OSError) as error:
             reason = str(error)
         else:
-            return metrics
+            timed = {SECONDS: perf_counter() - start} if SECONDS in self.needed else {}
+            return timed | metrics
         raise ScriptFailed(f"{reason}. {_end_of(log, process.log_start)}")
 
     def _follow(
@@ -92,8 +95,7 @@ class Script:
         return self.needed[0]
 
     def _check_result(self, metrics: Printed) -> None:
-        # The search times a script that does not, unless the time is all that it asks for.
-        wanted = [name for name in self.needed if name != SECONDS] or [SECONDS]
+        wanted = [name for name in self.needed if name != SECONDS]
         missing = [name for name in wanted if name not in metrics]
         if not missing or isnan(metrics.get(self._curved, 0)):  # Diverging is reason enough.
             return

@@ -71,6 +71,25 @@ def test_a_search_stops_fails_retries_and_keeps_to_its_conditions(capsys, caplog
     assert main(arguments("--accept-changes", changed)) == 0
 
 
+def test_a_front_is_printed_and_limits_may_change(capsys, caplog):
+    aims = "--maximize gain --trials 8 --limit"
+    Path("train.sh").write_text("""echo "{\\"loss\\": $1, \\"gain\\": $(($1 % 5))}"\n""")
+    assert main(arguments(f"{aims} size<=0 --trials 1")) == 2
+    assert "printed no 'size'. It printed only 'loss, gain'" in caplog.text
+
+    with Path("train.sh").open("a") as script:
+        script.write("""echo "{\\"size\\": $1}"\n""")
+    assert main(arguments(f"{aims} size>=3")) == 0
+    printed = capsys.readouterr().out.splitlines()
+    assert [line.split()[4:6] for line in printed if "  on the front" in line] == [["3", "3"], ["4", "4"]]
+
+    assert main(arguments(f"{aims} size>=9")) == 0
+    assert "with size 8 < 9.\nNearest cell: x=8" in capsys.readouterr().out
+    swapped = ["tune", "--maximize", "gain", *arguments()[1:]]
+    assert main(swapped) == 2
+    assert "with --minimize loss --maximize gain" in capsys.readouterr().err
+
+
 def test_a_broken_command_can_be_mended_in_the_same_folder(capsys):
     assert main(arguments("--trials 2", "sh typo.sh {x}")) == 2
     assert "every trial failed" in capsys.readouterr().err
@@ -104,6 +123,8 @@ def test_two_commands_share_a_folder_and_a_budget():
         arguments(script="no-such-program"),
         arguments("--stopper soon"),
         arguments("--algorithm best"),
+        arguments("--limit size<2"),
+        arguments("--maximize gain --algorithm ls"),
     ],
 )
 def test_bad_input_is_refused_before_a_folder_is_made(wrong):
