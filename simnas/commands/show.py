@@ -25,7 +25,7 @@ def make_parser() -> Parser:
     add("journal", type=user_path, help="a journal, or a folder that holds journal.jsonl")
     add("--top", type=whole_number(0, 10**9), default=20, metavar="N", help="rows to print (20)")
     add("--out", type=user_path, metavar="FILE", help="the report (report.html by the journal)")
-    add("--importance", metavar="METRIC", help="what the report explains (the first objective)")
+    add("--importance", metavar="METRIC", help="what the report explains (each objective)")
     return parser
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 from simnas.spaces.identities import scalars_of
 from simnas.spaces.options import plain_value

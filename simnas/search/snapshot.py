@@ -1,11 +1,12 @@
 """A search at one moment, as its table, its importances and its report read it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import isfinite, nan
+from itertools import filterfalse
+from math import inf, isfinite, nan
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,8 @@ from simnas.search.trials import Trial
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.identities import scalars_of, space_of
 from simnas.spaces.parameters.ranges import Range
-from simnas.support.arrays import Floats
-from simnas.support.errors import InputError
+from simnas.support.arrays import Flags, Floats
+from simnas.support.errors import InputError, unknown
 
 _LEAST_LOG_RATIO = 8
 _HUGE = 1e150  # Beyond this, the differences and squares of values could overflow.
@@ -94,6 +95,36 @@ class Snapshot:
         """Each trial's value, or NaN. A stopped trial has its stopper's estimate of that."""
         values = [trial.estimate if trial.value is None else trial.value for trial in self.trials]
         return np.clip(np.array(values, np.float64), -_HUGE, _HUGE)
+
+    @cached_property
+    def over_a_limit(self) -> list[Trial]:
+        """The complete trials that `ranking` leaves out, from the nearest to the limits."""
+        complete = [trial for trial in self.trials if trial.state == "complete"]
+        return sorted(filterfalse(self.is_within_limits, complete), key=self._excess)
+
+    def _excess(self, trial: Trial) -> float:
+        """Return the sum of a trial's breaches, each as a share of its limit."""
+        result = self.criteria.result(self.metrics_of(trial))
+        return inf if result.failed else -sum(min(margin, 0) for margin in result.margins)
+
+    def flags(self, chosen: Iterable[Trial]) -> Flags:
+        """Say of each trial whether it is among those."""
+        among = set(chosen)
+        return np.array([trial in among for trial in self.trials], bool)
+
+    def values_of(self, metric: str) -> Floats:
+        """Return a metric of each complete trial, or NaN. The first objective has estimates."""
+        if metric == self.objective:
+            return self.final_values
+        rows = [self._final_numbers(trial) for trial in self.trials]
+        names = dict.fromkeys([*self.criteria.names, *(name for row in rows for name in row)])
+        if metric not in names:
+            raise unknown("metric", metric, names)
+        return np.clip(np.array([row.get(metric, nan) for row in rows], np.float64), -_HUGE, _HUGE)
+
+    def _final_numbers(self, trial: Trial) -> dict[str, float]:
+        metrics = self.metrics_of(trial) if trial.state == "complete" else {}
+        return {name: value for name, value in metrics.items() if isinstance(value, int | float)}
 
     def is_logarithmic(self, name: str) -> bool:
         """Say whether a numeric parameter was declared so, or else is spread more evenly so."""

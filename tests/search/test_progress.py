@@ -25,7 +25,9 @@ def test_the_bar_shows_the_trials_and_the_best(
         assert err == ""
 
 
-@pytest.mark.parametrize(("most", "said"), [(2, "best 1, 2 on the front"), (0, "none within the limits")])
+@pytest.mark.parametrize(
+    ("most", "said"), [(2, "best 1, 2 on the front"), (0, "none within the limits")]
+)
 def test_the_bar_shows_the_front(most, said, capsys):
     objectives = {"loss": "minimize", "gain": "maximize"}
     search = Search({"x": [1, 2, 3]}, "rs", objectives=objectives, limits={"gain": (None, most)})

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from math import inf
 from pathlib import Path
 
-from simnas.commands.limits import parse_limits
 from simnas.algorithms.stoppers import make_stopper
+from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
 from simnas.commands.tune.script import Script
 from simnas.commands.tune.space_file import read_space

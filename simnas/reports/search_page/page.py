@@ -23,8 +23,8 @@ from simnas.reports.search_page.hypervolume import hypervolume_of
 from simnas.reports.search_page.words import (
     aims,
     from_the_best,
-    reference_point,
     headline,
+    reference_point,
     shown_frame,
     spelled,
     state_counts,

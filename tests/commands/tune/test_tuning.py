@@ -81,7 +81,10 @@ def test_a_front_is_printed_and_limits_may_change(capsys, caplog):
         script.write("""echo "{\\"size\\": $1}"\n""")
     assert main(arguments(f"{aims} size>=3")) == 0
     printed = capsys.readouterr().out.splitlines()
-    assert [line.split()[4:6] for line in printed if "  on the front" in line] == [["3", "3"], ["4", "4"]]
+    assert [line.split()[4:6] for line in printed if "  on the front" in line] == [
+        ["3", "3"],
+        ["4", "4"],
+    ]
 
     assert main(arguments(f"{aims} size>=9")) == 0
     assert "with size 8 < 9.\nNearest cell: x=8" in capsys.readouterr().out
