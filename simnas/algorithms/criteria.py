@@ -2,21 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from math import inf, isfinite, isnan, nan
-from numbers import Real
+from math import isfinite, nan
 from typing import Any
 
 from simnas.algorithms.goal import Goal, Hint
 from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell, Space
+from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits, is_by_name
 from simnas.support.errors import InputError, excerpt, unknown
 
-SIGNS = {"maximize": 1, "minimize": -1}
-"""For each direction, the factor that turns a value into a merit."""
-MOST_OBJECTIVES = 4
-
-Limit = tuple[float | None, float | None]
-"""The least and the most that a metric may be, both included. None leaves that side open."""
 Measured = Mapping[str, Any]
 """The metrics of one training, by name."""
 
@@ -38,7 +32,7 @@ class Criteria:
         known: Mapping[str, Callable[[Cell], float]] | None = None,
     ) -> None:
         self.objectives = _checked_objectives(objectives)
-        self.limits = _checked_limits({} if limits is None else limits)
+        self.limits = checked_limits(limits)
         self.known = _checked_functions({} if known is None else known)
         self.names = list(self.objectives | self.limits)
         """Every metric on which the verdict depends, the objectives first."""
@@ -147,7 +141,7 @@ def _meets(number: float, limit: Limit) -> bool:
 
 
 def _checked_objectives(objectives: Any) -> dict[str, str]:
-    if not (_is_by_name(objectives) and 1 <= len(objectives) <= MOST_OBJECTIVES):
+    if not (is_by_name(objectives) and 1 <= len(objectives) <= MOST_OBJECTIVES):
         raise InputError(
             f"objectives must name one to {MOST_OBJECTIVES} metrics and their directions, as "
             f'{{"loss": "minimize"}} does, not {excerpt(objectives)}'
@@ -162,40 +156,10 @@ def _checked_direction(direction: Any) -> str:
     return spelled
 
 
-def _checked_limits(limits: Any) -> dict[str, Limit]:
-    if not _is_by_name(limits):
-        raise InputError(f'limits must be like {{"megabytes": (None, 4)}}, not {excerpt(limits)}')
-    return {name: _checked_limit(name, limit) for name, limit in limits.items()}
-
-
-def _checked_limit(name: str, limit: Any) -> Limit:
-    is_pair = isinstance(limit, tuple | list) and len(limit) == 2
-    if not (is_pair and all(bound is None or _is_bound(bound) for bound in limit)):
-        raise InputError(
-            f"the limit on {name!r} must be (least, most), with None for an open side, as in "
-            f"(None, 4), not {excerpt(limit)}"
-        )
-    least = -inf if limit[0] is None else float(limit[0])
-    most = inf if limit[1] is None else float(limit[1])
-    if least > most or least == inf or most == -inf:
-        raise InputError(f"nothing can meet the limit {limit} on {name!r}; give (least, most)")
-    if (least, most) == (-inf, inf):
-        raise InputError(f"the limit on {name!r} is open on both sides; give a bound, or drop it")
-    return (None if least == -inf else least, None if most == inf else most)
-
-
-def _is_bound(bound: Any) -> bool:
-    return isinstance(bound, Real) and not isnan(bound)
-
-
 def _checked_functions(known: Any) -> dict[str, Callable[[Cell], float]]:
-    if not (_is_by_name(known) and all(map(callable, known.values()))):
+    if not (is_by_name(known) and all(map(callable, known.values()))):
         raise InputError(
             'metrics must be functions of a cell by name, as {"params": count_parameters} is, '
             f"not {excerpt(known)}"
         )
     return dict(known)
-
-
-def _is_by_name(given: Any) -> bool:
-    return isinstance(given, Mapping) and all(isinstance(name, str) and name for name in given)

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, make_dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec
 from math import prod
 from threading import RLock
@@ -28,8 +28,9 @@ from simnas.support.errors import InputError, require_extra, unknown
 from simnas.support.sources import digest_of
 
 if TYPE_CHECKING:
-    from optuna import Trial
+    from optuna import Study, Trial
     from optuna.samplers import BaseSampler
+    from optuna.trial import FrozenTrial
 
 _log = logging.getLogger("simnas")
 
@@ -43,6 +44,10 @@ _NEEDED_PACKAGES = {"GPSampler": "torch", "CmaEsSampler": "cmaes"}
 _ENUMERATING = ("GridSampler", "BruteForceSampler")
 # These draw a parameter at random unless every trial has it, so they are shown inactive ones too.
 _BLIND_TO_CONDITIONS = ("GPSampler", "CmaEsSampler")
+# These learn nothing from results, so no goal is beyond them.
+_BLIND_TO_RESULTS = ("RandomSampler", "QMCSampler", *_ENUMERATING)
+_SINGLE_MINDED = ("CmaEsSampler",)
+_VIOLATIONS = "violations"  # This is the attribute of a trial that holds its constraints' values.
 _SUPPLIED_ARGUMENTS = ("seed", "search_space")
 _PLAIN_TYPES = {"bool": (bool,), "int": (int,), "float": (float, int), "str": (str,)}
 _SEEDS = 2**31
@@ -86,23 +91,33 @@ class OptunaPeer(Algorithm):
     """
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: PeerSettings) -> None:
-        import optuna
-
         super().__init__(space, rng)
+        self.takes_several_objectives = settings.sampler not in _SINGLE_MINDED
         self.settings, self._genes = settings, space.genes()
         has_floats = any(gene.options is None for gene in self._genes)
         self._has_sampled_rows = has_floats and isinstance(space, TableSpace)
         self._open_trials: dict[Cell, list[Trial]] = {}
         self._pruned_at: dict[Cell, int] = {}
+        self._results: dict[Cell, Result] = {}
+        self._seed = int(rng.integers(_SEEDS))
         with _quietly():
-            seed = int(rng.integers(_SEEDS))
-            sampler = _make_sampler(settings, space, seed)
+            _make_sampler(settings, space, self._seed)  # This refuses bad settings at once.
+
+    @cached_property
+    def study(self) -> "Study":
+        """It is made on first use, by when the goal is known."""
+        import optuna
+
+        with _quietly():
             # Hyperband draws each trial's bracket from the study's name.
-            self.study = optuna.create_study(
-                direction="maximize", sampler=sampler, study_name=f"seed {seed}"
+            study = optuna.create_study(
+                directions=["maximize"] * self.goal.objectives,
+                sampler=_make_sampler(self.settings, self.space, self._seed, self.goal.limits),
+                study_name=f"seed {self._seed}",
             )
         # A sampler that runs out of points calls `stop`, which raises outside `optimize`.
-        self.study.stop = lambda: None  # type: ignore[method-assign]
+        study.stop = lambda: None  # type: ignore[method-assign]
+        return study
 
     def choose(self) -> Cell:
         with _quietly():
@@ -111,9 +126,10 @@ class OptunaPeer(Algorithm):
                 trial = self.study.ask()
                 cell = self._cell_at(self._suggested_vector(trial))
                 if cell is None:
-                    self.study.tell(trial, FAILED)
+                    self._complete(trial, Result(FAILED))
                 elif cell in self.values:
-                    self._tell(trial, cell, self.recall(cell))
+                    self.recall(cell)
+                    self._tell(trial, cell)
                 else:
                     self._open_trials.setdefault(cell, []).append(trial)
                     if self.is_new(cell):
@@ -125,9 +141,10 @@ class OptunaPeer(Algorithm):
 
     def learn(self, cell: Cell, result: Result) -> None:
         super().learn(cell, result)
+        self._results[cell] = result
         with _quietly():
             for trial in self._open_trials.pop(cell, ()):
-                self._tell(trial, cell, result.merit)
+                self._tell(trial, cell)
 
     def should_prune(self, cell: Cell, step: int, merit: float) -> bool:
         """Report a pending cell's merit to the study, and return its pruner's decision."""
@@ -140,15 +157,23 @@ class OptunaPeer(Algorithm):
                 self._pruned_at[cell] = step
         return cell in self._pruned_at
 
-    def _tell(self, trial: "Trial", cell: Cell, merit: float) -> None:
+    def _tell(self, trial: "Trial", cell: Cell) -> None:
         """End a trial. It is a pruned one if the study's own pruner stopped its cell."""
         from optuna.trial import TrialState
 
         if cell in self._pruned_at:
-            trial.report(merit, self._pruned_at[cell])
+            trial.report(self._results[cell].merit, self._pruned_at[cell])
             self.study.tell(trial, state=TrialState.PRUNED)
         else:
-            self.study.tell(trial, merit)
+            self._complete(trial, self._results[cell])
+
+    def _complete(self, trial: "Trial", result: Result) -> None:
+        """Give the study all of a result's numbers. A failure is the worst in each of them."""
+        objectives, limits = self.goal.objectives, self.goal.limits
+        numbers = (FAILED,) * (objectives + limits) if result.failed else result.numbers
+        if limits:
+            trial.set_user_attr(_VIOLATIONS, [-margin for margin in numbers[objectives:]])
+        self.study.tell(trial, numbers[:objectives])
 
     def _cell_at(self, vector: Floats) -> Cell | None:
         """Return the vector's cell. In a table of sampled floats, prefer a row that is untried.
@@ -167,7 +192,7 @@ class OptunaPeer(Algorithm):
             if vector is None:
                 _log.warning("Optuna cannot learn from earlier trials: the space has no `vector`.")
                 return
-            self.study.tell(self._trial_at(vector), self.values[cell])
+            self._complete(self._trial_at(vector), self._results[cell])
 
     def _random_cell(self) -> tuple[Cell, Floats | None]:
         """Return a random new cell, and a vector that decodes to it if one can be found."""
@@ -265,7 +290,9 @@ def _settings_of(name: str, values: Mapping[str, Any]) -> Settings:
     return optuna_method(name).settings.updated(values)
 
 
-def _make_sampler(settings: PeerSettings, space: Space, seed: int) -> "BaseSampler":
+def _make_sampler(
+    settings: PeerSettings, space: Space, seed: int, limits: int = 0
+) -> "BaseSampler":
     from optuna import samplers
 
     name, genes = settings.sampler, space.genes()
@@ -278,10 +305,18 @@ def _make_sampler(settings: PeerSettings, space: Space, seed: int) -> "BaseSampl
         if prod(counts.values()) > _LARGEST_GRID:
             raise InputError(f"{name} takes up to {_LARGEST_GRID:,} points; use RandomSampler")
         arguments["search_space"] = {gene: range(count) for gene, count in counts.items()}
+    if limits and name not in _BLIND_TO_RESULTS:
+        if "constraints_func" not in inspect.signature(getattr(samplers, name)).parameters:
+            raise InputError(f"{name} cannot keep to limits; use TPESampler or NSGAIISampler")
+        arguments["constraints_func"] = _violations
     try:
         return getattr(samplers, name)(seed=seed, **arguments)
     except ValueError as error:
         raise InputError(f"{name} refuses its settings: {error}") from None
+
+
+def _violations(trial: "FrozenTrial") -> list[float]:
+    return trial.user_attrs[_VIOLATIONS]
 
 
 def _parameter(gene: Gene, value: float) -> float:

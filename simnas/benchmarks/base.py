@@ -71,6 +71,30 @@ class Source:
     """The best value that there is, if regret is to be counted from it."""
     tolerance: float = 0.0
     """The regret below which differences no longer matter."""
+    further: tuple[tuple[str, str], ...] = ()
+    """The name and the direction of each objective after the first."""
+    bounds: tuple[tuple[str, float | None, float | None], ...] = ()
+    """The name, the lowest value and the highest value of each metric that has a limit."""
+
+    def __post_init__(self) -> None:
+        # The cache's JSON gives lists, which could not be hashed.
+        object.__setattr__(self, "further", tuple(map(tuple, self.further)))
+        object.__setattr__(self, "bounds", tuple(map(tuple, self.bounds)))
+
+    @property
+    def objectives(self) -> dict[str, str]:
+        """The direction of each objective, as `Search` takes them."""
+        return {self.objective: self.direction, **dict(self.further)}
+
+    @property
+    def limits(self) -> dict[str, tuple[float | None, float | None]]:
+        """The limits, as `Search` takes them."""
+        return {name: (low, high) for name, low, high in self.bounds}
+
+    @property
+    def has_criteria(self) -> bool:
+        """Whether a training is judged by more than one number."""
+        return bool(self.further or self.bounds)
 
     @property
     def sign(self) -> int:
@@ -106,8 +130,23 @@ class Benchmark(ABC):
         """Return each cell's place by its mean, with 1 for the optimum, or NaN if it is unknown.
 
         Cells with equal means share the best of their places, and those that always fail are last.
+        With limits, only the cells within them count, and all others are last.
         """
         return np.full(len(cells), np.nan)
+
+    def true_front(self) -> Floats:
+        """Return a row of mean objectives for each cell that no other beats in all of them.
+
+        It is empty unless this is a table with several objectives.
+        """
+        return np.empty((0, len(self.source.objectives)))
+
+    def missed_share(self, cells: Sequence[Cell]) -> float:
+        """Return the share of the true front's hypervolume that those cells' means miss, or NaN.
+
+        Each objective counts as a percentile of the cells that are within the limits.
+        """
+        return np.nan
 
     def seeded(self, seed: int | None, stream: int = 1) -> Self:
         """Return a benchmark with the same scores and a noise generator of its own.

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from simnas.commands.limits import parse_limits
 from simnas.commands.parser import Parser, algorithm_names, assignment, column_names, user_path
 from simnas.commands.shared_options import (
     add_method_options,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 DEFAULT_ALGORITHMS = ["subo", "suals-wa", "re", "ls", "rs"]
 _SEARCH_OPTIONS = ("algorithms", "set", "baseline", "queries", "seconds", "steps")
-_TABLE_OPTIONS = ("minimize", "maximize", "choices", "step", "where", "space", "dataset")
+_TABLE_OPTIONS = ("minimize", "maximize", "limit", "choices", "step", "where", "space", "dataset")
 
 
 def make_parser() -> Parser:
@@ -35,10 +36,10 @@ def make_parser() -> Parser:
         help="CSV or NATS-Bench files, built-in benchmarks such as 101, or one suite.toml",
     )
     group = parser.add_argument_group("tables")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--minimize", metavar="COLUMN", help="the metric to search on, if lower is better")
-    add("--maximize", metavar="COLUMN", help="or if higher is better")
     add = group.add_argument
+    add("--minimize", action="append", metavar="COLUMN", help="an objective, if lower is better")
+    add("--maximize", action="append", metavar="COLUMN", help="if higher is; repeat for a front")
+    add("--limit", action="append", metavar="LIMIT", help="a metric's limit, like 'params<=2e6'")
     add("--choices", type=column_names, metavar="A,B", help="the columns that make a configuration")
     add("--step", metavar="COLUMN", help="the column that counts epochs")
     add("--where", type=assignment, action="append", metavar="COLUMN=VALUE", help="only those rows")
@@ -167,7 +168,9 @@ def _open(name: str, table: SuiteTable) -> "Benchmark":
     # Warnings are said below, without the file and line that Python would add.
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         if not table.bench:
-            benchmark = load_table(table.file, **given)
+            texts = given.pop("limit", ())
+            limits = parse_limits([texts] if isinstance(texts, str) else texts)
+            benchmark = load_table(table.file, limits=limits, **given)
         elif unused := given.keys() - {"dataset"}:
             raise InputError(
                 f"the built-in benchmark {table.bench} takes no {min(unused)}; leave it out, or "

@@ -23,6 +23,7 @@ from simnas.experiments.studies.study import Request
 from simnas.reports.folder import write_outputs
 from simnas.run_all import fan_out
 from simnas.search.driver import Budget
+from simnas.support.errors import InputError
 from simnas.support.files import expanded
 
 
@@ -51,6 +52,9 @@ def compare_predictors(
     """
     seed_range, by_name = checked_seeds(seeds), opened_benchmarks(benchmarks, noise_free)
     opened = list(by_name.values())
+    for name, benchmark in by_name.items():
+        if benchmark.source.has_criteria:
+            raise InputError(f"predictors rank by one metric; give {name} one, and no limits")
     measures = few_shot_measures(opened, predictors, sizes)
     budget = Budget(queries=DEFAULT_QUERIES)  # Every experiment has one, though nothing spends it.
     experiments = [experiment_of(name, benchmark, budget) for name, benchmark in by_name.items()]

@@ -13,8 +13,9 @@ class SuiteTable(msgspec.Struct, forbid_unknown_fields=True):
 
     file: str | None = None
     bench: str | None = None
-    minimize: str | None = None
-    maximize: str | None = None
+    minimize: str | list[str] | None = None
+    maximize: str | list[str] | None = None
+    limit: str | list[str] | None = None
     choices: list[str] | None = None
     step: str | None = None
     where: dict[str, Any] | None = None

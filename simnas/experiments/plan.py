@@ -41,6 +41,8 @@ class Experiment:
     """The number of cells that ranks count among, or None if there are no ranks."""
     space_code: str = ""
     """A digest of the space, if it is the user's own, since its moves decide a run too."""
+    true_front: tuple[tuple[float, ...], ...] = ()
+    """With several objectives, their means for each cell that no other beats in all of them."""
 
     @classmethod
     def of(
@@ -63,6 +65,7 @@ class Experiment:
             axis=axis,
             cells=benchmark.cell_count,
             space_code=space_digest(benchmark.space),
+            true_front=tuple(map(tuple, benchmark.true_front().tolist())),
         )
 
 

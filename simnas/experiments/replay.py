@@ -3,6 +3,7 @@
 from typing import Any
 
 from simnas.algorithms.base import Algorithm
+from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.optuna_peer import OptunaPeer
 from simnas.algorithms.optuna_pruners import PRUNERS, OptunaPruner
 from simnas.algorithms.result import Result
@@ -16,8 +17,19 @@ from simnas.support.users_code import load_object
 class Replay:
     """The trainings of one run. Only the steps that a stopper lets pass are seen and paid for."""
 
-    def __init__(self, benchmark: Benchmark, algorithm: Algorithm, stopper: Any) -> None:
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        algorithm: Algorithm,
+        stopper: Any,
+        criteria: Criteria | None = None,
+    ) -> None:
         """`stopper` is None, or what `check_stopper` accepts."""
+        if criteria and stopper is not None:
+            raise InputError(
+                "stoppers are compared on one objective without limits; leave out the stopper"
+            )
+        self._criteria = criteria
         self._benchmark, self._sign = benchmark, benchmark.source.sign
         steps = int(benchmark.curve_lengths().max())
         self._stopper: Stopper | None = None
@@ -29,6 +41,8 @@ class Replay:
     def train(self, cell: Cell) -> tuple[Result, int]:
         """Return the result of a training, and the number of steps that it took."""
         curve, stopper = self._benchmark.curve(cell), self._stopper
+        if self._criteria:
+            return self._criteria.result(curve[-1].metrics, curve[-1].seconds), len(curve)
         result = Result.of(self._sign * curve[-1].value, curve[-1].seconds)
         if stopper is None:
             return result, len(curve)

@@ -31,6 +31,22 @@ class Checkpoint(NamedTuple):
     kendall: float
 
 
+class FrontChange(NamedTuple):
+    """What had been spent when a cell joined the run's front, and how good that front was."""
+
+    queries: int
+    seconds: float
+    steps: int
+    missed: float
+    """The share of the true front's hypervolume that it missed."""
+
+
+class FrontCell(NamedTuple):
+    text: str
+    means: list[float]
+    """The cell's mean of each objective over its repeats."""
+
+
 class Run(msgspec.Struct, array_like=True, gc=False):
     """One seeded search on a benchmark. A number that is missing is NaN."""
 
@@ -51,6 +67,14 @@ class Run(msgspec.Struct, array_like=True, gc=False):
     """The steps that it paid for, if its budget is in steps."""
     stopped: int = 0
     """How many of its trainings were stopped early."""
+    front_changes: list[FrontChange] = []
+    """With several objectives, each time that the front grew better."""
+    front: list[FrontCell] = []
+    """With several objectives, the front that it ended with."""
+
+    @property
+    def missed(self) -> float:
+        return self.front_changes[-1].missed if self.front_changes else nan
 
     @property
     def valid(self) -> float:

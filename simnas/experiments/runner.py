@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from simnas.algorithms.base import Algorithm, Exhausted
-from simnas.algorithms.catalogue import Method, method
+from simnas.algorithms.catalogue import Method, make_algorithm, method
+from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import Settings
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
@@ -16,6 +17,7 @@ from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.contenders import Contender
 from simnas.experiments.examiner import Examiner
+from simnas.experiments.found_front import FoundFront
 from simnas.experiments.replay import Replay
 from simnas.experiments.run_record import Incumbent, Run
 from simnas.search.driver import Account, Budget, drive
@@ -82,14 +84,20 @@ class _BenchmarkSearch:
         self._checkpoints = CHECKPOINTS if is_followed else 0
         self._checkpoints_passed = 0
         self._improvements: list[_Improvement] = []
+        source = benchmark.source
+        self._criteria = Criteria(source.objectives, source.limits) if source.has_criteria else None
+        self._front = FoundFront(benchmark)
 
         self._cpu_start, self._wall_start = thread_time(), perf_counter()
         self._seconds_outside = 0.0
-        self._algorithm = record.build(benchmark.space, np.random.default_rng(seed), settings)
+        goal = self._criteria.goal() if self._criteria else None
+        self._algorithm = make_algorithm(record, benchmark.space, seed, settings, goal)
         self._repeats = _watch_repeats(self._algorithm) if configuration.pays_repeats else []
         self._replay, self._stopped = None, 0
         if budget.steps:
-            self._replay = Replay(self._benchmark, self._algorithm, contender.stopper)
+            self._replay = Replay(
+                self._benchmark, self._algorithm, contender.stopper, self._criteria
+            )
         self._choose_next()
 
     def ask(self) -> Cell:
@@ -109,20 +117,20 @@ class _BenchmarkSearch:
             result, steps = self._replay.train(cell)
             self.account.steps += steps
             return result
-        valid, _, seconds = self._benchmark.query(cell)
+        score = self._benchmark.query(cell)
         self._seconds_outside += perf_counter() - start
-        return Result.of(self._sign * valid, seconds)
+        if self._criteria:
+            return self._criteria.result(score.metrics, score.seconds)
+        return Result.of(self._sign * score.valid, score.seconds)
 
     def tell(self, cell: Cell, result: Result) -> None:
-        account, improvements = self.account, self._improvements
-        if account.share_spent > 1:
+        if self.account.share_spent > 1:
             # The training ended after the limit, so a curve at that limit cannot show it.
             return
         if result.step is not None:
             self._stopped += 1
-        elif result.merit > (improvements[-1].merit if improvements else FAILED):
-            spent = (account.queries, account.seconds, account.steps)
-            improvements.append(_Improvement(cell, *spent, result.merit))
+        elif not result.margins or min(result.margins) >= 0:
+            self._note(cell, result)
         self._algorithm.learn(cell, result)
         self._choose_next()
 
@@ -147,7 +155,18 @@ class _BenchmarkSearch:
             checkpoints=self._examiner.checkpoints,
             steps=self.account.steps,
             stopped=self._stopped,
+            front_changes=self._front.changes(),
+            front=self._front.cells(),
         )
+
+    def _note(self, cell: Cell, result: Result) -> None:
+        """Keep a complete training within the limits, if it is the best or joins the front."""
+        account, improvements = self.account, self._improvements
+        if result.merit > (improvements[-1].merit if improvements else FAILED):
+            spent = (account.queries, account.seconds, account.steps)
+            improvements.append(_Improvement(cell, *spent, result.merit))
+        if result.others:
+            self._front.offer(cell, (result.merit, *result.others), account)
 
     def _incumbents(self) -> list[Incumbent]:
         """Add to each improvement what the search could not know: the cell's means and rank."""

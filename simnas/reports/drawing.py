@@ -106,6 +106,19 @@ def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> 
         # The first series is the best, and lies on top.
         _draw_line(axes, series, colour, dashes, zorder=3 + len(panel.series) - place)
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+    if panel.scatter:
+        _scale_metrics(axes, panel)
+    else:
+        _scale_curves(axes, panel)
+
+
+def _scale_metrics(axes: Axes, panel: Panel) -> None:
+    axes.set(xscale="log" if panel.log_x else "linear", yscale="log" if panel.log_y else "linear")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+
+
+def _scale_curves(axes: Axes, panel: Panel) -> None:
     axes.xaxis.set_major_locator(
         MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom or panel.log_y)
     )
@@ -156,7 +169,7 @@ class _PlainLogFormatter(LogFormatter):
 def _draw_line(axes: Axes, series: Series, colour: str, dashes: Any, zorder: int) -> None:
     x, y, _, _ = series.curve
     style = {"linestyle": dashes} | STYLES.get(series.style or "", {})
-    if len(x) == 1:
+    if len(x) == 1 and style["linestyle"]:
         style |= {"marker": "o", "markevery": None}
     style |= {"color": colour, "zorder": zorder}
     if series.half_ended is not None and len(x) > 1:

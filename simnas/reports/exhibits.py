@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from simnas.experiments.plan import Exhibit
 from simnas.reports.curves import accuracy_chart, correlation_chart, robustness_chart
 from simnas.reports.few_shot_ranking import few_shot_chart, few_shot_table
+from simnas.reports.front_chart import front_chart
 from simnas.reports.outcomes import Outcome
 from simnas.reports.pair_profiles import distance_chart
 from simnas.reports.parts import Chart, Table
@@ -36,6 +37,10 @@ CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
     "value by steps": progress_chart,
     "rank by steps": progress_chart,
     "regret by queries": progress_chart,
+    "missed by queries": progress_chart,
+    "missed by seconds": progress_chart,
+    "missed by steps": progress_chart,
+    "front": front_chart,
     "places": places_chart,
     "critical difference": critical_difference_chart,
 }

@@ -27,6 +27,7 @@ _FEW_FIGURES = 2  # That many are drawn before a worker could even start.
 _FILES_OF_A_COMPARISON = (
     *("runs.csv", "curves.csv", "summary.csv", "tests.csv", "ranks.csv"),
     *("table_value.tex", "table_rank.tex", "table_regret.tex"),
+    *("fronts.csv", "front_curves.csv", "table_missed.tex"),
 )
 
 
@@ -97,6 +98,10 @@ def _write_numbers(out: Path, outcomes: list[Outcome]) -> None:
         measures.append("rank")
     if any(outcome.has_regret for outcome in outcomes):
         measures.append("regret")
+    if any(outcome.has_front for outcome in outcomes):
+        measures.append("missed")
+        write_frame(out / "fronts.csv", results.fronts)
+        write_frame(out / "front_curves.csv", results.front_curves)
     for measure in measures:
         with replacing(out / f"table_{measure}.tex") as temporary:
             temporary.write_text(results.to_latex(measure), encoding="utf-8")

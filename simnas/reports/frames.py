@@ -28,6 +28,7 @@ def runs_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "value": finals["valid"],
             "rank": finals["rank"],
             **_regret_column(outcome, finals["mean"]),
+            **({"missed": finals["missed"]} if outcome.has_front else {}),
             "mean": finals["mean"],
             "test": finals["test"],
             "seconds": [run.seconds for run in runs],
@@ -58,6 +59,35 @@ def curves_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
+def fronts_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return a row for each cell on the last front of each run."""
+    parts = []
+    for outcome, configuration in _pairs([item for item in outcomes if item.has_front]):
+        found = [(run.seed, cell) for run in outcome.runs(configuration) for cell in run.front]
+        columns = {"seed": [seed for seed, _ in found], "cell": [cell.text for _, cell in found]}
+        for at, name in enumerate(outcome.experiment.source.objectives):
+            columns[f"mean_{name}"] = [cell.means[at] for _, cell in found]
+        parts.append(_frame(outcome, configuration, columns))
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def front_curves_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return a row for each time that a cell joined a run's front."""
+    parts = []
+    for outcome, configuration in _pairs([item for item in outcomes if item.has_front]):
+        runs, has_seconds = outcome.runs(configuration), outcome.experiment.source.has_seconds
+        changes = [change for run in runs for change in run.front_changes]
+        columns = {
+            "seed": [run.seed for run in runs for _ in run.front_changes],
+            "queries": [change.queries for change in changes],
+            **_in_steps(outcome, steps=[change.steps for change in changes]),
+            "seconds": [change.seconds if has_seconds else nan for change in changes],
+            "missed": [change.missed for change in changes],
+        }
+        parts.append(_frame(outcome, configuration, columns))
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
 def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     """Return a row for each benchmark and method, with the means over its seeds."""
     parts = []
@@ -72,6 +102,7 @@ def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "rank_low": np.exp(log_rank.mean - log_rank.margin),
             "rank_high": np.exp(log_rank.mean + log_rank.margin),
             **_mean_regret(outcome, configuration),
+            **_mean_missed(outcome, configuration),
             "mean": estimate(finals["mean"]).mean,
             "test": estimate(finals["test"]).mean,
             "queries": finals["queries"].mean(),
@@ -136,6 +167,13 @@ def _mean_regret(outcome: Outcome, configuration: Configuration) -> dict[str, fl
         "regret_low": np.exp(logarithm.mean - logarithm.margin),
         "regret_high": np.exp(logarithm.mean + logarithm.margin),
     }
+
+
+def _mean_missed(outcome: Outcome, configuration: Configuration) -> dict[str, float]:
+    if not outcome.has_front:
+        return {}
+    missed = estimate(outcome.finals(configuration)["missed"])
+    return {"missed": missed.mean, "missed_margin": missed.margin}
 
 
 _IDENTITY = ("benchmark", "algorithm", "settings", "method")

@@ -17,6 +17,7 @@ from simnas.support.arrays import Floats
 # The main picture is the first chart of the earliest of these kinds that a plan has.
 _MAIN_KINDS = (
     "critical difference",
+    "front",
     "rank by queries",
     "rank by steps",
     "rank by seconds",
@@ -58,7 +59,10 @@ def _on_one_table(outcome: Outcome) -> str:
     finals = outcome.finals(ranked[0])
     (value,) = rounded_alike([estimate(finals["valid"])])
     result = f"a best {outcome.experiment.source.objective} of {value}" if value else "no result"
-    if outcome.has_ranks:
+    if outcome.has_front:
+        missed = outcome.mean_shortfall(ranked[0])
+        result = f"a front that misses {missed:.2%} of the true one's hypervolume"
+    elif outcome.has_ranks:
         result += f" and a cell of rank {np.exp(outcome.mean_shortfall(ranked[0])):,.1f}"
     elif outcome.has_regret and value:
         result += f" and a regret of {np.exp(outcome.mean_shortfall(ranked[0])):.3g}"

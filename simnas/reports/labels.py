@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import floor, isnan, log10
 from pathlib import Path
 
+from simnas.benchmarks.base import Source
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.contenders import encoder_of
 from simnas.reports.outcomes import Outcome
@@ -15,6 +16,8 @@ AXES = {
     "steps": "Steps of training",
 }
 _ROUNDING_ERROR = 1e-12
+_MOST_SOURCES_IN_FULL = 4
+_A_TABLE = "the table "
 
 
 def provenance(outcome: Outcome) -> str:
@@ -22,7 +25,38 @@ def provenance(outcome: Outcome) -> str:
     experiment = outcome.experiment
     is_used = experiment.encoder in encoders_used(outcome)
     encoder = f" Encoder: {Path(str(experiment.encoder)).name}." if is_used else ""
-    return f"Source: {experiment.source}. {seeds_and_budget(outcome)}.{encoder}"
+    limits = f", with {_limits(experiment.source)}" if experiment.source.limits else ""
+    return f"Source: {experiment.source}{limits}. {seeds_and_budget(outcome)}.{encoder}"
+
+
+def sources_of(outcomes: Sequence[Outcome]) -> list[str]:
+    """Name every source, in one note if there are many."""
+    if len(outcomes) <= _MOST_SOURCES_IN_FULL:
+        return [provenance(outcome) for outcome in outcomes]
+    listed = all_sources(outcomes)
+    if listed.count(_A_TABLE) == len(outcomes):
+        listed = f"the tables {listed.replace(_A_TABLE, '')}"
+    designs = dict.fromkeys(map(seeds_and_budget, outcomes))
+    return [f"Sources: {listed}. {'; or '.join(designs)}."]
+
+
+def all_sources(outcomes: Sequence[Outcome]) -> str:
+    return "; ".join(str(outcome.experiment.source) for outcome in outcomes)
+
+
+def aims(source: Source) -> str:
+    """Say what searches are after, such as "maximize valid, with params ≤ 2,000,000"."""
+    objectives = ", ".join(f"{direction} {name}" for name, direction in source.objectives.items())
+    return f"{objectives}, with {_limits(source)}" if source.limits else objectives
+
+
+def _limits(source: Source) -> str:
+    return " and ".join(
+        f"{name} {relation} {end:,.10g}"
+        for name, ends in source.limits.items()
+        for relation, end in zip("≥≤", ends, strict=True)
+        if end is not None
+    )
 
 
 def seeds_and_budget(outcome: Outcome) -> str:

@@ -14,6 +14,7 @@ _MEANINGS = {
     "value": "Mean of the best value found, with its 95% confidence interval.",
     "rank": "Geometric mean of the found cell's rank in its table; 1 is the optimum.",
     "regret": "Geometric mean of the best value's distance from the optimum.",
+    "missed": "Mean percentage of the true front's hypervolume that was missed.",
 }
 
 
@@ -23,6 +24,8 @@ def latex_table(
     """Return the table of one measure, with the best of each row in bold."""
     if measure not in _MEANINGS:
         raise unknown("measure", measure, _MEANINGS)
+    if measure == "missed" and measure not in summary:
+        raise InputError("no benchmark has a front; give load_table several objectives")
     if measure not in summary:
         raise InputError("no benchmark has a regret; give FunctionBenchmark the optimum")
     methods = list(places.index)
@@ -65,6 +68,8 @@ def _numbers(summary: pd.DataFrame, measure: str) -> list[str]:
         return ["--" if pd.isna(rank) else f"{rank:.1f}" for rank in summary["rank"]]
     if measure == "regret":
         return ["--" if pd.isna(regret) else f"{regret:.3g}" for regret in summary["regret"]]
+    if measure == "missed":
+        return ["--" if pd.isna(share) else f"{100 * share:.2f}" for share in summary["missed"]]
     texts = rounded_alike(list(map(Estimate, summary["value"], summary["value_margin"])))
     return [text.replace("-", "$-$").replace("±", r"$\pm$") or "--" for text in texts]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.plan import Experiment, Plan
-from simnas.experiments.run_record import Checkpoint, Incumbent, Run
+from simnas.experiments.run_record import Checkpoint, FrontChange, Incumbent, Run
 from simnas.experiments.store import Store
 from simnas.reports.parts import Curve
 from simnas.reports.significance import Estimate, estimate, margins
@@ -21,6 +21,7 @@ _FINAL_NUMBERS = (
     "test",
     "mean",
     "rank",
+    "missed",
     "kendall",
     "queries",
     "steps",
@@ -44,7 +45,9 @@ class Outcome:
             if setup.benchmark == experiment.name
         }
         self.baseline = plan.baseline if plan.baseline in self.configurations else None
-        self.has_ranks = experiment.cells is not None
+        self.has_front = bool(experiment.true_front)
+        self.has_ranks = experiment.cells is not None and not self.has_front
+        """Whether methods are judged by the rank of their best cell."""
         self.has_regret = experiment.source.optimum is not None
         self.measure = "test" if experiment.source.has_test else "valid"
         """The score of a run's best cell that figures show."""
@@ -75,9 +78,12 @@ class Outcome:
 
         It is the logarithm of the found cell's rank, which no outlier among the values can swamp.
         Without ranks it is the logarithm of the regret, and without a known optimum that cell's
-        mean, with the sign that makes lower better.
+        mean, with the sign that makes lower better. With several objectives it is the share of the
+        hypervolume that was missed.
         """
         finals = self.finals(configuration)
+        if self.has_front:
+            return finals["missed"]
         if self.has_ranks:
             return np.log(finals["rank"])
         if self.has_regret:
@@ -93,7 +99,9 @@ class Outcome:
     def mean_shortfall_at(self, configuration: Configuration, x: Floats) -> Floats:
         """Return the mean shortfall at those points of the budget."""
         histories = [run.incumbents for run in self.runs(configuration)]
-        if self.has_ranks:
+        if self.has_front:
+            shortfalls = _missed_shares(self.runs(configuration), self.experiment.axis, x)
+        elif self.has_ranks:
             shortfalls = self._log_ranks(histories, self.experiment.axis, x)
         elif self.has_regret:
             shortfalls = self._log_regrets(_latest(histories, "mean", self.experiment.axis, x))
@@ -123,6 +131,17 @@ class Outcome:
         means = _latest([run.incumbents for run in runs], "mean", axis, x)
         _, *logarithms = _mean_curve(x, self._log_regrets(means))
         return Curve(x, *np.exp(logarithms))
+
+    def missed_curve(self, configuration: Configuration, axis: str) -> Curve:
+        """Return the mean share of the true front's hypervolume that is missed, in percent."""
+        runs = self.runs(configuration)
+        x = self._grid(runs, axis)
+        return _mean_curve(x, 100 * _missed_shares(runs, axis, x))
+
+    def median_run(self, configuration: Configuration) -> Run:
+        """Return the run in the middle by its shortfall, or the worse of two."""
+        best_first = np.argsort(self.shortfalls(configuration), kind="stable")
+        return self.runs(configuration)[best_first[len(best_first) // 2]]
 
     def regrets(self, means: Floats) -> Floats:
         """Return how far each mean falls short of the optimum, or NaN if that is unknown."""
@@ -165,6 +184,8 @@ class Outcome:
         }
         if self.experiment.cells:
             columns["rank"] = np.nan_to_num(columns["rank"], nan=self.experiment.cells)
+        if self.has_front:
+            columns["missed"] = np.nan_to_num(columns["missed"], nan=1)
         first_kendalls = np.array([_first_kendall(run) for run in runs])
         return columns | {"accuracy": columns[self.measure], "first_kendall": first_kendalls}
 
@@ -219,8 +240,16 @@ def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]
     return sorted(common)
 
 
+def _missed_shares(runs: Sequence[Run], axis: str, x: Floats) -> Floats:
+    """A run that has no result yet misses everything."""
+    return np.nan_to_num(_latest([run.front_changes for run in runs], "missed", axis, x), nan=1)
+
+
 def _latest(
-    histories: Sequence[Sequence[Incumbent | Checkpoint]], name: str, axis: str, x: Floats
+    histories: Sequence[Sequence[Incumbent | Checkpoint | FrontChange]],
+    name: str,
+    axis: str,
+    x: Floats,
 ) -> Floats:
     """Return a row for each history, with its latest `name` at each x, and NaN before its first."""
     values = np.empty((len(histories), len(x)))

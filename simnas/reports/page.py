@@ -73,6 +73,8 @@ def _section(outcome: Outcome, tables: list[Table]) -> dict[str, Any]:
 
 def _best_cells(outcome: Outcome) -> list[dict[str, Any]]:
     """List the best cells that runs ended with, by their mean, and how many runs found each."""
+    if outcome.has_front:  # The best in one objective alone would mislead.
+        return []
     source = outcome.experiment.source
     cells: dict[str, dict[str, Any]] = {}
     for configuration in outcome.configurations:

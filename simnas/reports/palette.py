@@ -47,6 +47,7 @@ _LINES: dict[str, tuple[str, Any]] = {
     "ls": ("#009E73", _DASHED),
     "de": ("#CC79A7", _DASH_DOT),
     "re": ("#000000", _SHORT_DASHES),
+    "true front": ("#999999", "-"),
     "climb": ("#000000", "-"),
     "jaccard": ("#332288", "-"),
     "hamming": ("#999933", "-"),
@@ -57,6 +58,11 @@ STYLES: dict[str, dict[str, Any]] = {
     "worst": {"linestyle": _DOTTED, "marker": "v", "markevery": (0.09, 0.12), "markersize": 5},
     "points": {"marker": "o", "markersize": 4},
     "hollow": {"marker": "o", "markersize": 4, "linestyle": "", "markerfacecolor": "none"},
+    "first front": {"marker": "o", "markersize": 4, "linestyle": ""},
+    "second front": {"marker": "s", "markersize": 6, "linestyle": "", "markerfacecolor": "none"},
+    "third front": {"marker": "x", "markersize": 5, "linestyle": ""},
+    "stairs": {"drawstyle": "steps-post", "linewidth": 1.2},
+    "cloud": {"marker": ".", "markersize": 4, "linestyle": ""},
 }
 _SPARE_COLOURS = ("#332288", "#999933", "#117733", "#EE3377", "#33BBEE", "#CC3311", "#AA4499")
 

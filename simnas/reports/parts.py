@@ -45,6 +45,9 @@ class Panel:
     """On a logarithmic axis, the value that no curve can fall below, such as rank 1."""
     wide_bands: bool = False
     """Whether the bands are likely to overlap, so that many of them must be drawn fainter."""
+    scatter: bool = False
+    """Whether it sets two metrics against each other, and follows no budget."""
+    log_x: bool = False
 
 
 @dataclass(frozen=True)

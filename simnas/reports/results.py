@@ -6,7 +6,15 @@ from os import PathLike
 import pandas as pd
 
 from simnas.experiments.store import Store
-from simnas.reports.frames import curves_frame, places_frame, runs_frame, summary_frame, tests_frame
+from simnas.reports.frames import (
+    curves_frame,
+    front_curves_frame,
+    fronts_frame,
+    places_frame,
+    runs_frame,
+    summary_frame,
+    tests_frame,
+)
 from simnas.reports.latex import latex_table
 from simnas.reports.outcomes import Outcome, outcomes_of
 from simnas.support.errors import InputError
@@ -25,6 +33,10 @@ class Results:
         """A row for each benchmark and method, with the means over its seeds."""
         self.tests: pd.DataFrame = tests_frame(outcomes)
         """Each method against the baseline, or else against its benchmark's leader."""
+        self.fronts: pd.DataFrame = fronts_frame(outcomes)
+        """With several objectives, a row for each cell on the last front of each run."""
+        self.front_curves: pd.DataFrame = front_curves_frame(outcomes)
+        """With several objectives, a row for each time that a cell joined a run's front."""
         self._places = places_frame(outcomes)
         self._experiments = [outcome.experiment for outcome in outcomes]
 
@@ -37,7 +49,8 @@ class Results:
 
         Args:
             measure: "value" for the best value found, "rank" for that cell's rank in its table,
-                or "regret" for its distance from a known optimum.
+                "regret" for its distance from a known optimum, or "missed" for the share of the
+                true front's hypervolume that was missed.
         """
         return latex_table(self.summary, self._places, self._experiments, measure)
 

@@ -10,10 +10,12 @@ from simnas.reports.curves import notes_on_ends
 from simnas.reports.frames import places_frame, summary_frame, tests_frame
 from simnas.reports.labels import (
     AXES,
+    aims,
+    all_sources,
     benchmark_heading,
-    provenance,
     rounded_alike,
-    seeds_and_budget,
+    sources_of,
+    with_margin,
 )
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, RankDiagram, Series, Table, plain_line
@@ -24,26 +26,28 @@ from simnas.reports.significance import (
     friedman_p,
 )
 
-_MOST_SOURCES_IN_FULL = 4
-_A_TABLE = "the table "
 _SHARES_OF_THE_BUDGET = np.linspace(0.05, 1, 20)
 _LINES = {
     "value": "means",
     "rank": "geometric means of the best cell's true rank",
     "regret": "geometric means of the regret (the best value's distance from the optimum)",
+    "missed": "means",
 }
+_PERCENTILES = "A hypervolume counts each objective as a percentile of the table."
+_LEAST_PERCENT_SHOWN = 0.01
 
 
 def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
-    """Show the best value, its rank or its regret over the budget: a panel for each benchmark."""
+    """Show one measure of how good runs are over the budget, with a panel for each benchmark."""
     measure, _, axis = str(exhibit.chart).partition(" by ")
     panels = []
     for outcome in outcomes:
         source = outcome.experiment.source
         curve_of, y_label = {
             "value": (outcome.value_curve, f"Best {source.objective} seen"),
-            "rank": (outcome.rank_curve, "Rank in the table"),
+            "rank": (outcome.rank_curve, _rank_heading(outcome)),
             "regret": (outcome.regret_curve, "Regret"),
+            "missed": (outcome.missed_curve, "Hypervolume missed (%)"),
         }[measure]
         series = [
             Series(
@@ -64,14 +68,16 @@ def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
                 zoom=measure == "value",
                 falls=source.direction == "minimize",
                 log_y=measure != "value",
-                least=source.tolerance if measure == "regret" else 1,
+                least={"regret": source.tolerance, "missed": _LEAST_PERCENT_SHOWN}.get(measure, 1),
                 wide_bands=True,
             )
         )
     method = f"Lines are {_LINES[measure]} over the seeds, and bands are 95% confidence intervals."
     if measure == "regret":
         method += f" {_floor(outcomes)}"
-    notes = [*_sources(outcomes), method, *notes_on_ends(panels)]
+    if measure == "missed":
+        method += f" {_PERCENTILES}"
+    notes = [*sources_of(outcomes), method, *notes_on_ends(panels)]
     return Chart(exhibit.name, exhibit.title, panels, notes, shared_legend=True)
 
 
@@ -98,8 +104,8 @@ def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         for arm in sorted(arms, key=lambda arm: average[arm.label].iloc[-1])
     ]
     x_label = "Share of the budget" if budget.steps else AXES[outcomes[0].experiment.axis]
-    panel = Panel("", x_label, "Average place (1 is best)", series, _all_sources(outcomes))
-    notes = [*_sources(outcomes), _placing(outcomes)]
+    panel = Panel("", x_label, "Average place (1 is best)", series, all_sources(outcomes))
+    notes = [*sources_of(outcomes), _placing(outcomes)]
     return Chart(exhibit.name, exhibit.title, [panel], notes, shared_legend=True)
 
 
@@ -110,7 +116,7 @@ def critical_difference_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> 
     method = "A bar joins methods that Nemenyi's test cannot tell apart at the 5% level."
     if not np.isnan(p := friedman_p(places.to_numpy())):
         method += f" Friedman's test that all are alike gives p = {p:.2g}."
-    notes = [*_sources(outcomes), f"{_placing(outcomes)} {method}"]
+    notes = [*sources_of(outcomes), f"{_placing(outcomes)} {method}"]
     return Chart(exhibit.name, exhibit.title, [], notes, diagram=diagram)
 
 
@@ -125,8 +131,11 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
     for method in places_frame([outcome]).index:
         numbers = summary.loc[method]
         row = {"Method": method, f"Best {source.objective}": values[method]}
+        if outcome.has_front:
+            missed = Estimate(100 * numbers["missed"], 100 * numbers["missed_margin"])
+            row["Hypervolume missed (%)"] = with_margin(missed)
         if outcome.has_ranks:
-            row["Rank in the table"] = f"{numbers['rank']:,.1f}"
+            row[_rank_heading(outcome)] = f"{numbers['rank']:,.1f}"
         if outcome.has_regret:
             row["Regret"] = f"{numbers['regret']:.3g}"
         if outcome.experiment.budget.steps:
@@ -142,13 +151,17 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
         measure = "rank" if outcome.has_ranks else "regret"
         note += f", and {measure}s are geometric means"
         tested = f"the logarithm of the {measure}"
+    if outcome.has_front:
+        tested = "the share of the hypervolume that is missed"
     note += (
         f". The tests are Welch's, on {tested}, with p corrected for the table's rows "
         "(Benjamini-Yekutieli)."
     )
     if outcome.has_regret:
         note += f" {_floor([outcome])}"
-    title = f"{benchmark_heading(outcome)}: {source.direction} {source.objective}"
+    if outcome.has_front:
+        note += f" {_PERCENTILES}"
+    title = f"{benchmark_heading(outcome)}: {aims(source)}"
     texts = [list(row.values()) for row in rows]
     return [Table(None, title, list(rows[0]), texts, str(source), note)]
 
@@ -169,14 +182,17 @@ def overall_table(outcomes: Sequence[Outcome]) -> Table:
             row["Rank in the table"] = f"{np.exp(np.log(own['rank']).mean()):,.1f}"
         if all(outcome.has_regret for outcome in outcomes):
             row["Regret"] = f"{np.exp(np.log(own['regret']).mean()):.3g}"
+        if all(outcome.has_front for outcome in outcomes):
+            row["Hypervolume missed (%)"] = f"{100 * own['missed'].prod() ** (1 / len(own)):.2f}"
         row["CPU (ms)"] = f"{1000 * own['cpu_seconds'].mean():,.1f}"
         rows.append(row)
+    measure = "share" if all(outcome.has_front for outcome in outcomes) else "rank or regret"
     note = (
-        f"{_placing(outcomes)} A rank or regret is the geometric mean over all benchmarks; "
+        f"{_placing(outcomes)} A {measure} is the geometric mean over all benchmarks; "
         "CPU time is for one run."
     )
     title, texts = f"Across {len(outcomes)} benchmarks", [list(row.values()) for row in rows]
-    return Table(None, title, list(rows[0]), texts, _all_sources(outcomes), note)
+    return Table(None, title, list(rows[0]), texts, all_sources(outcomes), note)
 
 
 def _placing(outcomes: Sequence[Outcome]) -> str:
@@ -185,7 +201,13 @@ def _placing(outcomes: Sequence[Outcome]) -> str:
     return f"On each benchmark, methods are placed by {', or by '.join(measures)}."
 
 
+def _rank_heading(outcome: Outcome) -> str:
+    return "Rank within the limits" if outcome.experiment.source.limits else "Rank in the table"
+
+
 def _placed_by(outcome: Outcome) -> str:
+    if outcome.has_front:
+        return "the mean share of the true front's hypervolume that is missed"
     if outcome.has_ranks:
         return "the geometric mean of the found cell's rank"
     if outcome.has_regret:
@@ -204,18 +226,3 @@ def _verdict(test: pd.Series) -> str:
         return "not shown to differ"
     p = "p < 0.001" if test["p"] < 0.001 else f"p = {test['p']:.3f}"
     return f"better ({p})" if test["effect"] > 0 else f"worse ({p})"
-
-
-def _sources(outcomes: Sequence[Outcome]) -> list[str]:
-    """Name every source, in one note if there are many."""
-    if len(outcomes) <= _MOST_SOURCES_IN_FULL:
-        return [provenance(outcome) for outcome in outcomes]
-    listed = _all_sources(outcomes)
-    if listed.count(_A_TABLE) == len(outcomes):
-        listed = f"the tables {listed.replace(_A_TABLE, '')}"
-    designs = dict.fromkeys(map(seeds_and_budget, outcomes))
-    return [f"Sources: {listed}. {'; or '.join(designs)}."]
-
-
-def _all_sources(outcomes: Sequence[Outcome]) -> str:
-    return "; ".join(str(outcome.experiment.source) for outcome in outcomes)

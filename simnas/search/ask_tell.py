@@ -24,7 +24,6 @@ from simnas.algorithms.catalogue import (
     make_algorithm,
     method,
 )
-from simnas.algorithms.criteria import Limit
 from simnas.algorithms.settings import Settings
 from simnas.algorithms.stoppers import Stopper, make_stopper
 from simnas.search.changed_space import events_in_space
@@ -66,6 +65,7 @@ from simnas.search.workers.choice import choose_workers
 from simnas.search.workers.task import Task
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
+from simnas.support.aims import Limit
 from simnas.support.errors import InputError
 from simnas.support.users_code import with_full_path
 

@@ -5,7 +5,7 @@ from math import nan
 from pathlib import Path
 from typing import Any, Self
 
-from simnas.algorithms.criteria import SIGNS, Criteria
+from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import Result
 from simnas.search.events import (
     Add,
@@ -23,6 +23,7 @@ from simnas.search.events import (
 from simnas.search.failure_row import FailureRow
 from simnas.search.metrics import SECONDS, UNNAMED, Metrics
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
+from simnas.support.aims import SIGNS
 from simnas.support.errors import InputError
 
 

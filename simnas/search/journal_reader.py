@@ -4,12 +4,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from simnas.algorithms.criteria import Limit
 from simnas.search.events import Header
 from simnas.search.history import History
 from simnas.search.journal import parse
 from simnas.search.trials import Trial
 from simnas.search.viewing import Viewable
+from simnas.support.aims import Limit
 from simnas.support.errors import InputError
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from math import inf, isfinite, nan
 import numpy as np
 import pandas as pd
 
-from simnas.algorithms.criteria import Criteria, Limit
+from simnas.algorithms.criteria import Criteria
 from simnas.search.frame import parameter_columns
 from simnas.search.history import History
 from simnas.search.metrics import Metrics
@@ -19,6 +19,7 @@ from simnas.search.trials import Trial
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.identities import scalars_of, space_of
 from simnas.spaces.parameters.ranges import Range
+from simnas.support.aims import Limit
 from simnas.support.arrays import Flags, Floats
 from simnas.support.errors import InputError, unknown
 

@@ -150,7 +150,7 @@ def test_a_table_is_read_in_a_given_space_by_its_choices_or_its_texts():
     ("arguments", "message"),
     [
         ({"minimize": None}, "--minimize or to --maximize"),
-        ({"maximize": "seconds"}, "--minimize or to --maximize"),
+        ({"maximize": "loss"}, "named twice as an objective"),
         ({"minimize": "los"}, "unknown column"),
         ({"minimize": "activation"}, "line 2.*activation"),
         ({"choices": ["depth", "loss"]}, "loss is named twice"),

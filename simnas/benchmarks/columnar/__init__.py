@@ -4,4 +4,5 @@
 refused what is no data. `roles` decides what each field is. Where the user does not name the
 choices, `inference` finds them, from the table's structure and the `vocabulary` of usual names.
 `placing` finds each row's cell, `trainings` arranges the scores, and `benchmark` answers queries.
+With several objectives or limits, `fronts` finds the cells that qualify, and the true front.
 """

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simnas.benchmarks.base import SCORE_COLUMNS, Benchmark, Score
+from simnas.benchmarks.columnar.fronts import hypervolume
 from simnas.benchmarks.columnar.placing import catalogue, unpacked
 from simnas.benchmarks.conversion import Converted, reopened
 from simnas.spaces import get_space
@@ -30,7 +31,7 @@ class Description(NamedTuple):
 class ColumnarTable(Benchmark):
     """A query draws one of the cell's repeats, and gives all metrics at the end of its curve.
 
-    `trainings.arrange` says what the arrays hold.
+    `trainings.arrange` and `fronts.front_arrays` say what the arrays hold.
     """
 
     def __init__(self, converted: Converted, given: Space | str | None) -> None:
@@ -59,6 +60,20 @@ class ColumnarTable(Benchmark):
     def ranks(self, cells: Sequence[Cell]) -> Floats:
         return self.arrays["ranks"].take(self._places(cells))
 
+    def true_front(self) -> Floats:
+        if not self.source.further:
+            return super().true_front()
+        columns = [self.metrics.index(name) for name in self.source.objectives]
+        return self.arrays["means"][self.arrays["front"]][:, columns]
+
+    def missed_share(self, cells: Sequence[Cell]) -> float:
+        if not self.source.further:
+            return super().missed_share(cells)
+        percentiles = self.arrays["percentiles"]
+        found, whole = percentiles[self._places(cells)], percentiles[self.arrays["front"]]
+        # Rounding makes the whole front miss nothing, in whatever order its volume was summed.
+        return abs(round(1 - hypervolume(found) / hypervolume(whole), 12))
+
     def query(self, cell: Cell) -> Score:
         if self.noise_free:
             return self.mean(cell)
@@ -69,6 +84,8 @@ class ColumnarTable(Benchmark):
         training = self._draw_training(cell)
         first, end = self.arrays["curve_starts"][training : training + 2].tolist()
         points = self.arrays["points"][first + self._starts_untrained(first, end) : end]
+        if self.source.has_criteria:
+            return list(map(self._score, points))
         return [Score.of(*row) for row in self._scores(points).tolist()]
 
     def curve_lengths(self) -> Ints:

@@ -21,9 +21,15 @@ from simnas.benchmarks.columnar.fields import (
     rows_where,
     sheet_of_frame,
 )
+from simnas.benchmarks.columnar.fronts import front_arrays, qualifying
 from simnas.benchmarks.columnar.placing import columns_for, packed, place_rows
-from simnas.benchmarks.columnar.roles import Roles, assign_roles, refuse_further_choices
-from simnas.benchmarks.columnar.trainings import arrange, is_running_time
+from simnas.benchmarks.columnar.roles import (
+    Roles,
+    assign_roles,
+    refuse_further_choices,
+    with_metrics,
+)
+from simnas.benchmarks.columnar.trainings import arrange, is_running_time, ranks_at_any_scale
 from simnas.benchmarks.conversion import Converted, shared
 from simnas.benchmarks.formats.delimited import read_sheet
 from simnas.benchmarks.formats.numerals import read_numbers
@@ -32,6 +38,7 @@ from simnas.benchmarks.nats.archives import is_nats
 from simnas.benchmarks.nats.scores import read_scores
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
+from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
@@ -43,8 +50,9 @@ _TOPOLOGY = "201"  # This is the space of NATS-Bench's topologies.
 class _Request(NamedTuple):
     """What the user says about a table."""
 
-    minimize: str | None
-    maximize: str | None
+    minimize: Sequence[str]
+    maximize: Sequence[str]
+    limits: Mapping[str, Limit]
     choices: Sequence[str] | None
     step: str | None
     where: Mapping[str, Any]
@@ -63,8 +71,9 @@ class _Input(NamedTuple):
 def load_table(
     data: Any,
     *,
-    minimize: str | None = None,
-    maximize: str | None = None,
+    minimize: str | Sequence[str] | None = None,
+    maximize: str | Sequence[str] | None = None,
+    limits: Mapping[str, Limit] | None = None,
     choices: Sequence[str] | None = None,
     step: str | None = None,
     where: Mapping[str, Any] | None = None,
@@ -78,8 +87,10 @@ def load_table(
     Args:
         data: The path of a CSV file, which may be gzipped, or a DataFrame. It may also be the path
             of NATS-Bench's folder, tar or single file, or a `nats_bench` object.
-        minimize: The column that searches minimise. A blank or infinite value is a failure.
-        maximize: The column that searches maximise instead.
+        minimize: The column that searches minimise, or a list of them. A blank or infinite value
+            is a failure.
+        maximize: The same for maximising. With several objectives, these come first.
+        limits: The lowest and highest value of any metrics, such as {"params": (None, 2e6)}.
         choices: The columns that make a cell. By default they are inferred.
         step: The column along which a training has several rows, by default one like "epoch".
         where: Keeps only the rows with these values, such as {"task": "heart"}.
@@ -96,7 +107,8 @@ def load_table(
     if isinstance(choices, str):
         choices = choices.split(",")
     given = None if space is None else get_space(space)
-    request = _Request(minimize, maximize, choices, step, where or {}, given)
+    objectives = _listed(minimize), _listed(maximize)
+    request = _Request(*objectives, checked_limits(limits), choices, step, where or {}, given)
     if is_nats(data):
         read, request = _read_nats(data, dataset, request)
         with _errors_about(read.label):
@@ -116,6 +128,12 @@ def load_table(
     return table.seeded(seed)
 
 
+def _listed(columns: str | Sequence[str] | None) -> list[str]:
+    if columns is None:
+        return []
+    return list(columns) if isinstance(columns, list | tuple) else [str(columns)]
+
+
 @contextmanager
 def _errors_about(label: str) -> Iterator[None]:
     try:
@@ -128,8 +146,8 @@ def _read_nats(data: Any, dataset: str | None, request: _Request) -> tuple[_Inpu
     """Return one data set of NATS-Bench, and the request completed by what we know of its form."""
     where = dict(request.where)
     scores = read_scores(data, dataset, where.pop("epochs", None))
-    if request.minimize is None and request.maximize is None:
-        request = request._replace(maximize="valid_acc")
+    if not (request.minimize or request.maximize):
+        request = request._replace(maximize=["valid_acc"])
     if request.choices is None:
         request = request._replace(choices=scores.choices)
     if request.space is None and scores.is_topology:
@@ -160,20 +178,22 @@ def _stem(path: Path) -> str:
 
 def _convert(read: _Input, request: _Request) -> Converted:
     sheet, name, label = read
-    if (request.minimize is None) == (request.maximize is None):
-        raise InputError(
-            "name one column to --minimize or to --maximize (minimize= or maximize= in Python), "
-            f"from {', '.join(sheet.columns)}"
-        )
-    direction, sign = ("maximize", 1) if request.minimize is None else ("minimize", -1)
+    objectives = _objectives(sheet, request)
+    limits = {column_named(sheet, column): ends for column, ends in request.limits.items()}
+    if len(limits) < len(request.limits):
+        raise InputError("the limits spell one column in two ways; spell it as the table does")
+    (objective, direction), *further = objectives.items()
     where = {column_named(sheet, column): value for column, value in request.where.items()}
     sheet = rows_where(sheet, where)
     fields = read_fields(sheet)
-    roles = _roles(sheet, fields, column_named(sheet, getattr(request, direction)), request)
+    roles = _roles(sheet, fields, [*objectives, *limits], request)
     placed = place_rows([fields[choice] for choice in roles.choices], request.space)
-    arrays = {**placed.arrays, **arrange(fields, roles, placed.places, sign)}
+    arrays = {**placed.arrays, **arrange(fields, roles, placed.places, SIGNS[direction])}
     if np.isnan(arrays["means"][:, roles.metrics.index(roles.objective)]).all():
         raise InputError(f"no training has a finite {roles.objective}; name another column")
+    qualifiers = ""
+    if further or limits:
+        qualifiers = _judge_cells(arrays, roles, objectives, limits)
 
     test = vocabulary.counterpart_on_test(roles.objective, roles.metrics)
     seconds = vocabulary.seconds_among(roles.metrics)
@@ -182,22 +202,66 @@ def _convert(read: _Input, request: _Request) -> Converted:
     scored = [roles.metrics.index(n) if n else None for n in (roles.objective, test, seconds)]
     identity = request.space.identity if request.space else None
     picked = "".join(f", {column}={value}" for column, value in where.items())
+    facts = [roles.metrics, scored, direction, identity]
+    if further or limits:
+        facts += [further, limits]
     source = Source(
         label=label + picked,
-        digest=_digest(arrays, [roles.metrics, scored, direction, identity]),
+        digest=_digest(arrays, facts),
         has_test=test is not None,
         has_seconds=seconds is not None,
         warning="; ".join(f"{name}: {remark}" for remark in sheet.remarks),
-        objective=roles.objective,
+        objective=objective,
         direction=direction,
-        reading=_reading(roles, test, seconds, arrays),
+        reading=_reading(roles, list(objectives), test, seconds, arrays) + qualifiers,
+        further=tuple(further),
+        bounds=tuple((column, *ends) for column, ends in limits.items()),
     )
     arrays["description"] = packed(Description(name, roles.metrics, scored))
     return shared(source, arrays)
 
 
-def _roles(sheet: Sheet, fields: Mapping[str, Field], objective: str, request: _Request) -> Roles:
-    """Decide what each column is, and refuse blemishes that would mislead that decision."""
+def _objectives(sheet: Sheet, request: _Request) -> dict[str, str]:
+    """Return the direction of each objective, by the table's spelling of its name."""
+    objectives: dict[str, str] = {}
+    for direction in SIGNS:
+        for column in getattr(request, direction):
+            if (name := column_named(sheet, column)) in objectives:
+                raise InputError(f"{name} is named twice as an objective; name it once")
+            objectives[name] = direction
+    if not objectives:
+        raise InputError(
+            "name one column to --minimize or to --maximize (minimize= or maximize= in Python), "
+            f"from {', '.join(sheet.columns)}"
+        )
+    if len(objectives) > MOST_OBJECTIVES:
+        raise InputError(f"give up to {MOST_OBJECTIVES} objectives, and put limits on the others")
+    return objectives
+
+
+def _judge_cells(
+    arrays: Arrays, roles: Roles, objectives: Mapping[str, str], limits: Mapping[str, Limit]
+) -> str:
+    """Rank only the cells that qualify, add any front's arrays, and return what to tell of it."""
+    means = dict(zip(roles.metrics, arrays["means"].T, strict=True))
+    qualifies = qualifying(means, list(objectives), limits)
+    merits = np.column_stack([SIGNS[way] * means[name] for name, way in objectives.items()])
+    arrays["ranks"] = ranks_at_any_scale(np.where(qualifies, merits[:, 0], np.nan))
+    sentences = ""
+    if limits or not qualifies.all():
+        condition = "are within the limits" if limits else "have every objective"
+        sentences += f" {qualifies.sum():,} cells ({qualifies.mean():.1%}) {condition}."
+    if len(objectives) > 1:
+        arrays |= front_arrays(merits, qualifies)
+        sentences += f" The true front has {len(arrays['front']):,} points."
+    return sentences
+
+
+def _roles(sheet: Sheet, fields: Mapping[str, Field], aims: list[str], request: _Request) -> Roles:
+    """Decide what each column is, and refuse blemishes that would mislead that decision.
+
+    `aims` names the objectives, and then the metrics that have limits.
+    """
     step = None if request.step is None else column_named(sheet, request.step)
     choices = None
     if request.choices is not None:
@@ -206,9 +270,9 @@ def _roles(sheet: Sheet, fields: Mapping[str, Field], objective: str, request: _
             raise InputError(f"name one choice or more, from {', '.join(fields)}")
     texts = [name for name, field in fields.items() if not field.is_numeric]
     blemishes.refuse_totals(sheet, texts)
-    if objective in texts:
-        read_numbers(sheet, [objective])  # This names the line of the first text that is no number.
-        raise InputError(f"{objective} must hold numbers; name another column")
+    for name in filter(texts.__contains__, aims):
+        read_numbers(sheet, [name])  # This names the line of the first text that is no number.
+        raise InputError(f"{name} must hold numbers; name another column")
     for name in texts:
         if name not in (choices or ()) and not vocabulary.is_record(name):
             blemishes.refuse_stray_words(fields[name].column)
@@ -216,7 +280,7 @@ def _roles(sheet: Sheet, fields: Mapping[str, Field], objective: str, request: _
     if choices is None and request.space is not None:
         choices = columns_for(request.space, fields)
     fixed = [column_named(sheet, column) for column in request.where]
-    roles = assign_roles(fields, objective, choices, step, fixed)
+    roles = with_metrics(assign_roles(fields, aims[0], choices, step, fixed), aims[1:])
     if request.choices is None and request.space is not None:
         refuse_further_choices(fields, roles)
     for name in roles.choices:
@@ -233,7 +297,9 @@ def _digest(arrays: Arrays, facts: list[Any]) -> str:
     return digest.hexdigest()
 
 
-def _reading(roles: Roles, test: str | None, seconds: str | None, arrays: Arrays) -> str:
+def _reading(
+    roles: Roles, objectives: list[str], test: str | None, seconds: str | None, arrays: Arrays
+) -> str:
     """Return the sentence that tells the user how the table was understood."""
     ends = arrays["points"][arrays["curve_starts"][1:] - 1, roles.metrics.index(roles.objective)]
     cells, failed = len(arrays["means"]), np.count_nonzero(np.isnan(ends))
@@ -242,10 +308,10 @@ def _reading(roles: Roles, test: str | None, seconds: str | None, arrays: Arrays
         "choices": roles.choices,
         "repeats": roles.repeats or unmarked,
         "step": [roles.step],
-        "objective": [roles.objective],
+        "objectives" if len(objectives) > 1 else "objective": objectives,
         "test": [test],
         "seconds": [seconds],
-        "other metrics": [m for m in roles.metrics if m not in (roles.objective, test, seconds)],
+        "other metrics": [m for m in roles.metrics if m not in (*objectives, test, seconds)],
         "not used": roles.unused,
     }
     listed = {role: ", ".join(filter(None, names)) for role, names in columns.items()}

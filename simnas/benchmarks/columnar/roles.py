@@ -55,6 +55,22 @@ def assign_roles(
     return Roles(objective, list(choices), repeats, step, metrics, unused)
 
 
+def with_metrics(roles: Roles, names: Sequence[str]) -> Roles:
+    """Make metrics of further objectives and of what has limits, unless they have other roles."""
+    for name in names:
+        if name in roles.choices:
+            raise InputError(
+                f"{name} is a choice, so it can have no direction or limit; "
+                f"{_HOW_TO_PICK.format(name)}. If it is a metric, {HOW_TO_NAME}"
+            )
+        if name not in (*roles.metrics, *roles.unused):
+            raise InputError(f"{name} is no metric, so it can have no direction or limit")
+    return roles._replace(
+        metrics=roles.metrics + [name for name in roles.unused if name in names],
+        unused=[name for name in roles.unused if name not in names],
+    )
+
+
 def refuse_further_choices(fields: Mapping[str, Field], roles: Roles) -> None:
     """Refuse a column that seems to be a choice, but that a given space has no place for."""
     known = [*roles.choices, *roles.repeats, *([roles.step] if roles.step else ())]

@@ -42,7 +42,7 @@ def arrange(fields: Mapping[str, Field], roles: Roles, places: Ints, sign: int) 
         "curve_starts": curve_starts,
         "starts": starts,
         "means": means,
-        "ranks": _ranks(sign * means[:, objective]),
+        "ranks": ranks_at_any_scale(sign * means[:, objective]),
     }
 
 
@@ -81,7 +81,7 @@ def _means(ends: Floats, starts: Ints) -> Floats:
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 
-def _ranks(merits: Floats) -> Floats:
+def ranks_at_any_scale(merits: Floats) -> Floats:
     """Rank merits of any scale. `ranks_of` alone would take all tiny losses for a tie."""
     fractions, powers = np.frexp(merits)
     _, order = np.unique(np.ldexp(fractions.round(_DIGITS), powers), return_inverse=True)
