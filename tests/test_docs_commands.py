@@ -149,6 +149,8 @@ def write_comparison(folder):
     algorithm_code = algorithm_code.partition("\nresults = ")[0]
     (folder / "mine.py").write_text(f"from simnas import Algorithm\n{algorithm_code}")
     (folder / "suite.toml").write_text(code_blocks(page, "toml")[0])
+    exec(code_blocks(ROOT / "docs/fronts.md", "python")[0].partition("\nboth = ")[0], names)
+    names["table"].to_csv(folder / "devices.csv", index=False)
 
 
 def write_script(folder):
