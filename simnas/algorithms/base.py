@@ -56,7 +56,10 @@ class Algorithm(ABC):
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self.space, self.rng = space, rng
         self.values: dict[Cell, float] = {}
-        """The merit of each cell whose training has ended; `FAILED` if it failed."""
+        """The merit of each cell whose training has ended; `FAILED` if it failed.
+
+        A cell over a limit has its result's `standing`, which is good only for ranking.
+        """
         self.pending: set[Cell] = set()
         """The cells that were proposed, and whose results are still to come."""
         self.unused: list[Cell] = []
@@ -77,7 +80,7 @@ class Algorithm(ABC):
             self.pending.remove(cell)
         else:
             self.unused.append(cell)
-        self.values[cell] = result.merit
+        self.values[cell] = result.standing
 
     def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
         """Call `learn` with a plain number. A value that is not finite marks a failed training."""

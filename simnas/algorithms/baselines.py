@@ -5,10 +5,12 @@ that stops finding new cells restarts.
 """
 
 from collections import deque
+from math import inf
 from operator import attrgetter
 from typing import NamedTuple, Never
 
 import numpy as np
+from moocore import is_nondominated, pareto_rank
 
 from simnas.algorithms.base import Algorithm, Steps, Stepwise
 from simnas.algorithms.restarts import evolve_with_restarts
@@ -110,7 +112,12 @@ class _Member(NamedTuple):
 
 
 class RegularizedEvolution(Algorithm):
-    """Mutates the winner of a tournament, and removes the oldest member (Real et al., 2019)."""
+    """Mutates the winner of a tournament, and removes the oldest member (Real et al., 2019).
+
+    With several objectives, the winner is an entrant that no other dominates.
+    """
+
+    takes_several_objectives = True
 
     def __init__(
         self, space: Space, rng: np.random.Generator, settings: RegularizedEvolutionSettings
@@ -118,12 +125,16 @@ class RegularizedEvolution(Algorithm):
         super().__init__(space, rng)
         self.settings = settings
         self.population: deque[_Member] = deque(maxlen=settings.population)
+        self._merits: dict[Cell, tuple[float, ...]] = {}
+        """All merits of each cell within the limits, if there are several objectives."""
 
     def learn(self, cell: Cell, result: Result) -> None:
         was_proposed = cell in self.pending
         super().learn(cell, result)
+        if result.others and not result.violation:
+            self._merits[cell] = (result.merit, *result.others)
         if was_proposed:
-            self.population.append(_Member(cell, result.merit))
+            self.population.append(_Member(cell, self.values[cell]))
 
     def choose(self) -> Cell:
         settings = self.settings
@@ -137,6 +148,15 @@ class RegularizedEvolution(Algorithm):
                 return child
             self.population.clear()  # This restarts the search.
         return self.random_cells(1)[0]
+
+    def best_cells(self, count: int) -> list[Cell]:
+        """With several objectives, return the front first, and then the fronts behind it."""
+        if not self._merits:
+            return super().best_cells(count)
+        ranks = pareto_rank(list(self._merits.values()), maximise=True)
+        rank_of = dict(zip(self._merits, ranks.tolist(), strict=True))
+        cells = super().best_cells(len(self.values))
+        return sorted(cells, key=lambda cell: rank_of.get(cell, inf))[:count]
 
     def _new_child(self) -> Cell | None:
         """Evolve until a child is new, and return it. Return None if patience runs out first."""
@@ -153,4 +173,8 @@ class RegularizedEvolution(Algorithm):
         """Return the best of some members that are drawn with replacement."""
         draws = self.rng.random(self.settings.tournament).tolist()
         entrants = [self.population[int(draw * len(self.population))] for draw in draws]
+        if self._merits and (within := [cell for cell, _ in entrants if cell in self._merits]):
+            merits = [self._merits[cell] for cell in within]
+            # The entrants are in random order, so the first that is not dominated is a fair pick.
+            return within[is_nondominated(merits, maximise=True, keep_weakly=True).argmax()]
         return max(entrants, key=attrgetter("merit")).cell

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 FAILED = -inf
 """The merit of a training that failed. It ranks below every other."""
+_OVER_A_LIMIT = -1e100  # This lies below any real merit, and its square is still finite.
+_MOST_VIOLATION = 1e30
 
 
 class Result(NamedTuple):
@@ -31,6 +33,18 @@ class Result(NamedTuple):
     def numbers(self) -> tuple[float, ...]:
         """All merits, and then all margins. Higher is better in each."""
         return (self.merit, *self.others, *self.margins)
+
+    @property
+    def violation(self) -> float:
+        """The sum of what it breaks its limits by. It is 0 within them."""
+        return -sum(margin for margin in self.margins if margin < 0)
+
+    @property
+    def standing(self) -> float:
+        """The merit within the limits. Over them it is below every merit, by its violation."""
+        if not self.margins or self.failed or not self.violation:
+            return self.merit
+        return _OVER_A_LIMIT * (1 + min(self.violation, _MOST_VIOLATION))
 
     @property
     def failed(self) -> bool:

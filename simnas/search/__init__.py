@@ -1,15 +1,18 @@
 """Searching with a user's own training function.
 
-- `ask_tell`: `Search`, which joins the pieces below to an algorithm.
+- `ask_tell`: `Search`, as users call it. Its `core` joins the pieces below to an algorithm.
 - `one_run`: what one call of `Search.run` does. `parallel_run` does it with `workers`.
 - `progress`: a run's bar.
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.
 - `journal` and `replay`: storing those events in a file, and resuming from it.
+- `opening`: matching a search's objectives and limits with its journal's.
 - `journal_reader`: looking at such a file, even during its search.
 - `sharing`, `shared_journal` and `presence`: several processes on one journal.
 - `changed_space`: keeping a journal's results when the space has changed.
 - `objective` and `metrics`: calling a user's function, and reading what it returns.
+- `judging`: adding the known metrics, and checking that a result has all that count.
 - `stopping`: keeping the stopper informed, which ends hopeless trainings early.
+- `rivals`: the trials with which the stopper may compare one, if several metrics count.
 - `failure_row` and `deaths`: noticing a broken objective, and a cell that kills its process.
 - `viewing`, `snapshot`, `frame`, `factors` and `importance`: their table, and what matters.
 - `driver`: the loop that spends a budget, which the benchmark runner uses too.

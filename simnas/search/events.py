@@ -99,6 +99,8 @@ class Report(Event, tag="report"):
     step: int
     value: float | None
     metrics: Metrics = {}
+    seconds: float | None = None
+    """The time so far, if it is an objective or has a limit."""
 
 
 class Tell(Event, tag="tell"):

@@ -1,12 +1,18 @@
 """Keeping a stopper informed of a search's trials, in live calls and in a replay alike."""
 
+import logging
+from contextlib import AbstractContextManager, nullcontext
 from math import nan
 
 from simnas.algorithms.stoppers import Stopper
 from simnas.search.events import Report, Tell, TrialEvent
 from simnas.search.history import History
+from simnas.search.metrics import SECONDS, Metrics
+from simnas.search.rivals import Rivals
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
+
+_log = logging.getLogger("simnas")
 
 
 class Stopping:
@@ -17,21 +23,63 @@ class Stopping:
         self._steps = steps
         # A training that starts again repeats its steps, and the stopper hears each only once.
         self._last_heard: dict[Cell, int] = {}
+        self._rivals = Rivals()
+        self._has_warned = False
 
     def hear(self, event: TrialEvent, trial: Trial, history: History) -> bool:
         """Pass on an event that `history` has taken in, and say whether its trial should stop."""
-        if self.stopper is None or history.criteria.names != [history.objective_name]:
+        if self.stopper is None:
             return False
         if isinstance(event, Tell):
             self._last_heard.pop(trial.cell, None)
-            self.stopper.finish(trial.cell, history.result_of(trial))
+            result = history.result_of(trial)
+            self.stopper.finish(trial.cell, result)
+            if _has_more_criteria(history):
+                self._rivals.finish(trial, result, history)
         if not isinstance(event, Report) or event.step <= self._last_heard.get(trial.cell, -1):
             return False
         self._last_heard[trial.cell] = event.step
-        merit = nan if event.value is None else history.sign * event.value
-        should_stop = bool(self.stopper.report(trial.cell, event.step, merit))
+        should_stop = self._decide(self.stopper, event, trial, history)
         return should_stop and (self._steps is None or event.step < self._steps)
 
     def estimate(self, trial: Trial, history: History) -> float:
         """Return the value with which a trial that is stopped now would probably have ended."""
-        return history.sign * float(self.stopper.estimate(trial.cell)) if self.stopper else nan
+        if self.stopper is None:
+            return nan
+        with self._among_rivals(self.stopper, trial, history):
+            return history.sign * float(self.stopper.estimate(trial.cell))
+
+    def reported(self, trial: Trial) -> Metrics:
+        """Return the latest value of each metric of a running trial, if several count."""
+        return self._rivals.reported.get(trial.cell, {})
+
+    def _decide(self, stopper: Stopper, event: Report, trial: Trial, history: History) -> bool:
+        name = history.objective_name
+        if name in history.criteria.known or (name == SECONDS and len(history.objectives) > 1):
+            self._warn_once(f"as {name} has no learning curve. Put another objective first")
+            return False
+        merit = nan if event.value is None else history.sign * event.value
+        if _has_more_criteria(history) and (lacking := self._rivals.note(event, trial, history)):
+            self._warn_once(f"before it has reported {' and '.join(lacking)}. Report that early")
+            stopper.note(trial.cell, event.step, merit)
+            return event.value is None
+        with self._among_rivals(stopper, trial, history):
+            return bool(stopper.report(trial.cell, event.step, merit))
+
+    def _among_rivals(
+        self, stopper: Stopper, trial: Trial, history: History
+    ) -> AbstractContextManager[None]:
+        if not _has_more_criteria(history):
+            return nullcontext()
+        return stopper.among(self._rivals.of(trial.cell), trial.cell)
+
+    def _warn_once(self, reason: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            _log.warning(
+                "No trial is stopped early %s, or use stopper=None to silence this", reason
+            )
+
+
+def _has_more_criteria(history: History) -> bool:
+    return len(history.objectives) > 1 or bool(history.criteria.limits)

@@ -1,7 +1,12 @@
 """The views that a `Search` and a journal that has been read both offer."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+from simnas.algorithms.criteria import Limit
+from simnas.search.history import History
+from simnas.search.trials import Trial
 
 # The views are imported when they are used, since pandas and scikit-learn are slow to import.
 if TYPE_CHECKING:
@@ -11,7 +16,70 @@ if TYPE_CHECKING:
 
 
 class Viewable(ABC):
-    """Gives a table and importances to whatever has a snapshot."""
+    """Gives the trials, the best of them, a table and importances to whatever has a history."""
+
+    _history: History
+
+    @property
+    def direction(self) -> str:
+        """Whether the first objective is to "maximize" or to "minimize"."""
+        return self._history.direction
+
+    @property
+    def objectives(self) -> dict[str, str]:
+        """Each objective's direction, by its name."""
+        return dict(self._history.objectives)
+
+    @property
+    def limits(self) -> dict[str, Limit]:
+        """The (least, most) of each limited metric."""
+        return dict(self._history.criteria.limits)
+
+    @property
+    def objective_name(self) -> str:
+        """The name of the metric that a trial's `value` is, or "value" if it has none."""
+        return self._history.objective_name
+
+    @property
+    def trials(self) -> list[Trial]:
+        """The trials that have ended, in the order in which they were asked for."""
+        with self._looking():
+            return self._history.finished
+
+    @property
+    def pending(self) -> list[Trial]:
+        """The trials that have been asked for and not yet told."""
+        with self._looking():
+            return list(self._history.pending.values())
+
+    @property
+    def earlier(self) -> list[Trial]:
+        """The results that were given to `add`."""
+        with self._looking():
+            return list(self._history.earlier)
+
+    @property
+    def best(self) -> Trial | None:
+        """The best complete trial or earlier result within the limits, by the first objective."""
+        with self._looking():
+            return self._history.best
+
+    @property
+    def front(self) -> list[Trial]:
+        """The complete trials within the limits that no other beats in every objective.
+
+        They are ordered by the first objective, so `best` comes first.
+        """
+        with self._looking():
+            return self._history.front
+
+    def is_within_limits(self, trial: Trial) -> bool:
+        """Say whether a trial is known to meet every limit."""
+        return self._history.is_within(trial)
+
+    def merit(self, trial: Trial) -> float:
+        """Return a trial's value with the sign that makes higher better, or NaN if it has none."""
+        return self._history.merit(trial)
 
     @abstractmethod
     def snapshot(self) -> "Snapshot":
@@ -36,3 +104,7 @@ class Viewable(ABC):
         from simnas.search.importance import importance_shares
 
         return importance_shares(self.snapshot(), metric)
+
+    def _looking(self) -> AbstractContextManager[Any]:
+        """Keep the history from changing while it is read."""
+        return nullcontext()

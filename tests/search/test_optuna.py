@@ -68,12 +68,6 @@ def test_an_exhausted_space_stops_the_study():
     assert len(study.trials) == len(combinations(study)) == 6
 
 
-def test_two_objectives_are_refused():
-    study = optuna.create_study(directions=["minimize"] * 2, sampler=OptunaSampler())
-    with pytest.raises(InputError, match="one objective"):
-        study.optimize(lambda trial: (objective(trial), 0), n_trials=1)
-
-
 def study_of(objective, trials, direction="minimize", catch=(), **options):
     study = optuna.create_study(direction=direction, sampler=OptunaSampler(**options))
     study.optimize(objective, n_trials=trials, catch=catch)

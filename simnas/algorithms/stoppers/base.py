@@ -1,6 +1,8 @@
 """The protocol that every stopper offers: report, finish, estimate."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
 from heapq import nlargest
 from math import isfinite
 from statistics import median
@@ -28,7 +30,24 @@ class Stopper(ABC):
         """The merit of each training that ran to its end."""
         self.leaders: list[Cell] = []
         """The best few complete trainings that have a curve, the best first."""
+        self.rivals: Set[Cell] | None = None
+        """The only trainings to compare with just now, or None for all. See `among`."""
         self._diverged: set[Cell] = set()
+
+    @contextmanager
+    def among(self, rivals: Set[Cell], cell: Cell) -> Iterator[None]:
+        """Hide all trainings but the rivals and that cell's, while it is reported or estimated."""
+        curves, finals, leaders = self.curves, self.finals, self.leaders
+        self.rivals = rivals
+        self.curves = {other: curves[other] for other in curves if other in rivals or other == cell}
+        self.finals = {other: finals[other] for other in finals if other in rivals}
+        followed = filter(curves.__contains__, self.finals)
+        self.leaders = nlargest(_LEADERS, followed, finals.__getitem__)
+        try:
+            yield
+        finally:
+            curves.update(self.curves)
+            self.curves, self.finals, self.leaders, self.rivals = curves, finals, leaders, None
 
     def report(self, cell: Cell, step: int, merit: float) -> bool:
         """Take in a training's merit after a step, and return whether to stop that training."""

@@ -1,6 +1,5 @@
 """Asynchronous successive halving (Li et al., 2020), in the form that never pauses a training."""
 
-from bisect import bisect_right, insort
 from collections import defaultdict
 
 from simnas.algorithms.stoppers.base import Stopper
@@ -18,7 +17,7 @@ class HalvingStopper(Stopper):
 
     def __init__(self, steps: int | None = None) -> None:
         super().__init__(steps)
-        self._merits_at: dict[int, list[float]] = defaultdict(list)  # Each list is sorted.
+        self._merits_at: dict[int, list[tuple[Cell, float]]] = defaultdict(list)
         self._next_rung: dict[Cell, int] = {}
 
     def should_stop(self, cell: Cell, step: int) -> bool:
@@ -27,9 +26,10 @@ class HalvingStopper(Stopper):
         # A training that reports seldom may pass several rungs at once.
         while (rung := self._next_rung.get(cell, first_rung)) <= step:
             self._next_rung[cell] = rung * _REDUCTION
-            merits = self._merits_at[rung]
-            insort(merits, merit)
-            better = len(merits) - bisect_right(merits, merit)
-            if better >= max(1, len(merits) // _REDUCTION):
+            rivals, arrivals = self.rivals, self._merits_at[rung]
+            others = [theirs for other, theirs in arrivals if rivals is None or other in rivals]
+            arrivals.append((cell, merit))
+            better = sum(theirs > merit for theirs in others)
+            if better >= max(1, (len(others) + 1) // _REDUCTION):
                 return True
         return False

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from math import inf
+from math import inf, isfinite
+from statistics import median
 
 from optuna import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from simnas.algorithms.base import Algorithm, Exhausted, Stepwise, Waiting
+from simnas.algorithms.criteria import Criteria
+from simnas.algorithms.goal import Goal
 from simnas.algorithms.result import Result
 from simnas.algorithms.stoppers.auto import AutoStopper
 from simnas.search.optuna_sampler import translation
@@ -27,12 +30,14 @@ class Follower:
     new parameter has come up, a new algorithm is taught everything.
 
     Args:
-        make_algorithm: Makes an algorithm for a space, and for the number of the trial at hand.
+        make_algorithm: Makes an algorithm for a space, the number of the trial at hand and a goal.
         given: The only parameters to search, if there are any.
     """
 
     def __init__(
-        self, make_algorithm: Callable[[Space, int], Algorithm], given: Mapping[str, Distribution]
+        self,
+        make_algorithm: Callable[[Space, int, Goal], Algorithm],
+        given: Mapping[str, Distribution],
     ) -> None:
         self._make_algorithm, self._given = make_algorithm, given
         self._held: frozenset[str] = frozenset()
@@ -50,6 +55,8 @@ class Follower:
             AutoStopper()
         )  # It only estimates, since the study's pruner does the stopping.
         self._first_use: dict[str, int] = {}
+        self._criteria: Criteria | None = None
+        self._met: dict[str, list[float]] = {}  # These are each constraint's values within it.
 
     def catch_up(self, study: Study, trials: list[FrozenTrial]) -> None:
         """Take in what is new among all the trials of the study."""
@@ -61,16 +68,20 @@ class Follower:
         self._running = {trial.number: trial for trial in running}
         for trial in news:
             self._first_use = dict.fromkeys(trial.params, trial.number) | self._first_use
-        if all(map(self.outline.explains, news)) or not self._learn_outline(study):
-            for trial in ended:
-                self._book(trial, study)
+        has_new_criteria = self._learn_criteria(study, ended)
+        if all(map(self.outline.explains, news)) or not self._learn_outline():
+            if has_new_criteria:
+                self._book_all()
+            else:
+                for trial in ended:
+                    self._book(trial)
         self._mark_pending()
 
-    def hold(self, names: Collection[str], study: Study) -> None:
+    def hold(self, names: Collection[str]) -> None:
         """Leave those parameters, and no others, to someone else."""
         if self._held != frozenset(names):
             self._held = frozenset(names)
-            self._learn_outline(study)
+            self._learn_outline()
 
     def plan(self, study: Study, trial: FrozenTrial) -> Positions:
         """Choose a running trial's cell and store it. The plan is empty if no space is known."""
@@ -107,27 +118,46 @@ class Follower:
         before = self._running.get(trial.number)
         return before is None or len(before.params) != len(trial.params)
 
-    def _learn_outline(self, study: Study) -> bool:
+    def _learn_criteria(self, study: Study, ended: list[FrozenTrial]) -> bool:
+        """Take in those trials' constraints, and say whether the criteria have changed."""
+        for trial in ended:
+            for name, value in translation.constraints_of(trial).items():
+                met = self._met.setdefault(name, [])
+                if isfinite(value) and value <= 0:
+                    met.append(value)
+        if self._criteria and self._criteria.limits.keys() == self._met.keys():
+            return False
+        self._criteria = translation.criteria_of(study, self._met)
+        return True
+
+    def _learn_outline(self) -> bool:
         """Learn the outline anew. If it has changed, book every trial again and return True."""
         trials = [trial for _, trial in sorted((self._finished | self._running).items())]
         outline = Outline.of(trials, self._given, self._held)
         if outline == self.outline:
             self.outline.others, self.outline.is_whole = outline.others, outline.is_whole
             return False
-        self.outline, self._results, self._of_many_cells = outline, {}, []
-        self._curves = AutoStopper()
-        self._drop_algorithm()
-        for trial in self._finished.values():
-            self._book(trial, study)
+        self.outline = outline
+        self._book_all()
         self._mark_pending()
         return True
 
-    def _book(self, trial: FrozenTrial, study: Study) -> None:
+    def _book_all(self) -> None:
+        self._results, self._of_many_cells, self._curves = {}, [], AutoStopper()
+        self._drop_algorithm()
+        for trial in self._finished.values():
+            self._book(trial)
+
+    def _book(self, trial: FrozenTrial) -> None:
         """Record a finished trial's result, and teach it to the algorithm."""
         cell = translation.cell_of(trial, self.outline)
         if cell is None:
             return
-        result = translation.result_of(trial, study, self._curves)
+        assert self._criteria is not None
+        # Optuna takes a constraint that a trial lacks as met, so it gets a typical value for that.
+        lacking = self._met.keys() - translation.constraints_of(trial).keys()
+        assumed = {name: median(self._met[name] or [0.0]) for name in lacking}
+        result = translation.result_of(trial, self._criteria, self._curves, assumed)
         if trial.state == TrialState.COMPLETE and self._has_many_cells(trial, cell):
             self._of_many_cells.append((trial, result))
         self._record(cell, result)
@@ -153,7 +183,7 @@ class Follower:
                 algorithm.pending.discard(cell)
             self._proposed.discard(cell)
             algorithm.learn(cell, result)
-        elif translation.merged(results).merit != algorithm.values[cell]:
+        elif translation.merged(results).numbers != translation.merged(results[:-1]).numbers:
             self._drop_algorithm()  # An algorithm cannot unlearn a result.
 
     def _mark_pending(self) -> None:
@@ -180,7 +210,8 @@ class Follower:
 
     def _taught_algorithm(self, number: int) -> Algorithm:
         if self.algorithm is None:
-            algorithm = self._make_algorithm(self.outline.space, number)
+            goal = self._criteria.goal() if self._criteria else Goal()
+            algorithm = self._make_algorithm(self.outline.space, number, goal)
             for cell, results in self._results.items():
                 algorithm.learn(cell, translation.merged(results))
             algorithm.pending.update(set(self._running_cells.values()) - self._results.keys())

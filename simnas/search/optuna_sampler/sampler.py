@@ -1,7 +1,7 @@
 """`OptunaSampler`, which answers Optuna's calls from the plans of one of our algorithms."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from numbers import Integral
@@ -24,9 +24,11 @@ from simnas.algorithms.catalogue import (
     make_algorithm,
     method,
 )
+from simnas.algorithms.criteria import MOST_OBJECTIVES
+from simnas.algorithms.goal import Goal
 from simnas.search.optuna_sampler.axes import ShareAxis
 from simnas.search.optuna_sampler.follower import Follower, all_trials
-from simnas.search.optuna_sampler.translation import check_directions, plan_of
+from simnas.search.optuna_sampler.translation import check_directions, plan_of, store_constraints
 from simnas.spaces.base import Space
 from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import InputError
@@ -52,10 +54,13 @@ class OptunaSampler(BaseSampler):
         seed: The seed of the algorithm and of the random draws, or None for a fresh one.
         choices: The options of some categorical parameters. If it is given, only they are
             searched, and the others are drawn at random.
+        constraints_func: As for Optuna's samplers, it gives a list of numbers for a finished
+            trial, which is within its limits if none is above 0.
         **options: The algorithm's `settings`, and changes to them by name, as for `Search`.
     """
 
     _held: Distributions  # A sampler around this one chooses these parameters.
+    _constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None
 
     def __init__(
         self,
@@ -63,8 +68,12 @@ class OptunaSampler(BaseSampler):
         *,
         seed: int | None = 0,
         choices: Mapping[str, Sequence[Any]] | None = None,
+        constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
         **options: Any,
     ) -> None:
+        if not (constraints_func is None or callable(constraints_func)):
+            raise InputError("constraints_func must be a function of a trial")
+        self._constraints_func = constraints_func
         if not (seed is None or (isinstance(seed, Integral) and seed >= 0)):
             raise InputError(f"the seed must be None or a whole number from 0, not {seed!r}")
         self._seed = randbits(64) if seed is None else int(seed)
@@ -74,8 +83,7 @@ class OptunaSampler(BaseSampler):
             _log.warning("OptunaSampler writes no journal; give the study a storage instead.")
         self._settings, self._changes = options.pop("settings", None), options
         # A wrong name or setting is refused now, not in the middle of a study.
-        any_space = ParameterSpace({"any": [False, True]})
-        choose_settings(method(self._algorithm), any_space, self._settings, self._changes)
+        choose_settings(method(self._algorithm), _any_space(), self._settings, self._changes)
         self._start_without_a_study()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -113,7 +121,7 @@ class OptunaSampler(BaseSampler):
             # A sampler around this one, such as `PartialFixedSampler`, may keep some for itself.
             offered = self._offered.pop(trial.number, {})
             self._held = {name: offered[name] for name in offered if name not in search_space}
-            follower.hold(self._held, study)
+            follower.hold(self._held)
             plan = follower.plan(study, trial)
             axes = follower.outline.axes
             return {
@@ -144,17 +152,20 @@ class OptunaSampler(BaseSampler):
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
-        """Stop the study once every combination of its parameters has been tried."""
+        """Store the trial's constraints, and stop the study once every combination is tried."""
+        if self._constraints_func and state in (TrialState.COMPLETE, TrialState.PRUNED):
+            store_constraints(self._constraints_func(_ended(trial, state, values)), trial, study)
         with self._lock:
             self._offered.pop(trial.number, None)
-            if len(study.directions) > 1 or not self._follower.may_end_soon():
+            if len(study.directions) > MOST_OBJECTIVES or not self._follower.may_end_soon():
                 return
-            ended = copy(trial)  # The storage has it as running until this call returns.
-            ended.state, ended.values = state, values
             follower = self._caught_up(study)
             follower.catch_up(
                 study,
-                [ended if each.number == trial.number else each for each in all_trials(study)],
+                [
+                    _ended(each, state, values) if each.number == trial.number else each
+                    for each in all_trials(study)
+                ],
             )
             if follower.has_tried_everything():
                 with suppress(RuntimeError):  # Outside `optimize` there is nothing to stop.
@@ -181,17 +192,30 @@ class OptunaSampler(BaseSampler):
         # The time tells a study from a deleted one of the same name.
         started = trials[0].datetime_start if trials else None
         if (key := (study._storage, study.study_name, started)) != self._study_key:
+            if len(study.directions) > 1:  # An algorithm that cannot take them is refused now.
+                self._new_algorithm(_any_space(), 0, Goal(len(study.directions)))
             self._turn_to(key)
         self._follower.catch_up(study, trials)
         return self._follower
 
-    def _new_algorithm(self, space: Space, number: int) -> Algorithm:
+    def _new_algorithm(self, space: Space, number: int, goal: Goal) -> Algorithm:
         settings = choose_settings(self._algorithm, space, self._settings, self._changes)
-        return make_algorithm(self._algorithm, space, self._seed_for(number), settings)
+        return make_algorithm(self._algorithm, space, self._seed_for(number), settings, goal)
 
     def _seed_for(self, *keys: int) -> int:
         """Return a seed for a trial's number, so that equal samplers of one study draw apart."""
         return int(np.random.SeedSequence(self._seed, spawn_key=keys).generate_state(1)[0])
+
+
+def _any_space() -> Space:
+    return ParameterSpace({"any": [False, True]})
+
+
+def _ended(trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> FrozenTrial:
+    """Return a trial as it has ended. The storage has it as running until `after_trial` returns."""
+    ended = copy(trial)
+    ended.state, ended.values = state, values
+    return ended
 
 
 def _categorical(name: str, options: Sequence[Any]) -> CategoricalDistribution:

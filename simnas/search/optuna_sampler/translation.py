@@ -4,43 +4,80 @@ A trial's plan is the cell that was chosen for it. It is stored with the trial, 
 know the whole cell before the objective has asked for every parameter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from math import isnan, nan
 from statistics import fmean
 
 from optuna import Study
-from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
+from simnas.algorithms.criteria import MOST_OBJECTIVES, SIGNS, Criteria
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.stoppers import Stopper
 from simnas.search.optuna_sampler.axes import Positions, ShareAxis
 from simnas.search.optuna_sampler.outline import Outline
 from simnas.spaces.base import Cell
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, excerpt
 
 _PLAN = "simnas:plan:1"  # The key ends in the version of the plan's format.
+_CONSTRAINTS = "constraints"  # Optuna keeps a list under this key, and named ones after a colon.
 _ENQUEUED = "fixed_params"  # Optuna keeps the values of `enqueue_trial` under this key.
 
 
 def check_directions(study: Study) -> None:
     """Refuse a study whose values cannot be turned into results."""
-    if len(study.directions) > 1:
-        raise InputError("simnas searches on one objective; give the study one direction")
+    if len(study.directions) > MOST_OBJECTIVES:
+        raise InputError(
+            f"simnas searches on up to {MOST_OBJECTIVES} objectives; make the others constraints"
+        )
 
 
-def result_of(trial: FrozenTrial, study: Study, curves: Stopper) -> Result:
+def criteria_of(study: Study, constraints: Iterable[str]) -> Criteria:
+    """Return a study's criteria. Its objectives are named by their places."""
+    directions = {str(place): way.name.lower() for place, way in enumerate(study.directions)}
+    return Criteria(directions, dict.fromkeys(sorted(constraints), (None, 0)))
+
+
+def constraints_of(trial: FrozenTrial) -> dict[str, float]:
+    """Return what `constraints_func` or `set_constraint` stored. Up to 0 is within the limit."""
+    attributes = trial.system_attrs
+    listed = enumerate(attributes.get(_CONSTRAINTS) or ())
+    named = {key: value for key, value in attributes.items() if key.startswith(f"{_CONSTRAINTS}:")}
+    return {f"{_CONSTRAINTS}:{place}": value for place, value in listed} | named
+
+
+def store_constraints(values: Sequence[float], trial: FrozenTrial, study: Study) -> None:
+    """Store what `constraints_func` returned, where Optuna's own samplers do."""
+    try:
+        numbers = [float(value) for value in values]
+    except (TypeError, ValueError):
+        numbers = [nan]
+    if any(map(isnan, numbers)):
+        raise InputError(f"constraints_func must return a list of numbers, not {excerpt(values)}")
+    study._storage.set_trial_system_attr(trial._trial_id, _CONSTRAINTS, numbers)
+
+
+def result_of(
+    trial: FrozenTrial, criteria: Criteria, curves: Stopper, assumed: Mapping[str, float]
+) -> Result:
     """Return a finished trial's result, and add its intermediate values to `curves`.
 
     A pruned trial gets an estimate of its final value. If it reported none, it counts as failed.
+    The constraints that it lacks have their `assumed` values.
     """
-    sign = 1 if study.direction == StudyDirection.MAXIMIZE else -1
+    first, direction = next(iter(criteria.objectives.items()))
+    sign = SIGNS[direction]
     key = (trial.number,)  # Several trials may have one cell, and each has its own curve.
     for step, value in sorted(trial.intermediate_values.items()):
         curves.note(key, step, sign * value)
+    metrics = {**assumed, **constraints_of(trial)}
     if trial.state == TrialState.PRUNED:
-        result = Result.of(curves.estimate(key), step=trial.last_step)
-    elif trial.state == TrialState.COMPLETE and trial.value is not None:
-        result = Result.of(sign * trial.value)
+        metrics[first] = sign * curves.estimate(key)
+        result = criteria.result(metrics, step=trial.last_step)
+    elif trial.state == TrialState.COMPLETE and trial.values is not None:
+        result = criteria.result(
+            metrics | dict(zip(criteria.objectives, trial.values, strict=True))
+        )
     else:
         result = Result(FAILED)
     curves.finish(key, result)
@@ -53,7 +90,9 @@ def merged(results: Sequence[Result]) -> Result:
     chosen = [result for result in worked if result.step is None] or worked
     if not chosen:
         return Result(FAILED)
-    return Result(fmean(result.merit for result in chosen), step=chosen[0].step)
+    merit, *rest = map(fmean, zip(*(result.numbers for result in chosen), strict=True))
+    others = len(chosen[0].others)
+    return Result(merit, None, chosen[0].step, tuple(rest[:others]), tuple(rest[others:]))
 
 
 def store_plan(plan: Positions, trial: FrozenTrial, study: Study) -> None:

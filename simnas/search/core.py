@@ -1,0 +1,245 @@
+"""The inner half of `Search`: it keeps the history, the journal and the algorithm in step."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from os import PathLike
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from msgspec.structs import replace
+
+from simnas.algorithms.base import Algorithm
+from simnas.algorithms.catalogue import (
+    Method,
+    MethodSpec,
+    choose_settings,
+    for_budget,
+    lasting_name,
+    make_algorithm,
+    method,
+)
+from simnas.algorithms.settings import Settings
+from simnas.search.changed_space import events_in_space
+from simnas.search.events import (
+    Add,
+    Ask,
+    Event,
+    Limits,
+    Start,
+    Tell,
+    TrialEvent,
+    stored_settings,
+)
+from simnas.search.history import History
+from simnas.search.journal import Journal
+from simnas.search.judging import Judge
+from simnas.search.opening import changed_limits, new_header, resumed_criteria
+from simnas.search.replay import last_start, replay, taught
+from simnas.search.shared_journal import SharedJournal
+from simnas.search.sharing import Sharing
+from simnas.search.stopping import Stopping
+from simnas.search.trials import Trial
+from simnas.search.viewing import Viewable
+from simnas.spaces.base import Cell, Space
+from simnas.support.errors import InputError
+from simnas.support.users_code import with_full_path
+
+if TYPE_CHECKING:
+    from simnas.search.ask_tell import Search
+    from simnas.search.snapshot import Snapshot
+
+
+class SearchCore(Viewable):
+    """Stores each event, applies it and teaches it to the algorithm. It resumes from them too."""
+
+    def __init__(
+        self,
+        space: Space,
+        algorithm: MethodSpec,
+        seed: int,
+        settings: str | Mapping[str, Any] | None,
+        changes: Mapping[str, Any],
+        history: History,
+        stopping: Stopping,
+    ) -> None:
+        self.space = space
+        self._spec: MethodSpec = with_full_path(algorithm)
+        # It is looked up once, so that an edit to a user's file cannot change a search under way.
+        self._method: Method = method(algorithm)
+        self.settings: Settings = choose_settings(self._method, self.space, settings, changes)
+        # The kind of budget may change other settings, but never those that the user chose.
+        given = settings if isinstance(settings, Mapping) else {}
+        self._chosen: dict[str, Any] = {**given, **changes}
+        self._start: Start = Start(lasting_name(algorithm), seed, stored_settings(self.settings))
+        self.steps = history.steps
+        self._history, self._stopping = history, stopping
+        self._judge: Judge = Judge(history.criteria)
+        self._open_space: Space = history.criteria.narrowed(space)
+        self._restarted: set[int] = set()  # These trials may go back to an earlier step, once.
+        self._lock: RLock = RLock()
+        # The algorithm can always be made anew from the history, so None is a safe state for it.
+        self._algorithm: Algorithm | None = None
+        # These trials are pending, but nobody is training them, so `ask` offers them again.
+        self._abandoned: dict[int, Trial] = {}
+        self._in_run: set[int] = set()  # These are the numbers of the trials that `run` trains.
+        self._events: list[Event] = []  # They are kept here only if there is no journal.
+        self._sharing: Sharing | None = None
+        self._journal: Journal | None = None
+
+    @property
+    def algorithm(self) -> Algorithm:
+        """The algorithm at work, which starts when it is first needed. Its values are merits."""
+        with self._turn():
+            if self._algorithm is None:
+                self._store(replace(self._start))  # A replay tells equal starts apart by identity.
+                self._algorithm = self._new_algorithm()
+            return self._algorithm
+
+    def snapshot(self) -> "Snapshot":
+        from simnas.search.snapshot import Snapshot  # It imports pandas, which is slow.
+
+        with self._looking():
+            return Snapshot.of(self._history, self.space.identity, self.space)
+
+    def close(self) -> None:
+        """Let another process open the journal. Ending the process does so too."""
+        if self._journal:
+            self._journal.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what cannot be pickled. The events bring it back, as those of a journal do."""
+        if self._journal:
+            raise InputError(
+                f"a Search with a journal cannot be pickled; its journal {self._journal.path} "
+                "holds all of it, so make a new Search on that file"
+            )
+        with self._lock:
+            empty = History(self._history.search_id, self._history.criteria, self.steps)
+            left_out: dict[str, Any] = {
+                "_lock": None,
+                "_method": None,
+                "settings": vars(self.settings),
+                "_algorithm": None,
+                "_abandoned": {},
+                "_in_run": set(),
+            }
+            return vars(self) | left_out | {"_history": empty, "_events": list(self._events)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._lock = RLock()
+        self._method = method(self._spec)
+        self.settings = self._method.settings.updated(state["settings"])
+        self._replay(self._events, Stopping(None, None))  # The stopper came whole in the pickle.
+
+    def _open(self, journal: str | PathLike[str] | None, shared: bool) -> None:
+        if shared and journal is None:
+            raise InputError("shared=True needs a journal, through which the processes share")
+        if journal is not None:
+            self._journal = SharedJournal(journal) if shared else Journal(journal)
+            try:
+                self._begin_or_resume(self._journal)
+            except BaseException:
+                self.close()
+                raise
+
+    def _begin_or_resume(self, journal: Journal) -> None:
+        """Give a new journal its header, or take over the search that an older one holds."""
+        header, path, criteria = journal.header, journal.path, self._history.criteria
+        if header is None:
+            journal.append(new_header(self._history, self.space.identity))
+            limits = Limits(criteria.limits) if criteria.limits else None
+        else:
+            criteria = resumed_criteria(header, criteria, path)
+            self._judge = Judge(criteria)
+            stored = History.of_journal(header, journal.events, path)
+            events = events_in_space(header, journal.events, self.space, path)
+            for_seconds = self._settings_for_seconds()
+            if last_start(events) == replace(self._start, settings=stored_settings(for_seconds)):
+                self._use_settings(for_seconds)
+            self._history = History(header.id, criteria, self.steps)
+            self._replay(events, self._stopping)
+            limits = changed_limits(stored, self._history)
+        if limits:
+            journal.append(limits)
+        if isinstance(journal, SharedJournal):
+            self._abandoned.clear()  # Other processes may well be training these trials.
+            self._sharing = Sharing(cast("Search", self), journal)
+            self._sharing.tidy()
+            journal.end_opening()
+        else:
+            journal.deaths.resume(self._history.search_id, set(self._history.pending))
+
+    def _turn(self) -> AbstractContextManager[Any]:
+        """Keep other threads and processes out, and catch up with what they have done."""
+        return self._sharing.turn() if self._sharing else self._lock
+
+    def _looking(self) -> AbstractContextManager[Any]:
+        """Take a turn only to read, which a closed search can do too."""
+        return self._turn() if self._sharing and self._sharing.presence.is_held else self._lock
+
+    def _replay(self, events: list[Event], stopping: Stopping) -> None:
+        self._algorithm = replay(events, self._history, stopping, self._start, self._new_algorithm)
+        self._abandoned = dict(self._history.pending)
+
+    def _settings_for_seconds(self) -> Settings:
+        adapted = for_budget(self._method, self.settings, in_seconds=True)
+        return adapted.updated(self._chosen)
+
+    def _new_algorithm(self) -> Algorithm:
+        """Make an algorithm that knows every result so far, and which cells are pending."""
+        history = self._history
+        space, admits = self._open_space, history.criteria.admits
+        trials = [trial for trial in history.earlier + history.finished if admits(trial.cell)]
+        if unjudged := {trial.cell for trial in trials if history.cannot_be_judged(trial)}:
+            space = space.where(lambda cell: cell not in unjudged)
+        goal = history.criteria.goal()
+        algorithm = make_algorithm(self._method, space, self._start.seed, self.settings, goal)
+        for trial in trials:
+            if trial.cell not in unjudged:
+                algorithm.learn(trial.cell, history.result_of(trial))
+        algorithm.pending.update(filter(admits, (trial.cell for trial in history.pending.values())))
+        return algorithm
+
+    def _use_settings(self, settings: Settings) -> None:
+        """If these settings are new, have the algorithm start anew with them."""
+        if settings != self.settings:
+            self.settings = settings
+            self._start = replace(self._start, settings=stored_settings(settings))
+            self._algorithm = None
+
+    def _record_result(self, event: Tell | Add[Cell]) -> None:
+        # An algorithm that started after the event would learn its result twice. None is started
+        # for a retried trial, whose success may well end it again.
+        is_retry = isinstance(event, Tell) and self._history.asked[event.trial].retries
+        algorithm = self._algorithm if is_retry else self.algorithm
+        trial = self._record(event)
+        self._algorithm = taught(algorithm, trial, self._history)
+        self._stopping.hear(event, trial, self._history)
+
+    def _record(self, event: TrialEvent) -> Trial:
+        """Store an event and then apply it, so that a failed write leaves the trials unchanged."""
+        self._store(event)
+        return self._history.apply(event)
+
+    def _store(self, event: Event) -> None:
+        if self._journal:
+            self._journal.append(self._with_cell_as_text(event))
+        else:
+            self._events.append(event)
+
+    def _with_cell_as_text(self, event: Event) -> Event:
+        if not isinstance(event, Ask | Add):
+            return event
+        text = str(event.cell)
+        if isinstance(event, Ask) and self.space.cell(text) != event.cell:
+            raise InputError(
+                f"a journal needs `parse(str(cell)) == cell`, which fails for {event.cell!r}"
+            )
+        return replace(event, cell=text)
