@@ -22,7 +22,7 @@ def test_events_add_up_to_trials():
     ]
     assert (list(history.pending), history.next_number, history.best.cell) == ([1], 3, "c")
     assert history.criteria.result({"value": 3.0}, 5.0) == Result(-3.0, 5.0)
-    assert history.result(None, None).failed
+    assert history.result_of(history.finished[0]).failed
 
 
 def test_a_trial_is_asked_for_once_and_then_told_once():
