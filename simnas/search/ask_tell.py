@@ -13,6 +13,7 @@ from simnas.algorithms.base import Exhausted, Waiting
 from simnas.algorithms.catalogue import (
     DEFAULT_ALGORITHM,
     MethodSpec,
+    names_of_those_that,
 )
 from simnas.algorithms.stoppers import Stopper, make_stopper
 from simnas.search.core import SearchCore
@@ -26,6 +27,7 @@ from simnas.search.events import (
     Tell,
     now,
 )
+from simnas.search.hints import make_hints
 from simnas.search.history import History
 from simnas.search.metrics import (
     SECONDS,
@@ -71,6 +73,8 @@ class Search(SearchCore):
             a limit is learnt from, but is never `best` or on the `front`.
         metrics: Functions of a cell that give metrics without training, by name. A limit on one of
             these costs no trial.
+        hints: What may or may not foretell the first objective: earlier searches, their journals,
+            fitted predictors, or cheap functions of a cell.
         steps: The last step of a full training, such as its number of epochs.
         stopper: What decides from reports that a training is hopeless: a name, a `Stopper`, or None
             to stop none.
@@ -92,6 +96,7 @@ class Search(SearchCore):
         objectives: Mapping[str, str] | None = None,
         limits: Mapping[str, Limit] | None = None,
         metrics: Mapping[str, Callable[[Cell], float]] | None = None,
+        hints: Sequence[Any] | None = None,
         steps: int | None = None,
         stopper: str | Stopper | None = "auto",
         settings: str | Mapping[str, Any] | None = None,
@@ -109,6 +114,8 @@ class Search(SearchCore):
         history = History(uuid.uuid4().hex, criteria, steps)
         stopping = Stopping(make_stopper(stopper, steps), steps)
         super().__init__(space, algorithm, int(seed), settings, changes, history, stopping)
+        if hints:
+            self._take_hints(hints)
         if len(criteria.objectives) > 1:
             self._new_algorithm()  # One that cannot take them is refused before a file is made.
         self._open(journal, shared)
@@ -119,6 +126,18 @@ class Search(SearchCore):
         with self._looking():
             row = self._history.row
             return list(row.trials) if row.is_doubtful else []
+
+    @property
+    def recommended(self) -> Trial | None:
+        """The trial that the algorithm believes best. With noise, `best` is the luckiest one.
+
+        It is `best` if the algorithm has no model, or favours a trial that is not complete.
+        """
+        with self._looking():
+            cell = (self._algorithm or self._new_algorithm()).recommended()
+            trial = self._history.by_cell.get(cell)
+            is_fit = trial and trial.state == "complete" and self.is_within_limits(trial)
+            return trial if is_fit else self.best
 
     def ask(self) -> Trial:
         """Return the next trial to train. After a resume, those that were never told come first.
@@ -299,6 +318,16 @@ class Search(SearchCore):
         run = ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
         run.spend(progress)
         return self.best
+
+    def _take_hints(self, given: Any) -> None:
+        hints = make_hints(given, self.space, self._history.criteria)
+        if self._new_algorithm().takes_hints:
+            self._hints = hints
+        else:
+            able = names_of_those_that("takes_hints")
+            _log.warning(
+                "%s ignores the hints. Use %s to have them count", self._method.label, able
+            )
 
     def _fail_killers(self) -> None:
         """Fail the trials whose process has died time and again, instead of offering them."""

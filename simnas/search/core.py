@@ -18,6 +18,7 @@ from simnas.algorithms.catalogue import (
     make_algorithm,
     method,
 )
+from simnas.algorithms.goal import Hint
 from simnas.algorithms.settings import Settings
 from simnas.search.changed_space import events_in_space
 from simnas.search.events import (
@@ -75,6 +76,7 @@ class SearchCore(Viewable):
         self._history, self._stopping = history, stopping
         self._judge: Judge = Judge(history.criteria)
         self._open_space: Space = history.criteria.narrowed(space)
+        self._hints: tuple[Hint, ...] = ()
         self._restarted: set[int] = set()  # These trials may go back to an earlier step, once.
         self._lock: RLock = RLock()
         # The algorithm can always be made anew from the history, so None is a safe state for it.
@@ -186,7 +188,9 @@ class SearchCore(Viewable):
 
     def _replay(self, events: list[Event], stopping: Stopping) -> None:
         self._algorithm = replay(events, self._history, stopping, self._start, self._new_algorithm)
-        self._abandoned = dict(self._history.pending)
+        # A cell that a new limit rules out is not worth its training, and so it stays pending.
+        pending, admits = self._history.pending.items(), self._history.criteria.admits
+        self._abandoned = {number: trial for number, trial in pending if admits(trial.cell)}
 
     def _settings_for_seconds(self) -> Settings:
         adapted = for_budget(self._method, self.settings, in_seconds=True)
@@ -199,7 +203,11 @@ class SearchCore(Viewable):
         trials = [trial for trial in history.earlier + history.finished if admits(trial.cell)]
         if unjudged := {trial.cell for trial in trials if history.cannot_be_judged(trial)}:
             space = space.where(lambda cell: cell not in unjudged)
-        goal = history.criteria.goal()
+        hints = [
+            hint._replace(favourites=[cell for cell in hint.favourites if cell not in unjudged])
+            for hint in self._hints
+        ]
+        goal = history.criteria.goal(hints)
         algorithm = make_algorithm(self._method, space, self._start.seed, self.settings, goal)
         for trial in trials:
             if trial.cell not in unjudged:

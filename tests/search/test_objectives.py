@@ -204,6 +204,12 @@ def test_limits_may_change_between_runs_but_objectives_may_not(tmp_path, caplog)
             Search(SPACE, objectives=objectives, journal=path)
 
 
+def test_a_cut_off_trial_is_not_offered_again_if_a_new_limit_rules_it_out(tmp_path):
+    options = {"metrics": {"size": size}, "journal": tmp_path / "run.jsonl"}
+    assert size(Search(SPACE, "rs", **options).ask().cell) > 1
+    assert size(Search(SPACE, "rs", limits={"size": (None, 1)}, **options).ask().cell) <= 1
+
+
 def test_sharers_see_one_front(tmp_path):
     options = {"objectives": BOTH, "limits": {"mb": (None, 9)}, "journal": tmp_path / "run.jsonl"}
     one, other = (Search(SPACE, name, shared=True, **options) for name in ("subo", "re"))
