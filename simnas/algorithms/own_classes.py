@@ -16,7 +16,7 @@ from simnas.support.errors import InputError, excerpt
 from simnas.support.users_code import is_plain, plain_text
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-_ABILITIES = ("takes_several_objectives", "takes_hints")  # These are no settings.
+_ABILITIES = ("needs_replay", "takes_several_objectives", "takes_hints")  # These are no settings.
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
