@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from simnas.algorithms.criteria import SIGNS, Criteria
+from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.goal import Hint
 from simnas.algorithms.result import FAILED
 from simnas.search.carrying import Carrier
@@ -19,6 +19,7 @@ from simnas.search.standalone_predictor import Predictor
 from simnas.search.trials import Trial
 from simnas.search.viewing import Viewable
 from simnas.spaces.base import Cell, Space
+from simnas.support.aims import SIGNS
 from simnas.support.arrays import Floats
 from simnas.support.errors import InputError, excerpt
 from simnas.support.users_code import plain_text

@@ -8,7 +8,6 @@ from simnas.search.events import Header
 from simnas.search.history import History
 from simnas.search.journal import parse
 from simnas.search.viewing import Viewable
-from simnas.support.aims import Limit
 from simnas.support.errors import InputError
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from simnas.algorithms.criteria import Limit
 from simnas.search.history import History
 from simnas.search.trials import Trial
+from simnas.support.aims import Limit
 
 # The views are imported when they are used, since pandas and scikit-learn are slow to import.
 if TYPE_CHECKING:

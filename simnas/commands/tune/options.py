@@ -39,6 +39,13 @@ def make_parser() -> Parser:
     add(
         "--limit", action="append", metavar="'METRIC<=N'", help="a bound, with <= or >=; repeatable"
     )
+    add(
+        "--hint",
+        type=user_path,
+        action="append",
+        metavar="JOURNAL",
+        help="of an earlier search; repeatable",
+    )
     add("--trials", type=whole_number(0, 10**6), metavar="N", help="a budget in trainings")
     add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
     add("--algorithm", default="subo", metavar="NAME", help="(subo)")

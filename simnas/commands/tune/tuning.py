@@ -21,6 +21,7 @@ from simnas.reports.csv_files import write_frame
 from simnas.reports.search_page.terminal import inert, trial_table
 from simnas.reports.search_page.words import aims, from_the_best, headline
 from simnas.search.ask_tell import Search
+from simnas.search.journal_reader import read_journal
 from simnas.search.one_run import DETAIL_LOG
 from simnas.support.errors import InputError
 
@@ -38,6 +39,8 @@ def tune(options: Namespace, command: list[str]) -> None:
     # This refuses wrong names, and an unfit algorithm, before a folder is made.
     Search(space, options.algorithm, objectives=objectives, limits=limits)
     make_stopper(options.stopper, options.steps)
+    for journal in options.hint or ():
+        read_journal(journal)
     out = options.out or Path(f"{options.space.stem}-search")
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
@@ -48,6 +51,7 @@ def tune(options: Namespace, command: list[str]) -> None:
         seed=options.seed,
         objectives=objectives,
         limits=limits,
+        hints=options.hint,
         steps=options.steps,
         stopper=options.stopper,
         journal=out / "journal.jsonl",

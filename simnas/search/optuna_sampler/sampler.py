@@ -24,13 +24,13 @@ from simnas.algorithms.catalogue import (
     make_algorithm,
     method,
 )
-from simnas.algorithms.criteria import MOST_OBJECTIVES
 from simnas.algorithms.goal import Goal
 from simnas.search.optuna_sampler.axes import ShareAxis
 from simnas.search.optuna_sampler.follower import Follower, all_trials
 from simnas.search.optuna_sampler.translation import check_directions, plan_of, store_constraints
 from simnas.spaces.base import Space
 from simnas.spaces.parameters.space import ParameterSpace
+from simnas.support.aims import MOST_OBJECTIVES
 from simnas.support.errors import InputError
 from simnas.support.users_code import with_full_path
 

@@ -11,12 +11,13 @@ from statistics import fmean
 from optuna import Study
 from optuna.trial import FrozenTrial, TrialState
 
-from simnas.algorithms.criteria import MOST_OBJECTIVES, SIGNS, Criteria
+from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.stoppers import Stopper
 from simnas.search.optuna_sampler.axes import Positions, ShareAxis
 from simnas.search.optuna_sampler.outline import Outline
 from simnas.spaces.base import Cell
+from simnas.support.aims import MOST_OBJECTIVES, SIGNS
 from simnas.support.errors import InputError, excerpt
 
 _PLAN = "simnas:plan:1"  # The key ends in the version of the plan's format.

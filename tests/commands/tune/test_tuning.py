@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from simnas import main, read_journal
+from simnas import Int, Search, main, read_journal
 from tests.commands.tune.test_script import is_gone
 from tests.manual import ROOT
 
@@ -69,6 +69,16 @@ def test_a_search_stops_fails_retries_and_keeps_to_its_conditions(capsys, caplog
     assert main(arguments("--steps 5")) == 2
     assert main([word.replace("loss", "error") for word in arguments()]) == 2
     assert main(arguments("--accept-changes", changed)) == 0
+
+
+def test_a_hint_leads_to_an_earlier_searchs_best_and_a_wrong_one_makes_no_folder():
+    with Search({"x": Int(0, 9)}, "rs", direction="minimize", journal="old.jsonl") as earlier:
+        earlier.run(lambda cell: abs(cell["x"] - 6), 10)
+    assert main(arguments("--hint none.jsonl")) == 2
+    assert not Path("out").exists()
+    assert main(arguments("--hint old.jsonl --algorithm subo --trials 1")) == 0
+    (trial,) = read_journal("out/journal.jsonl").trials
+    assert abs(int(trial.cell.split()[0].removeprefix("x=")) - 6) <= 1
 
 
 def test_a_front_is_printed_and_limits_may_change(capsys, caplog):
