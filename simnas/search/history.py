@@ -148,7 +148,7 @@ class History:
         }
         if event.value is not None and self.objective_name != UNNAMED:
             metrics.setdefault(self.objective_name, event.value)
-        return metrics | self.criteria.computed(trial.cell)
+        return {**metrics, **self.criteria.computed(trial.cell)}
 
     def reserve(self, number: int | None) -> None:
         """Keep later asks from getting a number that the journal has used."""
