@@ -20,6 +20,8 @@ from simnas.support.errors import InputError, excerpt
 
 Printed = dict[str, Any]
 
+OMISSION = "the script printed no"
+"""How the error begins if a script ends well, but leaves out a needed metric."""
 _TAIL_BYTES, _TAIL_LINES, _TAIL_COLUMNS = 2**15, 12, 300
 
 
@@ -102,7 +104,7 @@ class Script:
         what = "result" if missing == wanted else " or ".join(map(repr, missing))
         others = f" It printed only {excerpt(', '.join(metrics))}." if metrics else ""
         raise ScriptFailed(
-            f"the script printed no {what}.{others} It must print JSON like "
+            f"{OMISSION} {what}.{others} It must print JSON like "
             f"{as_json(dict.fromkeys(wanted, 0.31))} on a line of its own, to its standard output"
         )
 

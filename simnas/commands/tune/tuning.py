@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
+from typing import Any
 
 from simnas.algorithms.stoppers import make_stopper
 from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
-from simnas.commands.tune.script import Script
+from simnas.commands.tune.script import OMISSION, Script
 from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.template import Template, as_json
 from simnas.reports.csv_files import write_frame
@@ -23,10 +24,26 @@ from simnas.reports.search_page.words import aims, from_the_best, headline
 from simnas.search.ask_tell import Search
 from simnas.search.journal_reader import read_journal
 from simnas.search.one_run import DETAIL_LOG
+from simnas.search.trials import Trial
 from simnas.support.errors import InputError
 
 _DEFAULT_TRIALS = 20
 _log = logging.getLogger("simnas")
+
+
+class _ScriptSearch(Search):
+    """Stops at once for a misspelt metric, which would otherwise waste a long row of trainings."""
+
+    def fail(self, trial: Trial, *details: Any, **named: Any) -> None:
+        super().fail(trial, *details, **named)
+        errors = [ended.error or "" for ended in self.trials]
+        omissions = [error for error in errors if error.startswith(OMISSION)]
+        # It stops only once, since a script may leave a metric out for some cells alone.
+        if all(errors) and omissions == [trial.error]:
+            raise InputError(
+                f"trial {trial.number} failed: {trial.error}\nMend the script or the metric's "
+                "name. If only some cells lack that metric, the same command goes on"
+            )
 
 
 def tune(options: Namespace, command: list[str]) -> None:
@@ -45,7 +62,7 @@ def tune(options: Namespace, command: list[str]) -> None:
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
     out.mkdir(parents=True, exist_ok=True)
-    with Search(
+    with _ScriptSearch(
         space,
         options.algorithm,
         seed=options.seed,

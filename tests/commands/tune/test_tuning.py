@@ -81,15 +81,16 @@ def test_a_hint_leads_to_an_earlier_searchs_best_and_a_wrong_one_makes_no_folder
     assert abs(int(trial.cell.split()[0].removeprefix("x=")) - 6) <= 1
 
 
-def test_a_front_is_printed_and_limits_may_change(capsys, caplog):
-    aims = "--maximize gain --trials 8 --limit"
+def test_a_front_is_printed_and_limits_may_change(capsys):
+    aims = "--maximize gain --limit"
     Path("train.sh").write_text("""echo "{\\"loss\\": $1, \\"gain\\": $(($1 % 5))}"\n""")
-    assert main(arguments(f"{aims} size<=0 --trials 1")) == 2
-    assert "printed no 'size'. It printed only 'loss, gain'" in caplog.text
+    assert main(arguments(f"{aims} size<=0")) == 2
+    assert "printed no 'size'. It printed only 'loss, gain'" in capsys.readouterr().err
+    assert states() == ["failed"]
 
     with Path("train.sh").open("a") as script:
         script.write("""echo "{\\"size\\": $1}"\n""")
-    assert main(arguments(f"{aims} size>=3")) == 0
+    assert main(arguments(f"{aims} size>=3 --retry-failed")) == 0
     printed = capsys.readouterr().out.splitlines()
     assert [line.split()[4:6] for line in printed if "  on the front" in line] == [
         ["3", "3"],
