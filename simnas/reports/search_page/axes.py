@@ -73,7 +73,7 @@ class ValueAxis:
         cut_x, cut_y = across.cut(x) if across else x, self.cut(y)
         beyond = [y > cut_y, y < cut_y, x > cut_x, x < cut_x]
         markers = np.select(beyond, ["^", "v", ">", "<"], "o")
-        style = {"alpha": 0.75, "s": float(np.clip(3000 / len(x), 5, 20))} | DOTS[kind]
+        style: dict[str, Any] = {"alpha": 0.75, "s": np.clip(3000 / len(x), 5, 20), **DOTS[kind]}
         for marker in dict.fromkeys(["o", *markers]):
             own = markers == marker
             axes.scatter(cut_x[own], cut_y[own], marker=marker, clip_on=marker == "o", **style)
