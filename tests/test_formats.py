@@ -14,7 +14,7 @@ from simnas import Classifier, ImageData, InputError, Trainer, images_main, load
 from simnas.cate.encoder import Encoder
 from simnas.cate.presets import PRESETS, Recipe
 from simnas.cate.pretraining.loop import Pretrainer
-from simnas.commands.search_and_retrain import Conditions, Result
+from simnas.commands.image_folder import Conditions, Result
 from simnas.support import compatibility, documents
 from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
 from simnas.support.tensors import load_tensors, save_tensors

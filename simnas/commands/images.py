@@ -1,8 +1,10 @@
 """Search for a cell on your own images, then retrain the best one and test it."""
 
+from argparse import SUPPRESS
 from collections.abc import Sequence
 
-from simnas.commands.parser import Parser, positive_number, user_path, whole_number
+from simnas.commands.image_goals import SETTING_TYPES, add_goal_options
+from simnas.commands.parser import Parser, job_count, positive_number, user_path, whole_number
 from simnas.commands.shared_options import add_stopper_option
 from simnas.support.errors import require_extra
 
@@ -23,7 +25,14 @@ def make_parser() -> Parser:
     add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
     add("--space", choices=["101", "201", "301"], default="101", help="301 is DARTS (101)")
     add("--algorithm", default="subo", metavar="NAME", help="(subo)")
-    add_stopper_option(group)
+    add_stopper_option(group, default=SUPPRESS)  # The default depends on the output folder.
+    add("--jobs", type=job_count, default=1, metavar="N", help="trials at once (1)")
+
+    add_goal_options(
+        parser.add_argument_group(
+            "goals (a COST is the final network's params, multiply_adds or latency in ms)"
+        )
+    )
 
     add = parser.add_argument_group("training (by default, as in the preset)").add_argument
     add("--preset", choices=["quick", "darts"], default="quick", help="(quick)")
@@ -31,8 +40,8 @@ def make_parser() -> Parser:
     add("--rate", type=positive_number, metavar="R", help="the first learning rate")
     for prefix, stage in (("", "a trial"), ("final-", "the final network")):
         add(f"--{prefix}epochs", type=whole_number(1, 10**5), metavar="N", help=f"of {stage}")
-        add(f"--{prefix}width", type=whole_number(5, 10**4), metavar="N", help="its channels")
-        add(f"--{prefix}depth", type=whole_number(1, 100), metavar="N", help="its cells")
+        add(f"--{prefix}width", type=SETTING_TYPES["width"], metavar="N", help="its channels")
+        add(f"--{prefix}depth", type=SETTING_TYPES["depth"], metavar="N", help="its cells")
     return parser
 
 

@@ -3,58 +3,82 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import takewhile
+from math import inf
 from pathlib import Path
 from typing import Any
 
+import moocore
+import pandas as pd
+import torch
+from joblib import cpu_count
+
 from simnas.algorithms.catalogue import method
 from simnas.algorithms.stoppers import make_stopper
-from simnas.pictures.cell_diagram import draw_cell
+from simnas.commands.image_folder import (
+    Conditions,
+    FinalTrainingFailed,
+    Result,
+    final_result,
+    keep_conditions,
+    resumed_conditions,
+)
+from simnas.commands.image_goals import front_of, limits_of, ranges_of
+from simnas.reports.csv_files import write_frame
 from simnas.search.ask_tell import Search
 from simnas.search.failure_row import describe_row
+from simnas.search.objective import Objective
 from simnas.search.one_run import DETAIL_LOG
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
-from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
-from simnas.support.documents import load, save
 from simnas.support.errors import InputError
-from simnas.support.files import replacing
+from simnas.training.candidates import ACCURACY, LATENCY, Candidates
+from simnas.training.cost_limits import CostLimits
 from simnas.training.images.data import ImageData
-from simnas.training.recipes import TrainingRecipe
+from simnas.training.screening import MOST_REFUSALS, ScreenedSearch
 from simnas.training.trainer import Trainer
 
 _DEFAULT_TRIALS = 20
 _HOUR, _DAY = 3600, 86_400  # Both are in seconds.
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """What the trials of one journal must share, for their accuracies to be comparable."""
-
-    space: str
-    seed: int
-    images: str
-    """The digest of the images and their split."""
-    recipe: TrainingRecipe
-
-
-@dataclass(frozen=True)
-class Result:
-    """The final network, as `result.json` describes it. Its test error is a share of 1."""
-
-    cell: str
-    recipe: TrainingRecipe
-    test_error: float
-    parameters: int
-
-
 def search_and_retrain(options: Namespace) -> None:
     """Run the search that the options ask for, or go on with the one in their folder."""
     # These refuse a wrong name before the images are read.
     method(options.algorithm)
-    make_stopper(options.stopper, steps=None)
+    make_stopper(getattr(options, "stopper", None), steps=None)
+    bounds, front, ranges = limits_of(options), front_of(options), ranges_of(options)
     out = options.out or Path(f"{options.data.resolve().stem}-search")
+    trainer = _trainer(options, out)
+    final = _given(options, "final_", "epochs", "width", "depth")
+    candidates = Candidates(options.space, ranges, trainer, final, out / "latencies.json")
+    limits = CostLimits(bounds, candidates)
+    limits.check_sizes()
+    conditions = resumed_conditions(out, _conditions(options, trainer, final, [*ranges], front))
+
+    with _open_search(options, candidates, limits, conditions, out) as search:
+        # Building the algorithm refuses one that does not suit the space, before this is stored.
+        _ = search.algorithm
+        keep_conditions(out, conditions)
+        with_latency = limits.has_latency or LATENCY in front
+        _spend_budget(search, partial(candidates.epochs, with_latency=with_latency), options)
+        best = _best(search, limits)
+        if front:
+            _report_front(search, candidates, limits, front, out / "front.csv")
+        try:
+            changes = candidates.final_changes(best.cell)
+            result = final_result(trainer, candidates.cell(best.cell), changes, out)
+        except FinalTrainingFailed:
+            # If a cell that once worked fails now, the latest failures may be the device's too.
+            latest = takewhile(lambda trial: trial.state == "failed", reversed(search.trials))
+            search.retry_failed(latest)
+            raise
+    _print_summary(search, best, result, candidates, options.data, with_latency)
+    print(f"Wrote weights.safetensors, cell.txt, cell.png and result.json to {out}")
+
+
+def _trainer(options: Namespace, out: Path) -> Trainer:
     if out.resolve().is_relative_to(options.data.resolve()):
         raise InputError(f"{out} would be taken for a class of {options.data}; give another --out")
     data = ImageData.load(options.data, size=options.size, seed=options.seed)
@@ -67,45 +91,7 @@ def search_and_retrain(options: Namespace) -> None:
         **_given(options, "", "epochs", "width", "depth", "batch", "rate"),
     )
     print(f"{data}. Training on {trainer.device}.", file=sys.stderr)
-    conditions = Conditions(options.space, options.seed, data.digest, trainer.recipe)
-    _check_conditions(out / "conditions.json", conditions)
-    with Search(
-        options.space,
-        options.algorithm,
-        seed=options.seed,
-        steps=trainer.recipe.epochs,
-        stopper=options.stopper,
-        journal=out / "journal.jsonl",
-    ) as search:
-        best = _search(search, trainer, conditions, options, out)
-        changes = _given(options, "final_", "epochs", "width", "depth")
-        try:
-            result = _final_result(trainer, best.cell, changes, out)
-        except _FinalTrainingFailed:
-            # If a cell that once worked fails now, the latest failures may be the device's too.
-            latest = takewhile(lambda trial: trial.state == "failed", reversed(search.trials))
-            search.retry_failed(latest)
-            raise
-    _print_summary(search, best, result, trainer, options.data)
-    print(f"Wrote weights.safetensors, cell.txt, cell.png and result.json to {out}")
-
-
-def _print_summary(
-    search: Search, best: Trial, result: Result, trainer: Trainer, source: Path
-) -> None:
-    seconds = sum(trial.seconds or 0 for trial in search.trials)
-    states = [trial.state for trial in search.trials]
-    ends = {"stopped early": states.count("stopped"), "failed": states.count("failed")}
-    unfinished = " and ".join(f"{count} {end}" for end, count in ends.items() if count)
-    print(
-        f"Best cell: {result.cell}\n"
-        f"Validation accuracy in its trial: {best.value:.2%}\n"
-        f"Test error: {result.test_error:.2%} (accuracy {1 - result.test_error:.2%}, "
-        f"on {len(trainer.data.test.labels):,} images of {source.resolve().name})\n"
-        f"Parameters: {result.parameters:,}\n"
-        f"Search cost: {_duration(seconds)} on {trainer.device}, in {len(search.trials)} trials"
-        + (f", of which {unfinished}" if unfinished else "")
-    )
+    return trainer
 
 
 def _given(options: Namespace, prefix: str, *names: str) -> dict[str, Any]:
@@ -114,92 +100,160 @@ def _given(options: Namespace, prefix: str, *names: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
 
 
-def _check_conditions(path: Path, conditions: Conditions) -> None:
-    """Refuse to go on with a search that was begun under other conditions."""
-    if not path.exists():
-        return
-    theirs = _flattened(load(path, IMAGE_CONDITIONS, Conditions))
-    ours = _flattened(conditions)
-    for name in ours:
-        if theirs[name] != ours[name]:
-            what = "other images" if name == "images" else f"{name} = {theirs[name]}"
-            raise InputError(
-                f"{path.parent} holds a search with {what}; give its options, or another --out"
-            )
+def _conditions(
+    options: Namespace, trainer: Trainer, final: dict[str, Any], vary: list[str], front: list[str]
+) -> Conditions:
+    recipe = trainer.final_recipe(**final)
+    timed = {"width": recipe.width, "depth": recipe.depth} if LATENCY in front else {}
+    images = trainer.data.digest
+    return Conditions(
+        options.space, options.seed, images, trainer.recipe, vary, front, timed, "auto"
+    )
 
 
-def _flattened(conditions: Conditions) -> dict[str, Any]:
-    """Return the conditions by name, with the recipe's settings in the place of the recipe."""
-    named = asdict(conditions)
-    recipe = named.pop("recipe")
-    return named | recipe
+def _open_search(
+    options: Namespace,
+    candidates: Candidates,
+    limits: CostLimits,
+    conditions: Conditions,
+    out: Path,
+) -> Search:
+    costs = dict.fromkeys(conditions.front, "minimize")
+    sizes = {
+        name: size for name, size in candidates.sizes.items() if name in costs | limits.on_size
+    }
+    is_plain = not (costs or sizes or limits.has_latency)
+
+    def passes(candidate: Cell) -> bool:
+        if LATENCY in costs:  # This process measures, so that workers only read the file.
+            candidates.latency(candidate)
+        return limits.are_met(candidate)
+
+    return ScreenedSearch(
+        candidates.space,
+        options.algorithm,
+        passes=passes,
+        seed=options.seed,
+        objectives=None if is_plain else {ACCURACY: "maximize", **costs},
+        limits=limits.on_size,
+        metrics=sizes,
+        steps=candidates.trainer.recipe.epochs,
+        stopper=getattr(options, "stopper", conditions.default_stopper),
+        journal=out / "journal.jsonl",
+    )
 
 
-def _search(
-    search: Search, trainer: Trainer, conditions: Conditions, options: Namespace, out: Path
-) -> Trial:
-    """Spend what is left of the budget, with a progress bar, and return the best trial."""
+def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None:
+    """Spend what is left of the budget, with a progress bar."""
     trials = options.trials or (None if options.seconds else _DEFAULT_TRIALS)
-    # Building the algorithm refuses one that does not suit the space, before anything is stored.
-    _ = search.algorithm
-    save(out / "conditions.json", IMAGE_CONDITIONS, conditions)
+    jobs = cpu_count() if options.jobs == -1 else options.jobs
+    gpus = min(torch.cuda.device_count(), jobs) if options.device in (None, "cuda") else 0
 
-    def objective(cell: Cell) -> Iterator[dict[str, float]]:
+    def stopping_at_full_disk(candidate: Cell) -> Iterator[dict[str, float]]:
         try:
-            yield from trainer.epochs(cell)
+            yield from epochs(candidate)
         except OSError as error:  # A full disk is not the cell's failure.
             raise _Stop from error
 
     DETAIL_LOG.disabled = True
     try:
-        best = search.run(objective, trials, options.seconds, progress=True)
+        search.run(
+            stopping_at_full_disk if jobs == 1 else epochs,
+            *(trials, options.seconds),
+            jobs=jobs,
+            devices=range(gpus) if gpus > 1 else None,
+            progress=True,
+        )
     except _Stop as stop:
         raise stop.__cause__ or stop from None
     finally:
         DETAIL_LOG.disabled = False
-    if best is None:
-        raise InputError(
-            f"all {len(search.trials)} trials failed, the last with {search.trials[-1].error}; "
-            "mend the cause and the same command tries them again, or give other options and --out"
+    spent = sum(trial.seconds or 0 for trial in search.trials)
+    if 0 < len(search.trials) < (trials or inf) and spent < (options.seconds or inf):
+        print(
+            f"The search has ended early: no network is left, or {MOST_REFUSALS} in a row broke "
+            "a limit.",
+            file=sys.stderr,
         )
-    # A row that has failed twice may be its cells' fault, so the final training gets its chance.
-    if not all(trial.retries for trial in search.doubtful):
-        raise InputError(describe_row(search.doubtful))
-    return best
 
 
 class _Stop(BaseException):
     """It ends the search from inside a trial, where an `Exception` would only fail the trial."""
 
 
-class _FinalTrainingFailed(InputError):
-    """The best cell could not be trained again."""
+def _fitting(search: Search, limits: CostLimits) -> Iterator[Trial]:
+    """Yield the complete trials within the limits, which may be new, the most accurate first."""
+    complete = [trial for trial in search.trials if trial.state == "complete"]
+    ranked = sorted(complete, key=search.merit, reverse=True)
+    return (trial for trial in ranked if limits.are_met(trial.cell))
 
 
-def _final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Path) -> Result:
-    """Retrain, test and store the cell, unless `out` holds that very result, and draw it."""
-    recipe = trainer.final_recipe(**changes)
-    path, weights = out / "result.json", out / "weights.safetensors"
-    result = load(path, IMAGE_RESULT, Result) if path.exists() and weights.exists() else None
-    if result is None or result.cell != str(cell) or result.recipe != recipe:
-        print(f"Retraining the best cell for {recipe.epochs} epochs.", file=sys.stderr)
-        try:
-            classifier = trainer.retrain(cell, **changes)
-            test_error = 1 - classifier.accuracy(trainer.data.test)
-        except (FloatingPointError, MemoryError, RuntimeError) as error:
-            raise _FinalTrainingFailed(
-                f"the final training failed: {error}. The trials are kept; if the device is at "
-                "fault, run the same command again, and otherwise give "
-                "other --final-width, --final-depth or --final-epochs"
-            ) from None
-        result = Result(str(cell), recipe, test_error, classifier.parameter_count)
-        path.unlink(missing_ok=True)  # It must never describe other weights, even after a stop.
-        classifier.save(weights)
-        save(path, IMAGE_RESULT, result)
-    with replacing(out / "cell.txt") as temporary:
-        temporary.write_text(f"{cell}\n", encoding="utf-8")
-    draw_cell(cell, out / "cell.png")
-    return result
+def _best(search: Search, limits: CostLimits) -> Trial:
+    """Return the trial to retrain, or say why there is none."""
+    trials, best = search.trials, next(_fitting(search, limits), None)
+    if not trials:
+        raise limits.unmet()
+    if all(trial.state == "failed" for trial in trials):
+        raise InputError(
+            f"all {len(trials)} trials failed, the last with {trials[-1].error}; "
+            "mend the cause and the same command tries them again, or give other options and --out"
+        )
+    # A row that has failed twice may be its cells' fault, so the final training gets its chance.
+    if not all(trial.retries for trial in search.doubtful):
+        raise InputError(describe_row(search.doubtful))
+    if best is None:
+        within = f" with {limits}" if limits.refused else ""
+        raise InputError(f"no trial of the {len(trials)} is complete{within}; raise the budget")
+    return best
+
+
+def _report_front(
+    search: Search, candidates: Candidates, limits: CostLimits, costs: list[str], path: Path
+) -> None:
+    """Print and store the trials that no other beats in accuracy and in every cost."""
+    frame = pd.DataFrame(
+        {"trial": trial.number, ACCURACY: trial.value}
+        | {name: candidates.cost(name, trial.cell) for name in costs}
+        | candidates.settings(trial.cell)
+        | {"cell": str(candidates.cell(trial.cell))}
+        for trial in _fitting(search, limits)
+    )
+    higher_is_better = [True] + [False] * len(costs)
+    front = frame[moocore.is_nondominated(frame[[ACCURACY, *costs]], maximise=higher_is_better)]
+    write_frame(path, front)
+    table = front.drop(columns="cell").to_string(index=False, float_format="{:.4g}".format)
+    print(f"The front, which {path} has with the cells:\n{table}")
+
+
+def _print_summary(
+    search: Search,
+    best: Trial,
+    result: Result,
+    candidates: Candidates,
+    source: Path,
+    with_latency: bool,
+) -> None:
+    trainer, settings = candidates.trainer, candidates.settings(best.cell)
+    seconds = sum(trial.seconds or 0 for trial in search.trials)
+    states = [trial.state for trial in search.trials]
+    ends = {"stopped early": states.count("stopped"), "failed": states.count("failed")}
+    unfinished = " and ".join(f"{count} {end}" for end, count in ends.items() if count)
+    print(f"Best cell: {result.cell}")
+    if settings:
+        print("Its settings:", ", ".join(f"{name} {value:.4g}" for name, value in settings.items()))
+    print(
+        f"Validation accuracy in its trial: {best.value:.2%}\n"
+        f"Test error: {result.test_error:.2%} (accuracy {1 - result.test_error:.2%}, "
+        f"on {len(trainer.data.test.labels):,} images of {source.resolve().name})\n"
+        f"Parameters: {result.parameters:,}\n"
+        f"Multiply-adds: {candidates.size(best.cell).multiply_adds:,}"
+    )
+    if with_latency:
+        print(f"Latency: {candidates.latency(best.cell):.3g} ms an image, on one thread of the CPU")
+    print(
+        f"Search cost: {_duration(seconds)} on {trainer.device}, in {len(search.trials)} trials"
+        + (f", of which {unfinished}" if unfinished else "")
+    )
 
 
 def _duration(seconds: float) -> str:

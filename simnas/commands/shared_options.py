@@ -28,11 +28,11 @@ def add_run_options(group: _ArgumentGroup) -> None:
     add("--seconds", type=positive_number, metavar="S", help="or in training time")
 
 
-def add_stopper_option(group: _ArgumentGroup) -> None:
+def add_stopper_option(group: _ArgumentGroup, default: str = "auto") -> None:
     group.add_argument(
         "--stopper",
         type=lambda name: None if name.lower() == "none" else name.lower(),
-        default="auto",
+        default=default,
         metavar="NAME",
         help="what ends poor trainings early: auto, median, halving or none (auto)",
     )

@@ -92,12 +92,14 @@ class Trainer:
         classifier, seconds = self._train(cell, self.recipe, self.data.train)
         return Score(classifier.accuracy(self.data.valid), None, seconds)
 
-    def epochs(self, cell: Cell) -> Generator[dict[str, float], None, None]:
+    def epochs(self, cell: Cell, **changes: Any) -> Generator[dict[str, float], None, None]:
         """Yield the "step", the validation "accuracy" and the "seconds" so far after each epoch.
 
-        A training that goes on from a checkpoint begins with that checkpoint's epoch.
+        Keywords change the recipe. A training that goes on from a checkpoint begins with that
+        checkpoint's epoch.
         """
-        with closing(self._stages(cell, self.recipe, self.data.train)) as stages:
+        recipe = _checked(self.recipe.updated(changes))
+        with closing(self._stages(cell, recipe, self.data.train)) as stages:
             for classifier, done in stages:
                 accuracy = classifier.accuracy(self.data.valid)
                 yield {"step": done.epochs, "accuracy": accuracy, "seconds": done.seconds}
@@ -118,6 +120,21 @@ class Trainer:
         )
         classifier, _ = self._train(cell, self.final_recipe(**changes), both)
         return classifier
+
+    def blueprint(self, cell: Cell, recipe: TrainingRecipe) -> Blueprint:
+        """Return what describes the cell's classifier, for these images and that recipe."""
+        cell = known_cell(cell)
+        channels, height, width = self.data.shape
+        return Blueprint(
+            cell=str(cell),
+            classes=self.data.classes,
+            shape=(channels, height, width),
+            width=recipe.width or None,
+            depth=depth_for(cell, recipe.depth) or None,
+            mean=self._mean,
+            deviation=self._deviation,
+            pixel_range=self._pixel_range,
+        )
 
     def _train(
         self, cell: Cell, recipe: TrainingRecipe, part: Labelled
@@ -175,21 +192,7 @@ class Trainer:
 
     def _new_classifier(self, cell: Cell, recipe: TrainingRecipe) -> Classifier:
         """Return an untrained classifier on the device, with weights drawn from the seed."""
-        cell = known_cell(cell)
-        depth = recipe.depth
-        if depth and isinstance(cell, DartsCell):
-            depth = max(depth, _LEAST_DARTS_DEPTH)
-        channels, height, width = self.data.shape
-        blueprint = Blueprint(
-            cell=str(cell),
-            classes=self.data.classes,
-            shape=(channels, height, width),
-            width=recipe.width or None,
-            depth=depth or None,
-            mean=self._mean,
-            deviation=self._deviation,
-            pixel_range=self._pixel_range,
-        )
+        blueprint = self.blueprint(cell, recipe)
         with seeded(self.device, self.seed, _WEIGHTS_STREAM):
             if self.device.type == "cpu":
                 _check_memory(blueprint, min(recipe.batch, len(self.data.train.labels)))
@@ -203,6 +206,11 @@ class Trainer:
             return None
         name = checkpoint_name(self.data.digest, blueprint, recipe, self.seed, len(part.labels))
         return self._checkpoints / name
+
+
+def depth_for(cell: Cell, depth: int) -> int:
+    """Return the depth at which the cell is built. As in a recipe, 0 is the standard depth."""
+    return max(depth, _LEAST_DARTS_DEPTH) if depth and isinstance(cell, DartsCell) else depth
 
 
 def _is_interruption(closed: BaseException | None) -> bool:

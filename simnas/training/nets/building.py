@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from simnas.training.nets.base import CellNetwork
 
 # These are the width and depth in the benchmarks, and in the DARTS paper's evaluation.
-_STANDARD_SIZES = {Cell101: (128, 3), EdgeCell: (16, 5), DartsCell: (36, 20)}
+STANDARD_SIZES = {Cell101: (128, 3), EdgeCell: (16, 5), DartsCell: (36, 20)}
 LEAST_WIDTH = 5  # Five vertices of a 101 cell may share the channels.
 _LEAST_OTHER_WIDTH = 2  # DARTS shares the channels of a reduction between two convolutions.
 
@@ -43,7 +43,7 @@ def build_network(
     from simnas.training.nets.nb201 import network_201
 
     cell = known_cell(cell)
-    standard_width, standard_depth = _STANDARD_SIZES[type(cell)]
+    standard_width, standard_depth = STANDARD_SIZES[type(cell)]
     least_width = LEAST_WIDTH if isinstance(cell, Cell101) else _LEAST_OTHER_WIDTH
     classes = _at_least(1, "classes", classes)
     channels = _at_least(1, "channels", channels)
@@ -66,7 +66,7 @@ def known_cell(cell: Any) -> Cell:
         return get_space("301" if "(" in cell else "101").parse(cell)
     if hasattr(cell, "normal_concat"):
         return DartsSpace().from_genotype(cell)
-    if type(cell) not in _STANDARD_SIZES:
+    if type(cell) not in STANDARD_SIZES:
         raise InputError(
             f"{excerpt(cell)} is no cell of the spaces 101, 201 or 301; build its network yourself"
         )

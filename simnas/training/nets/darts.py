@@ -13,8 +13,8 @@ from simnas.training.nets.base import (
     relu_conv_norm,
 )
 
-_INPUTS, _NODES = 2, 4  # A cell has two inputs, and joins the channels of four nodes.
-_STEM_MULTIPLIER = 3
+INPUTS, NODES = 2, 4  # A cell has two inputs, and joins the channels of four nodes.
+STEM_MULTIPLIER = 3
 # The auxiliary head was designed for CIFAR's images, whose feature maps have this size by then.
 _CIFAR_MAP = (8, 8)
 _AUXILIARY_SIDE, _AUXILIARY_WIDTH, _AUXILIARY_FEATURES = 2, 128, 768
@@ -32,7 +32,7 @@ class DartsNetwork(CellNetwork):
         genotype = cell.to_genotype()
         first_reduction, second_reduction = depth // 3, 2 * depth // 3
         reductions = (first_reduction, second_reduction)
-        older = newer = _STEM_MULTIPLIER * width  # They are the channels of a cell's two inputs.
+        older = newer = STEM_MULTIPLIER * width  # They are the channels of a cell's two inputs.
         layers: list[nn.Module] = [
             nn.Sequential(convolution(channels, newer, 3), nn.BatchNorm2d(newer))
         ]
@@ -43,7 +43,7 @@ class DartsNetwork(CellNetwork):
                 width *= 2
             edges = genotype.reduce if reduces else genotype.normal
             layers.append(_Cell(edges, older, newer, width, reduces, after_reduction))
-            older, newer = newer, _NODES * width
+            older, newer = newer, NODES * width
         super().__init__(layers, newer, classes)
         self.auxiliary_after = second_reduction
         self.auxiliary = _AuxiliaryHead(newer, classes) if auxiliary else None
@@ -90,7 +90,7 @@ class _Cell(nn.Module):
         self.sources = [source for _, source in edges]
         self.operations = nn.ModuleList()
         for name, source in edges:
-            stride = 2 if reduces and source < _INPUTS else 1
+            stride = 2 if reduces and source < INPUTS else 1
             self.operations.append(_operation(name, width, stride))
 
     def forward(self, older: Tensor, newer: Tensor, drop_path: float) -> Tensor:
@@ -105,7 +105,7 @@ class _Cell(nn.Module):
                 first, second = terms
                 states.append(second + first)
                 terms = []
-        return torch.cat(states[_INPUTS:], dim=1)
+        return torch.cat(states[INPUTS:], dim=1)
 
 
 def _dropped_for_some_images(features: Tensor, chance: float) -> Tensor:
