@@ -16,7 +16,7 @@ from simnas import main
 
 MOST_BYTES = 64_000
 # A parameter takes four bytes, and the rest of the file is left for the network's graph.
-MOST_PARAMETERS = 12_000
+MOST_PARAMETERS = 10_000
 NAMES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 
 digits = load_digits()

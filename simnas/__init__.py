@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from simnas.training.images.data import ImageData as ImageData
     from simnas.training.nets.building import build_network
     from simnas.training.trainer import Trainer as Trainer
+    from simnas.training.zero_cost import naswot as naswot
+    from simnas.training.zero_cost import synflow as synflow
 
 __version__ = VERSION
 
@@ -150,12 +152,14 @@ _MODULE_OF = {
     "ImageData": "simnas.training.images.data",
     "Trainer": "simnas.training.trainer",
     "Classifier": "simnas.training.classifier",
+    "naswot": "simnas.training.zero_cost",
+    "synflow": "simnas.training.zero_cost",
     # The commands
     "main": "simnas.commands.dispatch",
     "images_main": "simnas.commands.images",
     "pretrain_main": "simnas.commands.pretrain",
 }
-_NEED_TORCH = ("Classifier", "ImageData", "Trainer")
+_NEED_TORCH = ("Classifier", "ImageData", "Trainer", "naswot", "synflow")
 
 
 def __getattr__(name: str) -> Any:

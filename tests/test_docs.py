@@ -39,7 +39,11 @@ def test_the_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
         assert result.stdout == "".join(code_blocks(page, "text"))
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+# test_deploy.py runs the one that is left out, in a process that has loaded the exporter already.
+EXAMPLES = sorted({*ROOT.glob("examples/*.py")} - {ROOT / "examples/images_to_onnx.py"})
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.name)
 def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     shorter = []

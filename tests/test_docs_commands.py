@@ -30,6 +30,7 @@ FOREIGN = {
     "python -m pytest": "it is what runs this test",
     "pip install .": "test_package.py runs it",
     "pip install '.[torch]'": "it needs the network",
+    "pip install '.[onnx]'": "it needs the network",
     "pip install '.[dask]'": "it needs the network",
     "export SIMNAS_CACHE=/shared/simnas-cache": "it names a cluster's folder",
     "dask scheduler &": "it starts a server",
@@ -40,6 +41,7 @@ FOREIGN = {
 ONLY_PARSED = {
     "python run_all.py --bench 101 --download": "it needs the network",
     "simnas --bench 301 --download --scheduler tcp://HOST:8786": "it needs a cluster",
+    "simnas export photos-search model.onnx": "it is slow, and test_deploy.py runs it",
     "python -m tools.benchmark": "it takes many minutes",
     "python -m tools.benchmark SECTION": "it takes many minutes",
     "python -m tools.check_simulation mean_test.csv.gz": "it always runs 500 seeds",
@@ -83,6 +85,10 @@ def small_budget(command):
         return "--jobs 1 --seeds 2" if "few-shot" in command else "--jobs 1 --seeds 2 --queries 12"
     if "search_images.py" in command:
         return SMALL_TRAININGS
+    if "simnas images" in command:
+        return "--trials 2 --epochs 1 --width 5 --size 8 --final-epochs 1"
+    if command.startswith("simnas predict"):
+        return ""
     if "pretrain.py" in command:
         return "--preset small --steps 1 --cells small"
     if "draw_doc_pictures" in command:

@@ -3,7 +3,6 @@
 import csv
 import json
 import shlex
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +84,9 @@ def test_the_front_has_the_trials_that_none_beats(command):
     unbeaten = {
         point
         for point in points.values()
-        if not any(other != point and min(np.subtract(other, point)) >= 0 for other in points.values())
+        if not any(
+            other != point and min(np.subtract(other, point)) >= 0 for other in points.values()
+        )
     }
     rows = list(csv.DictReader(Path("out/front.csv").read_text().splitlines()))
     assert len(rows) > 1
@@ -123,6 +124,7 @@ def test_a_goal_that_cannot_be_met_is_refused(command, options, cause, capsys, m
 @pytest.mark.parametrize(("version", "stops"), [("1/interrupted-search", False), ("2", True)])
 def test_a_folder_of_release_0_1_0_stops_no_trial(command, version, stops):
     Path("out").mkdir()
-    shutil.copy(FORMATS / version / "conditions.json", "out")
-    assert command("--space 101 --algorithm rs --trials 30 --epochs 2 --width 5") == 0
+    stored = (FORMATS / version / "conditions.json").read_text()
+    Path("out/conditions.json").write_text(stored.replace('"epochs":2', '"epochs":10'))
+    assert command("--space 101 --algorithm rs --epochs 10 --width 5") == 0
     assert any(trial.state == "stopped" for trial in trials()) == stops

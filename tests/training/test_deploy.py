@@ -2,6 +2,7 @@
 
 import csv
 import json
+import runpy
 
 import numpy as np
 import onnxruntime
@@ -13,6 +14,7 @@ from simnas import Classifier, main
 from simnas.spaces.darts.space import Genotype
 from simnas.training import export
 from simnas.training.classifier import Blueprint
+from tests.manual import ROOT
 
 CLASSES = ["=1+1", "007", "é\x1b[2J"]
 PIXELS = np.random.default_rng(0).integers(256, size=(5, 3, 7, 6), dtype=np.uint8)
@@ -49,6 +51,16 @@ def test_onnxruntime_gives_the_classifiers_answers(space, tmp_path):
         (given,) = session.run(None, {"pixels": pixels})
         assert given == pytest.approx(classifier.probabilities(pixels), abs=1e-5)
     assert b"classifier.py" not in file.read_bytes()
+
+
+def test_the_example_ends_in_a_small_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shorter = "--algorithm rs --trials 1 --epochs 1 --final-epochs 1"
+    monkeypatch.setattr("sys.argv", ["example", *shorter.split()])
+    runpy.run_path(str(ROOT / "examples/images_to_onnx.py"))
+    (expected,) = Classifier.load("small-search").predict("digits/three/3.png")
+    assert f"shows a {expected} " in capsys.readouterr().out
+    assert (tmp_path / "digits.onnx").stat().st_size <= 64_000
 
 
 def test_a_program_takes_floats_if_the_training_did(tmp_path, capsys):
