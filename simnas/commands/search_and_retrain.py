@@ -137,6 +137,7 @@ def _open_search(
         objectives=None if is_plain else {ACCURACY: "maximize", **costs},
         limits=limits.on_size,
         metrics=sizes,
+        hints=options.hint,
         steps=candidates.trainer.recipe.epochs,
         stopper=getattr(options, "stopper", conditions.default_stopper),
         journal=out / "journal.jsonl",

@@ -15,6 +15,7 @@ from simnas.spaces.constrained import ConstrainedSpace
 from simnas.spaces.options import is_number, plain_value
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.parameter import Parameter
+from simnas.spaces.parameters.part import Part
 from simnas.spaces.parameters.ranges import Range
 from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import InputError
@@ -38,19 +39,32 @@ class Carrier:
         text = str(cell)
         with suppress(InputError):
             return self.space.cell(text)
-        with suppress(ValueError):  # An `InputError` is one too.
-            labels = dict(word.partition("=")[::2] for word in shlex.split(text))
-            if not labels.keys().isdisjoint(self._parameters):
-                rng = np.random.default_rng(crc32(text.encode()))
-                return self.space.cell(
-                    {
-                        name: _nearest(kind, labels[name])
-                        if name in labels
-                        else str(kind.sample(rng))
-                        for name, kind in self._parameters.items()
-                    }
-                )
+        for labels in self._readings(text):
+            with suppress(InputError):
+                return self._cell_near(labels, np.random.default_rng(crc32(text.encode())))
+        for label in _labels_in(text).values():
+            with suppress(InputError):  # This space may be a part of the other one.
+                return self.space.cell(label)
         return None
+
+    def _readings(self, text: str) -> list[dict[str, str]]:
+        """Return the text as labels by name. If none is this space's, it may be a part's cell."""
+        if not (labels := _labels_in(text)).keys().isdisjoint(self._parameters):
+            return [labels]
+        return [{name: text} for name, kind in self._parameters.items() if isinstance(kind, Part)]
+
+    def _cell_near(self, labels: dict[str, str], rng: np.random.Generator) -> Cell:
+        values = {
+            name: _nearest(kind, labels[name]) if name in labels else str(kind.sample(rng))
+            for name, kind in self._parameters.items()
+        }
+        return self.space.cell(values)
+
+
+def _labels_in(text: str) -> dict[str, str]:
+    with suppress(ValueError):
+        return dict(word.partition("=")[::2] for word in shlex.split(text))
+    return {}
 
 
 def _parameters_of(space: Space) -> Mapping[str, Parameter]:

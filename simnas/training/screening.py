@@ -33,7 +33,7 @@ class _Screened(Algorithm):
         super().__init__(inner.space, inner.rng)
         self._inner, self._passes = inner, passes
         self.values, self.pending = inner.values, inner.pending
-        self.needs_replay = inner.needs_replay
+        self.needs_replay, self.takes_hints = inner.needs_replay, inner.takes_hints
         self._refusals = 0
 
     def choose(self) -> Cell:
@@ -47,6 +47,9 @@ class _Screened(Algorithm):
 
     def learn(self, cell: Cell, result: Result) -> None:
         self._inner.learn(cell, result)
+
+    def recommended(self) -> Cell | None:
+        return self._inner.recommended()
 
     def close(self) -> None:
         self._inner.close()

@@ -58,6 +58,13 @@ def command(tmp_path, monkeypatch, measured):
     return lambda more: images_main(shlex.split(f"{quick} {more}"))
 
 
+def test_a_hint_leads_to_cells_like_an_earlier_searchs_best(command):
+    assert command("--width 5") == 0
+    assert command("--width 5 --out second --trials 1 --hint out/journal.jsonl") == 0
+    (hinted,) = read_journal("second/journal.jsonl").trials
+    assert convolutions(hinted.cell) > convolutions(trials()[0].cell)
+
+
 def test_a_limit_holds_for_the_final_network_and_may_be_tightened(command):
     assert command("--width 5 --final-width 8 --limit params<=26000") == 0
     sizes = [parameters(trial.cell, 8) for trial in trials()]

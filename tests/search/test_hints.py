@@ -93,6 +93,14 @@ def test_a_cell_is_carried_to_the_nearest_one_or_to_none(text, carried):
     assert (cell and tuple(cell[name] for name in numbers)) == pytest.approx(carried)
 
 
+@pytest.mark.parametrize("name", ["101", "201"])
+def test_a_cell_is_carried_between_a_space_and_one_that_has_it_as_a_part(name):
+    part = get_space(name)
+    cell = part.sample(np.random.default_rng(0))
+    larger = Carrier(get_space({"cell": part, "width": [8, 16]})).carried(cell)
+    assert larger["cell"] == cell == Carrier(part).carried(larger)
+
+
 def test_what_cannot_be_carried_over_is_counted(earlier, caplog):
     search, path = earlier
     Search(CategoricalSpace({"a": list("pqr"), "b": list("pqrstu"), "e": [1, 2]}), hints=[path])
