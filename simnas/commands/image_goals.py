@@ -4,7 +4,7 @@ from argparse import ArgumentTypeError, Namespace, _ArgumentGroup
 from typing import Any
 
 from simnas.commands.limits import parse_limits
-from simnas.commands.parser import names, positive_number, user_path, whole_number
+from simnas.commands.parser import names, positive_number, whole_number
 from simnas.support.errors import InputError, unknown
 
 _COSTS = ("params", "multiply_adds", "latency")
@@ -28,7 +28,6 @@ def add_goal_options(group: _ArgumentGroup) -> None:
         metavar="'COST<=X'",
         help="as in 'params<=2e6'; may be repeated",
     )
-    add("--hint", type=user_path, action="append", metavar="JOURNAL", help="of an earlier search")
     add("--front", type=names, metavar="COSTS", help="seek the best accuracy at each such cost")
     add(
         "--vary",

@@ -26,6 +26,13 @@ def make_parser() -> Parser:
     add("--space", choices=["101", "201", "301"], default="101", help="301 is DARTS (101)")
     add("--algorithm", default="subo", metavar="NAME", help="(subo)")
     add_stopper_option(group, default=SUPPRESS)  # The default depends on the output folder.
+    add(
+        "--hint",
+        action="append",
+        default=[],
+        metavar="HINT",
+        help="synflow, naswot, or an earlier search's journal or folder; may be repeated",
+    )
     add("--jobs", type=job_count, default=1, metavar="N", help="trials at once (1)")
 
     add_goal_options(

@@ -25,6 +25,9 @@ def predict_main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _predict(options: Namespace) -> None:
+    # Otherwise `--csv *.png` would overwrite the first picture.
+    if options.csv and options.csv.suffix.lower() != ".csv":
+        raise InputError(f"--csv needs a name that ends in .csv, not {options.csv}")
     require_extra("torch", "predicting")
     # These import PyTorch, which --help must work without.
     from simnas.training.classifier import Classifier
@@ -70,8 +73,6 @@ def _write_csv(path: Path, rows: list[tuple[str, str, float]]) -> None:
 
     from simnas.reports.csv_files import write_frame
 
-    if path.suffix.lower() != ".csv":  # After `--csv *.png`, it would overwrite the first picture.
-        raise InputError(f"--csv needs a name that ends in .csv, not {path}")
     # A file's name may have bytes that are no UTF-8.
     storable = [(file.encode(errors="backslashreplace").decode(), *rest) for file, *rest in rows]
     try:

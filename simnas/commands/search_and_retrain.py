@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import takewhile
 from math import inf
@@ -33,13 +33,16 @@ from simnas.search.one_run import DETAIL_LOG
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 from simnas.training.candidates import ACCURACY, LATENCY, Candidates
 from simnas.training.cost_limits import CostLimits
 from simnas.training.images.data import ImageData
 from simnas.training.screening import MOST_REFUSALS, ScreenedSearch
 from simnas.training.trainer import Trainer
+from simnas.training.zero_cost import SCORES
 
 _DEFAULT_TRIALS = 20
+_JOURNAL = "journal.jsonl"
 _HOUR, _DAY = 3600, 86_400  # Both are in seconds.
 
 
@@ -137,11 +140,21 @@ def _open_search(
         objectives=None if is_plain else {ACCURACY: "maximize", **costs},
         limits=limits.on_size,
         metrics=sizes,
-        hints=options.hint,
+        hints=[_hint(text, candidates) for text in options.hint],
         steps=candidates.trainer.recipe.epochs,
         stopper=getattr(options, "stopper", conditions.default_stopper),
-        journal=out / "journal.jsonl",
+        journal=out / _JOURNAL,
     )
+
+
+def _hint(text: str, candidates: Candidates) -> Path | Callable[[Cell], float]:
+    """Return a score that needs no training, or else the journal that the text names."""
+    if score := SCORES.get(text.lower()):
+        return lambda candidate: score(candidates.cell(candidate))
+    path = expanded(text)
+    if not path.exists():
+        raise InputError(f"the hint {text} is neither {', '.join(SCORES)} nor an existing journal")
+    return path / _JOURNAL if path.is_dir() else path
 
 
 def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None:

@@ -117,8 +117,9 @@ def _as_onnx(model: nn.Module, example: Tensor, classes: str) -> bytes:
     assert program is not None
     program.model.metadata_props[CLASSES] = classes
     # The exporter's notes hold this machine's paths, and can outweigh a small network.
-    for part in (program.model.graph, *program.model.graph.all_nodes()):
-        part.metadata_props.clear()
+    program.model.graph.metadata_props.clear()
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
     return program.model_proto.SerializeToString()
 
 

@@ -34,6 +34,7 @@ class _Screened(Algorithm):
         self._inner, self._passes = inner, passes
         self.values, self.pending = inner.values, inner.pending
         self.needs_replay, self.takes_hints = inner.needs_replay, inner.takes_hints
+        self.goal = inner.goal
         self._refusals = 0
 
     def choose(self) -> Cell:

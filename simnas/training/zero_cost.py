@@ -51,6 +51,9 @@ def naswot(cell: Cell | str, *, width: int = 8, depth: int = 1) -> float:
     return float(torch.linalg.slogdet(agreements).logabsdet)
 
 
+SCORES = {"synflow": synflow, "naswot": naswot}
+
+
 def _untrained(cell: Cell | str, width: int, depth: int) -> nn.Module:
     """Return the cell's network, whose weights are the same at every call."""
     cell = known_cell(cell)

@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 
 from simnas import Classifier, Trainer, build_network, images_main, read_journal
 from simnas.commands import image_folder
-from simnas.training import latency, screening
+from simnas.training import latency, screening, zero_cost
 
 FORMATS = Path(__file__).parent.parent / "formats"
 
@@ -65,7 +65,7 @@ def test_a_hint_leads_to_cells_like_an_earlier_searchs_best(command):
     assert convolutions(hinted.cell) > convolutions(trials()[0].cell)
 
 
-def test_a_limit_holds_for_the_final_network_and_may_be_tightened(command):
+def test_a_limit_holds_for_the_final_network_and_may_change(command):
     assert command("--width 5 --final-width 8 --limit params<=26000") == 0
     sizes = [parameters(trial.cell, 8) for trial in trials()]
     assert len(sizes) == 12
@@ -73,6 +73,15 @@ def test_a_limit_holds_for_the_final_network_and_may_be_tightened(command):
     assert command("--width 5 --final-width 8 --limit params<=22000") == 0
     assert len(trials()) == 12
     assert Classifier.load("out").parameter_count <= 22_000
+    assert command("--width 5 --final-width 8 --trials 16") == 0
+    assert Classifier.load("out").parameter_count > 22_000
+    assert max(parameters(trial.cell, 8) for trial in trials()) > 26_000
+
+
+def test_a_limit_may_be_added_to_a_search_without_one(command):
+    assert command("--width 5") == command("--width 5 --limit latency<=3 --trials 14") == 0
+    assert convolutions(Path("out/cell.txt").read_text()) == 2
+    assert max(convolutions(trial.cell) for trial in trials()) > 2
 
 
 @pytest.mark.parametrize("algorithm", ["subo", "re"])
@@ -110,12 +119,23 @@ def test_the_final_network_has_the_best_trials_settings(command):
     assert Classifier.load("out").parameter_count == best.metrics["params"] <= 20_000
 
 
+def test_hints_reach_the_algorithm(command, monkeypatch, caplog):
+    scored = []
+    monkeypatch.setitem(zero_cost.SCORES, "synflow", lambda cell: scored.append(cell) or 1.0)
+    assert command("--width 5 --out earlier") == 0
+    assert command("--vary width=5..6 --hint synflow") == 0
+    assert all(any(str(cell) in str(trial.cell) for cell in scored) for trial in trials())
+    assert command("--width 5 --hint earlier --trials 2 --out later") == 0
+    assert not caplog.records
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         ("--limit params<=100", "the nearest has params = 73,018"),
         ("--limit latency<=0.5 --algorithm rs", "no network was found with latency<=0.5"),
         ("--limit watts<=3", "unknown cost"),
+        ("--hint synflo", "neither synflow, naswot nor"),
         ("--front accuracy", "unknown cost"),
         ("--vary width --final-width 8", "--final-width fixes"),
         ("--vary width=9..6", "from a lower number"),

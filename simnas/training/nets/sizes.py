@@ -3,6 +3,7 @@
 Each function follows the module that builds that network, and the tests compare the two.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from simnas.spaces.base import Cell
@@ -117,4 +118,8 @@ def _count_darts(count: _Count, cell: DartsCell, channels: int, width: int, dept
     return newer
 
 
-_COUNTERS = {Cell101: _count_101, EdgeCell: _count_201, DartsCell: _count_darts}
+_COUNTERS: dict[type, Callable[..., int]] = {
+    Cell101: _count_101,
+    EdgeCell: _count_201,
+    DartsCell: _count_darts,
+}
