@@ -119,7 +119,7 @@ class Evidence:
         precision = _precision_of_all(factor)
         targets = self._ranked if bend is None else -np.log1p(bend * self._gaps)
         loadings = precision @ targets
-        variance = max(targets @ loadings / len(factor), _LEAST_VARIANCE)
+        variance = max(float(targets @ loadings) / len(factor), _LEAST_VARIANCE)
         cost = len(factor) / 2 * log(variance) + np.log(factor.diagonal()).sum()
         pulls = (np.outer(loadings / variance, loadings) - precision) / 2
         slopes = variogram.slopes(points, self._parts, squares, pulls)

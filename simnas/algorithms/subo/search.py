@@ -6,7 +6,7 @@ candidate. In a space with ranges, their numbers are polished too.
 
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import cast
 
 import numpy as np
@@ -24,6 +24,7 @@ _STARTING_CANDIDATES = 30
 _RANDOM_CANDIDATES, _NEIGHBOURS = 100, 32
 _RANDOM_TEMPLATES = 16
 _BEST_BY_HINTS = 8
+_RISK_OF_NOVELTY = 0.15  # A starting cell may be this much riskier than the safest one.
 
 
 class SuBO(Algorithm):
@@ -91,21 +92,25 @@ class SuBO(Algorithm):
         return self._most_promising([favourite, *self._neighbours(favourite)])
 
     def _starting_cell(self) -> Cell:
-        """Return a cell unlike those tried. After failures, return the safest of many cells.
-
-        Every second one follows the hints. Where nearly everything fails, the neighbours of
-        cells that worked are the best hope.
-        """
+        """Return a cell unlike those tried. Every second one follows the hints."""
+        promise = self._promise
         cells = self._new(self.random_cells(1) + self._random_candidates(_STARTING_CANDIDATES))
-        if not self._promise.any_failed:
-            if self._promise.tried.size % 2 == 0:
-                cells = self._hinted_cells() or cells
-            return cells[most_novel(self._survey.points_of(cells), self._promise.tried)]
-        cells += self._random_candidates(_RANDOM_CANDIDATES)
+        if promise.any_failed:
+            cells = self._safest(cells)
+        elif promise.tried.size % 2 == 0:
+            cells = self._hinted_cells() or cells
+        return cells[most_novel(self._survey.points_of(cells), promise.tried)]
+
+    def _safest(self, cells: list[Cell]) -> list[Cell]:
+        """Return those of the cells, and of many more, that are about the least likely to fail.
+
+        Where nearly everything fails, the neighbours of cells that worked are the best hope.
+        """
+        cells = cells + self._random_candidates(_RANDOM_CANDIDATES)
         for parent in self.best_cells(self.settings.initial):
             cells += self._neighbours(parent)
-        # Risks are rounded, so that a random cell wins a near tie.
-        return cells[self._promise.risks(self._survey.points_of(cells)).round(1).argmin()]
+        risks = self._promise.risks(self._survey.points_of(cells))
+        return list(compress(cells, risks <= risks.min() + _RISK_OF_NOVELTY))
 
     def _hinted_cells(self) -> list[Cell]:
         """Return a few of the cells that the hints put highest, if they say which way is up."""
