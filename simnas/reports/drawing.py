@@ -9,7 +9,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogFormatter, MaxNLocator
 
 from simnas.pictures.style import LOOK
 from simnas.reports.palette import STYLES, lines_of
@@ -26,6 +26,7 @@ _NOTE_MARGIN, _NOTE_LINE_HEIGHT = 0.1, 0.14
 _NOTE_LETTERS_AN_INCH = 17.5
 
 _MOST_LEGEND_ENTRIES_INSIDE = 8
+_THOUSANDS_FROM = 10_000  # From here on, a tick is written like 10k.
 _FAINT = 0.35  # the opacity of a curve after half of its runs have ended
 _BAND, _ALL_WIDE_BANDS = 0.14, 0.45  # the opacity of one band, and the most of overlapping ones
 _STEEP_START = 0.12  # A zoomed panel cuts off what rises in this share of its width.
@@ -115,7 +116,9 @@ def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> 
 def _scale_metrics(axes: Axes, panel: Panel) -> None:
     axes.set(xscale="log" if panel.log_x else "linear", yscale="log" if panel.log_y else "linear")
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+        is_large = max(axis.get_data_interval()) >= _THOUSANDS_FROM
+        plain = FuncFormatter(lambda value, _: _tick(value))
+        axis.set_major_formatter(EngFormatter(sep="") if is_large else plain)
 
 
 def _scale_curves(axes: Axes, panel: Panel) -> None:
@@ -156,7 +159,7 @@ def _zoom(axes: Axes, curves: list[Curve], falls: bool) -> None:
 
 
 def _tick(x: float) -> str:
-    return f"{x / 1000:,.10g}k" if x >= 10_000 else f"{x:,.10g}"
+    return f"{x / 1000:,.10g}k" if x >= _THOUSANDS_FROM else f"{x:,.10g}"
 
 
 class _PlainLogFormatter(LogFormatter):

@@ -49,8 +49,8 @@ def front_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
                 )
             )
     method = (
-        f"Points are the means of the cells on the front of one run: the median one of each of up "
-        f"to {_MOST_METHODS} leading methods."
+        f"Of up to {_MOST_METHODS} leading methods, the front of the median run is shown. "
+        "A point is a cell's mean over its repeats."
     )
     return Chart(exhibit.name, exhibit.title, panels, [*sources_of(outcomes), method])
 

@@ -47,7 +47,7 @@ _LINES: dict[str, tuple[str, Any]] = {
     "ls": ("#009E73", _DASHED),
     "de": ("#CC79A7", _DASH_DOT),
     "re": ("#000000", _SHORT_DASHES),
-    "true front": ("#999999", "-"),
+    "true front": ("#9CC3E0", "-"),
     "climb": ("#000000", "-"),
     "jaccard": ("#332288", "-"),
     "hamming": ("#999933", "-"),
@@ -61,7 +61,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "first front": {"marker": "o", "markersize": 4, "linestyle": ""},
     "second front": {"marker": "s", "markersize": 6, "linestyle": "", "markerfacecolor": "none"},
     "third front": {"marker": "x", "markersize": 5, "linestyle": ""},
-    "stairs": {"drawstyle": "steps-post", "linewidth": 1.2},
+    "stairs": {"drawstyle": "steps-post", "linewidth": 1.6},
     "cloud": {"marker": ".", "markersize": 4, "linestyle": ""},
 }
 _SPARE_COLOURS = ("#332288", "#999933", "#117733", "#EE3377", "#33BBEE", "#CC3311", "#AA4499")
