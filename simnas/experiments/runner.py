@@ -129,7 +129,7 @@ class _BenchmarkSearch:
             return
         if result.step is not None:
             self._stopped += 1
-        elif not result.margins or min(result.margins) >= 0:
+        elif not (result.margins and result.violation):
             self._note(cell, result)
         self._algorithm.learn(cell, result)
         self._choose_next()

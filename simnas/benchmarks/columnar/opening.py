@@ -39,6 +39,7 @@ from simnas.benchmarks.nats.scores import read_scores
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
 from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits
+from simnas.support.arrays import Floats
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
@@ -193,7 +194,8 @@ def _convert(read: _Input, request: _Request) -> Converted:
         raise InputError(f"no training has a finite {roles.objective}; name another column")
     qualifiers = ""
     if further or limits:
-        qualifiers = _judge_cells(arrays, roles, objectives, limits)
+        judged, qualifiers = _judged(arrays["means"], roles, objectives, limits)
+        arrays.update(judged)
 
     test = vocabulary.counterpart_on_test(roles.objective, roles.metrics)
     seconds = vocabulary.seconds_among(roles.metrics)
@@ -239,22 +241,22 @@ def _objectives(sheet: Sheet, request: _Request) -> dict[str, str]:
     return objectives
 
 
-def _judge_cells(
-    arrays: Arrays, roles: Roles, objectives: Mapping[str, str], limits: Mapping[str, Limit]
-) -> str:
-    """Rank only the cells that qualify, add any front's arrays, and return what to tell of it."""
-    means = dict(zip(roles.metrics, arrays["means"].T, strict=True))
+def _judged(
+    table: Floats, roles: Roles, objectives: Mapping[str, str], limits: Mapping[str, Limit]
+) -> tuple[Arrays, str]:
+    """Return the ranks among the cells that qualify, any front's arrays, and what to tell of it."""
+    means = dict(zip(roles.metrics, table.T, strict=True))
     qualifies = qualifying(means, list(objectives), limits)
     merits = np.column_stack([SIGNS[way] * means[name] for name, way in objectives.items()])
-    arrays["ranks"] = ranks_at_any_scale(np.where(qualifies, merits[:, 0], np.nan))
+    arrays = {"ranks": ranks_at_any_scale(np.where(qualifies, merits[:, 0], np.nan))}
     sentences = ""
     if limits or not qualifies.all():
         condition = "are within the limits" if limits else "have every objective"
         sentences += f" {qualifies.sum():,} cells ({qualifies.mean():.1%}) {condition}."
     if len(objectives) > 1:
-        arrays |= front_arrays(merits, qualifies)
+        arrays.update(front_arrays(merits, qualifies))
         sentences += f" The true front has {len(arrays['front']):,} points."
-    return sentences
+    return arrays, sentences
 
 
 def _roles(sheet: Sheet, fields: Mapping[str, Field], aims: list[str], request: _Request) -> Roles:
