@@ -95,6 +95,11 @@ class SuBO(Algorithm):
         """Return a cell unlike those tried. Every second one follows the hints."""
         promise = self._promise
         cells = self._new(self.random_cells(1) + self._random_candidates(_STARTING_CANDIDATES))
+        if promise.any_failed and not promise.successes:
+            # Corners now deserve a try. One of them holds the smallest network, which may yet fit.
+            return cells[
+                most_novel(self._survey.points_of(cells), promise.tried, likes_middle=False)
+            ]
         if promise.any_failed:
             cells = self._safest(cells)
         elif promise.tried.size % 2 == 0:
@@ -104,12 +109,15 @@ class SuBO(Algorithm):
     def _safest(self, cells: list[Cell]) -> list[Cell]:
         """Return those of the cells, and of many more, that are about the least likely to fail.
 
-        Where nearly everything fails, the neighbours of cells that worked are the best hope.
+        Where most cells fail, only the very safest will do, and the neighbours of those that worked
+        are the best hope.
         """
         cells = cells + self._random_candidates(_RANDOM_CANDIDATES)
         for parent in self.best_cells(self.settings.initial):
             cells += self._neighbours(parent)
         risks = self._promise.risks(self._survey.points_of(cells))
+        if 2 * self._promise.successes < len(self.values):
+            return [cells[risks.round(1).argmin()]]  # Rounding lets a random cell win a near tie.
         return list(compress(cells, risks <= risks.min() + _RISK_OF_NOVELTY))
 
     def _hinted_cells(self) -> list[Cell]:

@@ -5,14 +5,14 @@ from simnas.surrogates.points import Points
 _NUMBER_WEIGHT = 10.0  # Random numbers then differ about as much as two random options do.
 
 
-def most_novel(candidates: Points, tried: Points) -> int:
+def most_novel(candidates: Points, tried: Points, likes_middle: bool = True) -> int:
     """Return the place of the candidate that is farthest from the nearest tried one.
 
-    Its distance from the middle of the ranges counts against it. Otherwise corners would win,
-    although users set their ranges around the values that they believe in.
+    If it `likes_middle`, a candidate's distance from the middle of the ranges counts against it.
+    Otherwise corners win, although users set their ranges around the values that they believe in.
     """
     count = candidates.number_count
-    off_centre = _NUMBER_WEIGHT * ((candidates.numbers - 0.5) ** 2).sum(axis=1)
+    off_centre = likes_middle * _NUMBER_WEIGHT * ((candidates.numbers - 0.5) ** 2).sum(axis=1)
     if not tried.size:
         return int(off_centre.argmin())
     differences = candidates.axes[:, :, None] - tried.axes[:, None]
