@@ -88,12 +88,18 @@ class Promise:
         return [self._cells[place] for place in leaders[:count].tolist()]
 
     def believed_best(self) -> Cell | None:
-        """Return the trained cell within the limits that has the highest expected merit."""
-        merit = self._models[0]
-        allowed = np.flatnonzero(np.isin(merit.places, self._within))
+        """Return the trained cell within the limits that is likeliest to be best without luck."""
+        places = self._models[0].places
+        allowed = np.flatnonzero(np.isin(places, self._within))
         if not len(allowed):
             return None
-        return self._cells[merit.places[allowed[merit.denoised[allowed].argmax()]]]
+        # Ranks would hide how far a cell leads. And the model takes for luck all that it cannot
+        # explain, although much of that is the cell's own. So its result keeps half the say.
+        model = MetricModel(FOR_RANKS._replace(bend=FOR_RANGES.bend))
+        merits = np.array([self._numbers[place][0] for place in places.tolist()])
+        model.update(self._trained.taken(places), merits)
+        beliefs = model.denoised + model.scale.targets
+        return self._cells[places[allowed[beliefs[allowed].argmax()]]]
 
     def predicted_merits(self, cells: Sequence[Cell]) -> Floats:
         merit = self._models[0]
