@@ -11,7 +11,7 @@ contract = pytest.importorskip("optuna.testing.pytest_samplers")
 class TestOptunasContract(
     contract.BasicSamplerTestCase,
     contract.RelativeSamplerTestCase,
-    contract.SingleOnlySamplerTestCase,
+    contract.MultiObjectiveSamplerTestCase,
 ):
     @pytest.fixture
     def sampler(self):
