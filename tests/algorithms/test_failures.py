@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from simnas import CategoricalSpace, Search, load_benchmark
-from simnas.algorithms.catalogue import METHODS
 from simnas.spaces.nb101.size import parameter_count
-from tests.example_spaces import ANY_SPACE
+from tests.example_spaces import ANY_SPACE, OF_A_POOL
 
 SPACE = CategoricalSpace(
     {"heads": range(1, 6), "layers": range(1, 6), **dict.fromkeys("pqrst", ("x", "y", "z"))}
@@ -62,7 +61,7 @@ def test_no_algorithm_is_drawn_into_a_region(name):
     assert failures < by_chance * (PLAIN_FACTOR if name in PLAIN else 1)
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name not in ANY_SPACE])
+@pytest.mark.parametrize("name", OF_A_POOL)
 def test_no_search_of_a_pool_is_drawn_into_a_region(name, builtin):
     objective = unless(
         lambda cell: parameter_count(cell.key) > 1e7, lambda cell: builtin.mean(cell).valid

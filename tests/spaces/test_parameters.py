@@ -107,11 +107,11 @@ def test_coordinates_include_those_of_a_part():
     graph = Part(get_space("201"), when={"optimiser": "sgd"})
     space = ParameterSpace({**TRAINING, "inner": inner, "graph": graph})
     cell = space.cell({**ADAM, "inner": {"width": 64}})
-    numbers, categories, (levels,) = space.coordinates([cell])
+    numbers, categories, (tallies, levels) = space.coordinates([cell])
     np.testing.assert_allclose(numbers, [[0.25, 0.2, np.nan, 1]])
-    assert categories.tolist() == [[1]]
-    assert not levels.any()
-    assert space.coordinates([]).parts[0].shape == (0, levels.shape[1])
+    assert categories.tolist() == [[1, *[-1] * 6]]  # The graph's six edges are inactive.
+    assert not (tallies.any() or levels.any())
+    assert space.coordinates([]).parts[1].shape == (0, levels.shape[1])
 
     wanted = np.array([0.5, 0.77, 0.1, 0.4])
     np.testing.assert_allclose(space.snapped(wanted[None]), [[0.5, 0.8, 0.1, 0.5]])
