@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from simnas import Search
 from simnas.algorithms.pooled import pool
 from tests.manual import PAGES, ROOT, code_blocks, prose
 
@@ -44,6 +45,12 @@ ONLY_PARSED = {
     "simnas export photos-search model.onnx": "it is slow, and test_deploy.py runs it",
     "python -m tools.benchmark": "it takes many minutes",
     "python -m tools.benchmark SECTION": "it takes many minutes",
+    "python -m tools.hints": "it needs the real tables",
+    "python -m tools.kill_searches": "a test of the shared journal runs a short version",
+    "python -m tools.parallel busy": "it sleeps for a minute",
+    "python -m tools.parallel extra": "it needs the real tables",
+    "python -m tools.ranges reporting": "it takes many minutes",
+    "simnas compare examples/held_out_tables.toml --data FOLDER": "it needs the real tables",
     "python -m tools.check_simulation mean_test.csv.gz": "it always runs 500 seeds",
     "python -m tools.fit_nb101_simulation FOLDER": "it overwrites the shipped simulation",
     "python -m tools.fit_nb301_simulation FOLDER": "it overwrites the shipped simulation",
@@ -87,7 +94,7 @@ def small_budget(command):
         return SMALL_TRAININGS
     if "simnas images" in command:
         return "--trials 2 --epochs 1 --width 5 --size 8 --final-epochs 1"
-    if command.startswith("simnas predict"):
+    if command.startswith(("simnas predict", "simnas show")):
         return ""
     if "pretrain.py" in command:
         return "--preset small --steps 1 --cells small"
@@ -163,8 +170,18 @@ def write_script(folder):
     """Write the space and a script for the page on tuning, and copy its example."""
     page = ROOT / "docs/tune.md"
     (folder / "space.toml").write_text(code_blocks(page, "toml")[0])
-    (folder / "train.py").write_text(f"print({code_blocks(page, 'text')[0]!r})")
+    printed = code_blocks(page, "text")[0].replace(
+        "}", ', "accuracy": 1, "latency": 2, "params": 3}'
+    )
+    (folder / "train.py").write_text(f"print({printed!r})")
     shutil.copytree(ROOT / "examples/tune_digits", folder / "examples/tune_digits")
+
+
+def write_journal(folder):
+    folder.mkdir()
+    space, objectives = {"depth": range(1, 9)}, {"loss": "minimize"}
+    with Search(space, "rs", objectives=objectives, journal=folder / "journal.jsonl") as search:
+        search.run(lambda cell: {"loss": 1 / cell["depth"], "latency": cell["depth"]}, 8)
 
 
 @pytest.fixture(scope="module")
@@ -176,6 +193,7 @@ def stand_ins(tmp_path_factory, space):
     write_table(folder / "validation_sample.csv.gz", "valid", cells[::900])
     write_comparison(folder)
     write_script(folder)
+    write_journal(folder / "shown")
     write_images(folder / "photos")
     write_images(folder / "cifar-10-batches-bin")
     return folder
