@@ -28,8 +28,8 @@ from simnas.benchmarks.nb301.simulated import (
     SECOND_ACCURACY,
     Model,
     Simulated301,
-    describe,
     edge_kinds,
+    linear_inputs,
     simulate,
 )
 from simnas.benchmarks.table import tabulate
@@ -74,9 +74,8 @@ def imitate_yahpo(path: Path) -> Model:
 
 def corrected(model: Model, keys: Ints, accuracies: Floats) -> Model:
     """Return the model with its linear part fitted to those official accuracies."""
-    inputs = np.empty((len(keys), LINEAR_INPUTS))
-    for key, row in zip(keys.tolist(), inputs, strict=True):
-        describe(model, unpack(key), row)
+    packed = model.packed()
+    inputs = np.array([linear_inputs(packed, key) for key in keys.tolist()])
     # Ridge regression hardly penalises an input that is scaled up.
     freedom = np.ones(LINEAR_INPUTS)
     freedom[[FIRST_ACCURACY, SECOND_ACCURACY]] = 10
@@ -101,7 +100,7 @@ def cross_validate(network: Model, keys: Ints, accuracies: Floats) -> None:
     predicted = np.empty(len(keys))
     for train, test in KFold(10, shuffle=True, random_state=0).split(keys):
         fold = corrected(network, keys[train], accuracies[train])
-        predicted[test] = simulate(fold, keys[test])[:, VALID]
+        predicted[test] = simulate(fold.packed(), keys[test])[:, VALID]
     print(f"Cross-validated Spearman: {spearmanr(predicted, accuracies).statistic:.3f}")
     print(f"Cross-validated bias: {100 * np.mean(predicted - accuracies):+.3f} points")
 
@@ -109,7 +108,7 @@ def cross_validate(network: Model, keys: Ints, accuracies: Floats) -> None:
 def report(model: Model, noise_free_table: Path) -> None:
     """Print the model's error on the noise-free values, and the local optima of the saved model."""
     keys, scores = read_rows(noise_free_table, SPACE)
-    errors = 100 * (simulate(model, keys)[:, VALID] - scores[:, VALID])
+    errors = 100 * (simulate(model.packed(), keys)[:, VALID] - scores[:, VALID])
     print(f"RMSE on the {len(keys)} noise-free values: {np.sqrt(np.mean(errors**2)):.3f} points")
 
     benchmark, rng = Simulated301(SPACE), np.random.default_rng(0)

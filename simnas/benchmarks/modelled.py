@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from math import nan
 
 import numpy as np
 
@@ -20,11 +21,14 @@ class Modelled(Benchmark):
     def predict(self, keys: Ints) -> Floats:
         """Return each cell's mean validation accuracy, its standard deviation, and its seconds."""
 
+    def predict_one(self, key: int) -> Sequence[float]:
+        """Return one row of `predict`. A quick model overrides this, to save making arrays."""
+        return self.predict(np.array([key]))[0].tolist()
+
     def query(self, cell: Cell) -> Score:
-        keys = np.array([self.space.key(cell)])
-        mean, deviation, seconds = self.predict(keys)[0].tolist()
+        mean, deviation, seconds = self.predict_one(self.space.key(cell))
         noise = 0 if self.noise_free else deviation * self._rng.standard_normal()
-        return Score(mean + noise, None, seconds)
+        return Score.of(mean + noise, nan, seconds)
 
     def means(self, cells: Sequence[Cell]) -> Floats:
         scores = self.predict(self.space.keys(cells))

@@ -16,6 +16,7 @@ from simnas.benchmarks.nb301 import official
 from simnas.benchmarks.nb301.columns import variable_columns
 from simnas.benchmarks.nb301.forest import compile_member, predict_members
 from simnas.benchmarks.nb301.official import KNOWN_ACCURACIES, spelled
+from simnas.benchmarks.nb301.simulated import KNEE, MODEL_PATH, Model, linear_inputs, simulate
 from simnas.run_all import main
 from simnas.spaces.darts.space import DartsCell
 from simnas.support.errors import InputError
@@ -185,6 +186,28 @@ def test_the_simulation_is_near_official_values_that_it_never_saw(real_data):
     keys, scores = read_rows(real_data / "nb301/official_noise_free.csv", SPACE)
     errors = load_benchmark("301").predict(keys)[:, 0] - scores[:, 0]
     assert np.sqrt(np.mean(errors**2)) <= 0.0025
+
+
+def test_the_simulation_gives_the_scores_of_the_first_release():
+    released = {
+        0: (0.927676984277139, None, 3263.2884119141286),
+        123456789012345678: (0.9333946614816889, None, 4818.396274402494),
+        987654321098765432: (0.9251760836616968, None, 4456.069676414419),
+    }
+    benchmark = load_benchmark("301", noise_free=True)
+    for key, score in released.items():
+        cell = DartsCell(key)
+        assert benchmark.query(cell) == benchmark.mean(cell) == pytest.approx(score, rel=1e-13)
+
+
+def test_the_simulation_is_linear_in_the_inputs_that_it_is_fitted_on():
+    with np.load(MODEL_PATH) as file:
+        model = Model(**file)
+    smooth, keys = model._replace(roughness=0, pairs=0 * model.pairs).packed(), random_keys(50, 0)
+    percent = np.array([linear_inputs(smooth, key) for key in keys.tolist()]) @ model.linear
+    below = percent < KNEE
+    assert below.sum() > 40
+    np.testing.assert_allclose(100 * simulate(smooth, keys)[below, 0], percent[below], rtol=1e-12)
 
 
 def test_the_simulation_has_many_optima_and_levels_off():

@@ -7,9 +7,10 @@ edges, give it many local optima, and it levels off where the official one does.
 
 from math import exp
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, VALID, Source
 from simnas.benchmarks.conversion import file_digest
@@ -59,6 +60,8 @@ LINEAR_INPUTS = _COUNTS + _CELLS * _COUNTS_PER_CELL
 KNEE, CEILING = 94.2, 95.15
 _UNIFORM_WIDTH = 12**0.5  # A uniform distribution this wide has a standard deviation of 1.
 
+Packed = NDArray[np.void]
+
 
 class Model(NamedTuple):
     """The fitted numbers of the simulation.
@@ -79,6 +82,15 @@ class Model(NamedTuple):
     noise: float
     """This is the standard deviation of a query's accuracy, as a fraction."""
 
+    def packed(self) -> Packed:
+        """Return an array of one record with the same fields, which is what the kernels take.
+
+        It crosses into a kernel faster than seven fields, and its type tells the compiler the
+        layers' sizes.
+        """
+        fields = [(name, float, np.shape(value)) for name, value in self._asdict().items()]
+        return np.array([tuple(self)], fields)
+
 
 class Simulated301(Modelled):
     """The benchmark that stands in for the official model when that has not been downloaded."""
@@ -90,65 +102,61 @@ class Simulated301(Modelled):
         source = Source(label, file_digest(MODEL_PATH), builtin=True, has_test=False)
         super().__init__(space, source)
         with np.load(MODEL_PATH) as file:
-            fields = {name: file[name].astype(np.float64) for name in Model._fields}
-        for name in ("roughness", "noise"):
-            fields[name] = float(fields[name])
-        self._model = Model(**fields)
+            self._packed = Model(**file).packed()
 
     def predict(self, keys: Ints) -> Floats:
-        return _simulate_from_fields(keys, *self._model)
+        return simulate(self._packed, keys)
+
+    def predict_one(self, key: int) -> tuple[float, float, float]:
+        return _simulate_one(self._packed, key)
 
 
 @kernel
-def _simulate_from_fields(keys: Ints, *fields: Any) -> Floats:
-    """Call `simulate`. A model's fields cross into a kernel faster one by one than as a tuple."""
-    return simulate(Model(*fields), keys)
-
-
-@kernel
-def simulate(model: Model, keys: Ints) -> Floats:
+def simulate(packed: Packed, keys: Ints) -> Floats:
     """Return a row for each genotype's key: its mean accuracy, the noise, and its seconds."""
     scores = np.empty((len(keys), SCORE_COLUMNS))
-    inputs = np.empty(LINEAR_INPUTS)
     for row, key in enumerate(keys):
-        edges = unpack(key)
-        seconds = describe(model, edges, inputs)
-        percent = 0.0
-        for at in range(LINEAR_INPUTS):
-            percent += inputs[at] * model.linear[at]
-        percent += model.roughness * _UNIFORM_WIDTH * (fixed_draw(key, 0) - 0.5)
-        kinds = edge_kinds(edges)
-        for at in range(EDGES):
-            for earlier in range(at):
-                percent += model.pairs[kinds[at], kinds[earlier]]
-        if percent > KNEE:
-            percent = KNEE + (CEILING - KNEE) * np.tanh((percent - KNEE) / (CEILING - KNEE))
-        scores[row, VALID] = percent / 100
-        scores[row, DEVIATION] = model.noise
-        scores[row, SECONDS] = seconds
+        accuracy, noise, seconds = _simulate_one(packed, key)
+        scores[row, VALID], scores[row, DEVIATION], scores[row, SECONDS] = accuracy, noise, seconds
     return scores
 
 
 @kernel
-def describe(model: Model, edges: Ints, inputs: Floats) -> float:
-    """Fill `inputs` with the linear model's inputs, and return the seconds of a training.
+def _simulate_one(packed: Packed, key: int) -> tuple[float, float, float]:
+    model = packed[0]
+    edges = unpack(key)
+    kinds = edge_kinds(edges)
+    first_accuracy, second_accuracy, log_seconds = _network(model, kinds)
 
-    `edges` holds the source and the operation of each of a genotype's 16 edges.
-    """
-    inputs[:] = 0
-    hidden = model.first[-1].copy()
-    for kind in edge_kinds(edges):
-        inputs[_KIND_FLAGS + kind] = 1
-        for unit in range(len(hidden)):
-            hidden[unit] += model.first[kind, unit]
-    first_accuracy, second_accuracy, log_seconds = _layer(_layer(hidden, model.second), model.third)
+    # This is `linear_inputs` times their weights, without the many flags that are 0.
+    percent = model.linear[INTERCEPT]
+    percent += first_accuracy * model.linear[FIRST_ACCURACY]
+    percent += second_accuracy * model.linear[SECOND_ACCURACY]
+    for at in range(EDGES):
+        percent += model.linear[_KIND_FLAGS + kinds[at]]
+    counts = _counts(edges)
+    for at in range(_CELLS * _COUNTS_PER_CELL):
+        percent += counts[at] * model.linear[_COUNTS + at]
+
+    percent += model.roughness * _UNIFORM_WIDTH * (fixed_draw(key, 0) - 0.5)
+    for at in range(EDGES):
+        for earlier in range(at):
+            percent += model.pairs[kinds[at], kinds[earlier]]
+    if percent > KNEE:
+        percent = KNEE + (CEILING - KNEE) * np.tanh((percent - KNEE) / (CEILING - KNEE))
+    return percent / 100, model.noise, exp(log_seconds)
+
+
+def linear_inputs(packed: Packed, key: int) -> Floats:
+    """Return the linear model's inputs for a genotype's key."""
+    edges = unpack(key)
+    kinds = edge_kinds(edges)
+    inputs = np.zeros(LINEAR_INPUTS)
     inputs[INTERCEPT] = 1
-    inputs[FIRST_ACCURACY] = first_accuracy
-    inputs[SECOND_ACCURACY] = second_accuracy
-    for cell in range(_CELLS):
-        cell_edges = edges[cell * EDGES_PER_CELL : (cell + 1) * EDGES_PER_CELL]
-        _count(cell_edges, inputs[_COUNTS + cell * _COUNTS_PER_CELL :])
-    return exp(log_seconds)
+    inputs[FIRST_ACCURACY], inputs[SECOND_ACCURACY], _ = _network(packed[0], kinds)
+    inputs[_KIND_FLAGS + kinds] = 1
+    inputs[_COUNTS:] = _counts(edges)
+    return inputs
 
 
 @kernel
@@ -163,14 +171,46 @@ def edge_kinds(edges: Ints) -> Ints:
 
 
 @kernel
-def _layer(inputs: Floats, weights: Floats) -> Floats:
-    """Apply a ReLU and then a dense layer. `weights` has a row for each input, then the biases."""
-    outputs = weights[-1].copy()
-    for row in range(len(inputs)):
-        if inputs[row] > 0:
-            for column in range(len(outputs)):
-                outputs[column] += inputs[row] * weights[row, column]
-    return outputs
+def _network(model: Model, kinds: Ints) -> tuple[float, float, float]:
+    """Return the network's two accuracies and its log of the seconds, for those kinds of edge."""
+    first, second, third = model.first, model.second, model.third
+    wide, narrow = np.zeros(first.shape[1]), np.zeros(second.shape[1])
+    _add_row(wide, first, len(first) - 1, 1.0)
+    for kind in kinds:
+        _add_row(wide, first, kind, 1.0)
+
+    # The ReLU silences half of the units. They are sifted out without a branch to mispredict.
+    active, count = np.empty(len(wide), np.int64), 0
+    for unit in range(len(wide)):
+        active[count] = unit
+        count += wide[unit] > 0
+    _add_row(narrow, second, len(second) - 1, 1.0)
+    for unit in active[:count]:
+        _add_row(narrow, second, unit, wide[unit])
+
+    first_accuracy, second_accuracy, log_seconds = third[-1, 0], third[-1, 1], third[-1, 2]
+    for unit in range(len(narrow)):
+        activity = max(narrow[unit], 0.0)
+        first_accuracy += activity * third[unit, 0]
+        second_accuracy += activity * third[unit, 1]
+        log_seconds += activity * third[unit, 2]
+    return first_accuracy, second_accuracy, log_seconds
+
+
+@kernel
+def _add_row(totals: Floats, weights: Floats, row: int, factor: float) -> None:
+    """Add `factor * weights[row]` to `totals`, without the temporary arrays of that expression."""
+    for column in range(weights.shape[1]):
+        totals[column] += factor * weights[row, column]
+
+
+@kernel
+def _counts(edges: Ints) -> Floats:
+    """Return the counts of both cells, one after the other."""
+    counts = np.zeros(_CELLS * _COUNTS_PER_CELL)
+    for cell in range(_CELLS):
+        _count(edges[cell * EDGES_PER_CELL :], counts[cell * _COUNTS_PER_CELL :])
+    return counts
 
 
 @kernel
