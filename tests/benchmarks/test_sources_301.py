@@ -190,14 +190,15 @@ def test_the_simulation_is_near_official_values_that_it_never_saw(real_data):
 
 def test_the_simulation_gives_the_scores_of_the_first_release():
     released = {
-        0: (0.927676984277139, None, 3263.2884119141286),
-        123456789012345678: (0.9333946614816889, None, 4818.396274402494),
-        987654321098765432: (0.9251760836616968, None, 4456.069676414419),
+        0: (0.927676984277139, 3263.2884119141286),
+        123456789012345678: (0.9333946614816889, 4818.396274402494),
+        987654321098765432: (0.9251760836616968, 4456.069676414419),
     }
     benchmark = load_benchmark("301", noise_free=True)
-    for key, score in released.items():
-        cell = DartsCell(key)
-        assert benchmark.query(cell) == benchmark.mean(cell) == pytest.approx(score, rel=1e-13)
+    for key, expected in released.items():
+        score = benchmark.query(DartsCell(key))
+        assert score == benchmark.mean(DartsCell(key))
+        assert (score.valid, score.seconds) == pytest.approx(expected, rel=1e-13)
 
 
 def test_the_simulation_is_linear_in_the_inputs_that_it_is_fitted_on():
