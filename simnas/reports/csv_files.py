@@ -4,15 +4,14 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from math import isnan
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Table
 from simnas.support.files import replacing
 
-Value = str | int | float
+if TYPE_CHECKING:
+    import pandas as pd
 
 _RUN_COLUMNS = (
     *("algorithm", "settings", "seed", "queries", "seconds", "valid", "test", "kendall"),
@@ -41,28 +40,22 @@ def write_chart_data(path: Path, chart: Chart) -> None:
     if chart.diagram:
         difference = chart.diagram.critical_difference
         places = [
-            (_as_text(label), place, difference, chart.notes[0])
+            (_as_text(label), *_numbers([place, difference]), chart.notes[0])
             for label, place in chart.diagram.places.items()
         ]
         _write_csv(path, ("method", "average_place", "critical_difference", "source"), places)
         return
     rows = []
     for panel in chart.panels:
+        title, source = _as_text(panel.title), _as_text(panel.source)
         for series in panel.series:
-            for point in zip(*(column.tolist() for column in series.curve), strict=True):
-                numbers = [round(value, 5) for value in point]
-                rows.append(
-                    [
-                        _as_text(panel.title),
-                        _as_text(series.label),
-                        *numbers,
-                        _as_text(panel.source),
-                    ]
-                )
+            label = _as_text(series.label)
+            columns = [_numbers(column.tolist(), decimals=5) for column in series.curve]
+            rows += [(title, label, *point, source) for point in zip(*columns, strict=True)]
     _write_csv(path, ("panel", "series", "x", "y", "low", "high", "source"), rows)
 
 
-def write_frame(path: Path, frame: pd.DataFrame) -> None:
+def write_frame(path: Path, frame: "pd.DataFrame") -> None:
     """Write a DataFrame with its numbers in full, and without its index."""
     texts = {name: frame[name].map(_as_text) for name in frame.select_dtypes(exclude="number")}
     with replacing(path) as temporary:
@@ -77,23 +70,30 @@ def _as_text(value: Any) -> Any:
     return f"'{value}" if is_like_formula else value
 
 
-def _run_rows(outcome: Outcome) -> Iterator[Sequence[Value]]:
+def _run_rows(outcome: Outcome) -> Iterator[Sequence[object]]:
     benchmark, source = outcome.experiment.name, str(outcome.experiment.source)
-    for configuration in outcome.configurations:
-        settings = outcome.setups[configuration].description
-        for run in outcome.runs(configuration):
-            spent = (run.seed, run.queries, run.seconds)
-            found = (run.valid, run.test, run.kendall, round(run.cpu_seconds, 6), run.architecture)
-            yield configuration.algorithm, settings, *spent, *found, benchmark, source
+    for item in outcome.configurations:
+        finals, settings = outcome.finals(item), outcome.setups[item].description
+        columns = (
+            outcome.seeds,
+            finals["queries"].astype(int).tolist(),
+            *(_numbers(finals[name].tolist()) for name in ("seconds", "valid", "test", "kendall")),
+            _numbers(finals["cpu_seconds"].tolist(), decimals=6),
+            outcome.final_cells(item),
+        )
+        for run in zip(*columns, strict=True):
+            yield item.algorithm, settings, *run, benchmark, source
 
 
-def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[Value]]) -> None:
+def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(columns)
-        for row in rows:
-            writer.writerow([_number(item) if isinstance(item, float) else item for item in row])
+        writer.writerows(rows)
 
 
-def _number(value: float) -> str:
-    return "" if isnan(value) else f"{value:.9g}"
+def _numbers(values: Iterable[float], decimals: int | None = None) -> list[str]:
+    """Write numbers with up to nine digits, and leave a missing one blank."""
+    if decimals is not None:
+        values = (round(value, decimals) for value in values)
+    return ["" if isnan(value) else f"{value:.9g}" for value in values]

@@ -59,18 +59,17 @@ def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     """Show how well each arm's predictions agree with the benchmark, by three measures."""
     (outcome,) = outcomes
     experiment = outcome.experiment
-    panels = []
-    for name, y_label in _CORRELATIONS.items():
-        series = []
-        for arm in exhibit.arms_on(experiment):
+    series: dict[str, list[Series]] = {name: [] for name in _CORRELATIONS}
+    for arm in exhibit.arms_on(experiment):
+        half_ended = outcome.half_ended(arm.configuration)
+        for name in _CORRELATIONS:
             curve = outcome.correlation_curve(arm.configuration, name)
-            series.append(
-                Series(
-                    arm.label, curve, arm.colour, half_ended=outcome.half_ended(arm.configuration)
-                )
-            )
-        x_label = AXES[experiment.axis]
-        panels.append(Panel(name.capitalize(), x_label, y_label, series, str(experiment.source)))
+            series[name].append(Series(arm.label, curve, arm.colour, half_ended=half_ended))
+    x_label, source = AXES[experiment.axis], str(experiment.source)
+    panels = [
+        Panel(name.capitalize(), x_label, y_label, series[name], source)
+        for name, y_label in _CORRELATIONS.items()
+    ]
     method = (
         "Lines are means and bands span the first to the third quartile, over the runs that have "
         "a correlation, from when half of them do."

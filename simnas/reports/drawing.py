@@ -1,21 +1,21 @@
-"""Draws a chart with Matplotlib, as PNG and PDF."""
+"""Draws a chart with Matplotlib."""
 
 import textwrap
 from math import ceil
-from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogFormatter, MaxNLocator
 
-from simnas.pictures.style import LOOK
 from simnas.reports.palette import STYLES, lines_of
 from simnas.reports.parts import Chart, Curve, Panel, Series
 from simnas.reports.rank_diagram import diagram_size, draw_diagram
-from simnas.support.files import replacing
+
+_DOTS_AN_INCH = 200
 
 # Lengths are in inches.
 _WIDTH_BY_COLUMNS = {1: 7.0, 2: 11.5, 3: 11.0}
@@ -32,59 +32,54 @@ _BAND, _ALL_WIDE_BANDS = 0.14, 0.45  # the opacity of one band, and the most of 
 _STEEP_START = 0.12  # A zoomed panel cuts off what rises in this share of its width.
 
 
-def draw(chart: Chart, stem: Path) -> None:
-    """Write `stem`.png and `stem`.pdf."""
-    with mpl.rc_context(LOOK):
-        figure = _figure(chart)
-        with replacing(stem.with_suffix(".png")) as temporary:
-            figure.savefig(temporary, format="png", dpi=200)
-        figure.set_layout_engine("none")  # Saving has laid it out, which is slow.
-        with replacing(stem.with_suffix(".pdf")) as temporary:
-            figure.savefig(temporary, format="pdf", metadata={"CreationDate": None})
-
-
-def _figure(chart: Chart) -> Figure:
+def figure_of(chart: Chart) -> Figure:
+    """Return the chart, with its title above and its notes below, laid out and ready to save."""
+    width, height = diagram_size(chart.diagram) if chart.diagram else _size_of_panels(chart)
+    letters = int(width * _NOTE_LETTERS_AN_INCH)
+    notes = [line for note in chart.notes for line in textwrap.wrap(note, letters)]
+    footer = _NOTE_MARGIN + _NOTE_LINE_HEIGHT * len(notes)
+    height += footer
+    figure = Figure(figsize=(width, height), dpi=_DOTS_AN_INCH, layout="none")
+    FigureCanvasAgg(figure)  # The canvas keeps the sizes of texts from the layout for the PNG.
+    prefix = f"Figure {chart.name}. " if chart.name.isdigit() else ""
+    figure.suptitle(prefix + chart.title, fontsize=11, wrap=True)
+    corner = (_NOTE_MARGIN / width, 0.07 / height)
+    figure.text(*corner, "\n".join(notes), fontsize=7, color="#404040", va="bottom")
     if chart.diagram:
-        figure = _frame(chart, *diagram_size(chart.diagram))
         draw_diagram(figure.add_subplot(), chart.diagram)
-        return figure
+    else:
+        _draw_panels(figure, chart)
+    # If the figure kept this engine, it would be drawn once more for each file that it is saved to.
+    ConstrainedLayoutEngine(rect=(0, footer / height, 1, 1 - footer / height)).execute(figure)
+    return figure
+
+
+def _rows_and_columns(chart: Chart) -> tuple[int, int]:
     columns = min(len(chart.panels), max(_WIDTH_BY_COLUMNS))
-    rows = ceil(len(chart.panels) / columns)
-    width, row_height = (
-        _WIDTH_BY_COLUMNS[columns],
-        _PANEL_HEIGHT if rows <= 2 else _LOW_PANEL_HEIGHT,
-    )
+    return ceil(len(chart.panels) / columns), columns
+
+
+def _size_of_panels(chart: Chart) -> tuple[float, float]:
+    rows, columns = _rows_and_columns(chart)
+    width = _WIDTH_BY_COLUMNS[columns]
+    row_height = _PANEL_HEIGHT if rows <= 2 else _LOW_PANEL_HEIGHT
     if chart.shared_legend:
         letters = max(len(series.label) for series in chart.panels[0].series)
         width += _LEGEND_WIDTH_BESIDE + _INCHES_A_LETTER * max(letters - _LEGEND_LETTERS, 0)
     elif any(map(_has_legend_below, chart.panels)):
         row_height += _LEGEND_HEIGHT_BELOW
-    figure = _frame(chart, width, rows * row_height)
+    return width, rows * row_height
 
+
+def _draw_panels(figure: Figure, chart: Chart) -> None:
     lines = lines_of(series.colour for panel in chart.panels for series in panel.series)
     for number, panel in enumerate(chart.panels, 1):
-        axes = figure.add_subplot(rows, columns, number)
+        axes = figure.add_subplot(*_rows_and_columns(chart), number)
         _draw_panel(axes, panel, lines)
         if not chart.shared_legend:
             _draw_legend(axes, panel)
         elif number == 1:
             figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
-    return figure
-
-
-def _frame(chart: Chart, width: float, height_of_panels: float) -> Figure:
-    """Return a figure with the chart's title above the room for its panels, and its notes below."""
-    letters = int(width * _NOTE_LETTERS_AN_INCH)
-    notes = [line for note in chart.notes for line in textwrap.wrap(note, letters)]
-    footer = _NOTE_MARGIN + _NOTE_LINE_HEIGHT * len(notes)
-    height = height_of_panels + footer
-    figure = Figure(figsize=(width, height))
-    figure.set_layout_engine("constrained", rect=(0, footer / height, 1, 1 - footer / height))
-    prefix = f"Figure {chart.name}. " if chart.name.isdigit() else ""
-    figure.suptitle(prefix + chart.title, fontsize=11, wrap=True)
-    corner = (_NOTE_MARGIN / width, 0.07 / height)
-    figure.text(*corner, "\n".join(notes), fontsize=7, color="#404040", va="bottom")
-    return figure
 
 
 def _has_legend_below(panel: Panel) -> bool:

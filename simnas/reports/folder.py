@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from tabulate import tabulate
 
 from simnas.experiments.plan import Plan
 from simnas.experiments.store import Store
 from simnas.experiments.studies import tournament
-from simnas.experiments.workers import importing, meanwhile, workers
+from simnas.experiments.workers import meanwhile, workers
 from simnas.reports.csv_files import write_chart_data, write_frame, write_runs, write_tables
-from simnas.reports.drawing import draw
 from simnas.reports.exhibits import charts_of, tables_of
 from simnas.reports.headline import headlines, main_exhibit
 from simnas.reports.labels import provenance
 from simnas.reports.outcomes import Outcome, outcomes_of
 from simnas.reports.page import Report, write_report
 from simnas.reports.parts import Table
+from simnas.reports.picture_files import draw, prepare_to_draw
 from simnas.reports.results import Results
 from simnas.reports.standings import overall_table
 from simnas.support.files import replacing
@@ -37,7 +37,7 @@ def write_outputs(
     """Draw the plan from the runs of `seeds`, or else of all seeds that it has in full."""
     jobs = jobs if len(plan.exhibits) > _FEW_FIGURES else 1
     with workers(jobs, users_code=plan.users_code) as parallel:
-        with importing(parallel, draw):
+        with meanwhile(parallel, [delayed(prepare_to_draw)()] * effective_n_jobs(jobs)):
             report = _report(plan, outcomes_of(store, plan, seeds))
         with FileLock(store.root / "outputs.lock"):
             _write_files(store, plan, report, parallel)

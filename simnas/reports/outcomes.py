@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from math import isnan, nan
+from operator import attrgetter
+from sys import intern
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,19 +19,18 @@ from simnas.support.arrays import Floats
 from simnas.support.errors import InputError
 
 _CURVE_POINTS = 200
-_FINAL_NUMBERS = (
-    "valid",
-    "test",
-    "mean",
-    "rank",
-    "missed",
-    "kendall",
-    "queries",
-    "steps",
-    "stopped",
-    "cpu_seconds",
-    "fallback_share",
+_NUMBERS_OF_A_RUN = (
+    *("queries", "seconds", "steps", "stopped", "cpu_seconds"),
+    *("missed", "kendall", "fallback_share"),
 )
+_NO_INCUMBENT = Incumbent(0, nan, nan, nan)
+
+
+class _Ends(NamedTuple):
+    """How each run of a configuration ended."""
+
+    numbers: dict[str, Floats]
+    cells: list[str]
 
 
 class Outcome:
@@ -37,7 +39,7 @@ class Outcome:
     def __init__(
         self, store: Store, plan: Plan, experiment: Experiment, seeds: Sequence[int]
     ) -> None:
-        self.store, self.experiment, self.seeds = store, experiment, seeds
+        self.store, self.experiment, self.seeds = store, experiment, sorted(seeds)
         self.configurations = plan.configurations(experiment)
         self.setups = {
             setup.configuration: setup
@@ -52,8 +54,16 @@ class Outcome:
         self.measure = "test" if experiment.source.has_test else "valid"
         """The score of a run's best cell that figures show."""
         self.measure_name = "test accuracy" if self.measure == "test" else "validation accuracy"
-        self.finals = cache(self._finals)
+        self._ends = cache(self._read_ends)
         self.runs = lru_cache(maxsize=1)(self._runs)
+
+    def finals(self, configuration: Configuration) -> dict[str, Floats]:
+        """Return each run's last numbers by name. "accuracy" is the measure that figures show."""
+        return self._ends(configuration).numbers
+
+    def final_cells(self, configuration: Configuration) -> list[str]:
+        """Return the text of each run's best cell."""
+        return self._ends(configuration).cells
 
     def accuracy(self, configuration: Configuration) -> Estimate:
         """Estimate the accuracy at the end of the budget, in percent."""
@@ -161,7 +171,7 @@ class Outcome:
     def half_ended(self, configuration: Configuration, axis: str | None = None) -> float | None:
         """Return where on the curves' axis half of the runs have ended, unless at the budget."""
         axis = axis or self.experiment.axis
-        median = float(np.median([getattr(run, axis) for run in self.runs(configuration)]))
+        median = float(np.median(self.finals(configuration)[axis]))
         limit = getattr(self.experiment.budget, axis)
         return median if limit is None or median < limit else None
 
@@ -176,18 +186,18 @@ class Outcome:
             )
         return runs
 
-    def _finals(self, configuration: Configuration) -> dict[str, Floats]:
-        """Return each run's last numbers by name. "accuracy" is the measure that figures show."""
+    def _read_ends(self, configuration: Configuration) -> _Ends:
         runs = self.runs(configuration)
-        columns = {
-            name: np.array([getattr(run, name) for run in runs], float) for name in _FINAL_NUMBERS
-        }
+        columns = _columns(runs, _NUMBERS_OF_A_RUN)
+        lasts = [run.incumbents[-1] if run.incumbents else _NO_INCUMBENT for run in runs]
+        columns |= _columns(lasts, ("valid", "test", "mean", "rank"))
         if self.experiment.cells:
             columns["rank"] = np.nan_to_num(columns["rank"], nan=self.experiment.cells)
         if self.has_front:
             columns["missed"] = np.nan_to_num(columns["missed"], nan=1)
-        first_kendalls = np.array([_first_kendall(run) for run in runs])
-        return columns | {"accuracy": columns[self.measure], "first_kendall": first_kendalls}
+        columns["accuracy"] = columns[self.measure]
+        columns["first_kendall"] = np.array([_first_kendall(run) for run in runs])
+        return _Ends(columns, [intern(run.architecture) for run in runs])
 
     def _sample(
         self, runs: list[Run], histories: Sequence[Sequence[Incumbent | Checkpoint]], name: str
@@ -240,6 +250,10 @@ def _stored_seeds(store: Store, plan: Plan, experiment: Experiment) -> list[int]
     return sorted(common)
 
 
+def _columns(records: Sequence[object], names: Sequence[str]) -> dict[str, Floats]:
+    return {name: np.fromiter(map(attrgetter(name), records), float) for name in names}
+
+
 def _missed_shares(runs: Sequence[Run], axis: str, x: Floats) -> Floats:
     """A run that has no result yet misses everything."""
     return np.nan_to_num(_latest([run.front_changes for run in runs], "missed", axis, x), nan=1)
@@ -252,12 +266,12 @@ def _latest(
     x: Floats,
 ) -> Floats:
     """Return a row for each history, with its latest `name` at each x, and NaN before its first."""
-    values = np.empty((len(histories), len(x)))
-    for row, history in zip(values, histories, strict=True):
-        moments = [getattr(event, axis) for event in history]
-        known = np.array([nan, *(getattr(event, name) for event in history)])
-        row[:] = known[np.searchsorted(moments, x, side="right")]
-    return values
+    events = _columns([event for history in histories for event in history], (axis, name))
+    rows = np.repeat(np.arange(len(histories)), list(map(len, histories)))
+    # Each event is noted at the first x that it has reached, and is carried forward from there.
+    latest = np.full((len(histories), len(x) + 1), -1)
+    np.maximum.at(latest, (rows, x.searchsorted(events[axis])), np.arange(len(rows)))
+    return np.append(events[name], nan)[np.maximum.accumulate(latest[:, :-1], axis=1)]
 
 
 def _mean_curve(x: Floats, values: Floats) -> Curve:

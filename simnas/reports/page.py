@@ -9,6 +9,7 @@ from math import isnan
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment
 
 from simnas.reports.labels import benchmark_heading, encoders_used, provenance
@@ -31,6 +32,14 @@ class Report:
     charts: list[Chart]
     tables: dict[Outcome, list[Table]]
     command: str
+
+
+@dataclass
+class _FoundCell:
+    text: str
+    value: float
+    rank: int | None
+    runs: int = 1
 
 
 def write_report(out: Path, report: Report) -> None:
@@ -71,21 +80,22 @@ def _section(outcome: Outcome, tables: list[Table]) -> dict[str, Any]:
     }
 
 
-def _best_cells(outcome: Outcome) -> list[dict[str, Any]]:
+def _best_cells(outcome: Outcome) -> list[_FoundCell]:
     """List the best cells that runs ended with, by their mean, and how many runs found each."""
     if outcome.has_front:  # The best in one objective alone would mislead.
         return []
-    source = outcome.experiment.source
-    cells: dict[str, dict[str, Any]] = {}
-    for configuration in outcome.configurations:
-        for run in outcome.runs(configuration):
-            if run.incumbents:
-                # Runs of release 0.1.0 hold only the value that they saw.
-                value = run.valid if isnan(run.mean) else run.mean
-                rank = None if isnan(run.rank) else int(run.rank)
-                found = {"text": run.architecture, "value": value, "rank": rank, "runs": 0}
-                cells.setdefault(run.architecture, found)["runs"] += 1
-    return nlargest(_BEST_CELLS, cells.values(), key=lambda cell: source.sign * cell["value"])
+    cells: dict[str, _FoundCell] = {}
+    for item in outcome.configurations:
+        finals, texts = outcome.finals(item), outcome.final_cells(item)
+        # Runs of release 0.1.0 hold only the value that they saw.
+        values = np.where(np.isnan(finals["mean"]), finals["valid"], finals["mean"])
+        for text, value, rank in zip(texts, values.tolist(), finals["rank"].tolist(), strict=True):
+            if text in cells:
+                cells[text].runs += 1
+            elif not isnan(value):
+                cells[text] = _FoundCell(text, value, None if isnan(rank) else int(rank))
+    sign = outcome.experiment.source.sign
+    return nlargest(_BEST_CELLS, cells.values(), key=lambda cell: sign * cell.value)
 
 
 def _settings(outcome: Outcome) -> dict[str, str]:

@@ -6,8 +6,7 @@ from math import isnan, nan
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
-from scipy.stats import false_discovery_control, friedmanchisquare, studentized_range, ttest_ind
+import scipy  # It loads `scipy.stats`, which is slow, only on first use.
 
 from simnas.support.arrays import Floats
 
@@ -39,14 +38,15 @@ def margins(values: Floats) -> Floats:
     """Return half the width of the 95% confidence interval of each column's mean."""
     if len(values) < 2:
         return np.full(values.shape[1:], nan)
-    return stdtrit(len(values) - 1, 0.975) * values.std(axis=0, ddof=1) / len(values) ** 0.5
+    quantile = scipy.special.stdtrit(len(values) - 1, 0.975)
+    return quantile * values.std(axis=0, ddof=1) / len(values) ** 0.5
 
 
 def differences(pairs: Sequence[tuple[Floats, Floats]]) -> list[Difference]:
     """Test the first of each pair against the second, correcting for the number of pairs."""
     results = [_difference(_known(first), _known(second)) for first, second in pairs]
     tested = [at for at, result in enumerate(results) if not isnan(result.p)]
-    corrected = false_discovery_control([results[at].p for at in tested], method="by")
+    corrected = scipy.stats.false_discovery_control([results[at].p for at in tested], method="by")
     for at, p in zip(tested, corrected, strict=True):
         results[at] = results[at]._replace(p=float(p))
     return results
@@ -55,14 +55,14 @@ def differences(pairs: Sequence[tuple[Floats, Floats]]) -> list[Difference]:
 def critical_difference(methods: int, benchmarks: int) -> float:
     """Return the least difference of two average places that Nemenyi's test finds significant."""
     spread = (methods * (methods + 1) / (12 * benchmarks)) ** 0.5
-    return float(studentized_range.ppf(1 - LEVEL, methods, np.inf)) * spread
+    return float(scipy.stats.studentized_range.ppf(1 - LEVEL, methods, np.inf)) * spread
 
 
 def friedman_p(places: Floats) -> float:
     """Test that all methods, one in each row, are alike. It is NaN for fewer than three."""
     if len(places) < 3 or (places == places[0]).all():
         return nan
-    return float(friedmanchisquare(*places).pvalue)
+    return float(scipy.stats.friedmanchisquare(*places).pvalue)
 
 
 def _known(values: Floats) -> Floats:
@@ -77,6 +77,6 @@ def _difference(first: Floats, second: Floats) -> Difference:
         return Difference(Estimate(size, nan), nan, nan)
     # SciPy warns when one side is constant, as it is when every run has found the optimum.
     with warnings.catch_warnings(action="ignore"):
-        test = ttest_ind(first, second, equal_var=False)
+        test = scipy.stats.ttest_ind(first, second, equal_var=False)
     margin = test.confidence_interval().high - size
     return Difference(Estimate(size, margin), size / variance**0.5, test.pvalue)
