@@ -202,6 +202,7 @@ def test_workers_that_die_as_they_load_fail_no_trial():
     [
         ({"jobs": 0}, "jobs must be"),
         ({"jobs": 1.5}, "jobs must be"),
+        ({"jobs": 10**12}, "up to 512"),
         ({"timeout": 0}, "timeout must be"),
         ({"timeout": float("nan")}, "timeout must be"),
         ({"devices": []}, "devices must list"),
@@ -234,3 +235,24 @@ def test_deaths_on_loading_fail_one_trial_once_the_objective_is_known_to_load(tm
     search = Search(SPACE, "rs")
     search.run(FatalLater(), queries=2, timeout=60)
     assert [trial.error[-6:] for trial in search.trials] == ["code 1", "code 9"]
+
+
+def test_loading_a_cell_and_waiting_for_the_search_are_no_training_time():
+    class SlowToLoad:
+        def __str__(self):
+            return "slow"
+
+        def __reduce__(self):
+            return time.sleep, (1.5,)
+
+    class BusySearch(Search):
+        def report(self, *details):
+            time.sleep(1.5)
+            return super().report(*details)
+
+    def objective(cell):
+        yield 1.0
+
+    search = BusySearch({"x": [SlowToLoad()]}, "rs")
+    search.run(objective, queries=1, timeout=1.4)
+    assert [(trial.error, trial.seconds < 1.4) for trial in search.trials] == [(None, True)]

@@ -56,7 +56,7 @@ class Script:
             raise ScriptFailed(f"the script could not be started: {error}") from None
         try:
             with process:
-                metrics = yield from self._follow(process.objects(self.timeout), cell)
+                metrics = yield from self._follow(process.objects(self.timeout), cell, start)
             _check_exit(process.exit_code or 0)
             self._check_result(metrics)
         except TimeoutExpired:
@@ -64,12 +64,11 @@ class Script:
         except (ScriptFailed, OSError) as error:
             reason = str(error)
         else:
-            timed = {SECONDS: perf_counter() - start} if SECONDS in self.needed else {}
-            return timed | metrics
+            return _timed(metrics, start)
         raise ScriptFailed(f"{reason}. {_end_of(log, process.log_start)}")
 
     def _follow(
-        self, objects: Iterable[Printed], cell: Mapping[str, Any]
+        self, objects: Iterable[Printed], cell: Mapping[str, Any], start: float
     ) -> Generator[Printed, None, Printed]:
         """Yield each point of the curve, and return the last value of every metric."""
         metrics: Printed = {}
@@ -89,7 +88,7 @@ class Script:
             except InputError as error:
                 raise ScriptFailed(f"a printed result is wrong: {error}") from None
             if point:
-                yield metrics | point
+                yield _timed(metrics, start) | point
         return metrics
 
     @property
@@ -107,6 +106,11 @@ class Script:
             f"{OMISSION} {what}.{others} It must print JSON like "
             f"{as_json(dict.fromkeys(wanted, 0.31))} on a line of its own, to its standard output"
         )
+
+
+def _timed(metrics: Printed, start: float) -> Printed:
+    """Add the time so far. The search would leave out its own pauses, but a script runs on."""
+    return {SECONDS: perf_counter() - start} | metrics
 
 
 def _number(name: str, printed: Printed) -> float:

@@ -1,8 +1,8 @@
 """What a worker process does, and the messages that it sends to the search.
 
 It sends `Born` and gets the objective, then sends `Ready`. For each trial that it gets, it sends
-any number of `Step`s, each of which is answered, and then an `Outcome`. None tells it to leave.
-An `InputError` may take the place of any message, and ends the run.
+`Begun`, any number of `Paused`s, each of which is answered, and then an `Outcome`. None tells it to
+leave. An `InputError` may take the place of any message, and ends the run.
 """
 
 import multiprocessing
@@ -10,7 +10,8 @@ import os
 import sys
 from io import TextIOWrapper
 from multiprocessing.connection import Connection
-from typing import Any
+from time import monotonic
+from typing import Any, NamedTuple
 
 from simnas.search.objective import Outcome
 from simnas.search.trials import Trial
@@ -26,6 +27,18 @@ class Born:
 
 class Ready:
     """The worker has loaded the objective and its modules."""
+
+
+class Begun:
+    """The worker has loaded a trial, which may have needed further modules, and now trains it."""
+
+
+class Paused(NamedTuple):
+    """The worker has reached a step, and waits to hear whether to stop."""
+
+    step: Step
+    seconds_at_work: float
+    """How long it has trained. Its waits for a busy search do not count towards a timeout."""
 
 
 def serve(connection: Connection) -> None:
@@ -56,8 +69,14 @@ def _settle_in() -> None:
 
 
 def _outcome_of(task: Task, trial: Trial, connection: Connection) -> Outcome:
+    connection.send(Begun())
+    resumed, seconds_at_work = monotonic(), 0.0
+
     def report(step: int, result: Any, seconds: float | None) -> bool:
-        connection.send(Step(step, result, seconds))
-        return connection.recv()
+        nonlocal resumed, seconds_at_work
+        seconds_at_work += monotonic() - resumed
+        connection.send(Paused(Step(step, result, seconds), seconds_at_work))
+        should_stop, resumed = connection.recv(), monotonic()
+        return should_stop
 
     return task.train_apart(trial, report)

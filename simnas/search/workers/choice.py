@@ -8,6 +8,8 @@ from simnas.search.workers.base import Report, Workers
 from simnas.search.workers.task import Task
 from simnas.support.errors import InputError, excerpt
 
+_MOST_PROCESSES = 512
+
 
 def choose_workers(
     task: Task,
@@ -37,6 +39,8 @@ def choose_workers(
         return ExecutorWorkers(task, report, executor, jobs or _size_of(executor), timeout)
     names = [] if devices is None else _device_names(devices)
     jobs = jobs or len(names) or 1
+    if jobs > _MOST_PROCESSES:
+        raise InputError(f"jobs may be up to {_MOST_PROCESSES}, not {jobs:,}; for more, use Dask")
     if jobs < len(names):
         raise InputError(
             f"jobs={jobs} would leave some of the {len(names)} devices idle; leave jobs out, or "

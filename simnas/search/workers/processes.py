@@ -10,16 +10,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from math import inf
 from multiprocessing.connection import wait
-from time import monotonic, time
+from time import monotonic
 from typing import Any
 
 from joblib import cpu_count
 from joblib.externals.loky.backend import get_context
 
+from simnas.search.events import now
 from simnas.search.objective import Outcome
 from simnas.search.trials import Trial
-from simnas.search.workers.base import Ending, Report, Step
-from simnas.search.workers.child import Born, Ready, serve
+from simnas.search.workers.base import Ending, Report
+from simnas.search.workers.child import Begun, Born, Paused, Ready, serve
 from simnas.search.workers.parcels import Parcel
 from simnas.search.workers.trees import Keeper, ProcessTree
 from simnas.support.errors import InputError
@@ -62,8 +63,10 @@ class _Worker:
         keeper.watch(self.process.pid)
         self.is_ready = False
         self.trial: Trial | None = None
+        self.has_begun = False
+        """Whether it has loaded its trial."""
         self.since = monotonic()
-        """When it was started, or, once it is ready, when its trial was."""
+        """From when its loading, or else its training, is timed."""
         self.false_starts = 0
         """How many workers before it have died before they could begin its trial."""
 
@@ -73,9 +76,9 @@ class _Worker:
 
     def begin(self) -> None:
         assert self.trial is not None
-        self.trial.started = round(time(), 3)
+        self.trial.started = now()
         self.send(Parcel.of(f"the cell {self.trial.cell}", self.trial))
-        self.since = monotonic()
+        self.has_begun, self.since = False, monotonic()
 
     def kill(self) -> None:
         self.tree.kill()
@@ -123,16 +126,14 @@ class ProcessWorkers:
                 worker.trial = None
                 yield Ending(trial, outcome)
         if monotonic() - self._last_look > _SECONDS_BETWEEN_LOOKS:
-            for worker in self._workers.values():
-                worker.tree.look()
-            self._last_look = monotonic()
+            self._look()
 
     def close(self) -> None:
         try:
             for place in self._busy():
                 self._workers.pop(place).kill()
+            self._look()
             for worker in self._workers.values():
-                worker.tree.look()
                 worker.send(None)
             deadline = monotonic() + _SECONDS_TO_LEAVE
             for worker in self._workers.values():
@@ -142,6 +143,10 @@ class ProcessWorkers:
                 self._workers.popitem()[1].kill()
             if self._keeper:
                 self._keeper.close()
+
+    def _look(self) -> None:
+        ProcessTree.look_at_all(worker.tree for worker in self._workers.values())
+        self._last_look = monotonic()
 
     def _busy(self) -> dict[int, _Worker]:
         return {place: worker for place, worker in self._workers.items() if worker.trial}
@@ -173,12 +178,12 @@ class ProcessWorkers:
         elif not is_alive:
             return self._after_death(place)
         seconds = monotonic() - worker.since
-        if seconds > self._timeout + (0 if worker.is_ready else _SECONDS_TO_LOAD):
+        if seconds > self._timeout + (0 if worker.has_begun else _SECONDS_TO_LOAD):
             self._workers.pop(place).kill()
             return Outcome.of_error(f"it ran past the timeout of {self._timeout:g} s", seconds)
         return None
 
-    def _answer(self, worker: _Worker, message: Born | Ready | Step | InputError) -> None:
+    def _answer(self, worker: _Worker, message: Born | Ready | Begun | Paused | InputError) -> None:
         assert worker.trial is not None
         match message:
             case Born():
@@ -186,8 +191,11 @@ class ProcessWorkers:
             case Ready():
                 worker.is_ready = self._has_loaded = True
                 worker.begin()
-            case Step():
-                worker.send(self._report(worker.trial, *message))
+            case Begun():
+                worker.has_begun, worker.since = True, monotonic()
+            case Paused():
+                worker.send(self._report(worker.trial, *message.step))
+                worker.since = monotonic() - message.seconds_at_work
             case InputError():
                 raise message
 

@@ -9,6 +9,8 @@ import os
 import signal
 import subprocess
 import sys
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
 import psutil
@@ -36,6 +38,19 @@ class ProcessTree:
                 if member not in found and member.is_running():
                     found.update([member, *member.children(recursive=True)])
         self._members = found
+
+    @staticmethod
+    def look_at_all(trees: Iterable["ProcessTree"]) -> None:
+        """Do as `look` does for this process's workers, in one pass over all processes."""
+        children_of = defaultdict(list)
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                children_of[process.ppid()].append(process)
+        for tree in trees:
+            members = [member for member in tree._members if member.is_running()]
+            for member in members:  # The list grows, so the children's children are reached too.
+                members += children_of.pop(member.pid, [])
+            tree._members = set(members)
 
     def kill(self) -> None:
         """Kill them all. The worker comes last, so it may call this itself."""
