@@ -1,6 +1,7 @@
 """Searching with a user's own training function.
 
-- `ask_tell`: `Search`, as users call it. Its `core` joins the pieces below to an algorithm.
+- `ask_tell`: `Search`, as users call it. It rests on `trial_steps`, which makes each trial's
+  events, and on `core`, which joins the pieces below to an algorithm.
 - `one_run`: what one call of `Search.run` does. `parallel_run` does it with `workers`.
 - `progress`: a run's bar.
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.

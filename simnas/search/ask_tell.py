@@ -1,46 +1,33 @@
 """Ask and tell: any algorithm, on any space, with your own training function."""
 
-import logging
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
 
-from simnas.algorithms.base import Exhausted, Waiting
 from simnas.algorithms.catalogue import (
     DEFAULT_ALGORITHM,
     MethodSpec,
-    names_of_those_that,
 )
 from simnas.algorithms.stoppers import Stopper, make_stopper
-from simnas.search.core import SearchCore
 from simnas.search.deaths import KILLED
 from simnas.search.driver import Budget
 from simnas.search.events import (
     Add,
-    Ask,
-    Report,
     Retry,
-    Tell,
-    now,
 )
-from simnas.search.hints import make_hints
 from simnas.search.history import History
 from simnas.search.metrics import (
-    SECONDS,
-    Reading,
     checked_criteria,
-    checked_step,
-    objective_among,
 )
 from simnas.search.objective import Objective, Outcome
 from simnas.search.one_run import OneRun, log_failure
 from simnas.search.parallel_run import ParallelRun
 from simnas.search.stopping import Stopping
-from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
+from simnas.search.trial_steps import TrialSteps
+from simnas.search.trials import NO_REASON, Trial
 from simnas.search.workers.choice import choose_workers
 from simnas.search.workers.task import Task
 from simnas.spaces import get_space
@@ -51,10 +38,8 @@ from simnas.support.errors import InputError
 Value = float | Sequence[float] | Mapping[str, Any]
 """The objective's value, the values of several in order, or a mapping of metrics that has them."""
 
-_log = logging.getLogger("simnas")
 
-
-class Search(SearchCore):
+class Search(TrialSteps):
     """Chooses which cell to train next. No cell is asked for twice, unless it is retried.
 
     Either give `run` your training function, or call `ask` and `tell` from a loop of your own.
@@ -146,28 +131,7 @@ class Search(SearchCore):
         """
         with self._turn():
             self._fail_killers()
-            if self._sharing and (orphan := self._sharing.take_over()):
-                return orphan
-            if self._abandoned:
-                if self._journal:
-                    self._journal.check_held()
-                    self._journal.deaths.risk(min(self._abandoned))
-                number = min(self._abandoned)
-                self._restarted.add(number)
-                trial = self._abandoned.pop(number)
-                trial.started, trial.worker = now(), None
-                return trial
-            try:
-                cell = self.algorithm.propose()
-                number, sharing = self._history.next_number, self._sharing
-                return self._record(
-                    sharing.ask_event(number, cell) if sharing else Ask(number, cell, now())
-                )
-            except (Waiting, Exhausted):
-                raise
-            except BaseException:
-                self._algorithm = None  # It stopped halfway, so it starts anew from the results.
-                raise
+            return self._offer_again() or self._ask_anew()
 
     def tell(self, trial: Trial, value: Value, seconds: float | None = None) -> None:
         """Give a pending trial its result.
@@ -179,7 +143,7 @@ class Search(SearchCore):
             seconds: How long the training took, if you know.
         """
         with self._turn():
-            cell = self._history.asked[self._number_of(trial)].cell
+            cell = self._history.asked[self._history.number_of(trial)].cell
             self._finish(trial, self._judge.outcome(cell, value, seconds))
 
     def report(self, trial: Trial, step: int, value: Value, seconds: float | None = None) -> bool:
@@ -194,33 +158,6 @@ class Search(SearchCore):
             seconds: How long the training has taken so far, if you know.
         """
         return self._report(trial, step, value, seconds, may_stop=True)
-
-    def _report(
-        self, trial: Trial, step: int, value: Value, seconds: float | None, may_stop: bool
-    ) -> bool:
-        step = checked_step(step)
-        with self._turn():
-            number = self._number_of(trial)
-            own = self._history.asked[number]
-            reading = self._judge.reading(own.cell, value, seconds)
-            if number not in self._history.pending:
-                if own.state == "stopped":
-                    return True
-                raise InputError(f"trial {number} has ended; report only on a pending trial")
-            if own.curve and step < own.curve[-1][0] and number not in self._restarted:
-                _log.warning(
-                    "Trial %s reported step %s after step %s, so its curve starts again from there",
-                    *(number, step, own.curve[-1][0]),
-                )
-            self._restarted.discard(number)
-            is_timed = SECONDS in self._history.criteria.names
-            so_far = reading.seconds if is_timed else None
-            event = Report(number, step, reading.value, reading.metrics, so_far)
-            should_stop = self._stopping.hear(event, self._record(event), self._history)
-            trial.curve = own.curve
-            if should_stop and may_stop:
-                self._stop(trial, reading)
-            return should_stop and may_stop
 
     def fail(self, trial: Trial, error: object = NO_REASON, seconds: float | None = None) -> None:
         """Mark a pending trial as failed. It counts towards a budget, and is not asked for again.
@@ -265,7 +202,7 @@ class Search(SearchCore):
         with self._turn():
             if trials is None:
                 trials = [trial for trial in self.trials if trial.state == "failed"]
-            events = [Retry(number) for number in sorted(set(map(self._number_of, trials)))]
+            events = [Retry(number) for number in sorted(set(map(self._history.number_of, trials)))]
             for event in events:
                 if not self._history.allows(event):
                     raise InputError(f"trial {event.trial} has not failed; retry only failed ones")
@@ -319,70 +256,14 @@ class Search(SearchCore):
         run.spend(progress)
         return self.best
 
-    def _take_hints(self, given: Any) -> None:
-        hints = make_hints(given, self.space, self._history.criteria)
-        if self._new_algorithm().takes_hints:
-            self._hints = hints
-        else:
-            able = names_of_those_that("takes_hints")
-            _log.warning(
-                "%s ignores the hints. Use %s to have them count", self._method.label, able
-            )
-
     def _fail_killers(self) -> None:
         """Fail the trials whose process has died time and again, instead of offering them."""
         with self._turn():
-            for killer in self._sharing.fail_killers() if self._sharing else ():
-                log_failure(killer)
-            for number in self._journal.deaths.fatal if self._journal else ():
-                if trial := self._abandoned.get(number):
-                    self.fail(trial, KILLED)
-                    log_failure(trial)
-
-    def _stop(self, trial: Trial, reading: Reading) -> None:
-        """End a trial at its last report. If it has diverged by then, it has failed."""
-        estimate = self._stopping.estimate(trial, self._history)
-        if reading.value is None or not isfinite(estimate):
-            self._finish(trial, Outcome.of_error(NOT_FINITE, reading.seconds))
-            return
-        known, told = self._history.criteria.known, self._stopping.reported(trial) | reading.metrics
-        others = {name: metric for name, metric in told.items() if name not in known}
-        if others:  # An early value must not pass for a final one.
-            del others[objective_among(others, self.objective_name)]
-        self._finish(trial, Outcome(None, reading.seconds, None, metrics=others), estimate)
-
-    def _finish(self, trial: Trial, outcome: Outcome, estimate: float | None = None) -> None:
-        with self._turn():
-            number = self._number_of(trial)
-            own = self._history.asked[number]
-            if own.state == "stopped":
-                raise InputError(
-                    f"trial {number} was stopped; do not tell it once `report` is True"
-                )
-            if number not in self._history.pending:
-                raise InputError(f"trial {number} has been told already; tell each trial once")
-            event = Tell(
-                *(number, outcome.value, outcome.seconds, outcome.error, outcome.traceback),
-                in_run=outcome.error is not None and number in self._in_run,
-                metrics=(outcome.metrics or {}) | self._history.criteria.computed(own.cell),
-                estimate=estimate,
-                started=None if trial.started is None else float(trial.started),
-                ended=now(),
-                worker=None if trial.worker is None else str(trial.worker),
-            )
-            self._record_result(event)
-            self._abandoned.pop(number, None)
-            self._restarted.discard(number)
-            vars(trial).update(vars(own))  # The caller's copy gets the result too.
-            if self._journal:
-                self._journal.deaths.forget(number)
-
-    def _number_of(self, trial: Trial) -> int:
-        """Return the number of a user's trial, and refuse one that this search did not ask for."""
-        history = self._history
-        # It is found by its number, since it may come back from another process as a copy.
-        is_ours = isinstance(trial, Trial) and trial.search_id == history.search_id
-        number = trial.number if is_ours else None
-        if number not in history.asked or history.asked[number].cell != trial.cell:
-            raise InputError("that is not a trial of this search; pass what its `ask` returned")
-        return number
+            if self._sharing:
+                numbers = self._sharing.killers()
+            else:
+                numbers = self._journal.deaths.fatal if self._journal else []
+                numbers = [number for number in numbers if number in self._abandoned]
+            for number in numbers:
+                self.fail(trial := self._history.pending[number], KILLED)
+                log_failure(trial)

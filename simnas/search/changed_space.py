@@ -27,7 +27,7 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     is_same = header.space == space.identity
     if not (is_same or _is_same_kind(header.space, space)):
         raise _another_space(header, path)
-    texts = dict.fromkeys(event.cell for event in events if isinstance(event, Ask | Add))
+    texts = dict.fromkeys(event.cell for event in events if isinstance(event, (Ask, Add)))
     cells, reasons = _parse_all(texts, space)
     if not (is_same or cells or _overlaps(header.space, space)):
         raise _another_space(header, path)
@@ -98,12 +98,13 @@ def _with_cells(events: list[Event], cells: dict[str, Cell]) -> list[Event]:
     aside = {event.trial for event in events if isinstance(event, Ask) and event.cell not in cells}
     converted: list[Event] = []
     for event in events:
-        if isinstance(event, Ask | Claim | Report | Tell | Retry) and event.trial in aside:
-            converted.append(SetAside(event.trial))
-        elif not isinstance(event, Ask | Add):
-            converted.append(event)
-        elif event.cell in cells:
-            converted.append(replace(event, cell=cells[event.cell]))
-        else:
-            converted.append(SetAside(None))
+        match event:
+            case Report() | Ask() | Claim() | Tell() | Retry() if event.trial in aside:
+                converted.append(SetAside(event.trial))
+            case Ask() | Add() if event.cell in cells:
+                converted.append(replace(event, cell=cells[event.cell]))
+            case Add():
+                converted.append(SetAside(None))
+            case _:
+                converted.append(event)
     return converted

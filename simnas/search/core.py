@@ -1,5 +1,6 @@
-"""The inner half of `Search`: it keeps the history, the journal and the algorithm in step."""
+"""The inner layer of `Search`: it keeps the history, the journal and the algorithm in step."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from os import PathLike
@@ -17,6 +18,7 @@ from simnas.algorithms.catalogue import (
     lasting_name,
     make_algorithm,
     method,
+    names_of_those_that,
 )
 from simnas.algorithms.goal import Hint
 from simnas.algorithms.settings import Settings
@@ -31,6 +33,7 @@ from simnas.search.events import (
     TrialEvent,
     stored_settings,
 )
+from simnas.search.hints import make_hints
 from simnas.search.history import History
 from simnas.search.journal import Journal
 from simnas.search.judging import Judge
@@ -48,6 +51,8 @@ from simnas.support.users_code import with_full_path
 if TYPE_CHECKING:
     from simnas.search.ask_tell import Search
     from simnas.search.snapshot import Snapshot
+
+_log = logging.getLogger("simnas")
 
 
 class SearchCore(Viewable):
@@ -139,6 +144,16 @@ class SearchCore(Viewable):
         self._method = method(self._spec)
         self.settings = self._method.settings.updated(state["settings"])
         self._replay(self._events, Stopping(None, None))  # The stopper came whole in the pickle.
+
+    def _take_hints(self, given: Any) -> None:
+        hints = make_hints(given, self.space, self._history.criteria)
+        if self._new_algorithm().takes_hints:
+            self._hints = hints
+        else:
+            able = names_of_those_that("takes_hints")
+            _log.warning(
+                "%s ignores the hints. Use %s to have them count", self._method.label, able
+            )
 
     def _open(self, journal: str | PathLike[str] | None, shared: bool) -> None:
         if shared and journal is None:

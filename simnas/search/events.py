@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from simnas.search.metrics import Metrics
+from simnas.search.metrics import UNNAMED, Metrics
 from simnas.support.users_code import plain_text
 
 # A search's events hold the cell itself, and a journal's hold its text.
@@ -31,6 +31,11 @@ class Header(Event, tag="simnas journal"):
     """The first objective's direction."""
     objectives: dict[str, str] = {}
     """Each objective's direction by its name, if the user named them. Several need version 4."""
+
+    @property
+    def directions(self) -> dict[str, str]:
+        """Each objective's direction by its name, also if the only one has no name."""
+        return self.objectives or {UNNAMED: self.direction}
 
 
 class Limits(Event, tag="limits"):

@@ -60,7 +60,7 @@ class History:
     @classmethod
     def of_journal(cls, header: Header, events: Sequence[Event], path: Path) -> Self:
         """Add up a journal's events, and refuse those that cannot have happened in this order."""
-        objectives = header.objectives or {UNNAMED: header.direction}
+        objectives = header.directions
         if not SIGNS.keys() >= set(objectives.values()):
             raise InputError(f"the first line of {path} has an unknown direction; mend it")
         limits = [event.limits for event in events if isinstance(event, Limits)]
@@ -80,17 +80,23 @@ class History:
 
     def allows(self, event: TrialEvent) -> bool:
         """Say whether the event can come next: a trial is asked for once, and told once a try."""
-        if isinstance(event, Ask):
-            return event.trial not in self.asked
-        if isinstance(event, Claim | Report | Tell):
-            return event.trial in self.pending
-        if isinstance(event, Retry):
-            return event.trial in self.asked and self.asked[event.trial].state == "failed"
+        match event:
+            case Report() | Claim() | Tell():
+                return event.trial in self.pending
+            case Ask():
+                return event.trial not in self.asked
+            case Retry():
+                return event.trial in self.asked and self.asked[event.trial].state == "failed"
         return True
 
     def apply(self, event: TrialEvent) -> Trial:
         """Take in an event that `allows` accepts, and return the trial that it made or ended."""
         match event:
+            case Report():  # It comes first, since most events of a search with curves are reports.
+                trial = self.pending[event.trial]
+                while trial.curve and trial.curve[-1][0] >= event.step:
+                    trial.curve.pop()
+                trial.curve.append((event.step, nan if event.value is None else event.value))
             case Ask():
                 trial = Trial(event.trial, event.cell, search_id=self.search_id)
                 trial.started, trial.worker = event.started, event.worker
@@ -103,11 +109,6 @@ class History:
             case Claim():
                 trial = self.pending[event.trial]
                 self.claims[event.trial] = event
-            case Report():
-                trial = self.pending[event.trial]
-                while trial.curve and trial.curve[-1][0] >= event.step:
-                    trial.curve.pop()
-                trial.curve.append((event.step, nan if event.value is None else event.value))
             case Tell():
                 trial = self.pending.pop(event.trial)
                 del self.claims[event.trial]
@@ -149,6 +150,15 @@ class History:
         if event.value is not None and self.objective_name != UNNAMED:
             metrics.setdefault(self.objective_name, event.value)
         return {**metrics, **self.criteria.computed(trial.cell)}
+
+    def number_of(self, trial: Trial) -> int:
+        """Return the number of a user's trial, and refuse one that this search did not ask for."""
+        # It is found by its number, since it may come back from another process as a copy.
+        is_ours = isinstance(trial, Trial) and trial.search_id == self.search_id
+        number = trial.number if is_ours else None
+        if number not in self.asked or self.asked[number].cell != trial.cell:
+            raise InputError("that is not a trial of this search; pass what its `ask` returned")
+        return number
 
     def reserve(self, number: int | None) -> None:
         """Keep later asks from getting a number that the journal has used."""

@@ -30,8 +30,13 @@ class JournalView(Viewable):
 
 
 def read_journal(path: str | PathLike[str]) -> JournalView:
-    """Read a search's journal. This takes no lock and writes nothing, so the search may run on."""
+    """Read a search's journal, or the journal.jsonl in a folder.
+
+    This takes no lock and writes nothing, so the search may run on.
+    """
     path = Path(path).expanduser()
+    if path.is_dir():
+        path /= "journal.jsonl"
     try:
         content = path.read_bytes()
     except OSError as error:

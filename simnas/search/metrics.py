@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from simnas.algorithms.criteria import Criteria
-from simnas.support.aims import SIGNS as SIGNS
 from simnas.support.errors import InputError, excerpt
 
 UNNAMED = "value"

@@ -47,8 +47,8 @@ class Outcome(NamedTuple):
     error: str | None
     traceback: str | None = None
     metrics: Metrics | None = None
-    stopped: bool = False
-    """Whether a report ended it. The search has then recorded its end, and needs no tell."""
+    estimate: float | None = None
+    """The value with which the stopper expects a stopped training to have ended."""
 
     @property
     def told(self) -> Any:
@@ -154,8 +154,11 @@ class _Training:
             if last is None:
                 raise InputError("the objective yielded None; yield its value after each step")
             outcome = self.outcome(last, is_final=False)
+            paused = perf_counter()
             if report and report(step, outcome.told, outcome.seconds):
-                return Outcome(None, outcome.seconds, None, stopped=True)
+                # The search has recorded the trial's end, and needs no tell.
+                return Outcome(None, outcome.seconds, None)
+            self._start += perf_counter() - paused  # Waiting for the search is no training time.
 
 
 def _step_and_rest(yielded: Any, next_step: int) -> tuple[int, Any]:

@@ -1,6 +1,6 @@
 """One call of `Search.run`: it trains the trials, and stops when the objective looks broken.
 
-This is the other half of `Search`, and so it uses that class's private members.
+This is a part of `Search`, and so it uses that class's private members.
 """
 
 import logging
@@ -82,7 +82,7 @@ class OneRun:
         sharing = self._search._sharing
         trial = self._ask_among_others(sharing) if sharing else self._search.ask()
         self._running[trial] = monotonic()
-        self._search._in_run.add(self._search._number_of(trial))
+        self._search._in_run.add(self._search._history.number_of(trial))
         self._has_asked = True
         self._show_progress()
         return trial
@@ -134,7 +134,7 @@ class OneRun:
                 search.tell(trial, outcome.told, outcome.seconds)
             else:
                 search.fail(trial, Reason(outcome.error, outcome.traceback), outcome.seconds)
-        search._in_run.discard(search._number_of(trial))
+        search._in_run.discard(search._history.number_of(trial))
         del self._running[trial]
         if trial.error:
             self._report(trial)

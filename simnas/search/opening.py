@@ -22,7 +22,7 @@ def new_header(history: History, space_identity: str) -> Header:
 
 def resumed_criteria(header: Header, criteria: Criteria, path: Path) -> Criteria:
     """Refuse a journal of other objectives. A lone one needs a name on only one side."""
-    stored = header.objectives or {UNNAMED: header.direction}
+    stored = header.directions
     wanted = criteria.objectives
     are_lone = len(stored) == len(wanted) == 1
     if are_lone and list(wanted.values()) != [header.direction]:
@@ -53,10 +53,8 @@ def changed_limits(stored: History, history: History) -> Limits | None:
     needed = [name for name in criteria.names if name in criteria.known]
     computed = {}
     for trial in history.earlier + history.finished if needed else ():
-        metrics, old = (
-            {name: trial.metrics[name] for name in needed},
-            stored.by_cell.get(str(trial.cell)),
-        )
+        metrics = {name: trial.metrics[name] for name in needed}
+        old = stored.by_cell.get(str(trial.cell))
         if old and not metrics.items() <= old.metrics.items():
             computed[str(trial.cell)] = metrics
     if computed or stored.criteria.limits != criteria.limits:

@@ -29,10 +29,14 @@ def replay(
     differs, or the algorithm now asks for other cells, None is returned: the results are all kept,
     and the caller starts a new algorithm from them.
     """
-    last = last_start(events)
+    last, pending = last_start(events), _pending_after(events)
     algorithm = None
     for event in events:
         match event:
+            case Report():
+                # Whether the trial was stopped is in the events, so the answer is not needed.
+                is_settled = event.trial not in pending
+                stopping.hear(event, history.apply(event), history, is_settled)
             case Start() if event is last and event == start:
                 algorithm = new_algorithm()
             case SetAside():
@@ -46,9 +50,6 @@ def replay(
                     algorithm = None
                 if algorithm is not None and not _proposes(algorithm, event.cell):
                     algorithm = None
-            case Report():
-                # Whether the trial was stopped is in the events, so the answer is not needed.
-                stopping.hear(event, history.apply(event), history)
             case Tell() | Add():
                 trial = history.apply(event)
                 stopping.hear(event, trial, history)
@@ -70,6 +71,17 @@ def taught(algorithm: Algorithm | None, trial: Trial, history: History) -> Algor
         return algorithm if trial.state == "failed" else None
     algorithm.learn(trial.cell, history.result_of(trial))
     return algorithm
+
+
+def _pending_after(events: Sequence[Event]) -> set[int]:
+    """Return the numbers of the trials that have not ended by the last event."""
+    pending = set()
+    for event in events:
+        if isinstance(event, (Ask, Retry)):
+            pending.add(event.trial)
+        elif isinstance(event, Tell):
+            pending.discard(event.trial)
+    return pending
 
 
 def _proposes(algorithm: Algorithm, cell: Cell) -> bool:

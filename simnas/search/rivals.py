@@ -1,5 +1,9 @@
 """Which trials a running one may be stopped in favour of, when more than one metric counts."""
 
+from bisect import bisect_right
+from collections.abc import Callable
+from operator import ge, itemgetter
+
 from simnas.algorithms.result import Result
 from simnas.search.events import Report
 from simnas.search.history import History
@@ -20,44 +24,51 @@ class Rivals:
     def __init__(self) -> None:
         self.reported: dict[Cell, Metrics] = {}
         """The latest value of each metric that a running trial has reported."""
-        self._by_step: dict[Cell, dict[int, Merits]] = {}
+        self._latest: dict[Cell, tuple[int, Merits]] = {}
+        # A size or a latency seldom changes in a training, so only the steps of changes are kept.
+        self._changes: dict[Cell, list[tuple[int, Merits]]] = {}
         self._finals: dict[Cell, Merits] = {}
 
     def note(self, event: Report, trial: Trial, history: History) -> list[str]:
         """Take in a report, and return the metrics that the trial has yet to report."""
         reported = self.reported[trial.cell] = self.reported.get(trial.cell, {}) | event.metrics
         seconds = history.full_seconds(event.seconds, event.step)
-        numbers = reported | trial.metrics | {SECONDS: seconds, history.objective_name: 0.0}
-        if not (lacking := history.criteria.lacking(numbers)):
-            self._by_step.setdefault(trial.cell, {})[event.step] = history.criteria.merits(numbers)[
-                1:
-            ]
-        return lacking
+        numbers = {**reported, **trial.metrics, SECONDS: seconds, history.objective_name: 0.0}
+        if lacking := history.criteria.lacking(numbers):
+            return lacking
+        further = history.criteria.merits(numbers)[1:]
+        self._latest[trial.cell] = event.step, further
+        changes = self._changes.setdefault(trial.cell, [])
+        if not changes or changes[-1][1] != further:
+            changes.append((event.step, further))
+        return []
 
     def finish(self, trial: Trial, result: Result, history: History) -> None:
         self.reported.pop(trial.cell, None)
+        self._latest.pop(trial.cell, None)
         if result.failed or result.violation or not history.criteria.admits(trial.cell):
-            self._by_step.pop(trial.cell, None)
+            self._changes.pop(trial.cell, None)
         else:
             self._finals[trial.cell] = result.others
 
-    def of(self, cell: Cell) -> set[Cell]:
-        """Return the rivals of a running trial, at its latest report that lacked no metric."""
-        if cell not in self._by_step:
-            return set()
-        step, own = next(reversed(self._by_step[cell].items()))
-        return {
-            other
-            for other, final in self._finals.items()
-            if _no_worse(final, own) and _no_worse(self._at(other, step), own)
-        }
+    def shown_with(self, cell: Cell) -> Callable[[Cell], bool]:
+        """Return a test for a running trial and its rivals, as of its latest whole report.
+
+        It is no set, since a stopper mostly needs only the first few rivals of very many.
+        """
+        if cell not in self._latest:
+            return lambda other: other == cell
+        step, own = self._latest[cell]
+
+        def is_shown(other: Cell) -> bool:
+            if (final := self._finals.get(other)) is None:
+                return other == cell
+            return all(map(ge, final, own)) and all(map(ge, self._at(other, step), own))
+
+        return is_shown
 
     def _at(self, cell: Cell, step: int) -> Merits:
-        by_step = self._by_step.get(cell, {})
-        if step not in by_step:
-            step = max((at for at in by_step if at < step), default=min(by_step, default=step))
-        return by_step.get(step, self._finals[cell])
-
-
-def _no_worse(merits: Merits, others: Merits) -> bool:
-    return all(merit >= other for merit, other in zip(merits, others, strict=True))
+        """Return an ended trial's further merits at a step, or else at the first that it has."""
+        if not (changes := self._changes.get(cell)):
+            return self._finals[cell]
+        return changes[max(bisect_right(changes, step, key=itemgetter(0)) - 1, 0)][1]

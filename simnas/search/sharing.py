@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from simnas.search import presence
-from simnas.search.deaths import KILLED, MOST_CUT_OFF
+from simnas.search.deaths import MOST_CUT_OFF
 from simnas.search.events import Add, Ask, Claim, Event, Report, Retry, Tell, now
 from simnas.search.replay import taught
 from simnas.search.shared_journal import SharedJournal
@@ -72,15 +72,9 @@ class Sharing:
         others = self._living() - {self.presence.name}
         return [claim for claim in claims if claim.owner in others]
 
-    def fail_killers(self) -> list[Trial]:
-        """Fail the orphans whose process has died time and again, and return them."""
-        pending = self._search._history.pending
-        killers = [
-            pending[claim.trial] for claim in self._orphans() if claim.deaths >= MOST_CUT_OFF
-        ]
-        for trial in killers:
-            self._search.fail(trial, KILLED)
-        return killers
+    def killers(self) -> list[int]:
+        """Return the numbers of the orphans whose process has died time and again."""
+        return [claim.trial for claim in self._orphans() if claim.deaths >= MOST_CUT_OFF]
 
     def take_over(self) -> Trial | None:
         """Claim the first pending trial that nobody is training, if there is one."""

@@ -20,6 +20,8 @@ class AutoStopper(Stopper):
     is the largest comeback among the leaders, which grows when early merits prove misleading.
     """
 
+    needs_replay = False
+
     def __init__(self, steps: int | None = None) -> None:
         super().__init__(steps)
         self._next_look: dict[Cell, float] = {}
@@ -29,21 +31,18 @@ class AutoStopper(Stopper):
         self._next_look.pop(cell, None)
 
     def should_stop(self, cell: Cell, step: int) -> bool:
-        if len(self.leaders) < _COMPLETE_BEFORE_STOPPING or len(self.curves[cell]) < 2:
+        if step < self._next_look.get(cell, 1) or len(self.curves[cell]) < 2:
             return False
-        if step < self._next_look.get(cell, 1):
+        if len(leaders := self.leaders) < _COMPLETE_BEFORE_STOPPING:
             return False
-        length = self.steps or max(max(self.curves[leader]) for leader in self.leaders)
+        length = self.steps or max(next(reversed(self.curves[leader])) for leader in leaders)
         if step < max(min(_FIRST_LOOK, length / 3), _FIRST_LOOK_AS_A_SHARE * length):
             return False
         self._next_look[cell] = _SPACING * step
-        deficit = self.level(self.leaders[0], step) - self.level(cell, step)
-        return deficit > self._largest_comeback(step) + self._reach(cell, step, length)
-
-    def _largest_comeback(self, step: int) -> float:
-        """Return the most by which a leader trailed another at that step, and still beat it."""
-        levels = [self.level(leader, step) for leader in self.leaders]
-        return max(0.0, *(loser - winner for winner, loser in combinations(levels, 2)))
+        levels = [self.level(leader, step) for leader in leaders]
+        # A comeback is how far a leader trailed another at this step, and still beat it.
+        comeback = max(0.0, *(loser - winner for winner, loser in combinations(levels, 2)))
+        return levels[0] - self.level(cell, step) > comeback + self._reach(cell, step, length)
 
     def _reach(self, cell: Cell, step: int, length: int) -> float:
         """Return what a training may yet gain. Curves rise about evenly with each doubling."""

@@ -1,17 +1,39 @@
 """The protocol that every stopper offers: report, finish, estimate."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Set
+from bisect import insort
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from heapq import nlargest
+from itertools import islice
 from math import isfinite
 from statistics import median
+from typing import TypeVar
 
 from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell
 
+Entry = TypeVar("Entry")
+
 _LEADERS = 6
 _RECENT = 0.7  # The steps from this share of a step up to it are the recent ones.
+
+
+class _Shown(Mapping[Cell, Entry]):
+    """The entries of some cells. Nothing is copied, so a rule pays only for those that it reads."""
+
+    def __init__(self, entries: Mapping[Cell, Entry], is_shown: Callable[[Cell], bool]) -> None:
+        self._entries, self._is_shown = entries, is_shown
+
+    def __getitem__(self, cell: Cell) -> Entry:
+        if not self._is_shown(cell):
+            raise KeyError(cell)
+        return self._entries[cell]
+
+    def __iter__(self) -> Iterator[Cell]:
+        return filter(self._is_shown, self._entries)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 class Stopper(ABC):
@@ -21,33 +43,43 @@ class Stopper(ABC):
     resumed search can repeat them. Several trainings may be under way at once.
     """
 
+    needs_replay = True
+    """Whether a resume has to repeat `should_stop` even for the trainings that have ended."""
+
     def __init__(self, steps: int | None = None) -> None:
         self.steps = steps
         """The length of a full training, if that is known."""
-        self.curves: dict[Cell, dict[int, float]] = {}
-        """The finite merits that each training has reported, by step. Higher is better."""
-        self.finals: dict[Cell, float] = {}
-        """The merit of each training that ran to its end."""
-        self.leaders: list[Cell] = []
-        """The best few complete trainings that have a curve, the best first."""
-        self.rivals: Set[Cell] | None = None
-        """The only trainings to compare with just now, or None for all. See `among`."""
+        self.is_shown: Callable[[Cell], bool] | None = None
+        """Says which trainings count just now, unless all do. See `among`."""
+        self._curves: dict[Cell, dict[int, float]] = {}
+        self._finals: dict[Cell, float] = {}
+        self._best_first: list[Cell] = []  # These are the complete trainings that have a curve.
         self._diverged: set[Cell] = set()
 
+    @property
+    def curves(self) -> Mapping[Cell, dict[int, float]]:
+        """The finite merits that each training has reported, by step. Higher is better."""
+        return _Shown(self._curves, self.is_shown) if self.is_shown else self._curves
+
+    @property
+    def finals(self) -> Mapping[Cell, float]:
+        """The merit of each training that ran to its end."""
+        return _Shown(self._finals, self.is_shown) if self.is_shown else self._finals
+
+    @property
+    def leaders(self) -> list[Cell]:
+        """The best few complete trainings that have a curve, the best first."""
+        shown = filter(self.is_shown, self._best_first) if self.is_shown else self._best_first
+        return list(islice(shown, _LEADERS))
+
     @contextmanager
-    def among(self, rivals: Set[Cell], cell: Cell) -> Iterator[None]:
-        """Hide all trainings but the rivals and that cell's, while it is reported or estimated."""
-        curves, finals, leaders = self.curves, self.finals, self.leaders
-        self.rivals = rivals
-        self.curves = {other: curves[other] for other in curves if other in rivals or other == cell}
-        self.finals = {other: finals[other] for other in finals if other in rivals}
-        followed = filter(curves.__contains__, self.finals)
-        self.leaders = nlargest(_LEADERS, followed, finals.__getitem__)
+    def among(self, is_shown: Callable[[Cell], bool] | None) -> Iterator[None]:
+        """Hide all other trainings, while one of those shown is reported or estimated."""
+        self.is_shown = is_shown
         try:
             yield
         finally:
-            curves.update(self.curves)
-            self.curves, self.finals, self.leaders, self.rivals = curves, finals, leaders, None
+            self.is_shown = None
 
     def report(self, cell: Cell, step: int, merit: float) -> bool:
         """Take in a training's merit after a step, and return whether to stop that training."""
@@ -59,7 +91,7 @@ class Stopper(ABC):
     def note(self, cell: Cell, step: int, merit: float) -> None:
         """Take in a training's merit after a step, without a decision."""
         if isfinite(merit):
-            self.curves.setdefault(cell, {})[step] = merit
+            self._curves.setdefault(cell, {})[step] = merit
             self._diverged.discard(cell)
         else:
             self._diverged.add(cell)
@@ -67,11 +99,11 @@ class Stopper(ABC):
     def finish(self, cell: Cell, result: Result) -> None:
         """Take in the end of a training, whether it was complete, stopped or failed."""
         if result.failed:
-            self.curves.pop(cell, None)  # A second try starts a curve of its own.
+            self._curves.pop(cell, None)  # A second try starts a curve of its own.
         elif result.step is None:
-            self.finals[cell] = result.merit
-            if cell in self.curves:
-                self.leaders = nlargest(_LEADERS, [*self.leaders, cell], self.finals.__getitem__)
+            self._finals[cell] = result.merit
+            if cell in self._curves:
+                insort(self._best_first, cell, key=lambda other: -self._finals[other])
 
     def estimate(self, cell: Cell) -> float:
         """Return the merit that a stopped training would probably have ended with.
@@ -83,17 +115,17 @@ class Stopper(ABC):
             return FAILED
         step = max(self.curves[cell])
         level = self.level(cell, step)
-        if not self.leaders:
+        if not (leaders := self.leaders):
             return level
-        gain = median(self.finals[other] - self.level(other, step) for other in self.leaders)
-        return min(level + gain, self.finals[self.leaders[0]])
+        gain = median(self._finals[other] - self.level(other, step) for other in leaders)
+        return min(level + gain, self._finals[leaders[0]])
 
     def level(self, cell: Cell, step: int) -> float:
         """Return where a curve stood at a step: its best recent merit, which ignores brief dips.
 
         A curve that lacks the step is read at the last step before it, or else at its first.
         """
-        curve = self.curves[cell]
+        curve = self._curves[cell]
         last = max((at for at in curve if at <= step), default=min(curve))
         return max(merit for at, merit in curve.items() if _RECENT * last <= at <= last)
 

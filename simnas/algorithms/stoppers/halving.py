@@ -26,8 +26,8 @@ class HalvingStopper(Stopper):
         # A training that reports seldom may pass several rungs at once.
         while (rung := self._next_rung.get(cell, first_rung)) <= step:
             self._next_rung[cell] = rung * _REDUCTION
-            rivals, arrivals = self.rivals, self._merits_at[rung]
-            others = [theirs for other, theirs in arrivals if rivals is None or other in rivals]
+            is_shown, arrivals = self.is_shown, self._merits_at[rung]
+            others = [theirs for other, theirs in arrivals if not is_shown or is_shown(other)]
             arrivals.append((cell, merit))
             better = sum(theirs > merit for theirs in others)
             if better >= max(1, (len(others) + 1) // _REDUCTION):

@@ -11,9 +11,13 @@ _COMPLETE_BEFORE_STOPPING = 3
 class MedianStopper(Stopper):
     """Stop a training whose best merit so far is below the complete ones' median at that step."""
 
+    needs_replay = False
+
     def should_stop(self, cell: Cell, step: int) -> bool:
-        curves = [self.curves.get(other, {}) for other in self.finals]
+        curves = (self._curves.get(other, {}) for other in self.finals)
         rivals = [curve[step] for curve in curves if step in curve]
         if len(rivals) < _COMPLETE_BEFORE_STOPPING:
             return False
-        return max(self.curves[cell].values()) < median(rivals)
+        typical = median(rivals)
+        # The latest merits are mostly the best, so this seldom reads much of a long curve.
+        return all(merit < typical for merit in reversed(self.curves[cell].values()))

@@ -18,8 +18,8 @@ from simnas.reports.search_page.axes import (
     with_legend,
 )
 from simnas.reports.search_page.hypervolume import Hypervolume
-from simnas.search.metrics import SIGNS
 from simnas.search.snapshot import Snapshot
+from simnas.support.aims import SIGNS
 
 
 def metric_pairs(snapshot: Snapshot) -> dict[str, Figure]:

@@ -6,8 +6,8 @@ import moocore
 import numpy as np
 
 from simnas.reports.search_page.outliers import usual_span
-from simnas.search.metrics import SIGNS
 from simnas.search.snapshot import Snapshot
+from simnas.support.aims import SIGNS
 from simnas.support.arrays import Floats
 
 _MARGIN = 0.1  # Without it, the trials at the ends of the front would add no volume.
