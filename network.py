@@ -6,7 +6,7 @@ thins these out: a predicted node accepts no edge more than K times as long as i
 two true nodes are not joined.
 
 All adjacency lists lie in one array of links, where each node owns a stretch. A list that outgrows
-its stretch moves to the end of the array.
+its stretch moves to the end of the array. When the array is full, the gaps are closed.
 
 The network takes distances, whatever measured them. Here node 2 is near both true nodes, but under
 the d_UB rule its edge of 0.1 shuts out the one of 0.3:
@@ -27,7 +27,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simnas.support.arrays import Floats, Records, with_room
+from simnas.support.arrays import Floats, Ints, Records, with_room
 from simnas.support.errors import InputError
 from simnas.support.jit import kernel
 
@@ -37,9 +37,9 @@ UNTYPED, TRUE, PREDICTED, REMOVED = range(4)
 NO_BOUND = inf  # as K: the paper's nodeUB? = FALSE, which keeps every candidate edge
 
 
-def _record(**fields: type) -> np.dtype:
-    """Return an aligned record type whose fields read as attributes, in kernels and outside."""
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+def _record(align: bool = True, **fields: type) -> np.dtype:
+    """Return a record type whose fields read as attributes, in kernels and outside."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=align)))
 
 
 NODE = _record(
@@ -51,10 +51,13 @@ NODE = _record(
     capacity=np.int32,  # how many it has room for
     kind=np.int8,
 )
-LINK = _record(node=np.int64, distance=np.float64)
+# Links are nearly all of a long search's memory, so they have no padding.
+LINK = _record(node=np.int32, distance=np.float64, align=False)
 EDGE = _record(v=np.int64, w=np.int64, distance=np.float64)  # v is the later node
 
 _FIRST_CAPACITY = 16  # A node's first stretch has room for this many links.
+_MOST_DOUBLED = 128  # A longer stretch grows by this and a small share, and does not double.
+_SPARE_PARTS = 16  # That share is one part in this many. The array of links keeps as much free.
 _FIRST_NODES, _FIRST_LINKS = 512, 1 << 18  # A new network has this much room.
 
 
@@ -148,10 +151,20 @@ class Network:
         return range(first, self.size)
 
     def _make_room(self, room: int) -> None:
-        """Grow the array of links to a length of at least `room`."""
+        """See to it that `room` more links fit after the last stretch."""
         nodes, links, links_used = self.graph
-        if room > len(links):
-            self._view(nodes, with_room(links, room, links_used[0]), links_used)
+        if links_used[0] + room <= len(links):
+            return
+        _close_gaps(self.graph, nodes["start"][: self.size].argsort())
+        length = links_used[0] + room + links_used[0] // _SPARE_PARTS + _FIRST_LINKS
+        if length > len(links):
+            del self.graph  # NumPy grows an array in place only if nothing else refers to it.
+            try:
+                links.resize(length)
+            except ValueError:
+                links = with_room(links, length, links_used[0])
+            finally:
+                self._view(nodes, links, links_used)
 
     def _view(self, nodes: Records, links: Records, links_used: Records) -> None:
         """Adopt these arrays, and point the views of the nodes' fields at them."""
@@ -187,11 +200,38 @@ def _candidate_edges(
                 found += 1
                 gained[v] += 1
                 gained[w] += 1
-    room = graph.links_used[0]
+    room = 0
     for v in range(size):
-        if gained[v] and nodes[v].degree + gained[v] > nodes[v].capacity:
-            room += 4 * (nodes[v].degree + gained[v]) + _FIRST_CAPACITY  # covers any doublings
+        capacity = nodes[v].capacity
+        while gained[v] and nodes[v].degree + gained[v] > capacity:
+            capacity = _next_capacity(capacity)
+            room += capacity
     return edges[:found], room
+
+
+@kernel
+def _next_capacity(capacity: int) -> int:
+    """Return the length of the stretch that a list moves to when it has filled one."""
+    return capacity + min(max(capacity, _FIRST_CAPACITY), _MOST_DOUBLED + capacity // _SPARE_PARTS)
+
+
+@kernel
+def _close_gaps(graph: Graph, by_start: Ints) -> None:
+    """Move all stretches to the front of the links. `by_start` lists the nodes in their order."""
+    graph.links_used[0] = 0
+    for v in by_start:
+        _move_to_end(graph, v, graph.nodes[v].capacity)
+
+
+@kernel
+def _move_to_end(graph: Graph, v: int, capacity: int) -> None:
+    """Give a node's list a new stretch of that length, after the last one."""
+    nodes, links, links_used = graph
+    node = nodes[v]
+    for index in range(node.degree):
+        links[links_used[0] + index] = links[node.start + index]
+    node.start, node.capacity = links_used[0], capacity
+    links_used[0] += capacity
 
 
 @kernel
@@ -213,14 +253,11 @@ def allows_edge(nodes: Records, v: int, w: int, distance: float, k: float) -> bo
 @kernel
 def add_edge(graph: Graph, v: int, w: int, distance: float) -> None:
     """Append each node to the other's adjacency list. The caller has made room among the links."""
-    nodes, links, links_used = graph
+    nodes, links, _ = graph
     for end, other in ((v, w), (w, v)):
         node = nodes[end]
-        if node.degree == node.capacity:  # move the list to the end, with twice the room
-            for index in range(node.degree):
-                links[links_used[0] + index] = links[node.start + index]
-            node.start, node.capacity = links_used[0], max(2 * node.capacity, _FIRST_CAPACITY)
-            links_used[0] += node.capacity
+        if node.degree == node.capacity:
+            _move_to_end(graph, end, _next_capacity(node.capacity))
         link = links[node.start + node.degree]
         link.node, link.distance = other, distance
         node.degree += 1
@@ -258,11 +295,11 @@ def _add_typed(
     """Add nodes of one kind, numbered from `first`, with the edges that the d_UB rule allows.
 
     The first three arrays are a `Graph`'s, and `distances` is (new nodes × all nodes). Return 0 on
-    success. If `links` is too short, add no edge and return the length that it needs.
+    success. If `links` is too short, add no edge and return the room that it needs.
     """
     graph = Graph(nodes, links, links_used)  # apart, the arrays cross into a kernel faster
     edges, room = _candidate_edges(graph, first, distances, delta)
-    if room > len(links):
+    if links_used[0] + room > len(links):
         return room
     end = 0
     for v in range(first, first + len(distances)):

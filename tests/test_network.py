@@ -164,3 +164,18 @@ def test_wrong_calls_are_refused():
         Network(0.5).add([[0.0, 0.1]])
     with pytest.raises(InputError, match="0 to 10"):
         Regression().predict(figure_7(), [11])
+
+
+@pytest.mark.parametrize("links_are_held", [False, True])
+def test_a_large_network_keeps_every_edge_in_little_more_room_than_they_need(links_are_held):
+    matrix = squareform(pdist(np.random.default_rng(0).random((2000, 2))))
+    network, held = Network(0.7), []
+    for node in range(len(matrix)):
+        if links_are_held:  # The array then cannot grow in place.
+            held = [network.graph.links]
+        network.add(matrix[node : node + 1, : node + 1], [0.5])
+    for node in range(0, len(matrix), 37):
+        near = [other for other in np.flatnonzero(matrix[node] <= 0.7) if other != node]
+        assert list(network.neighbours(node).items()) == [(w, matrix[node, w]) for w in near]
+    link_count = (matrix <= 0.7).sum() - len(matrix)
+    assert held or network.graph.links.nbytes < 16 * link_count
