@@ -50,6 +50,9 @@ class Algorithm(ABC):
     takes_hints = False
     """Whether it reads `goal.hints`. If not, a search with hints warns that they are ignored."""
 
+    any_failed = False
+    """Whether any training has failed so far."""
+
     goal = Goal()
     """The objectives, limits and hints. A driver sets it before the first result or proposal."""
 
@@ -80,7 +83,9 @@ class Algorithm(ABC):
             self.pending.remove(cell)
         else:
             self.unused.append(cell)
-        self.values[cell] = result.standing
+        self.values[cell] = standing = result.standing
+        if standing == FAILED:
+            self.any_failed = True
 
     def observe(self, cell: Cell, value: float, seconds: float | None = None) -> None:
         """Call `learn` with a plain number. A value that is not finite marks a failed training."""
@@ -110,7 +115,7 @@ class Algorithm(ABC):
 
     def is_new(self, cell: Cell) -> bool:
         """Return whether the cell is neither trained nor pending."""
-        return cell not in self.values and cell not in self.pending
+        return cell not in self.values and not (self.pending and cell in self.pending)
 
     def warm_cells(self, count: int) -> list[Cell]:
         """Take in a warm start, and return up to `count` of the best cells known.

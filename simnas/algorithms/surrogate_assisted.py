@@ -78,7 +78,7 @@ class SurrogateAssisted(Stepwise):
     def query_accuracy(self, nodes: Sequence[int]) -> Steps[list[float]]:
         """Train those nodes' cells, make the nodes true, and return their merits."""
         cells = [self.solutions.cells[node] for node in nodes]
-        if self.risk.any_failed():
+        if self.any_failed:
             values = yield from self._train_unless_risky(cells)
         else:
             values = yield cells

@@ -107,7 +107,7 @@ class _BenchmarkSearch:
 
     def train(self, cell: Cell) -> Result:
         start = perf_counter()
-        checkpoints_due = int(self.account.share_spent * self._checkpoints)
+        checkpoints_due = self._checkpoints and int(self.account.share_spent * self._checkpoints)
         if checkpoints_due > self._checkpoints_passed:
             self._checkpoints_passed = checkpoints_due
             self._examiner.examine(self._algorithm, *self._chosen_at)

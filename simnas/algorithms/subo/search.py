@@ -83,12 +83,13 @@ class SuBO(Algorithm):
             others = self._random_candidates(_RANDOM_TEMPLATES) + self._neighbours(parents[0])
             others += self._survey.favourites[:_RANDOM_TEMPLATES]
             polished = polished_cells(self.space, self._survey, promise, parents, others, self.rng)
-            candidates = others + polished
+            candidates = self._new(others + polished)
         else:
-            candidates = self._random_candidates(_RANDOM_CANDIDATES) + self._survey.favourites
+            candidates = self.space.samples(_RANDOM_CANDIDATES, self.rng) + self._survey.favourites
+            candidates = self._new(candidates)
             for parent in parents:
                 candidates += self._neighbours(parent)
-        favourite = self._most_promising(self._new(candidates) or self.random_cells(1))
+        favourite = self._most_promising(list(dict.fromkeys(candidates)) or self.random_cells(1))
         return self._most_promising([favourite, *self._neighbours(favourite)])
 
     def _starting_cell(self) -> Cell:
