@@ -28,18 +28,20 @@ if TYPE_CHECKING:
 
 def regenerate(options: Namespace, command: str) -> None:
     """Make every run that the figures need and the output folder lacks, then draw them."""
-    from simnas.commands.defaults import folder_of, seeds_of
+    from simnas.commands.defaults import data_by_space, folder_of, seeds_of
     from simnas.commands.planning import make_plan, measures_of
+    from simnas.experiments.head_start import compiling_searches
     from simnas.experiments.store import Store
     from simnas.reports.folder import write_outputs
 
-    # 1. Choose the configurations.
-    plan, benchmarks = make_plan(options, command)
-    seeds, measures = seeds_of(options), measures_of(options, benchmarks)
-    store = Store.create(folder_of(options))
+    with compiling_searches(next(iter(data_by_space(options))), options.jobs):
+        # 1. Choose the configurations.
+        plan, benchmarks = make_plan(options, command)
+        seeds, measures = seeds_of(options), measures_of(options, benchmarks)
+        store = Store.create(folder_of(options))
 
-    # 2. Fan their seeds out with joblib.
-    fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler, measures=measures)
+        # 2. Fan their seeds out with joblib.
+        fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler, measures=measures)
 
     # 3. Draw the figures.
     write_outputs(store, plan, seeds, options.jobs)
@@ -66,7 +68,7 @@ def fan_out(
     with workers(jobs, scheduler, plan.users_code) as parallel:
         for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
             contenders = contenders_of(plan.configurations(experiment), own_contenders)
-            # A task is up to 100 seeds of one configuration.
+            # A task is up to 100 seeds of one configuration, or of a few that share their runs.
             tasks = missing_tasks(benchmark, experiment, contenders, seeds, store, parallel)
             batches = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
             failures += store_runs(batches, tasks, store)

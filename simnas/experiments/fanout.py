@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from math import ceil
+from operator import attrgetter
 from time import perf_counter
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from simnas.experiments.contenders import Contender
 from simnas.experiments.plan import Experiment
 from simnas.experiments.run_record import Run
 from simnas.experiments.runner import run_searches
+from simnas.experiments.shared_runs import Family, families, holds_for_greater_n_min
 from simnas.experiments.store import Store
 from simnas.experiments.workers import importing
 from simnas.search.driver import Budget
@@ -33,15 +35,15 @@ _thread_pools = cache(ThreadpoolController)
 
 
 class Task(NamedTuple):
-    """Consecutive seeds of one contender, which one worker runs."""
+    """Consecutive seeds of one family of contenders, which one worker runs."""
 
     experiment: Experiment
-    contender: Contender
+    family: Family
     seeds: range
 
 
 class Batch(NamedTuple):
-    """What comes back from a task. It says what it is of, since tasks end in any order."""
+    """One contender's runs from a task. It says what it is of, since tasks end in any order."""
 
     experiment: Experiment
     configuration: Configuration
@@ -59,44 +61,53 @@ def missing_tasks(
     parallel: Parallel,
 ) -> list[Task]:
     """List the tasks that make every run which the store lacks, in a good order to start them."""
-    stored = {item: store.seeds(experiment, item.configuration) for item in contenders}
-    unfinished = [item for item in contenders if not stored[item].issuperset(seeds)]
-    if not unfinished:
+    lacking: dict[frozenset[int], list[Contender]] = {}
+    for contender in contenders:
+        if missing := frozenset(seeds) - store.seeds(experiment, contender.configuration):
+            lacking.setdefault(missing, []).append(contender)
+    if not lacking:
         return []
     print(
-        f"{experiment.title}: {len(unfinished)} configurations × {len(seeds):,} seeds, "
-        f"{experiment.budget} each.",
+        f"{experiment.title}: {sum(map(len, lacking.values()))} configurations × "
+        f"{len(seeds):,} seeds, {experiment.budget} each.",
         file=sys.stderr,
     )
+    unfinished = {
+        family: missing
+        for missing, alike in lacking.items()
+        for family in families(alike, benchmark.space, experiment.budget)
+    }
     stand_in = benchmark.stand_in()
     with importing(parallel, run_seeds), _thread_pools().limit(limits=1):
-        seconds_a_run = {
-            item: _rehearse(stand_in, Task(experiment, item, seeds[:1])) for item in unfinished
+        # The paper's algorithms are listed first. A head start may still be compiling those.
+        seconds_a_seed = {
+            family: _rehearse(stand_in, Task(experiment, family, seeds[:1]))
+            for family in reversed(unfinished)
         }
 
     worker_count = effective_n_jobs(parallel.n_jobs)
     tasks = []
-    for item in unfinished:
+    for family, missing in unfinished.items():
         size = min(
             # A rehearsal on a stand-in does not tell how long a run will take.
             _MOST_SEEDS_IN_A_TASK if stand_in is benchmark else 1,
-            _MOST_SECONDS_IN_A_TASK / seconds_a_run[item],
+            _MOST_SECONDS_IN_A_TASK / seconds_a_seed[family],
             len(seeds) / worker_count,
         )
-        stretches = _missing_stretches(seeds, stored[item], ceil(size))
-        tasks += [Task(experiment, item, stretch) for stretch in stretches]
-    work = sum(seconds_a_run[task.contender] * len(task.seeds) for task in tasks)
+        stretches = _missing_stretches(seeds, missing, ceil(size))
+        tasks += [Task(experiment, family, stretch) for stretch in stretches]
+    work = sum(seconds_a_seed[task.family] * len(task.seeds) for task in tasks)
     _warn_if_long(work / worker_count, worker_count)
 
     # Configurations are mixed, so that the progress bar's estimate is right early. Within each
     # round the slow ones go first, so that no worker is left alone with one at the end.
     def round_and_speed(task: Task) -> tuple[int, float]:
-        return task.seeds.start // _MOST_SEEDS_IN_A_TASK, -seconds_a_run[task.contender]
+        return task.seeds.start // _MOST_SEEDS_IN_A_TASK, -seconds_a_seed[task.family]
 
     return sorted(tasks, key=round_and_speed)
 
 
-def run_seeds(benchmark: Benchmark, task: Task) -> Batch:
+def run_seeds(benchmark: Benchmark, task: Task) -> list[Batch]:
     """Do one task, in a worker."""
     experiment = task.experiment
     if code_digest(experiment.encoder) != experiment.code:
@@ -104,21 +115,22 @@ def run_seeds(benchmark: Benchmark, task: Task) -> Batch:
             "a worker has another simnas or encoder than this command; "
             "install the same one everywhere, and start the workers again"
         )
-    task.contender.check_files()
+    for contender in task.family:
+        contender.check_files()
     # The matrices are small and every core has a worker, so threads would only get in the way.
     with _thread_pools().limit(limits=1):
         return _run(benchmark, task, experiment.budget)
 
 
-def store_runs(batches: Iterable[Batch], tasks: Sequence[Task], store: Store) -> list[str]:
+def store_runs(results: Iterable[list[Batch]], tasks: Sequence[Task], store: Store) -> list[str]:
     """Store the runs of `tasks` as they arrive, so that an interruption loses little.
 
     Return the first failure of each configuration that had one.
     """
     failures: dict[Configuration, str] = {}
-    total = sum(len(task.seeds) for task in tasks)
+    total = sum(len(task.family) * len(task.seeds) for task in tasks)
     with tqdm(total=total, unit=" runs", smoothing=0, mininterval=1, disable=not total) as bar:
-        for experiment, configuration, runs, failure in batches:
+        for experiment, configuration, runs, failure in chain.from_iterable(results):
             if runs:
                 store.save_runs(experiment, configuration, runs)
                 bar.update(len(runs))
@@ -128,9 +140,27 @@ def store_runs(batches: Iterable[Batch], tasks: Sequence[Task], store: Store) ->
     return list(failures.values())
 
 
-def _run(benchmark: Benchmark, task: Task, budget: Budget) -> Batch:
-    """Run the task's seeds. An exception in a user's method ends it, with the runs so far."""
-    experiment, contender, seeds = task
+def _run(benchmark: Benchmark, task: Task, budget: Budget) -> list[Batch]:
+    """Run each contender on those of the task's seeds for which no earlier one's run holds."""
+    batches: list[Batch] = []
+    shared: dict[int, Run] = {}
+    for contender in task.family:
+        seeds = [seed for seed in task.seeds if seed not in shared]
+        batch = _run_one(benchmark, task.experiment, contender, seeds, budget)
+        runs = sorted([*shared.values(), *batch.runs], key=attrgetter("seed"))
+        batches.append(batch._replace(runs=runs))
+        shared |= {run.seed: run for run in batch.runs if holds_for_greater_n_min(run)}
+    return batches
+
+
+def _run_one(
+    benchmark: Benchmark,
+    experiment: Experiment,
+    contender: Contender,
+    seeds: Sequence[int],
+    budget: Budget,
+) -> Batch:
+    """Run those seeds. An exception in a user's method ends them, with the runs so far."""
     runs: list[Run] = []
     try:
         for run in run_searches(benchmark, contender, budget, seeds, experiment.encoder):
@@ -147,24 +177,24 @@ def _run(benchmark: Benchmark, task: Task, budget: Budget) -> Batch:
 
 
 def _rehearse(benchmark: Benchmark, task: Task) -> float:
-    """Compile a task's kernels and fill its caches for the workers. Return a run's seconds."""
+    """Compile a task's kernels and fill its caches for the workers. Return a seed's seconds."""
     budget = task.experiment.budget
     queries = min(_REHEARSED_QUERIES, budget.queries or _REHEARSED_QUERIES)
     rehearsal = Budget(queries=queries, steps=budget.steps)
-    if not task.contender.configuration.code:
+    if not task.family[0].configuration.code:
         # Compiling must not be timed. Another's method may be too slow to be rehearsed twice.
         _run(benchmark, task, rehearsal)
     start = perf_counter()
-    runs = _run(benchmark, task, rehearsal).runs
+    runs = _run(benchmark, task, rehearsal)[0].runs
     spent = [budget.share_spent(run.queries, run.seconds, run.steps) for run in runs]
     share_of_a_run = spent[0] if spent else 1
     return (perf_counter() - start) / max(share_of_a_run, 1e-6)
 
 
-def _missing_stretches(seeds: range, stored: set[int], size: int) -> Iterator[range]:
-    """Yield stretches of at most `size` consecutive seeds that are not stored."""
-    for is_stored, group in groupby(seeds, stored.__contains__):
-        if not is_stored:
+def _missing_stretches(seeds: range, missing: frozenset[int], size: int) -> Iterator[range]:
+    """Yield stretches of at most `size` consecutive seeds that are missing."""
+    for is_missing, group in groupby(seeds, missing.__contains__):
+        if is_missing:
             gap = list(group)
             for first in gap[::size]:
                 yield range(first, min(first + size, gap[-1] + 1))

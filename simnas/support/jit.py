@@ -36,6 +36,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def nothing_is_compiled() -> bool:
+    """Return whether kernels are kept on the disk, and there is none yet."""
+    return _FOLDER is not None and not any(_FOLDER.glob("*.nbi"))
+
+
 class _KernelCache(FunctionCache):
     """Numba's cache of one kernel, in files with short names that lie directly in `folder`.
 
