@@ -48,9 +48,9 @@ def official_trees(scratch: Path) -> Iterator[Row]:
     (folder,) = (scratch / "data").glob("*/")
     converted = reopened(folder)
     ours = Official301(get_space("301"), converted)
-    nodes = len(converted.arrays[f"{ACCURACY}-splits"])
+    leaves = len(converted.arrays[f"{ACCURACY}-leaves"])
     yield Row(
-        f"Converting 10 synthetic models of 2,000 trees, {nodes / 1e6:.0f} million nodes",
+        f"Converting 10 synthetic models of 2,000 trees, {leaves / 1e6:.0f} million leaves",
         str(conversion),
     )
 

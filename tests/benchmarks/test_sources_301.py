@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from simnas import load_benchmark
-from simnas.benchmarks.formats.boosters import read_booster
+from simnas.benchmarks.formats.boosters import LEAF, Booster, Tree, read_booster
 from simnas.benchmarks.formats.score_csv import read_rows
 from simnas.benchmarks.nb301 import official
-from simnas.benchmarks.nb301.columns import variable_columns
-from simnas.benchmarks.nb301.forest import compile_member, predict_members
+from simnas.benchmarks.nb301.columns import COLUMNS, variable_columns
+from simnas.benchmarks.nb301.forest import compile_member, join, predict_members
+from simnas.benchmarks.nb301.memo import Memo
 from simnas.benchmarks.nb301.official import KNOWN_ACCURACIES, spelled
 from simnas.benchmarks.nb301.simulated import KNEE, MODEL_PATH, Model, linear_inputs, simulate
 from simnas.run_all import main
@@ -71,6 +72,77 @@ def test_a_damaged_model_never_crashes(real_data, toy):
         except InputError:
             refused += 1
     assert refused
+
+
+def random_tree(rng, leaves, deepest_first):
+    left, feature, value = [LEAF], [0], [rng.integers(100)]
+    for _ in range(leaves - 1):
+        node = len(left) - 1 if deepest_first else rng.choice(np.flatnonzero(np.less(left, 0)))
+        left[node], feature[node] = len(left), rng.integers(COLUMNS)
+        value[node] = rng.choice([-np.inf, np.inf, *np.arange(-2, 10, 0.5)])
+        if deepest_first and rng.random() < 0.9:  # Walks go on, to the right.
+            value[node] = -10
+        left, feature, value = (
+            [*left, LEAF, LEAF],
+            [*feature, 0, 0],
+            [*value, *rng.integers(100, size=2)],
+        )
+    return Tree(np.array(left), np.array(left) + 1, np.array(feature), np.array(value, float))
+
+
+def plain_walk(tree, columns):
+    node = 0
+    while tree.left[node] != LEAF:
+        goes_left = columns[tree.feature[node]] <= tree.value[node]
+        node = tree.left[node] if goes_left else tree.right[node]
+    return tree.value[node]
+
+
+def test_trees_of_any_shape_answer_as_a_plain_walk_does():
+    rng, keys = np.random.default_rng(0), random_keys(30, 0)
+    bushes = [random_tree(rng, leaves, False) for leaves in [1, 2, 600, *range(3, 200, 3)]]
+    chains = [random_tree(rng, leaves, True) for leaves in range(1, 45)]
+    members = [bushes, chains, bushes[:1]]
+    forest = join(compile_member(Booster(trees, 0.5, COLUMNS, np.float64)) for trees in members)
+    expected = [
+        [0.5 + sum(plain_walk(tree, columns) for tree in trees) for trees in members]
+        for columns in official_columns(keys)
+    ]
+    assert predict_members(forest, variable_columns(keys)).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "damage", [{"left": [0, 0, 0]}, {"right": [3, 0, 0]}, {"feature": [COLUMNS, 0, 0]}]
+)
+def test_a_tree_that_a_walk_would_leave_is_refused(damage):
+    tree = random_tree(np.random.default_rng(0), 2, True)
+    tree = tree._replace(**{field: np.array(array) for field, array in damage.items()})
+    with pytest.raises(InputError, match="damaged"):
+        compile_member(Booster([tree], 0, COLUMNS, np.float64))
+
+
+def test_a_memo_asks_only_for_keys_that_lost_their_slot():
+    asked = []
+
+    def model(keys):
+        asked.append(keys.tolist())
+        return np.outer(keys, [1.0, 2.0, 3.0])
+
+    memo = Memo(model, slots=7)
+    for keys in ([0, 1, 8], [8, 0], [1, 0, 2], []):
+        rows = memo.predict(np.array(keys, np.int64))
+        assert rows.tolist() == [[key, 2 * key, 3 * key] for key in keys]
+        rows[:] = np.nan
+    assert asked == [[0, 1, 8], [1, 2]]
+
+
+def test_a_workers_copies_walk_the_trees_once_for_a_genotype(members, tmp_path, monkeypatch):
+    benchmark = load_benchmark("301", write_zip(tmp_path / "models.zip", *members), seed=0)
+    cell, parcel = SPACE.parse(DARTS_V2), pickle.dumps(benchmark)
+    expected = benchmark.query(cell)
+    assert pickle.loads(parcel).query(cell) == expected
+    monkeypatch.delattr(official, "predict_members")
+    assert pickle.loads(parcel).query(cell) == expected
 
 
 def test_the_known_values_are_those_reported(real_data):

@@ -1,16 +1,25 @@
 """The 56 input columns of the official NAS-Bench-301 models."""
 
+from math import comb
+
 import numpy as np
 from numpy.typing import NDArray
 
-from simnas.spaces.darts.graph import NODES, OPERATION, SOURCE, edge_number, unpack
+from simnas.spaces.darts.graph import (
+    INPUTS,
+    NODES,
+    OPERATION,
+    OPERATION_COUNT,
+    SOURCE,
+    edge_number,
+    unpack,
+)
 from simnas.support.arrays import Ints
 from simnas.support.jit import kernel
 
 COLUMNS = 56
-# A variable column holds a whole number in this range. ABSENT is the operation of an edge that is
-# not there, and the trees treat it like any other number.
-ABSENT, LARGEST = -1, 9
+# This is the operation of an edge that is not there. The trees treat it like any other number.
+ABSENT = -1
 
 EDGES_PER_CELL = 2 * NODES
 POSSIBLE_EDGES = 14  # A cell chooses its edges among these.
@@ -24,6 +33,12 @@ _EDGE_COLUMNS = np.array(
     ]
 )
 _SOURCES_COLUMNS = np.array([[15, 16, 17], [18, 19, 20]])  # Node 0 has no choice, and no column.
+
+# A column of `variable_columns` holds a whole number between these two, both included.
+LOWEST, HIGHEST = np.full(COLUMNS, ABSENT), np.full(COLUMNS, ABSENT)
+HIGHEST[_EDGE_COLUMNS] = OPERATION_COUNT - 1
+LOWEST[_SOURCES_COLUMNS] = 0
+HIGHEST[_SOURCES_COLUMNS] = [comb(node + INPUTS, 2) - 1 for node in range(1, NODES)]
 
 # The other columns hold the training settings, scaled as the official code scales them.
 CONSTANTS = dict.fromkeys((1, 2, 3, 6, 7, 8, 9, 22, 23, 29, 30), 0.0) | {
@@ -53,7 +68,7 @@ def variable_columns(keys: Ints) -> NDArray[np.int8]:
                 edge = edge_number(node, edges[at, SOURCE])
                 table[row, _EDGE_COLUMNS[cell, edge]] = edges[at, OPERATION]
             if node > 0:
-                rank = _rank_of_pair(edges[first, SOURCE], edges[first + 1, SOURCE], node + 2)
+                rank = _rank_of_pair(edges[first, SOURCE], edges[first + 1, SOURCE], node + INPUTS)
                 table[row, _SOURCES_COLUMNS[cell, node - 1]] = rank
     return table
 

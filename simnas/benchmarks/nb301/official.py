@@ -7,19 +7,21 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from simnas.benchmarks.base import Source
-from simnas.benchmarks.conversion import Converted, converted, file_digest, file_identity
+from simnas.benchmarks.conversion import Converted, converted, file_digest, file_identity, reopened
 from simnas.benchmarks.download import RemoteFile
 from simnas.benchmarks.formats.boosters import read_booster
 from simnas.benchmarks.modelled import Modelled
 from simnas.benchmarks.nb301.columns import EDGES_PER_CELL, variable_columns
 from simnas.benchmarks.nb301.forest import Forest, compile_member, join, predict_members
+from simnas.benchmarks.nb301.memo import Memo
 from simnas.spaces.base import Space
 from simnas.spaces.darts.graph import NODES
 from simnas.spaces.darts.space import OPERATIONS, DartsCell, DartsSpace, Genotype
@@ -57,9 +59,42 @@ class Official301(Modelled):
     def __init__(self, space: Space, converted: Converted) -> None:
         super().__init__(space, converted.source)
         self._converted = converted
+        self._model: _Ensembles | Memo = _Ensembles(converted.arrays)
 
     def predict(self, keys: Ints) -> Floats:
-        return _predict(self._converted.arrays, keys)
+        return self._model.predict(keys)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_model"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Each of a worker's tasks brings a new copy, and the configurations of one seed ask about
+        # many of the same genotypes. The original forgets, so its rehearsals show the full cost.
+        vars(self).update(state)
+        self._model = _memo_of_this_process(self._converted.folder)
+
+
+class _Ensembles:
+    """The accuracy models and the runtime models, from the arrays of a conversion."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._accuracy, self._runtime = (
+            Forest(*(arrays[f"{ensemble}-{field}"] for field in Forest._fields))
+            for ensemble in _ENSEMBLES
+        )
+
+    def predict(self, keys: Ints) -> Floats:
+        """Return the rows of `Modelled.predict`."""
+        features = variable_columns(keys)
+        percent = predict_members(self._accuracy, features)
+        seconds = predict_members(self._runtime, features)
+        accuracy, deviation = percent.mean(axis=1) / 100, percent.std(axis=1) / 100
+        return np.column_stack([accuracy, deviation, seconds.mean(axis=1)])
+
+
+@lru_cache(maxsize=1)
+def _memo_of_this_process(folder: Path) -> Memo:
+    return Memo(_Ensembles(reopened(folder).arrays).predict)
 
 
 def is_official_301(path: Path) -> bool:
@@ -75,7 +110,7 @@ def open_official_301(space: Space, path: Path) -> Official301:
     """Return the model in a zip or a folder, whose trees are converted once and then cached."""
     files = _member_files(path) if path.is_dir() else {path.name: path}
     identity = " ".join(f"{name} {file_identity(file)}" for name, file in files.items())
-    return Official301(space, converted(identity, lambda: _convert(path)))
+    return Official301(space, converted(f"{identity} as {Forest._fields}", lambda: _convert(path)))
 
 
 def spelled(operations: str, sources: str) -> DartsCell:
@@ -135,7 +170,7 @@ def _convert(path: Path) -> tuple[Source, Arrays]:
             for field, array in join(members)._asdict().items():
                 arrays[f"{ensemble}-{field}"] = array
 
-    mismatches = list(_mismatches(arrays))
+    mismatches = list(_mismatches(_Ensembles(arrays)))
     if path.is_file() and file_digest(path) == MODELS_ZIP.sha256:
         label = "NAS-Bench-301, official model v1.0"
     else:
@@ -152,23 +187,10 @@ def _convert(path: Path) -> tuple[Source, Arrays]:
     return Source(label, digest.hexdigest(), has_test=False, warning=warning), arrays
 
 
-def _predict(arrays: Arrays, keys: Ints) -> Floats:
-    """Return the rows of `Modelled.predict`, from the arrays of both ensembles."""
-    features = variable_columns(keys)
-    percent = predict_members(_forest(arrays, ACCURACY), features)
-    seconds = predict_members(_forest(arrays, RUNTIME), features)
-    accuracy, deviation = percent.mean(axis=1) / 100, percent.std(axis=1) / 100
-    return np.column_stack([accuracy, deviation, seconds.mean(axis=1)])
-
-
-def _forest(arrays: Arrays, ensemble: str) -> Forest:
-    return Forest(*(arrays[f"{ensemble}-{field}"] for field in Forest._fields))
-
-
-def _mismatches(arrays: Arrays) -> Iterator[str]:
+def _mismatches(ensembles: _Ensembles) -> Iterator[str]:
     """Yield a clause for each reported value that these models do not give."""
     for number, (spelling, (known, tolerance)) in enumerate(KNOWN_ACCURACIES.items()):
-        accuracy, _, seconds = _predict(arrays, np.array([spelled(*spelling).key]))[0]
+        accuracy, _, seconds = ensembles.predict(np.array([spelled(*spelling).key]))[0]
         name = "DARTS-V2" if spelling == DARTS_V2 else f"reference {number}"
         if not abs(accuracy - known) <= tolerance:
             yield f"{name} scores {accuracy:.2%}, not {known:.2%}"
