@@ -109,11 +109,9 @@ class Predictor:
 
     def predict(self, cells: Iterable[Cell | str]) -> Floats:
         """Return the predicted value of each cell."""
-        if self._own_model:
-            return np.hstack([np.empty(0), *map(self._own_model.predict, self._batches(cells))])
-        if self.kind == "gp":
-            predictions, _ = self.predict_with_uncertainty(cells)
-            return predictions
+        if self._own_model or self.kind == "gp":
+            batches, model = self._batches(cells), self._own_model or self._process
+            return np.hstack([np.empty(0), *map(model.predict, batches)])
         predictions = np.array(
             [
                 self._predictor.predict(network, [node])[0]
@@ -133,7 +131,7 @@ class Predictor:
         """
         if self.kind != "gp":
             raise InputError(f'{self.kind!r} has no uncertainty; use "gp"')
-        parts = [self._process.predict(batch) for batch in self._batches(cells)]
+        parts = [self._process.predict_with_uncertainty(batch) for batch in self._batches(cells)]
         no_cells = np.empty((2, 0))  # With this, an empty list gives two empty arrays.
         predictions, deviations = np.hstack([no_cells, *parts])
         return predictions, deviations
@@ -173,16 +171,10 @@ class Predictor:
             self._process, self._codes = GaussianProcess(self.space), encode(self.space, [])
             self._network, self._predictor = network_and_predictor(self.settings)
         if self.kind == "gp":
-            self._extend_process(first_new=len(known))
+            self._process.learn(self._cells[len(known) :], means)
         else:
             self._extend_network(first_new=len(known))
         return self
-
-    def _extend_process(self, first_new: int) -> None:
-        """Add the new cells, and then set all values, since a repeat changes an old one."""
-        for cell in self._cells[first_new:]:
-            self._process.add(cell, np.nan)
-        self._process.revalue(zip(self._cells, self._values.tolist(), strict=True))
 
     def _extend_network(self, first_new: int) -> None:
         """Link each new cell to those before it, and then set all values."""

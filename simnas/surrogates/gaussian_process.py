@@ -1,7 +1,7 @@
 """The GP predictor: a Gaussian process on the ranks of cells' values, updated result by result."""
 
 from collections.abc import Iterable, Sequence
-from math import ceil, nan
+from math import ceil
 
 import numpy as np
 from scipy.special import ndtr
@@ -31,74 +31,73 @@ class GaussianProcess:
     """
 
     def __init__(self, space: Space, memory: int | None = None, overshoots: bool = False) -> None:
-        self.space, self.memory, self.overshoots = space, memory, overshoots
-        self.values: dict[Cell, float] = {}
-        self.posterior: Posterior
-        self.cells: list[Cell] = []
-        """The cell of each point of the posterior."""
-        self.points: dict[Cell, int] = {}
-        """The point of each of those cells."""
-        self.observed_values = np.empty(0)
-        """The values of the observed points, in the order of `posterior.observed`."""
-        self._waiting: list[Cell] = []
-        self._next_refit = 0
+        self._space, self._memory, self._overshoots = space, memory, overshoots
+        self._cells: list[Cell] = []
+        self._values = np.empty(0)
+        self._posterior: Posterior
+        self._observed = np.empty(0, np.int64)
+        """The place among the cells of each row that the posterior has observed."""
+        self._taken_in = self._next_refit = 0
 
-    def add(self, cell: Cell, value: float) -> None:
-        """Note a new cell's result. It takes effect at the next `predict`."""
-        self.values[cell] = value
-        self._waiting.append(cell)
+    def learn(self, new_cells: Iterable[Cell], values: Floats) -> None:
+        """Add cells, and set the values of all cells so far. The work waits for a prediction."""
+        self._cells += new_cells
+        self._values = values
 
-    def revalue(self, values: Iterable[tuple[Cell, float]]) -> None:
-        """Replace the values of known cells."""
-        self.values.update(values)
-        observed = self.posterior.observed if self.cells else []
-        self.observed_values = np.array([self.values[self.cells[point]] for point in observed])
+    def predict(self, cells: Sequence[Cell]) -> Floats:
+        """Return the median of each cell's next value.
 
-    def _update(self) -> None:
-        """Take in the new results."""
-        waiting, self._waiting = self._waiting, []
-        if len(self.values) >= self._next_refit:
-            self._refit()
-            return
-        self._track(waiting)
-        for cell in waiting:
-            self.posterior.observe(self.points[cell])
-        new_values = [self.values[cell] for cell in waiting]
-        self.observed_values = np.append(self.observed_values, new_values)
-
-    def _track(self, cells: Iterable[Cell]) -> None:
-        """Make them points of the posterior, so that each later update is cheap for them."""
-        new = [cell for cell in dict.fromkeys(cells) if cell not in self.points]
-        if new:
-            points = self.posterior.extend(self._rows(new))
-            self.points.update(zip(new, points, strict=True))
-            self.cells += new
-
-    def predict(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
-        """Return the median of each cell's next value, and half the width of its central 68%.
-
-        They are read off the known values by rank, so they stay within those values' range.
+        It is read off the known values by rank, so it stays within those values' range.
         """
-        self._update()
-        whitened = self.posterior.whitened(normal_scores(self.observed_values))
-        means, deviations = self.posterior.at(self._rows(cells), whitened)
-        spread = np.sqrt(np.mean(whitened**2) * (deviations**2 + self.posterior.noise))
-        low, middle, high = self._values_of(np.array([means - spread, means, means + spread]))
+        observed, scores = self._update()
+        return self._values_of(self._posterior.means(self._rows(cells), scores), observed, scores)
+
+    def predict_with_uncertainty(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
+        """Return those medians, and half the width of each next value's central 68%."""
+        observed, scores = self._update()
+        rows = self._rows(cells)
+        means = self._posterior.means(rows, scores)
+        spread = self._posterior.deviations(rows, scores)
+        low, middle, high = self._values_of(means + np.outer([-1, 0, 1], spread), observed, scores)
         return middle, high / 2 - low / 2  # Halving first cannot overflow.
 
-    def _values_of(self, scores: Floats) -> Floats:
+    def _update(self) -> tuple[Floats, Floats]:
+        """Take in the new cells. Return the observed values, and their normal scores."""
+        count = len(self._cells)
+        if count >= self._next_refit:
+            self._refit()
+        elif count > self._taken_in:
+            self._posterior.observe(self._rows(self._cells[self._taken_in :]))
+            self._observed = np.append(self._observed, range(self._taken_in, count))
+        self._taken_in = count
+        observed = self._values[self._observed]
+        return observed, normal_scores(observed)
+
+    def _refit(self) -> None:
+        """Choose the noise anew, and factorise from scratch."""
+        count = len(self._cells)
+        self._next_refit = int(_GROWTH_BETWEEN_REFITS * count) + 1
+        if self._memory:
+            self._next_refit = min(self._next_refit, count + _MOST_BETWEEN_REFITS)
+        self._observed = remembered(self._values, self._memory or count)
+        rows = self._rows([self._cells[place] for place in self._observed.tolist()])
+        scores = normal_scores(self._values[self._observed])
+        stride = ceil(len(rows) / _MOST_FOR_NOISE)
+        self._posterior = Posterior(rows, likeliest_noise(rows[::stride], scores[::stride]))
+
+    def _values_of(self, scores: Floats, observed: Floats, observed_scores: Floats) -> Floats:
         """Turn normal scores back into values, by interpolating between the known ones.
 
         The map rises strictly, so cells that are predicted beyond the known ones keep their order.
         """
-        known, places = np.unique(self.observed_values, return_index=True)
-        known_shares = ndtr(normal_scores(self.observed_values)[places])
+        known, places = np.unique(observed, return_index=True)
+        known_shares = ndtr(observed_scores[places])
         shares = np.concatenate([[0], known_shares, [1]])
         # Dividing by a power of two is exact, and keeps the slopes between huge values finite.
         _, power = np.frexp(np.abs(known).max())
         known = np.ldexp(known, -power)
         values = np.pad(known, 1, mode="edge")  # These are the values at `shares`.
-        if self.overshoots:
+        if self._overshoots:
             margin = (known[-1] - known[0]) / _OVERSHOOT_PARTS
             values[0] -= margin
             values[-1] += margin
@@ -107,30 +106,11 @@ class GaussianProcess:
             values[1] += (known[1] - known[0]) / _INSET_PARTS
             values[-2] -= (known[-1] - known[-2]) / _INSET_PARTS
         predictions = np.ldexp(np.interp(ndtr(scores), shares, values), power)
-        return predictions.clip(self.observed_values.min(), self.observed_values.max())
+        return predictions.clip(observed.min(), observed.max())
 
     def _rows(self, cells: Sequence[Cell]) -> Singles:
         """Return the row of numbers by which the kernel compares each cell."""
-        return self.space.measures(cells).astype(np.float32)
-
-    def _number(self, cells: list[Cell]) -> None:
-        """Make those cells the points, in that order."""
-        self.cells = cells
-        self.points = {cell: point for point, cell in enumerate(cells)}
-
-    def _refit(self) -> None:
-        """Choose the noise anew, and factorise from scratch."""
-        cells = list(self.values)
-        self._next_refit = int(_GROWTH_BETWEEN_REFITS * len(cells)) + 1
-        if self.memory:
-            self._next_refit = min(self._next_refit, len(cells) + _MOST_BETWEEN_REFITS)
-            kept = remembered(np.fromiter(self.values.values(), float), self.memory)
-            cells = [cells[place] for place in kept.tolist()]
-        self._number(cells)
-        self.observed_values = np.array([self.values[cell] for cell in cells])
-        rows, scores = self._rows(cells), normal_scores(self.observed_values)
-        stride = ceil(len(cells) / _MOST_FOR_NOISE)
-        self.posterior = Posterior(rows, likeliest_noise(rows[::stride], scores[::stride]))
+        return self._space.measures(cells).astype(np.float32)
 
 
 def remembered(values: Floats, memory: int) -> Ints:
@@ -151,26 +131,21 @@ class NetworkGaussianProcess:
         # In SuADE, a cell that is predicted to beat the best one must be able to replace it.
         self._process = GaussianProcess(space, SEARCH_MEMORY, overshoots=True)
         self._cells = cells
-        self._learnt: dict[int, Cell] = {}
-        """The cell of each true node that the process knows."""
+        self._learnt = np.empty(0, np.int64)
+        """The true nodes that the process knows, in the order in which it got them."""
 
     def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
         """Update the predicted nodes among `nodes`, and return the values of all of `nodes`."""
         self._learn_true_nodes(network)
         targets = [node for node in nodes if network.kinds[node] == PREDICTED]
-        if targets and self._process.values:
-            medians, _ = self._process.predict([self._cells[node] for node in targets])
-            network.values[targets] = medians
-        return network.values.take(nodes)
+        if targets and len(self._learnt):
+            network.values[targets] = self._process.predict([self._cells[at] for at in targets])
+        return network.values[list(nodes)]
 
     def _learn_true_nodes(self, network: Network) -> None:
-        true_nodes = np.flatnonzero(network.kinds[: network.size] == TRUE)
-        if len(true_nodes) <= len(self._learnt):
-            return
-        for node in true_nodes.tolist():
-            if node not in self._learnt:
-                self._learnt[node] = self._cells[node]
-                self._process.add(self._cells[node], nan)
+        is_new = network.kinds[: network.size] == TRUE
+        is_new[self._learnt] = False
+        new = np.flatnonzero(is_new)
+        self._learnt = np.append(self._learnt, new)
         # All values are set anew, since a network of ranks changes them with each result.
-        values = network.values.take(list(self._learnt)).tolist()
-        self._process.revalue(zip(self._learnt.values(), values, strict=True))
+        self._process.learn([self._cells[node] for node in new], network.values[self._learnt])

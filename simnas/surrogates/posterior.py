@@ -4,17 +4,16 @@ For counts we use Tanimoto's form of the similarity, x·y / (x·x + y·y − x·
 Eq. 1 when the counts are bits. It predicts better than Eq. 1 on thermometer-coded counts.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 
-from simnas.support.arrays import Floats, Singles, with_room
+from simnas.support.arrays import Floats, Singles
 from simnas.support.jit import kernel
 
 OFFSET = 1.0  # This is added to the kernel, to allow for a mean that is not known.
 _NOISES = 0.02 * 2.0 ** np.arange(7)  # These variances are tried, relative to the signal's.
-_SPARE = 64  # Arrays leave room for this many observations to come.
+_SPARE = 40  # The factor leaves room for this many observations to come.
+_ROWS_AT_ONCE = 256  # This bounds the temporary arrays while the factor is filled.
 _TINY = 1e-12  # This keeps the logarithm finite when all targets are zero.
 
 
@@ -50,95 +49,62 @@ def likeliest_noise(rows: Singles, targets: Floats) -> float:
 
 
 class Posterior:
-    """Beliefs about a set of points, some of them observed. Deviations are in units of the signal.
+    """Beliefs about any row, given the observed ones.
 
-    Observing one more costs (observations × points), and no new factorisation. The targets are
-    given only when means are asked for, so they may be ranks that change with every observation.
+    Observing one more costs the square of their number, and no new factorisation. The targets are
+    given only with each question, so they may be ranks that change with every observation.
     """
 
-    def __init__(self, observed: Singles, noise: float) -> None:
-        """Start with a point for each row of `observed`, all of them observed."""
-        count, identity = len(observed), np.eye(len(observed))
-        self.noise, self.size = noise, 0
-        self.observed = list(range(count))
-        """The observed points, in the order in which their targets are given."""
-        self._observed_rows = observed.copy()
-        self._observed_squares = np.vecdot(observed, observed)
-        factor = np.linalg.cholesky(covariance(observed, observed) + noise * identity)
-        # This is L⁻¹, where L Lᵀ is the covariance of the observations.
-        self._inverse = np.zeros((count + _SPARE, count + _SPARE))
-        self._inverse[:count, :count] = solve_triangular(
-            factor, identity, lower=True, check_finite=False
+    def __init__(self, rows: Singles, noise: float) -> None:
+        self.noise, self._rows = noise, rows
+        count = len(rows)
+        # This becomes L, where L Lᵀ is the covariance of the observations. It is the one large
+        # array, and is factorised in place. Its spare room is that of an identity matrix, so LAPACK
+        # can take the whole of it without a copy.
+        self._factor = np.identity(count + _SPARE)
+        for first in range(0, count, _ROWS_AT_ONCE):
+            stop = min(first + _ROWS_AT_ONCE, count)
+            self._factor[first:stop, :stop] = covariance(rows[first:stop], rows[:stop])
+        self._factor[np.diag_indices(count)] += noise
+        self._factor = cholesky(self._factor.T, overwrite_a=True, check_finite=False).T
+
+    def observe(self, rows: Singles) -> None:
+        """Count more rows as observed. Their targets then come last among the targets."""
+        count = len(self._rows)
+        total = count + len(rows)
+        loadings = self._loadings(rows)
+        unexplained = covariance(rows, rows) - loadings.T @ loadings
+        if total > len(self._factor):
+            factor = np.identity(total + _SPARE)
+            factor[:count, :count] = self._factor[:count, :count]
+            self._factor = factor
+        self._factor[count:total, :count] = loadings.T
+        unexplained[np.diag_indices(len(rows))] += self.noise
+        self._factor[count:total, count:total] = np.linalg.cholesky(unexplained)
+        self._rows = np.vstack([self._rows, rows])
+
+    def means(self, rows: Singles, targets: Floats) -> Floats:
+        """Return the expected target at each row."""
+        weights = self._solve(self._solve(targets), transposed=True)
+        return np.vecdot(covariance(rows, self._rows), weights)
+
+    def deviations(self, rows: Singles, targets: Floats) -> Floats:
+        """Return the standard deviation of a new target at each row, with its noise."""
+        loadings = self._loadings(rows)
+        variances = np.maximum(1 + OFFSET - np.vecdot(loadings, loadings, axis=0), 0)
+        likeliest_signal = np.mean(self._solve(targets) ** 2)
+        return np.sqrt(likeliest_signal * (variances + self.noise))
+
+    def _loadings(self, rows: Singles) -> Floats:
+        """Return a column for each row: L⁻¹ times its prior covariances with the observed ones."""
+        return self._solve(covariance(rows, self._rows).T)
+
+    def _solve(self, columns: Floats, transposed: bool = False) -> Floats:
+        """Return L⁻¹, or else its transpose, times a vector or a matrix."""
+        count = len(columns)
+        padded = np.zeros((len(self._factor), *columns.shape[1:]), order="F")
+        padded[:count] = columns
+        solved = solve_triangular(
+            self._factor, padded, int(transposed), lower=True, overwrite_b=True, check_finite=False
         )
-        # These hold each point's row, its squared length, its variance and its loadings, which
-        # are L⁻¹ times its prior covariances with the observed points.
-        self._rows = observed[:0]
-        self._squares = np.empty(0, np.float32)
-        self._variances = np.empty(0)
-        self._loadings = np.empty((0, count + _SPARE))
-        self.extend(observed)
-
-    def extend(self, rows: Singles) -> range:
-        """Add points, and return their numbers."""
-        first = self.size
-        self.size += len(rows)
-        if self.size > len(self._squares):
-            self._rows, self._squares, self._variances, self._loadings = (
-                with_room(array, self.size, first) for array in self._by_point()
-            )
-        new, squares = slice(first, self.size), np.vecdot(rows, rows)
-        loadings = self._loadings_of(rows, squares)
-        self._rows[new], self._squares[new] = rows, squares
-        self._loadings[new, : len(self.observed)] = loadings
-        self._variances[new] = 1 + OFFSET - np.vecdot(loadings, loadings)
-        return range(first, self.size)
-
-    def observe(self, point: int) -> None:
-        """Count a point as observed. Its target then comes last among the targets."""
-        count = len(self.observed)
-        if count == len(self._inverse):
-            self._inverse = np.pad(self._inverse, (0, _SPARE))
-            self._loadings = np.pad(self._loadings, ((0, 0), (0, _SPARE)))
-        # L⁻¹ gains a row.
-        own = self._loadings[point, :count]
-        scale = (self._variances[point] + self.noise) ** -0.5
-        self._inverse[count, :count] = -scale * own @ self._inverse[:count, :count]
-        self._inverse[count, count] = scale
-        # Each point gains a loading, which explains a part of its variance.
-        column = scale * self._covariances([point])[0]
-        self._loadings[: self.size, count] = column
-        self._variances[: self.size] -= column**2
-        self._observed_rows = with_room(self._observed_rows, count + 1, count)
-        self._observed_squares = with_room(self._observed_squares, count + 1, count)
-        self._observed_rows[count] = self._rows[point]
-        self._observed_squares[count] = self._squares[point]
-        self.observed.append(point)
-
-    def whitened(self, targets: Floats) -> Floats:
-        """Return L⁻¹ times the targets, whose root mean square is the signal's likeliest size."""
-        return self._inverse[: len(targets), : len(targets)] @ targets
-
-    def at(self, rows: Singles, whitened: Floats) -> tuple[Floats, Floats]:
-        """Return the means and deviations at those rows, without adding them as points."""
-        loadings = self._loadings_of(rows, np.vecdot(rows, rows))
-        variances = 1 + OFFSET - np.vecdot(loadings, loadings)
-        return loadings @ whitened, np.sqrt(np.maximum(variances, 0))
-
-    def _by_point(self) -> tuple[np.ndarray, ...]:
-        """Return the arrays that have an entry for each point."""
-        return self._rows, self._squares, self._variances, self._loadings
-
-    def _loadings_of(self, rows: Singles, squares: Singles) -> Floats:
-        """Return the loadings of those rows, whose squared lengths are `squares`."""
-        count = len(self.observed)
-        prior = _tanimoto(
-            rows @ self._observed_rows[:count].T, squares, self._observed_squares[:count]
-        )
-        return prior @ self._inverse[:count, :count].T
-
-    def _covariances(self, points: Sequence[int]) -> Floats:
-        """Return the posterior covariance between each of those points and every point."""
-        rows, squares = self._rows[: self.size], self._squares[: self.size]
-        loadings = self._loadings[: self.size, : len(self.observed)]
-        prior = _tanimoto(rows[points] @ rows.T, squares[points], squares)
-        return prior - loadings[points] @ loadings.T
+        return solved[:count]

@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import combinations, pairwise
 
 import networkx as nx
@@ -39,16 +40,28 @@ def test_on_bits_the_kernel_is_the_jaccard_similarity():
     np.testing.assert_allclose(covariance(rows, rows) - OFFSET, 1 - cdist(bits, bits, "jaccard"))
 
 
-def test_incremental_updates_equal_scikit_learn():
+def test_incremental_updates_equal_scikit_learn(monkeypatch):
+    monkeypatch.setattr("simnas.surrogates.posterior._ROWS_AT_ONCE", 2)
     posterior = Posterior(ROWS[:5], 0.05)
-    for first in range(5, 160, 31):
-        posterior.extend(ROWS[first : first + 31])
-        for point in range(first, first + 15):
-            posterior.observe(point)
-    observed = list(posterior.observed)
-    means, deviations = scikit_learns(observed, 0.05)
-    whitened = posterior.whitened(TARGETS[observed])
-    np.testing.assert_allclose(posterior.at(ROWS, whitened), [means, deviations], atol=1e-8)
+    for first, stop in pairwise([5, 6, 45, 46, 100]):
+        posterior.observe(ROWS[first:stop])
+    targets = TARGETS[:100]
+    means, deviations = scikit_learns(range(100), 0.05)
+    np.testing.assert_allclose(posterior.means(ROWS, targets), means, atol=1e-8)
+    with_noise = covariance(ROWS[:100], ROWS[:100]) + 0.05 * np.eye(100)
+    signal = targets @ np.linalg.solve(with_noise, targets) / 100
+    expected = np.sqrt(signal * (deviations**2 + 0.05))
+    np.testing.assert_allclose(posterior.deviations(ROWS, targets), expected, atol=1e-8)
+
+
+def test_a_fit_holds_one_large_matrix():
+    rows = np.tile(ROWS, (12, 1))
+    Posterior(ROWS, 0.05)  # This loads the kernel.
+    tracemalloc.start()
+    Posterior(rows, 0.05).deviations(ROWS[:9], np.tile(TARGETS, 12))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 1 < peak / (8 * len(rows) ** 2) < 1.5
 
 
 @pytest.mark.parametrize("added", [0.3, 0.8])
