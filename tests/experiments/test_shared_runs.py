@@ -13,7 +13,7 @@ from simnas.experiments.studies.paper import grid
 from simnas.search.driver import Budget
 from simnas.spaces import get_space
 
-BUDGET = Budget(queries=60)
+BUDGET = Budget(seconds=80_000.0)
 
 
 def test_only_configurations_that_differ_in_n_min_alone_are_a_family():
@@ -32,7 +32,7 @@ def test_only_configurations_that_differ_in_n_min_alone_are_a_family():
 
 def test_a_family_gives_each_member_its_own_runs_and_makes_fewer(builtin, monkeypatch):
     benchmark, seeds = load_benchmark("101"), range(12)
-    configurations = [configure("suals-rg", delta=0.6, n_min=count) for count in (20, 30, 40)]
+    configurations = [configure("suals-rg", delta=0.7, n_min=count) for count in (20, 30, 40)]
     (family,) = families(map(Contender.named, configurations), benchmark.space, BUDGET)
     experiment = Experiment.of("101", "101", benchmark, BUDGET, "queries", None)
     run_searches, made = fanout.run_searches, []
