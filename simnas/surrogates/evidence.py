@@ -88,7 +88,10 @@ class Evidence:
     def __init__(self, points: Points, values: Floats, priors: Priors) -> None:
         self._points, self._is_bent = points, priors.bend is not None
         self._parts = part_distances(points, points)
-        self._gaps, self._ranked = BentScale(values, 1.0).gaps, RankScale(values).targets
+        if self._is_bent:
+            self._gaps = BentScale(values, 1.0).gaps
+        else:
+            self._ranked = RankScale(values).targets
         beliefs = [priors.number] * points.number_count
         beliefs += [priors.category] * (len(points.axes) - points.number_count)
         beliefs += [priors.part] * len(points.parts)

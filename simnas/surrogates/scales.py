@@ -30,8 +30,12 @@ class RankScale:
         return NormalScores(self._values)
 
     def values_of(self, targets: Floats) -> Floats:
+        return 2 * np.interp(targets, *self._halves_by_target)  # Halves cannot overflow.
+
+    @cached_property
+    def _halves_by_target(self) -> tuple[Floats, Floats]:
         known, places = np.unique(self._values, return_index=True)
-        return 2 * np.interp(targets, self.targets[places], known / 2)  # Halves cannot overflow.
+        return self.targets[places], known / 2
 
 
 class BentScale:

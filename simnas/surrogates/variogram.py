@@ -19,6 +19,8 @@ from simnas.support.jit import kernel
 from simnas.surrogates.points import Points
 from simnas.surrogates.posterior import OFFSET, covariance
 
+_AXES_AT_ONCE = 16  # That many axes of all right cells stay in the processor's nearest cache.
+
 
 class Variogram(NamedTuple):
     weights: Floats
@@ -70,15 +72,17 @@ def _squared_distances(
     `left` and `right` are the `axes` of points, and `parts` their `part_distances`.
     """
     squares = np.zeros((left.shape[1], right.shape[1]))
+    for first in range(0, len(left), _AXES_AT_ONCE):
+        for row in range(left.shape[1]):
+            for axis in range(first, min(first + _AXES_AT_ONCE, len(left))):
+                own, weight = left[axis, row], weights[axis]
+                if axis < number_count:
+                    for column in range(right.shape[1]):
+                        squares[row, column] += weight * (own - right[axis, column]) ** 2
+                else:
+                    for column in range(right.shape[1]):
+                        squares[row, column] += weight if own != right[axis, column] else 0.0
     for row in range(left.shape[1]):
-        for axis in range(len(left)):
-            own, weight = left[axis, row], weights[axis]
-            if axis < number_count:
-                for column in range(right.shape[1]):
-                    squares[row, column] += weight * (own - right[axis, column]) ** 2
-            else:
-                for column in range(right.shape[1]):
-                    squares[row, column] += weight if own != right[axis, column] else 0.0
         for part in range(len(parts)):
             weight = weights[len(left) + part]
             for column in range(right.shape[1]):
