@@ -4,17 +4,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from simnas.commands.parser import Parser, user_path, whole_number
-from simnas.reports.search_page.hypervolume import hypervolume_of
-from simnas.reports.search_page.terminal import inert, trial_table
-from simnas.reports.search_page.words import (
-    aims,
-    from_the_best,
-    headline,
-    reference_point,
-    state_counts,
-)
-from simnas.search.journal_reader import read_journal
-from simnas.search.snapshot import Snapshot
 from simnas.support.errors import InputError
 
 
@@ -31,13 +20,17 @@ def make_parser() -> Parser:
 
 def show(options: Namespace) -> None:
     """Print the table at once, and then write the report, which takes longer."""
-    path = options.journal / "journal.jsonl" if options.journal.is_dir() else options.journal
-    out = options.out or path.with_name("report.html")
+    # These import pandas, which --help need not wait for.
+    from simnas.reports.search_page.terminal import summary
+    from simnas.search.journal_reader import read_journal
+
+    journal = read_journal(options.journal)
+    out = options.out or journal.path.parent
     if out.is_dir():
         out = out / "report.html"
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the report, so end it in .html, unlike {out}")
-    snapshot = read_journal(path).snapshot()
+    snapshot = journal.snapshot()
     if options.importance is not None:
         snapshot.values_of(options.importance)  # This refuses an unknown name at once.
     print(summary(snapshot, options.top), flush=True)
@@ -46,24 +39,6 @@ def show(options: Namespace) -> None:
 
     write_search_report(snapshot, out, options.importance)
     print(f"\nWrote {out}")
-
-
-def summary(snapshot: Snapshot, top: int) -> str:
-    """Return the counts of trials, a table of the best and then the latest, and the best cell."""
-    if not snapshot.trials:
-        return headline(snapshot)
-    order = from_the_best(snapshot, reversed(snapshot.trials))
-    counts = ", ".join(f"{count:,} {state}" for state, count in state_counts(snapshot).items())
-    lines = [f"Trials: {counts}.", *map(inert, aims(snapshot)), ""]
-    if top:
-        lines += [trial_table(snapshot, order[:top])]
-        lines += [f"… and {len(order) - top:,} more", ""] if len(order) > top else [""]
-    if hypervolume := hypervolume_of(snapshot):
-        share, point = hypervolume.shares[-1], inert(reference_point(hypervolume))
-        lines += [f"Hypervolume: {share:.1%} of the box from the best values to {point}."]
-    lines += [inert(headline(snapshot))]
-    leading = snapshot.ranking or snapshot.over_a_limit
-    return "\n".join(lines + [inert(str(trial.cell)) for trial in leading[:1]])
 
 
 def show_main(arguments: Sequence[str] | None = None) -> int:

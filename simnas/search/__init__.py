@@ -16,7 +16,8 @@
 - `stopping`: keeping the stopper informed, which ends hopeless trainings early.
 - `rivals`: the trials with which the stopper may compare one, if several metrics count.
 - `failure_row` and `deaths`: noticing a broken objective, and a cell that kills its process.
-- `viewing`, `snapshot`, `frame`, `factors` and `importance`: their table, and what matters.
+- `viewing`, `snapshot`, `frame`, `factors`, `regressors` and `importance`: their table, and what
+  matters.
 - `driver`: the loop that spends a budget, which the benchmark runner uses too.
 - `optuna_sampler` and `standalone_predictor`: the algorithms and predictors for other programs.
 """

@@ -27,11 +27,13 @@ class Factor(NamedTuple):
 
 
 def factors_of(snapshot: Snapshot, places: Ints) -> list[Factor]:
-    """Return the factors of the trials at those places."""
+    """Return the factors of the trials at those places. A text without parameters has none."""
     space, all_cells = snapshot.parsed or (None, [])
     cells = [all_cells[place] for place in places] if space else []
     if space and cells and (hasattr(cells[0], "edges") or not isinstance(cells[0], Mapping)):
         return list(_features(space, cells, prefix=""))
+    if space is None and snapshot.has_only_texts:
+        return []
     factors: list[Factor] = []
     definitions = getattr(space, "parameters", None)
     for name, column in snapshot.parameters.items():

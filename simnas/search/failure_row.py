@@ -18,9 +18,14 @@ _DOUBTFUL_ROW, _DOUBTFUL_FIRST_ROW = 5, 3
 _WORDS_OF_A_KIND = 3
 
 
+def words_of(error: str | None) -> list[str]:
+    """Return an error's words, without the numbers that vary from cell to cell."""
+    return re.findall(r"[^\W\d]+", error or "")
+
+
 def kind_of(error: str | None) -> tuple[str, ...]:
-    """Return an error's type and first words, without the numbers that vary from cell to cell."""
-    return tuple(re.findall(r"[^\W\d]+", error or "")[:_WORDS_OF_A_KIND])
+    """Return an error's type and first words."""
+    return tuple(words_of(error)[:_WORDS_OF_A_KIND])
 
 
 def describe_row(trials: list[Trial]) -> str:

@@ -3,15 +3,16 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from simnas.spaces.base import Cell
-from simnas.spaces.identities import scalars_of
 from simnas.spaces.options import plain_value
 from simnas.spaces.parameters.choice import Choice
+from simnas.spaces.parameters.parameter import Parameter
 
 if TYPE_CHECKING:
     from simnas.search.snapshot import Snapshot
@@ -48,7 +49,7 @@ def trial_frame(snapshot: "Snapshot") -> pd.DataFrame:
         "worker": _typed([trial.worker for trial in trials]),
         "error": column("error", "object"),
     }
-    parameters = parameter_columns([trial.cell for trial in trials], snapshot.identity)
+    parameters = snapshot.parameters
     metrics = _columns([trial.metrics for trial in trials])
     if "value" in metrics and all(
         trial.metrics.get("value", trial.value) == trial.value for trial in trials
@@ -65,12 +66,13 @@ def trial_frame(snapshot: "Snapshot") -> pd.DataFrame:
     return pd.DataFrame(first | middle | last)
 
 
-def parameter_columns(cells: Sequence[Cell], identity: str) -> dict[str, pd.Series]:
+def parameter_columns(
+    cells: Sequence[Cell], scalars: Mapping[str, Parameter | None]
+) -> dict[str, pd.Series]:
     """Return the values of each parameter, which are blank where it is inactive.
 
     A part is its text. So is a cell that has no named parameters, in the one column "cell".
     """
-    scalars = scalars_of(identity)
     rows = [_assignments(str(cell)) for cell in cells]
     if None in rows:
         return {"cell": pd.Series(list(map(str, cells)), dtype="str")}
@@ -81,9 +83,12 @@ def parameter_columns(cells: Sequence[Cell], identity: str) -> dict[str, pd.Seri
         if isinstance(scalar, Choice)
     }
 
+    plain = cache(plain_value)  # Most labels come again and again.
+
     def value_of(cell: Cell, name: str, label: str) -> Any:
-        is_text = isinstance(cell, Mapping) and isinstance(cell.get(name), str)
-        return label if is_text or label in texts.get(name, ()) else plain_value(label)
+        is_mapping = not isinstance(cell, str) and isinstance(cell, Mapping)
+        is_text = is_mapping and isinstance(cell.get(name), str)
+        return label if is_text or label in texts.get(name, ()) else plain(label)
 
     values = [
         {name: value_of(cell, name, label) for name, label in (row or {}).items()}

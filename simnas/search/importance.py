@@ -13,24 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.model_selection import KFold
 
 from simnas.search.factors import Factor, factors_of
+from simnas.search.regressors import Model, fit_process, fit_trees
 from simnas.search.snapshot import Snapshot
-from simnas.spaces.base import Coordinates
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError
-from simnas.surrogates.evidence import FOR_RANGES, Belief, likeliest_fit
-from simnas.surrogates.kriging import Kriging
-from simnas.surrogates.points import Points
-
-Model = Callable[[Floats], Floats]
 
 FEWEST_RESULTS = 10
 _MOST_RESULTS, _MOST_FEATURES = 1000, 100
 _MOST_SMOOTH_ROWS, _MOST_SMOOTH_COLUMNS = 300, 40
-_NO_BEND = Belief(1e-3, 1e-3)  # It keeps the process on the values' own scale.
 _FOLDS, _DRAWS = 5, 500
 _LEAST_AGREEMENT = 0.3
 _CHANCE_DEVIATIONS = 2
@@ -71,7 +64,7 @@ def importance_of(snapshot: Snapshot, metric: str | None = None) -> Importance:
     values = all_values[places]
     factors = _likeliest([_filled(factor, rng) for factor in factors_of(snapshot, places)], values)
     table = np.hstack([factor.columns for factor in factors] or [np.empty((len(places), 0))])
-    if not np.ptp(table, axis=0).any() or (snapshot.parsed is None and _is_opaque(snapshot)):
+    if not np.ptp(table, axis=0).any():
         raise InputError(
             "the cells show nothing to compare; for a space of your own, ask a Search on that space"
         )
@@ -79,7 +72,7 @@ def importance_of(snapshot: Snapshot, metric: str | None = None) -> Importance:
     targets = _without_outliers(values, values[spread])
 
     is_small = len(table) <= _MOST_SMOOTH_ROWS and table.shape[1] <= _MOST_SMOOTH_COLUMNS
-    fits = [_trees, _smooth] if is_small else [_trees]
+    fits = [fit_trees, fit_process] if is_small else [fit_trees]
     models, predictions = min(
         (_cross_fitted(fit, table, targets) for fit in fits),
         key=lambda fitted: np.mean((fitted[1] - targets) ** 2),
@@ -90,22 +83,6 @@ def importance_of(snapshot: Snapshot, metric: str | None = None) -> Importance:
     shares = effects / effects.sum()
     ranked = {factors[at].name: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
     return Importance(ranked, len(places), _rank_correlation(predictions, values))
-
-
-def _trees(table: Floats, targets: Floats) -> Model:
-    trees = GradientBoostingRegressor(subsample=0.7, min_samples_leaf=2, random_state=0)
-    return trees.fit(table, targets).predict
-
-
-def _smooth(table: Floats, targets: Floats) -> Model:
-    """Fit SuBO's Gaussian process, which learns a smooth objective from far fewer trials."""
-
-    def points(rows: Floats) -> Points:
-        return Points.of(Coordinates(rows, np.empty((len(rows), 0), np.int64)))
-
-    fit = likeliest_fit(points(table), targets, FOR_RANGES._replace(bend=_NO_BEND))
-    process = Kriging(fit.variogram, points(table), targets)
-    return lambda rows: process.forecast(points(rows)).means
 
 
 def _cross_fitted(
@@ -131,12 +108,6 @@ def _learnt_places(values: Floats, rng: np.random.Generator) -> Ints:
         raise InputError("every trial has the same value, so nothing matters; check the metric")
     first, later = np.split(places, [_MOST_RESULTS // 4])
     return np.append(first, rng.permutation(later)[: _MOST_RESULTS - len(first)])
-
-
-def _is_opaque(snapshot: Snapshot) -> bool:
-    """Say whether the cells are texts without named parameters."""
-    texts = [trial.cell for trial in snapshot.trials]
-    return list(snapshot.parameters.get("cell", [])) == texts
 
 
 def _filled(factor: Factor, rng: np.random.Generator) -> Factor:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 from math import inf, isfinite, nan
@@ -18,6 +18,7 @@ from simnas.search.metrics import Metrics
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.identities import scalars_of, space_of
+from simnas.spaces.parameters.parameter import Parameter
 from simnas.spaces.parameters.ranges import Range
 from simnas.support.aims import Limit
 from simnas.support.arrays import Flags, Floats
@@ -33,25 +34,33 @@ class Snapshot:
 
     trials: Sequence[Trial]
     identity: str
-    objective: str
-    """The name of the metric that a trial's value is."""
-    direction: str
+    criteria: Criteria
     own_space: Space | None = None
     """Without it, the trials' cells are text."""
-    objectives: dict[str, str] = field(default_factory=dict)
-    """Each objective's direction, by its name."""
-    limits: dict[str, Limit] = field(default_factory=dict)
 
     @classmethod
     def of(cls, history: History, identity: str, space: Space | None = None) -> "Snapshot":
         trials = list(map(copy, [*history.earlier, *history.asked.values()]))
-        name, direction = history.objective_name, history.direction
-        limits = history.criteria.limits
-        return cls(trials, identity, name, direction, space, history.objectives, limits)
+        # Every trial has its known metrics by now, so their limits are judged like any others.
+        return cls(trials, identity, Criteria(history.objectives, history.criteria.limits), space)
+
+    @property
+    def objectives(self) -> dict[str, str]:
+        """Each objective's direction, by its name."""
+        return self.criteria.objectives
+
+    @property
+    def limits(self) -> dict[str, Limit]:
+        return self.criteria.limits
 
     @cached_property
-    def criteria(self) -> Criteria:
-        return Criteria(self.objectives or {self.objective: self.direction}, self.limits)
+    def objective(self) -> str:
+        """The name of the metric that a trial's value is."""
+        return next(iter(self.objectives))
+
+    @property
+    def direction(self) -> str:
+        return self.objectives[self.objective]
 
     def metrics_of(self, trial: Trial) -> Metrics:
         """Return a trial's metrics with its value and its time among them."""
@@ -70,13 +79,29 @@ class Snapshot:
     @cached_property
     def parameters(self) -> dict[str, pd.Series]:
         """The value of each parameter in each trial, as `to_frame` has them."""
-        return parameter_columns([trial.cell for trial in self.trials], self.identity)
+        return parameter_columns([trial.cell for trial in self.trials], self._scalars)
+
+    @cached_property
+    def _scalars(self) -> dict[str, Parameter | None]:
+        return scalars_of(self.identity)
+
+    @cached_property
+    def has_only_texts(self) -> bool:
+        """Whether the one column of `parameters` holds whole cells, as it does for a graph."""
+        texts = [str(trial.cell) for trial in self.trials[:1]]
+        return list(self.parameters) == ["cell"] and self.parameters["cell"][:1].tolist() == texts
 
     @cached_property
     def parsed(self) -> tuple[Space, list[Cell]] | None:
-        """The space and each trial's cell, or None if a journal does not suffice to make them."""
+        """The space and each trial's cell, or None if a journal does not suffice to make them.
+
+        It is None too if `parameters` says all, since making a space from a journal loads Numba.
+        """
         if self.own_space is not None:
             return self.own_space, [trial.cell for trial in self.trials]
+        scalars = self._scalars.values()
+        if (scalars and None not in scalars) or self.identity.startswith("CategoricalSpace "):
+            return None
         if (space := space_of(self.identity)) is not None:
             with suppress(InputError):  # The space has changed since the journal was begun.
                 return space, [space.cell(trial.cell) for trial in self.trials]
@@ -101,12 +126,11 @@ class Snapshot:
     def over_a_limit(self) -> list[Trial]:
         """The complete trials that `ranking` leaves out, from the nearest to the limits."""
         complete = [trial for trial in self.trials if trial.state == "complete"]
-        return sorted(filterfalse(self.is_within_limits, complete), key=self._excess)
+        return sorted(filterfalse(self.is_within_limits, complete), key=self._violation)
 
-    def _excess(self, trial: Trial) -> float:
-        """Return the sum of a trial's breaches, each as a share of its limit."""
+    def _violation(self, trial: Trial) -> float:
         result = self.criteria.result(self.metrics_of(trial))
-        return inf if result.failed else -sum(min(margin, 0) for margin in result.margins)
+        return inf if result.failed else result.violation
 
     def flags(self, chosen: Iterable[Trial]) -> Flags:
         """Say of each trial whether it is among those."""
@@ -117,19 +141,23 @@ class Snapshot:
         """Return a metric of each complete trial, or NaN. The first objective has estimates."""
         if metric == self.objective:
             return self.final_values
-        rows = [self._final_numbers(trial) for trial in self.trials]
+        rows = self._final_numbers
         names = dict.fromkeys([*self.criteria.names, *(name for row in rows for name in row)])
         if metric not in names:
             raise unknown("metric", metric, names)
         return np.clip(np.array([row.get(metric, nan) for row in rows], np.float64), -_HUGE, _HUGE)
 
-    def _final_numbers(self, trial: Trial) -> dict[str, float]:
-        metrics = self.metrics_of(trial) if trial.state == "complete" else {}
-        return {name: value for name, value in metrics.items() if isinstance(value, int | float)}
+    @cached_property
+    def _final_numbers(self) -> list[dict[str, float]]:
+        rows = [self.metrics_of(each) if each.state == "complete" else {} for each in self.trials]
+        return [
+            {name: value for name, value in row.items() if isinstance(value, (int, float))}
+            for row in rows
+        ]
 
     def is_logarithmic(self, name: str) -> bool:
         """Say whether a numeric parameter was declared so, or else is spread more evenly so."""
-        if isinstance(scalar := scalars_of(self.identity).get(name), Range):
+        if isinstance(scalar := self._scalars.get(name), Range):
             return scalar.log and bool((self.parameters[name].dropna() > 0).all())
         values = np.unique(self.parameters[name].dropna().to_numpy(np.float64))
         if len(values) < 3 or values[0] <= 0 or values[-1] < _LEAST_LOG_RATIO * values[0]:

@@ -1,7 +1,11 @@
+import subprocess
+import sys
+
 import pytest
 
 from simnas import main
 from simnas.commands.dispatch import SUBCOMMANDS
+from tests.manual import ROOT
 
 
 def help_of(arguments, capsys):
@@ -19,3 +23,14 @@ def test_a_subcommand_is_listed_and_has_its_own_help(name, capsys):
 def test_a_misspelt_subcommand_gets_the_right_one(capsys):
     assert main(["tnue", "space.toml"]) == 2
     assert "Did you mean 'tune'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words", [[], *([name] for name in SUBCOMMANDS)], ids=" ".join)
+def test_help_imports_nothing_slow(words, request):
+    if words == ["pretrain"]:
+        request.applymarker(pytest.mark.xfail(reason="simnas.cate imports its encoder's kernels"))
+    command = [sys.executable, "-X", "importtime", "-m", "simnas", *words, "--help"]
+    log = subprocess.run(command, cwd=ROOT, capture_output=True, check=True, text=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"numba", "pandas", "torch"}

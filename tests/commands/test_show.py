@@ -1,6 +1,7 @@
 """`simnas show`, and its report in a real browser."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -33,14 +34,11 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_table_needs_no_numba_and_holds_no_terminal_codes(folder):
-    script = (
-        "import sys; from simnas import read_journal; from simnas.commands.show import summary;"
-        "print(summary(read_journal(sys.argv[1]).snapshot(), 200));"
-        "assert not {'numba', 'matplotlib'} & set(sys.modules)"
-    )
-    command = [sys.executable, "-c", script, folder / "journal.jsonl"]
+def test_showing_needs_no_numba_and_prints_no_terminal_codes(folder, tmp_path):
+    script = "import sys, simnas; assert simnas.main() == 0; assert 'numba' not in sys.modules"
+    command = [sys.executable, "-c", script, "show", folder, "--top", "200", "--out", tmp_path]
     text = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout.decode()
+    assert "A map of the complete trials" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "1 pending" in text
     assert "\\x1b[31m" in text
     assert "\x1b" not in text
@@ -96,3 +94,14 @@ def test_a_search_without_results_is_shown(tmp_path, capsys):
         assert main(["show", str(tmp_path)]) == 0
     assert "out of memory" in capsys.readouterr().out
     assert "out of memory" in (tmp_path / "report.html").read_text()
+
+
+def test_errors_that_differ_in_numbers_count_as_one_and_sizes_are_spelled_out(tmp_path, capsys):
+    with Search({"x": Float(0, 1)}, "rs", journal=tmp_path / "journal.jsonl") as search:
+        for megabytes in (7, 800, 93):
+            search.fail(search.ask(), MemoryError(f"it needs {megabytes} MB"))
+        search.tell(search.ask(), 221620.5)
+    assert main(["show", str(tmp_path)]) == 0
+    assert "The highest value is 221620," in capsys.readouterr().out
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.findall(r"<li>(\d+) × .*?needs (\d+) MB", page) == [("3", "93")]

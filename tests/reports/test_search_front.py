@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from simnas import Float, InputError, Int, Search, main, read_journal
-from simnas.commands.show import summary
 from simnas.reports.search_page.front_charts import metric_pairs
 from simnas.reports.search_page.hypervolume import hypervolume_of
+from simnas.reports.search_page.terminal import summary
 
 OBJECTIVES = {"accuracy": "maximize", "latency": "minimize"}
 # Trial 1 is beaten by trial 2, and trial 3 would beat all if it were not too large.

@@ -46,6 +46,11 @@ def test_a_search_its_journal_and_its_reader_give_the_same_head_start(earlier):
     assert rank(found[0]) <= 10 < rank(Search(SPACE).run(worth, 5))
 
 
+def test_a_folder_stands_for_its_journal(earlier, tmp_path):
+    (tmp_path / "journal.jsonl").write_bytes(earlier[1].read_bytes())
+    assert len({Search(SPACE, hints=[hint]).ask().cell for hint in (earlier[1], tmp_path)}) == 1
+
+
 def test_the_direction_of_a_function_or_a_predictor_is_found_out(earlier):
     cells, values = zip(*((trial.cell, trial.value) for trial in earlier[0].trials), strict=True)
     without = rank(Search(SPACE).run(worth, 10))

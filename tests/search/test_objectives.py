@@ -244,6 +244,24 @@ def test_a_trial_is_stopped_only_in_favour_of_its_rivals(stopper, caplog):
     assert "before it has reported latency and mb" in caplog.text
 
 
+@pytest.mark.parametrize("stopper", ["auto", "median", "halving"])
+def test_a_resumed_search_stops_the_same_trials(stopper, tmp_path):
+    def steps(cell):
+        loss, latency = sum(cell.values()), cell["a"]
+        yield from ((loss + cell["b"] / step, latency + step % 2) for step in range(1, 10))
+
+    def lengths(journal, *budgets):
+        for queries in budgets:
+            options = {"steps": 9, "stopper": stopper, "journal": tmp_path / journal}
+            with Search(SPACE, "rs", objectives=BOTH, **options) as search:
+                search.run(steps, queries)
+        return [len(trial.curve) for trial in search.trials]
+
+    unbroken = lengths("unbroken", 40)
+    assert lengths("resumed", 20, 40) == unbroken
+    assert min(unbroken[20:]) < max(unbroken[20:])
+
+
 def test_an_objective_that_still_improves_is_compared_at_the_same_step():
     search = Search(SPACE, "rs", objectives={"loss": "minimize", "f1": "maximize"}, steps=9)
     kinds = iter([(1, 1), (1, 1), (5, 2), (5, 0.5)])

@@ -87,6 +87,8 @@ def test_too_few_results_are_refused_and_noise_is_flagged(caplog):
     rng, search = np.random.default_rng(0), Search(SPACE, "rs")
     with pytest.raises(InputError, match="needs 10 results"):
         search.importance()
-    search.run(lambda cell: rng.random(), queries=40)
-    search.importance()
-    assert "may be chance" in caplog.text
+    for seed in range(5):
+        search = Search(SPACE, "rs", seed=seed)
+        search.run(lambda cell: rng.random(), queries=40)
+        search.importance()
+    assert caplog.text.count("may be chance") >= 4  # One search of noise in about twenty passes.

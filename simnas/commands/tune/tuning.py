@@ -5,14 +5,12 @@ import shlex
 import signal
 import threading
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
 from typing import Any
 
-from simnas.algorithms.stoppers import make_stopper
 from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
 from simnas.commands.tune.script import OMISSION, Script
@@ -20,9 +18,8 @@ from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.template import Template, as_json
 from simnas.reports.csv_files import write_frame
 from simnas.reports.search_page.terminal import inert, trial_table
-from simnas.reports.search_page.words import aims, from_the_best, headline
+from simnas.reports.search_page.words import from_the_best, headline, overview
 from simnas.search.ask_tell import Search
-from simnas.search.journal_reader import read_journal
 from simnas.search.one_run import DETAIL_LOG
 from simnas.search.trials import Trial
 from simnas.support.errors import InputError
@@ -53,15 +50,10 @@ def tune(options: Namespace, command: list[str]) -> None:
     if template.unnamed:
         _log.warning("The script gets %s only in SIMNAS_CELL.", ", ".join(template.unnamed))
     objectives, limits = dict(options.objectives), parse_limits(options.limit)
-    # This refuses wrong names, and an unfit algorithm, before a folder is made.
-    Search(space, options.algorithm, objectives=objectives, limits=limits)
-    make_stopper(options.stopper, options.steps)
-    for journal in options.hint or ():
-        read_journal(journal)
     out = options.out or Path(f"{options.space.stem}-search")
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
-    out.mkdir(parents=True, exist_ok=True)
+    # The search checks all its arguments before it makes the folder for its journal.
     with _ScriptSearch(
         space,
         options.algorithm,
@@ -85,8 +77,8 @@ def tune(options: Namespace, command: list[str]) -> None:
             _run(search, Script(template, list(objectives | limits), out, options.timeout), options)
         finally:
             if search.trials:
+                _print_summary(search, template)
                 _write_folder(search, out)
-                _print_summary(search, template, out)
         _check_outcome(search)
 
 
@@ -124,19 +116,15 @@ def _write_folder(search: Search, out: Path) -> None:
     from simnas.reports.search_page.page import write_search_report
 
     write_search_report(search.snapshot(), out / "report.html")
+    print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
 
 
-def _print_summary(search: Search, template: Template, out: Path) -> None:
-    states = Counter(trial.state for trial in search.trials)
-    counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
-    print(f"Trials: {counts}")
+def _print_summary(search: Search, template: Template) -> None:
     snapshot = search.snapshot()
-    for sentence in aims(snapshot):
-        print(inert(sentence))
+    print(*map(inert, overview(snapshot)), sep="\n")
     if len(snapshot.objectives) > 1 and snapshot.front:
-        print(
-            f"\n{trial_table(snapshot, from_the_best(snapshot, rest=())[: len(snapshot.front)])}\n"
-        )
+        places = from_the_best(snapshot, rest=())[: len(snapshot.front)]
+        print(f"\n{trial_table(snapshot, places)}\n")
     if snapshot.over_a_limit and not snapshot.ranking:
         print(f"{inert(headline(snapshot))}\nNearest cell: {snapshot.over_a_limit[0].cell}")
     if best := search.best:
@@ -148,7 +136,6 @@ def _print_summary(search: Search, template: Template, out: Path) -> None:
             f"Best cell: {best.cell}\n"
             f"Its command: {shlex.join(command)}"
         )
-    print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
 
 
 def _check_outcome(search: Search) -> None:

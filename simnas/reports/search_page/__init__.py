@@ -2,5 +2,5 @@
 
 `page` writes report.html, and `words` has the texts that it shares with the `terminal`. `charts`
 and `front_charts` draw for it, on `axes` that leave `outliers` at their rim. `hypervolume` measures
-the front.
+the front, and `nearness` maps the trials.
 """

@@ -2,8 +2,8 @@
 
 import warnings
 from base64 import b64encode
-from collections import Counter
-from dataclasses import replace
+from collections import defaultdict
+from heapq import nlargest
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,12 @@ from jinja2 import Environment
 from matplotlib.figure import Figure
 
 from simnas.pictures.cell_diagram import draw_cell
-from simnas.pictures.similarity_map import draw_nearest
 from simnas.pictures.style import LOOK
 from simnas.reports.search_page.axes import COLOURS
 from simnas.reports.search_page.charts import Charts
 from simnas.reports.search_page.front_charts import hypervolume_chart, metric_pairs
 from simnas.reports.search_page.hypervolume import hypervolume_of
+from simnas.reports.search_page.nearness import nearness_map
 from simnas.reports.search_page.words import (
     aims,
     from_the_best,
@@ -29,6 +29,7 @@ from simnas.reports.search_page.words import (
     spelled,
     state_counts,
 )
+from simnas.search.failure_row import words_of
 from simnas.search.importance import importance_of
 from simnas.search.snapshot import Snapshot
 from simnas.support.errors import InputError
@@ -61,7 +62,7 @@ def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
     names = [name for name in snapshot.parameters if not _is_whole_cell(snapshot, name)]
     names.sort(key=lambda name: -shares.get(name, 0))
     panels = {name: _image(charts.parameter(name)) for name in names[:_MOST_PARAMETERS]}
-    errors = Counter(trial.error for trial in snapshot.trials if trial.state == "failed")
+    frame = shown_frame(snapshot).iloc[from_the_best(snapshot, snapshot.trials)]
     return {
         "headline": headline(snapshot),
         "objective": snapshot.objective,
@@ -69,7 +70,7 @@ def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
         "colours": COLOURS,
         "aims": aims(snapshot),
         "best": _best(snapshot),
-        "front": _front(snapshot),
+        "front": _front(snapshot, frame),
         "pairs": {title: _image(chart) for title, chart in metric_pairs(snapshot).items()},
         "progress": _image(charts.progress()),
         "curves": _image(charts.curves()),
@@ -77,11 +78,11 @@ def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
         "panels": {name: image for name, image in panels.items() if image},
         "parameters_left_out": len(names[_MOST_PARAMETERS:]),
         "timeline": _image(charts.timeline()),
-        "network": _image(_network(snapshot)),
+        "network": _image(nearness_map(snapshot)),
         "has_limits": bool(snapshot.limits),
-        "lacks_space": snapshot.parsed is None,
-        "errors": errors.most_common(_MOST_ERRORS),
-        "table": _table(shown_frame(snapshot).iloc[from_the_best(snapshot, snapshot.trials)]),
+        "lacks_space": snapshot.parsed is None and snapshot.has_only_texts,
+        "errors": _commonest_errors(snapshot),
+        "table": _table(frame),
         "identity": snapshot.identity,
         "version": VERSION,
     }
@@ -95,15 +96,15 @@ def _importance(snapshot: Snapshot, metric: str) -> dict[str, Any]:
     return {"found": found, "shares": found.shares, "bars": _shown_shares(found.shares)}
 
 
-def _front(snapshot: Snapshot) -> dict[str, Any] | None:
-    """Return the list of the front and its hypervolume, if there are several objectives."""
+def _front(snapshot: Snapshot, frame: pd.DataFrame) -> dict[str, Any] | None:
+    """Return the front, with which `frame` begins, and its hypervolume, if there is one."""
     if (hypervolume := hypervolume_of(snapshot)) is None:
         return None
-    places = from_the_best(snapshot, rest=())[: min(len(snapshot.front), _MOST_OF_FRONT)]
-    frame = shown_frame(snapshot).iloc[places].drop(columns=["state", "worker"], errors="ignore")
+    listed = min(len(snapshot.front), _MOST_OF_FRONT)
+    frame = frame.iloc[:listed].drop(columns=["state", "worker"], errors="ignore")
     return {
         "table": _table(frame.dropna(axis="columns", how="all")),
-        "left_out": len(snapshot.front) - len(places),
+        "left_out": len(snapshot.front) - listed,
         "chart": _image(hypervolume_chart(snapshot, hypervolume)),
         "share": hypervolume.shares[-1],
         "reference": reference_point(hypervolume),
@@ -122,9 +123,8 @@ def _shown_shares(shares: dict[str, float]) -> list[tuple[str, float]]:
 def _is_whole_cell(snapshot: Snapshot, name: str) -> bool:
     """Say whether a column holds the texts of graphs, which no axis could order."""
     cells = snapshot.parsed[1] if snapshot.parsed else []
-    if len(snapshot.parameters) == 1 and snapshot.trials:
-        return str(snapshot.parameters[name].iloc[0]) == str(snapshot.trials[0].cell)
-    return any(hasattr(cell.get(name), "diagrams") for cell in cells if hasattr(cell, "get"))
+    parts = (cell.get(name) for cell in cells if hasattr(cell, "get"))
+    return snapshot.has_only_texts or any(hasattr(part, "diagrams") for part in parts)
 
 
 def _best(snapshot: Snapshot) -> dict[str, Any] | None:
@@ -146,14 +146,14 @@ def _best(snapshot: Snapshot) -> dict[str, Any] | None:
     }
 
 
-def _network(snapshot: Snapshot) -> Figure | None:
-    if snapshot.parsed is None or len(snapshot.ranking) < 2:
-        return None
-    space, cells = snapshot.parsed
-    pairs = zip(snapshot.trials, cells, strict=True)
-    ranked = set(snapshot.ranking)
-    complete = [replace(trial, cell=cell) for trial, cell in pairs if trial in ranked]
-    return draw_nearest(space, complete, snapshot.direction)
+def _commonest_errors(snapshot: Snapshot) -> list[tuple[str, int]]:
+    """Return the latest error of each kind, and its count. Those of one kind differ in numbers."""
+    kinds = defaultdict(list)
+    for trial in snapshot.trials:
+        if trial.error:
+            # The order is ignored, since a script's two streams of output mix by chance.
+            kinds[frozenset(words_of(trial.error))].append(trial.error)
+    return [(errors[-1], len(errors)) for errors in nlargest(_MOST_ERRORS, kinds.values(), len)]
 
 
 def _table(frame: pd.DataFrame) -> dict[str, Any]:

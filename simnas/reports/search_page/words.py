@@ -79,6 +79,12 @@ def state_counts(snapshot: Snapshot) -> dict[str, int]:
     return {state: counts[state] for state in _STATES if counts[state]}
 
 
+def overview(snapshot: Snapshot) -> list[str]:
+    """Return the counts of trials, and then the `aims`."""
+    counts = ", ".join(f"{count:,} {state}" for state, count in state_counts(snapshot).items())
+    return [f"Trials: {counts}.", *aims(snapshot)]
+
+
 def shown_frame(snapshot: Snapshot) -> pd.DataFrame:
     """Return the table of trials for people: without clock times, blank columns or repeats."""
     frame = trial_frame(snapshot).drop(columns=["started", "ended"])
@@ -114,4 +120,7 @@ def spelled(value: Any) -> str:
     """Return a value as a table shows it. A missing one is blank."""
     if value is None or value is pd.NA or value != value:
         return ""
-    return f"{value:.5g}" if isinstance(value, float) else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    # A size of 221620 would otherwise stand as 2.2162e+05 beside one of 73873.
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e10 else f"{value:.5g}"
