@@ -3,8 +3,9 @@
 `base` has the interface. `nb101/` and `darts/` are the spaces of NAS-Bench-101 and 301, whose cells
 are single integers (`keyed`). Users make their own with `parameters/`, `categorical`, `node_cells`
 or `edge_cells`, which also has NAS-Bench-201's space. Spaces of graphs share `graph_text`
-and `graph_measures`. `constrained` narrows any space, and `space_check` tries the rules that
-every space must keep. `wording` names features, and `identities` makes a journal's space anew.
+and `graph_measures`. `tabular/` has the spaces of tables. `constrained` narrows any space, and
+`space_check` tries the rules that every space must keep. `wording` names features, and `identities`
+makes a journal's space anew.
 """
 
 from collections.abc import Mapping

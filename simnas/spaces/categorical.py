@@ -6,7 +6,6 @@ among the options, and the encoding has a bit for each option.
 """
 
 import ast
-import shlex
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,11 +21,7 @@ import numpy as np
 from simnas.spaces.base import UNIT, BatchedSpace, Coordinates, Gene, InfeasibleError
 from simnas.spaces.choices import Choices, layout_of
 from simnas.spaces.feasible_cells import FeasibleCells, Test, both
-from simnas.spaces.options import (
-    label_of,
-    normal_forms,
-    unshared,
-)
+from simnas.spaces.options import label_of, labels_by_name, normal_forms, unshared
 from simnas.spaces.patterns import Domain, Pattern
 from simnas.spaces.repairs import Repairs, changed
 from simnas.spaces.shuffling import shuffled_range
@@ -92,13 +87,7 @@ class CategoricalSpace(BatchedSpace):
 
     def parse(self, text: str) -> Choices:
         try:
-            picked: dict[str, str] = {}
-            for word in shlex.split(text):
-                name, _, label = word.partition("=")
-                if name in picked:
-                    raise InputError("it makes one choice twice")
-                picked[name] = label
-            return self._from_labels(picked)
+            return self._from_labels(labels_by_name(text))
         except ValueError as error:
             kind = InfeasibleError if isinstance(error, InfeasibleError) else InputError
             raise kind(f"{excerpt(text)} is not a cell of {self.title}: {error}") from None
@@ -240,10 +229,10 @@ class CategoricalSpace(BatchedSpace):
 
     def _from_labels(self, picked: Mapping[str, Any]) -> Choices:
         """Return the cell with that label or option for each name, or say why there is none."""
-        names = self.layout.names
+        names, places = self.layout.names, self.layout.places
         picks = [_UNPICKED] * self.dimensions
         for name, spelled in picked.items():
-            at = _position("choice", name, names)
+            at = places[name] if name in places else _position("choice", name, names)
             picks[at] = self.pick(at, spelled)
         if _UNPICKED in picks:
             missing = names[picks.index(_UNPICKED)]

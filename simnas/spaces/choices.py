@@ -6,12 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from simnas.spaces.options import (
-    is_pair_of_numbers,
-    label_of,
-    two_spellings,
-    unshared,
-)
+from simnas.spaces.options import is_pair_of_numbers, label_of, two_spellings, unshared
 from simnas.support.errors import InputError, excerpt
 
 MAX_OPTIONS = 100_000  # of all choices together
@@ -25,6 +20,8 @@ class Layout(NamedTuple):
     names: tuple[str, ...]
     labels: tuple[tuple[str, ...], ...]
     options: tuple[tuple[Any, ...], ...]
+    places: dict[str, int]
+    """The position of each name."""
 
     def reads_like(self, other: "Layout") -> bool:
         """Compare by names and labels alone, since options need not be comparable."""
@@ -43,9 +40,7 @@ class Choices(Mapping[str, Any]):
         self.layout, self.picks, self._hash = layout, picks, hash(picks)
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self.layout.names:
-            raise KeyError(name)
-        at = self.layout.names.index(name)
+        at = self.layout.places[name]
         return unshared(self.layout.options[at][self.picks[at]])
 
     def __iter__(self) -> Iterator[str]:
@@ -99,4 +94,5 @@ def layout_of(choices: Mapping[str, Iterable[Any]]) -> Layout:
             raise InputError(f"an option of {name} has no lasting name; use names as the options")
         all_labels.append(labels)
         all_options.append(options)
-    return Layout(tuple(choices), tuple(all_labels), tuple(all_options))
+    places = {name: at for at, name in enumerate(choices)}
+    return Layout(tuple(choices), tuple(all_labels), tuple(all_options), places)

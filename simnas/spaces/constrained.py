@@ -1,27 +1,27 @@
 """What `Space.where` returns: the cells of another space that pass a test."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import Cell, Coordinates, Gene, InfeasibleError, Space
+from simnas.spaces.base import Cell, InfeasibleError, Space
 from simnas.spaces.feasible_cells import FeasibleCells, Test, both
-from simnas.support.arrays import Floats, Ints, Levels
+from simnas.spaces.narrowed import NarrowedSpace
+from simnas.support.arrays import Floats
 from simnas.support.errors import excerpt
 
 
-class ConstrainedSpace(Space):
+class ConstrainedSpace(NarrowedSpace):
     """The cells of `whole` for which `feasible` is true.
 
     It has the name and identity of the whole, so that tables and journals of that still open.
     """
 
     def __init__(self, whole: Space, feasible: Test) -> None:
-        self.whole, self._feasible = whole, both(None, feasible)
+        super().__init__(whole)
+        self._feasible, self.has_ranges = both(None, feasible), whole.has_ranges
         self._cells = FeasibleCells(whole, feasible)
-        self.dimensions, self.has_ranges = whole.dimensions, whole.has_ranges
-        self.feature_count, self.path_features = whole.feature_count, whole.path_features
 
     @property
     def name(self) -> str:
@@ -73,35 +73,11 @@ class ConstrainedSpace(Space):
     def cell(self, spelled: Cell | str) -> Cell:
         return self._required(self.whole.cell(spelled))
 
-    def vector(self, cell: Cell, rng: np.random.Generator) -> Floats | None:
-        return self.whole.vector(cell, rng)
-
-    def genes(self) -> list[Gene]:
-        return self.whole.genes()
-
     def features(self, cell: Cell) -> Iterable[Hashable]:
         return self.whole.features(cell)
 
-    def feature_names(self, cell: Cell) -> list[str]:
-        return self.whole.feature_names(cell)
-
-    def feature_table(self, cells: Sequence[Cell]) -> Ints:
-        return self.whole.feature_table(cells)
-
-    def measures(self, cells: Sequence[Cell]) -> Levels:
-        return self.whole.measures(cells)
-
-    def coordinates(self, cells: Sequence[Cell]) -> Coordinates:
-        return self.whole.coordinates(cells)
-
     def snapped(self, numbers: Floats) -> Floats:
         return self.whole.snapped(numbers)
-
-    def key(self, cell: Cell) -> int:
-        return self.whole.key(cell)
-
-    def keys(self, cells: Sequence[Cell]) -> Ints:
-        return self.whole.keys(cells)
 
     def __repr__(self) -> str:
         return f"<{self.title} space, constrained>"

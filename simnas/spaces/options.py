@@ -1,6 +1,7 @@
 """The options of a named choice: how they are spelled, recognised by their value and copied."""
 
 import ast
+import shlex
 from collections import OrderedDict, defaultdict, deque
 from contextlib import suppress
 from copy import copy
@@ -8,6 +9,8 @@ from numbers import Integral, Real
 from typing import Any, TypeGuard
 
 import numpy as np
+
+from simnas.support.errors import InputError
 
 _MOST_COPIED_ITEMS = 1000  # A larger container is taken for data, which trials share.
 _MAPPINGS = (dict, OrderedDict, defaultdict)
@@ -19,6 +22,17 @@ def label_of(option: Any) -> str:
     if type(option) in (set, frozenset, list, tuple, dict):
         return _repr_with_sorted_sets(option)
     return str(getattr(option, "__name__", option))
+
+
+def labels_by_name(text: str) -> dict[str, str]:
+    """Read a cell's text, such as "depth=2 activation=relu". A faulty one raises a `ValueError`."""
+    labels: dict[str, str] = {}
+    for word in shlex.split(text):
+        name, _, label = word.partition("=")
+        if name in labels:
+            raise InputError(f"it gives {name} twice")
+        labels[name] = label
+    return labels
 
 
 def plain_value(label: str) -> bool | int | float | str:

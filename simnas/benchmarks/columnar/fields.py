@@ -12,16 +12,15 @@ from simnas.benchmarks.columnar import vocabulary
 from simnas.benchmarks.formats.delimited import MAX_ROWS
 from simnas.benchmarks.formats.numerals import is_missing, is_numeric, read_numbers
 from simnas.benchmarks.formats.sheet import Column, Sheet
-from simnas.spaces.tabular.axis import Option, find_option
+from simnas.spaces.tabular.axis import Option, find_option, no_row_has
 from simnas.support.arrays import Flags, Floats, Ints
-from simnas.support.errors import InputError, excerpt, unknown
+from simnas.support.errors import InputError, unknown
 
 _WORDS_OF_OPTIONS = {"none", "null", "-"}  # Among labels, these are options and not blanks.
 _TRUTHS = {"true": True, "false": False}
 _THOUSANDS = re.compile(r"\d{1,2},\d{3}")
 _LARGEST_EXACT = 2**53  # Floats hold every whole number up to this.
 _LARGEST_KEY = 2**62
-_VALUES_SHOWN = 12
 
 
 class Field(NamedTuple):
@@ -104,9 +103,7 @@ def rows_where(sheet: Sheet, where: Mapping[str, Any]) -> Sheet:
         options = field.options()
         code = find_option({option: code for code, option in enumerate(options)}, wanted)
         if code is None:
-            shown = ", ".join(map(str, options[:_VALUES_SHOWN]))
-            more = " and more" if len(options) > _VALUES_SHOWN else ""
-            raise InputError(f"no row has {name} {excerpt(wanted)}; there are {shown}{more}")
+            raise no_row_has(name, wanted, options)
         sheet = sheet.select(field.codes == code)
     return sheet
 

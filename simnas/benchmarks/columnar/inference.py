@@ -12,7 +12,7 @@ import numpy as np
 
 from simnas.benchmarks.columnar import vocabulary
 from simnas.benchmarks.columnar.fields import Field, count_combinations
-from simnas.support.arrays import Floats
+from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError
 
 HOW_TO_NAME = "name the choices with --choices (choices= in Python)"
@@ -21,6 +21,9 @@ _MOST_OPTIONS = 32  # A column with more values than this is no axis of a grid, 
 _TELLING_COINCIDENCES = 5  # If chance would make so many rows coincide, it tells that none do.
 _FEWEST_DRAWS = 30  # Fewer values do not show how they were drawn.
 _SIGNIFICANCE = 1e-3
+_ERRORS_WORTH_A_TEST = (
+    2.5  # A correlation within so many standard errors of 0 is not tested.
+)
 
 
 def infer_choices(fields: Sequence[Field], objective: str, keys: Sequence[Field]) -> list[str]:
@@ -111,7 +114,8 @@ class _Inference:
         if self._side(field) != "choices" or not _looks_drawn(field):
             return False
         others = _without(self._named + self._few_valued + sampled, field)
-        return not any(_are_correlated(field, other) for other in others if other.is_numeric)
+        _, rows = np.unique(field.codes, return_index=True)  # Repeats and steps must count once.
+        return not any(_are_correlated(field, other, rows) for other in others if other.is_numeric)
 
     def _is_surely_choice(self, field: Field, chosen: list[Field]) -> bool:
         side, others = self._side(field), _without(chosen, field)
@@ -224,12 +228,14 @@ def _looks_drawn(field: Field) -> bool:
     )
 
 
-def _are_correlated(field: Field, other: Field) -> bool:
+def _are_correlated(field: Field, other: Field, rows: Ints) -> bool:
     from scipy import stats
 
-    _, rows = np.unique(field.codes, return_index=True)
     rows = rows[~(field.blanks | other.blanks)[rows]]
-    if len(rows) < _FEWEST_DRAWS or not np.ptp(other.codes[rows]):
+    codes, other_codes = field.codes[rows], other.codes[rows]
+    if len(rows) < _FEWEST_DRAWS or not np.ptp(other_codes):
         return False
-    # Many pairs are tested, so each test must be stricter.
-    return stats.spearmanr(field.codes[rows], other.codes[rows]).pvalue < _SIGNIFICANCE**2
+    # Many pairs are tried, so most must be settled quickly, and each test must be stricter.
+    if abs(np.corrcoef(codes, other_codes)[0, 1]) * len(rows) ** 0.5 < _ERRORS_WORTH_A_TEST:
+        return False
+    return stats.spearmanr(codes, other_codes).pvalue < _SIGNIFICANCE**2

@@ -109,6 +109,8 @@ def load_table(
         choices = choices.split(",")
     given = None if space is None else get_space(space)
     objectives = _listed(minimize), _listed(maximize)
+    if sum(map(len, objectives)) > MOST_OBJECTIVES:
+        raise InputError(f"give up to {MOST_OBJECTIVES} objectives, and put limits on the others")
     request = _Request(*objectives, checked_limits(limits), choices, step, where or {}, given)
     if is_nats(data):
         read, request = _read_nats(data, dataset, request)
@@ -236,8 +238,6 @@ def _objectives(sheet: Sheet, request: _Request) -> dict[str, str]:
             "name one column to --minimize or to --maximize (minimize= or maximize= in Python), "
             f"from {', '.join(sheet.columns)}"
         )
-    if len(objectives) > MOST_OBJECTIVES:
-        raise InputError(f"give up to {MOST_OBJECTIVES} objectives, and put limits on the others")
     return objectives
 
 

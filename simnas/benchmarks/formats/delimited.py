@@ -130,6 +130,8 @@ class _Body:
         self._hash_lines: list[int] = []  # These rows start like "#1".
         self._error_rows = 0  # These rows start like "#N/A".
         self._has_short_rows = False
+        self._deletions = dict.fromkeys(map(ord, set(f"{_BLANKS}'") - {header.separator}))
+        self._bare_names = set(self._bare_fields(header.separator.join(header.names))) - {""}
         self._lines_read = header.line
         self._line = header.line  # The record that is being read starts on this line,
         self._record: list[str] = []  # and these are its lines so far.
@@ -164,10 +166,10 @@ class _Body:
         """
         separator, names = self.header.separator, self.header.names
         joined = separator.join(block)
-        lowered = joined.lower()
-        signs_of_trouble = ['"', "#", *(name.lower() for name in names if name)]
-        if not joined.isascii() or any(sign in lowered for sign in signs_of_trouble):
+        if not joined.isascii() or '"' in joined or "#" in joined:
             return None
+        if not self._bare_names.isdisjoint(self._bare_fields(joined)):
+            return None  # The header may stand here again.
         has_full_rows = set(map(methodcaller("count", separator), block)) == {len(names) - 1}
         if not has_full_rows or not all(map(methodcaller("strip", _BLANKS + separator), block)):
             return None
@@ -175,6 +177,10 @@ class _Body:
         self._lines_read += len(block)
         self.row_lines.extend(range(first, first + len(block)))
         return joined.split(separator)
+
+    def _bare_fields(self, text: str) -> list[str]:
+        """Split a text into fields, in lower case and without blanks or apostrophes."""
+        return text.lower().translate(self._deletions).split(self.header.separator)
 
     def _read_carefully(self, block: list[str], rest: Iterator[str]) -> list[str]:
         """Return the fields of the rows that start in a block, judging each record on its own."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from simnas.spaces.parameters.conditions import Condition
-from simnas.spaces.parameters.parameter import Parameter
+from simnas.spaces.parameters.parameter import Parameter, State
 
 _MOST_BRANCHES = 10_000
 
@@ -17,11 +17,15 @@ def count_cells(
     It goes through the parameters, and keeps count of the ways to set those so far. All that
     matters of one way is its *branch*: the set of later parameters that it has switched off.
     """
+    dependants: dict[str, dict[str, frozenset[State]]] = {name: {} for name in parameters}
+    for child, condition in conditions.items():
+        for parent, allowed in condition.items():
+            dependants[parent][child] = allowed
     ways: Counter[frozenset[str]] = Counter([frozenset()])
     for name, parameter in parameters.items():
         if parameter.size is None or len(ways) > _MOST_BRANCHES:
             return None
-        needs = {child: when[name] for child, when in conditions.items() if name in when}
+        needs = dependants[name]
         named = frozenset().union(*needs.values())
         switched_off = Counter(
             frozenset(child for child, allowed in needs.items() if state not in allowed)

@@ -1,6 +1,5 @@
 """The space that joins parameters. Its vectors, features and coordinates are theirs, in a row."""
 
-import shlex
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, BatchedSpace, Coordinates, Gene, InfeasibleError, Space
-from simnas.spaces.options import is_pair_of_numbers, label_of, two_spellings
+from simnas.spaces.options import is_pair_of_numbers, label_of, labels_by_name, two_spellings
 from simnas.spaces.parameters.cell import Configuration, value_of
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.conditions import conditions_of, holds
@@ -62,10 +61,7 @@ class ParameterSpace(BatchedSpace):
 
     def parse(self, text: str) -> Configuration:
         try:
-            pairs = [word.partition("=")[::2] for word in shlex.split(text)]
-            if len(dict(pairs)) < len(pairs):
-                raise InputError("it gives one parameter twice")
-            return self._from_values(dict(pairs))
+            return self._from_values(labels_by_name(text))
         except ValueError as error:
             raise self._refusal(text, error) from None
 

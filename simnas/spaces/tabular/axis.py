@@ -110,9 +110,7 @@ class Axis:
             return found
         if is_blank(value):
             raise InputError(f"it lacks {self.name}, which every row has")
-        shown = ", ".join(map(str, self.options[: self.blank][:_OPTIONS_SHOWN]))
-        more = " and more" if self.parts > _OPTIONS_SHOWN else ""
-        raise InputError(f"no row has {self.name} {excerpt(value)}; there are {shown}{more}")
+        raise no_row_has(self.name, value, self.options[: self.blank])
 
     @cached_property
     def _pick_of(self) -> dict[Option, int]:
@@ -139,6 +137,13 @@ class Axis:
             if np.array_equal(np.isin(parent.picks, enabling), is_filled):
                 return ((at, frozenset(enabling.tolist())),)
         return ()
+
+
+def no_row_has(name: str, value: Any, options: Sequence[Option]) -> InputError:
+    """Return the error for a value that a column lacks."""
+    shown = ", ".join(map(str, options[:_OPTIONS_SHOWN]))
+    more = " and more" if len(options) > _OPTIONS_SHOWN else ""
+    return InputError(f"no row has {name} {excerpt(value)}; there are {shown}{more}")
 
 
 def is_blank(value: Any) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, BatchedSpace, Coordinates, Gene
+from simnas.spaces.options import labels_by_name
 from simnas.spaces.tabular.axis import Axis, Option
 from simnas.spaces.tabular.nearness import Nearness, near_rows
 from simnas.spaces.tallies import Tallies
@@ -108,7 +109,7 @@ class TableSpace(BatchedSpace):
             if own is cell or own == cell:
                 return cell.place
         try:
-            return self._place_of(cell if hasattr(cell, "keys") else _assignments(str(cell)))
+            return self._place_of(cell if hasattr(cell, "keys") else labels_by_name(str(cell)))
         except ValueError as error:
             raise InputError(f"{excerpt(cell)} is not a cell of {self.title}: {error}") from None
 
@@ -267,11 +268,3 @@ def _sortable(picks: Ints) -> Records:
     """Return each row of picks as one string of bytes. These sort as the rows do."""
     big_endian = np.ascontiguousarray(picks, ">u4")
     return big_endian.view(f"S{big_endian.itemsize * picks.shape[1]}").ravel()
-
-
-def _assignments(text: str) -> dict[str, str]:
-    words = [word.partition("=") for word in shlex.split(text)]
-    values = {name: value for name, _, value in words}
-    if len(values) < len(words):
-        raise InputError("it makes one choice twice")
-    return values

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, BatchedSpace, Cell, Coordinates, Gene, Space
+from simnas.spaces.base import NO_FEATURE, BatchedSpace, Cell, Space
+from simnas.spaces.narrowed import NarrowedSpace
 from simnas.spaces.tabular.nearness import near_rows
-from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError, excerpt
 
 
-class Subspace(BatchedSpace):
-    """Some cells of a whole space, with that space's vectors, features and measures.
+class Subspace(NarrowedSpace, BatchedSpace):
+    """The listed cells of a whole space.
 
     A vector of any other cell decodes to the nearest one by the Jaccard distance. A move is one of
     the whole space's. If the table has none of those, it goes to a near cell.
@@ -23,10 +24,8 @@ class Subspace(BatchedSpace):
     size: int
 
     def __init__(self, whole: Space, cells: Sequence[Cell]) -> None:
-        self.whole, self._cells = whole, cells
-        self._members = set(cells)
-        self.size, self.dimensions = len(cells), whole.dimensions
-        self.feature_count, self.path_features = whole.feature_count, whole.path_features
+        super().__init__(whole)
+        self._cells, self._members, self.size = cells, set(cells), len(cells)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Subspace, (self.whole, self._cells)
@@ -53,9 +52,6 @@ class Subspace(BatchedSpace):
     def parse(self, text: str) -> Cell:
         return self.cell(text)
 
-    def key(self, cell: Cell) -> int:
-        return self.whole.key(cell)
-
     def cells(self) -> Iterator[Cell]:
         return iter(self._cells)
 
@@ -66,35 +62,17 @@ class Subspace(BatchedSpace):
     def samples(self, count: int, rng: np.random.Generator) -> list[Cell]:
         return [self._cells[place] for place in rng.integers(self.size, size=count).tolist()]
 
-    def genes(self) -> list[Gene]:
-        return self.whole.genes()
-
     def decode_many(self, vectors: Floats) -> list[Cell | None]:
         return [
             cell if cell is None or cell in self._members else self._nearest(cell)
             for cell in self.whole.decode_many(vectors)
         ]
 
-    def vector(self, cell: Cell, rng: np.random.Generator) -> Floats | None:
-        return self.whole.vector(cell, rng)
-
     def neighbours(self, cell: Cell) -> list[Cell]:
         if moves := [other for other in self.whole.neighbours(cell) if other in self._members]:
             return moves
         places = near_rows(self._distances(cell), self._cells.index(cell))
         return [self._cells[place] for place in places.tolist()]
-
-    def feature_names(self, cell: Cell) -> list[str]:
-        return self.whole.feature_names(cell)
-
-    def feature_table(self, cells: Sequence[Cell]) -> Ints:
-        return self.whole.feature_table(cells)
-
-    def measures(self, cells: Sequence[Cell]) -> Levels:
-        return self.whole.measures(cells)
-
-    def coordinates(self, cells: Sequence[Cell]) -> Coordinates:
-        return self.whole.coordinates(cells)
 
     def _nearest(self, cell: Cell) -> Cell:
         return self._cells[int(self._distances(cell).argmin())]
