@@ -8,6 +8,8 @@ from os import PathLike
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from simnas.algorithms.catalogue import make_algorithm
+from simnas.algorithms.goal import Goal
 from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.loading import load_benchmark
 from simnas.commands.defaults import MAX_QUERIES, check_seconds
@@ -87,6 +89,8 @@ def compare(
         baseline=baseline.__name__ if isinstance(baseline, type) else baseline,
         command=command,
     )
+    for benchmark, experiment in zip(opened.values(), experiments, strict=True):
+        _refuse_single_minded(contenders, benchmark, experiment.budget)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory()) if out is None else out
         store = Store.create(expanded(folder))
@@ -177,4 +181,22 @@ def _refuse_namesakes(arms: list[Arm]) -> None:
     labels = [arm.label for arm in arms]
     for label in labels:
         if labels.count(label) > 1:
-            raise InputError(f"two different methods are called {label}; rename one class")
+            raise InputError(
+                f"two different methods are called {label}; rename one class, or give the objects "
+                "in their settings a __repr__ that tells them apart"
+            )
+
+
+def _refuse_single_minded(
+    contenders: list[Contender], benchmark: Benchmark, budget: Budget
+) -> None:
+    """Refuse a method that cannot weigh the benchmark's objectives, before the others have run."""
+    goal = Goal(len(benchmark.source.objectives))
+    for contender in contenders if goal.objectives > 1 else ():
+        settings = contender.settings(benchmark.space, budget)
+        try:
+            make_algorithm(contender.algorithm, benchmark.space, 0, settings, goal).close()
+        except InputError:
+            raise
+        except Exception:
+            continue  # The runner reports a fault in a user's class, and goes on with the others.

@@ -14,6 +14,7 @@ from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, Series
 
 _CORRELATIONS = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
+_SEEDS_FOR_NARROW_BANDS = 30
 _CARRIED_FORWARD = (
     "Runs end at different points, and a finished run's last value is carried forward. A diamond "
     "marks where half of a curve's runs have ended. The curve is faint from there on."
@@ -104,4 +105,6 @@ def _accuracy_panel(outcome: Outcome, series: list[Series], title: str) -> Panel
         y_label = "Mean of the best validation accuracy seen (%)"
     else:
         y_label = f"Mean {outcome.measure_name} of the best cell (%)"
-    return Panel(title, AXES[experiment.axis], y_label, series, str(experiment.source), zoom=True)
+    x_label, source = AXES[experiment.axis], str(experiment.source)
+    has_few_seeds = len(outcome.seeds) < _SEEDS_FOR_NARROW_BANDS
+    return Panel(title, x_label, y_label, series, source, zoom=True, wide_bands=has_few_seeds)

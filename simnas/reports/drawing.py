@@ -29,6 +29,7 @@ _MOST_LEGEND_ENTRIES_INSIDE = 8
 _THOUSANDS_FROM = 10_000  # From here on, a tick is written like 10k.
 _FAINT = 0.35  # the opacity of a curve after half of its runs have ended
 _BAND, _ALL_WIDE_BANDS = 0.14, 0.45  # the opacity of one band, and the most of overlapping ones
+_MOST_ROOM_FOR_BANDS = 0.5  # In a zoomed panel, this is a share of the lines' own height.
 _STEEP_START = 0.12  # A zoomed panel cuts off what rises in this share of its width.
 
 
@@ -120,7 +121,7 @@ def _scale_curves(axes: Axes, panel: Panel) -> None:
     axes.xaxis.set_major_locator(
         MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom or panel.log_y)
     )
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _tick(x)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _tick(x, axes.get_xlim()[1])))
     curves = [series.curve for series in panel.series if len(series.curve.x)]
     _, right = axes.get_xlim()
     if not curves or curves[0].x[0] < right / 2:
@@ -142,10 +143,11 @@ def _zoom(axes: Axes, curves: list[Curve], falls: bool) -> None:
         curves = [Curve(x, -y, -high, -low) for x, y, low, high in curves]
     end = max(curve.x[-1] for curve in curves)
     low = min(np.interp(_STEEP_START * end, curve.x, curve.y) for curve in curves)
-    high = max(
-        np.fmax(curve.y, curve.high)[curve.x >= _STEEP_START * curve.x[-1]].max()
-        for curve in curves
-    )
+    late = [(curve, curve.x >= _STEEP_START * curve.x[-1]) for curve in curves]
+    best = max(curve.y[is_late].max() for curve, is_late in late)
+    high = max(np.fmax(curve.y, curve.high)[is_late].max() for curve, is_late in late)
+    if best > low:  # The wide bands of a few seeds must not flatten the lines.
+        high = min(high, best + _MOST_ROOM_FOR_BANDS * (best - low))
     axes.set_xlim(right=end)
     axes.ticklabel_format(axis="y", useOffset=False)
     if high > low:
@@ -153,8 +155,10 @@ def _zoom(axes: Axes, curves: list[Curve], falls: bool) -> None:
         axes.set_ylim((-top, -bottom) if falls else (bottom, top))
 
 
-def _tick(x: float) -> str:
-    return f"{x / 1000:,.10g}k" if x >= _THOUSANDS_FROM else f"{x:,.10g}"
+def _tick(x: float, end_of_axis: float = 0) -> str:
+    """Write a tick. Given the end of its axis, 5,000 is written as 5k if 10k stands beside it."""
+    is_in_thousands = x > 0 and max(x, end_of_axis) >= _THOUSANDS_FROM
+    return f"{x / 1000:,.10g}k" if is_in_thousands else f"{x:,.10g}"
 
 
 class _PlainLogFormatter(LogFormatter):

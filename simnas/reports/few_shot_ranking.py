@@ -6,7 +6,7 @@ import numpy as np
 
 from simnas.experiments.plan import Exhibit
 from simnas.experiments.studies.few_shot import NAME, PUBLISHED, SIZES, FewShotScores
-from simnas.reports.labels import benchmark_heading, benchmark_name, with_margin
+from simnas.reports.labels import benchmark_heading, on_benchmark, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Curve, Panel, Series, Table, plain_line
 from simnas.reports.significance import Estimate, estimate
@@ -60,7 +60,7 @@ def few_shot_table(outcome: Outcome, _: Exhibit) -> list[Table]:
 def few_shot_headline(outcome: Outcome) -> str:
     """Say which predictor ranks best after learning from the most cells."""
     scores = _scores(outcome)
-    where = f"on {benchmark_name(outcome)} after learning from {scores.sizes[-1]} cells"
+    where = f"{on_benchmark(outcome)} after learning from {scores.sizes[-1]} cells"
     taus = {kind: _by_size(draws)[-1] for kind, draws in scores.kendalls.items()}
     if not (known := [kind for kind, tau in taus.items() if not np.isnan(tau.mean)]):
         return f"No predictor has a Kendall's τ {where}."

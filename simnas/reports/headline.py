@@ -8,7 +8,7 @@ from simnas.experiments.configurations import Configuration
 from simnas.experiments.plan import Exhibit
 from simnas.reports.few_shot_ranking import few_shot_headline
 from simnas.reports.frames import places_frame
-from simnas.reports.labels import benchmark_name, rounded_alike, with_margin
+from simnas.reports.labels import on_benchmark, rounded_alike, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import LEVEL, critical_difference, differences, estimate
 from simnas.reports.summaries import ranked_configurations
@@ -75,7 +75,7 @@ def _on_one_table(outcome: Outcome) -> str:
 
 
 def _where(outcome: Outcome) -> str:
-    return f"on {benchmark_name(outcome)} after {outcome.experiment.budget}"
+    return f"{on_benchmark(outcome)} after {outcome.experiment.budget}"
 
 
 def _sentence(

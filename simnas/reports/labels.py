@@ -59,6 +59,22 @@ def _limits(source: Source) -> str:
     )
 
 
+def placing(outcomes: Sequence[Outcome]) -> str:
+    """Say by what methods are placed on those benchmarks."""
+    measures = dict.fromkeys(map(_placed_by, outcomes))
+    return f"On each benchmark, methods are placed by {', or by '.join(measures)}."
+
+
+def _placed_by(outcome: Outcome) -> str:
+    if outcome.has_front:
+        return "the mean share of the true front's hypervolume that is missed"
+    if outcome.has_ranks:
+        return "the geometric mean of the found cell's rank"
+    if outcome.has_regret:
+        return "the geometric mean of the regret"
+    return "the found cell's mean value where there are no ranks"
+
+
 def seeds_and_budget(outcome: Outcome) -> str:
     experiment, seeds = outcome.experiment, outcome.seeds
     if len(seeds) > 1:
@@ -83,9 +99,15 @@ def pretty_settings(configuration: Configuration, outcome: Outcome) -> str:
 
 
 def benchmark_name(outcome: Outcome) -> str:
-    """Name the benchmark within a sentence, so that a simulation is never taken for it."""
+    """Name the benchmark in a title, so that a simulation is never taken for it."""
     title = outcome.experiment.title
     return f"built-in simulation of {title}" if outcome.experiment.source.builtin else title
+
+
+def on_benchmark(outcome: Outcome) -> str:
+    """Return the words of a sentence, such as "on the built-in simulation of NAS-Bench-101"."""
+    article = "the " if outcome.experiment.source.builtin else ""
+    return f"on {article}{benchmark_name(outcome)}"
 
 
 def benchmark_heading(outcome: Outcome) -> str:

@@ -6,7 +6,8 @@ import pandas as pd
 from tabulate import LATEX_ESCAPE_RULES
 
 from simnas.experiments.plan import Experiment
-from simnas.reports.labels import rounded_alike
+from simnas.reports.labels import aims, placing, rounded_alike, seeds_and_budget
+from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import Estimate
 from simnas.support.errors import InputError, unknown
 
@@ -18,10 +19,23 @@ _MEANINGS = {
 }
 
 
+def notes_on(outcomes: Sequence[Outcome]) -> list[str]:
+    """Return what a caption needs: each benchmark's source, aims and runs, and what places mean."""
+    notes = []
+    for outcome in outcomes:
+        name, source = outcome.experiment.name, outcome.experiment.source
+        notes.append(f"{name}: {source}; {aims(source)}; {seeds_and_budget(outcome)}.")
+    return [*notes, placing(outcomes)] if len(outcomes) > 1 else notes
+
+
 def latex_table(
-    summary: pd.DataFrame, places: pd.DataFrame, experiments: Sequence[Experiment], measure: str
+    summary: pd.DataFrame,
+    places: pd.DataFrame,
+    experiments: Sequence[Experiment],
+    notes: Sequence[str],
+    measure: str,
 ) -> str:
-    """Return the table of one measure, with the best of each row in bold."""
+    """Return the table of one measure, with the best of each row in bold, and `notes` above."""
     if measure not in _MEANINGS:
         raise unknown("measure", measure, _MEANINGS)
     if measure == "missed" and measure not in summary:
@@ -33,7 +47,7 @@ def latex_table(
     if len(experiments) > 1:
         averages = [f"{place:.2f}" for place in places.mean(axis=1)]
         body += [r"\midrule", _row(["Average place", *averages])]
-    comments = [_MEANINGS[measure], *(f"{e.name}: {e.source}; {e.budget}." for e in experiments)]
+    comments = [_MEANINGS[measure], *notes]
     lines = [
         *("% " + " ".join(comment.split()) for comment in comments),
         rf"\begin{{tabular}}{{l{'r' * len(methods)}}}",

@@ -15,7 +15,7 @@ from simnas.reports.frames import (
     summary_frame,
     tests_frame,
 )
-from simnas.reports.latex import latex_table
+from simnas.reports.latex import latex_table, notes_on
 from simnas.reports.outcomes import Outcome, outcomes_of
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
@@ -39,6 +39,7 @@ class Results:
         """With several objectives, a row for each time that a cell joined a run's front."""
         self._places = places_frame(outcomes)
         self._experiments = [outcome.experiment for outcome in outcomes]
+        self._notes = notes_on(outcomes)
 
     def ranks(self) -> pd.DataFrame:
         """Return each method's place on each benchmark, and its "average", from the best method."""
@@ -52,7 +53,7 @@ class Results:
                 "regret" for its distance from a known optimum, or "missed" for the share of the
                 true front's hypervolume that was missed.
         """
-        return latex_table(self.summary, self._places, self._experiments, measure)
+        return latex_table(self.summary, self._places, self._experiments, self._notes, measure)
 
     def __repr__(self) -> str:
         return f"<results of {len(self.runs):,} runs>\n{self.ranks()}"

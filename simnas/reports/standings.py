@@ -13,6 +13,7 @@ from simnas.reports.labels import (
     aims,
     all_sources,
     benchmark_heading,
+    placing,
     rounded_alike,
     sources_of,
     with_margin,
@@ -105,7 +106,7 @@ def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     ]
     x_label = "Share of the budget" if budget.steps else AXES[outcomes[0].experiment.axis]
     panel = Panel("", x_label, "Average place (1 is best)", series, all_sources(outcomes))
-    notes = [*sources_of(outcomes), _placing(outcomes)]
+    notes = [*sources_of(outcomes), placing(outcomes)]
     return Chart(exhibit.name, exhibit.title, [panel], notes, shared_legend=True)
 
 
@@ -116,7 +117,7 @@ def critical_difference_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> 
     method = "A bar joins methods that Nemenyi's test cannot tell apart at the 5% level."
     if not np.isnan(p := friedman_p(places.to_numpy())):
         method += f" Friedman's test that all are alike gives p = {p:.2g}."
-    notes = [*sources_of(outcomes), f"{_placing(outcomes)} {method}"]
+    notes = [*sources_of(outcomes), f"{placing(outcomes)} {method}"]
     return Chart(exhibit.name, exhibit.title, [], notes, diagram=diagram)
 
 
@@ -188,31 +189,15 @@ def overall_table(outcomes: Sequence[Outcome]) -> Table:
         rows.append(row)
     measure = "share" if all(outcome.has_front for outcome in outcomes) else "rank or regret"
     note = (
-        f"{_placing(outcomes)} A {measure} is the geometric mean over all benchmarks; "
+        f"{placing(outcomes)} A {measure} is the geometric mean over all benchmarks; "
         "CPU time is for one run."
     )
     title, texts = f"Across {len(outcomes)} benchmarks", [list(row.values()) for row in rows]
     return Table(None, title, list(rows[0]), texts, all_sources(outcomes), note)
 
 
-def _placing(outcomes: Sequence[Outcome]) -> str:
-    """Say by what methods are placed on those benchmarks."""
-    measures = dict.fromkeys(map(_placed_by, outcomes))
-    return f"On each benchmark, methods are placed by {', or by '.join(measures)}."
-
-
 def _rank_heading(outcome: Outcome) -> str:
     return "Rank within the limits" if outcome.experiment.source.limits else "Rank in the table"
-
-
-def _placed_by(outcome: Outcome) -> str:
-    if outcome.has_front:
-        return "the mean share of the true front's hypervolume that is missed"
-    if outcome.has_ranks:
-        return "the geometric mean of the found cell's rank"
-    if outcome.has_regret:
-        return "the geometric mean of the regret"
-    return "the found cell's mean value where there are no ranks"
 
 
 def _floor(outcomes: Sequence[Outcome]) -> str:

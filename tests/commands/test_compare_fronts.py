@@ -114,6 +114,27 @@ def test_what_takes_one_objective_says_so():
         compare_predictors(bench)
 
 
+def test_an_own_class_with_one_objective_is_refused_before_any_run(tmp_path):
+    class Mine(InOrder):
+        takes_several_objectives = False
+
+    with pytest.raises(InputError, match="takes_several_objectives = True"):
+        compare(load_table(grid(), **BOTH), ["rs", Mine], queries=5, jobs=1, out=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_too_many_objectives_are_refused_before_the_file_is_read():
+    with pytest.raises(InputError, match="up to 4 objectives"):
+        load_table("absent.csv", minimize=list("abcde"))
+
+
+def test_a_latex_table_of_values_says_that_its_places_are_of_fronts():
+    bench = load_table(grid(), **BOTH, limits={"latency": (None, 9)})
+    latex = compare({"a": bench, "b": bench}, ["rs"], queries=5, seeds=2, jobs=1).to_latex()
+    assert "maximize accuracy, minimize latency, with latency ≤ 9; 2 seeds" in latex
+    assert "placed by the mean share of the true front's hypervolume" in latex
+
+
 @pytest.mark.parametrize("sampler", ["optuna:TPESampler", "optuna:NSGAIISampler"])
 def test_optuna_gets_every_direction_and_constraint(sampler):
     pytest.importorskip("optuna")
