@@ -70,7 +70,7 @@ def _comparing(path: str, objectives: str) -> Callable[[], Any]:
 
 
 def _using(kind: Callable[[dict[str, Any]], simnas.Space], count: str) -> Callable[[], Any]:
-    kinds = [range(_OPTIONS), ["relu", "gelu", "tanh"]]
+    kinds: list[object] = [range(_OPTIONS), ["relu", "gelu", "tanh"]]
     if kind is simnas.ParameterSpace:
         kinds += [simnas.Float(0, 1), simnas.Int(1, 99, when={"p1": ["relu"]})]
 

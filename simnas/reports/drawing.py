@@ -40,7 +40,8 @@ def figure_of(chart: Chart) -> Figure:
     notes = [line for note in chart.notes for line in textwrap.wrap(note, letters)]
     footer = _NOTE_MARGIN + _NOTE_LINE_HEIGHT * len(notes)
     height += footer
-    figure = Figure(figsize=(width, height), dpi=_DOTS_AN_INCH, layout="none")
+    figure = Figure(figsize=(width, height), dpi=_DOTS_AN_INCH)
+    figure.set_layout_engine("none")  # The user's settings may name one.
     FigureCanvasAgg(figure)  # The canvas keeps the sizes of texts from the layout for the PNG.
     prefix = f"Figure {chart.name}. " if chart.name.isdigit() else ""
     figure.suptitle(prefix + chart.title, fontsize=11, wrap=True)
