@@ -77,7 +77,7 @@ class Classifier(nn.Module):
 
         The classifier is on the CPU, ready to predict.
         """
-        file = Path(path).expanduser()
+        file = expanded(path)
         if file.is_dir():
             file /= WEIGHTS_FILE
             if not file.exists():
@@ -98,7 +98,7 @@ class Classifier(nn.Module):
         """
         weights = weights_of(self.network).items()
         kept = {name: value for name, value in weights if not name.startswith(_AUXILIARY_PREFIX)}
-        save_tensors(Path(path).expanduser(), CLASSIFIER, kept, self.blueprint)
+        save_tensors(expanded(path), CLASSIFIER, kept, self.blueprint)
 
     @property
     def parameter_count(self) -> int:
@@ -189,6 +189,4 @@ def _picture_file(name: str | PathLike[str]) -> Path:
         raise InputError(
             f"{file} is a folder; give a list of its files, like sorted(Path(folder).glob('*.png'))"
         )
-    if not file.exists():
-        raise InputError(f"the image {file} does not exist; check the path")
     return file

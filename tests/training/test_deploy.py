@@ -97,7 +97,8 @@ def test_predict_answers_for_what_it_can_read_and_names_the_rest(tmp_path, monke
 
     assert main(["predict", ".", "=a.png", "new", "absent.png", "--csv", "out.csv"]) == 2
     said = capsys.readouterr().err
-    assert all(name in said for name in ("broken.png", "notes.txt", "absent.png", "2 of the 4"))
+    assert all(name in said for name in ("broken.png", "notes.txt", "2 of the 4"))
+    assert "absent.png does not exist" in said
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8").splitlines()))
     assert [row["file"] for row in rows] == ["'=a.png", "new/inner/b.png"]
     assert [row["class"].lstrip("'") for row in rows] == [CLASSES[at] for at in logits.argmax(1)]

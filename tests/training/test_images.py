@@ -6,6 +6,7 @@ from PIL import Image
 
 from simnas import ImageData, InputError
 from simnas.training.images.data import read_images
+from simnas.training.images.folders import read_picture
 
 IMAGES = np.random.default_rng(0).integers(256, size=(60, 8, 6, 3), dtype=np.uint8)
 LABELS = np.repeat([0, 1, 2], 20)
@@ -57,6 +58,26 @@ def test_folders_give_the_same_data_whatever_else_lies_there(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("not an image")
     assert ImageData.load(tmp_path).digest == ImageData.from_arrays(IMAGES, LABELS).digest
+
+
+def test_a_folder_that_is_named_like_a_picture_is_entered_and_a_film_is_passed_over(tmp_path):
+    (write_folders(tmp_path) / "1/album.png").mkdir()
+    (tmp_path / "1/021.PNG").rename(tmp_path / "1/album.png/021.PNG")
+    (tmp_path / "1/film.mpg").write_text("not an image")
+    assert len(read_images(tmp_path, None)["train"].labels) == len(LABELS)
+
+
+def test_a_pgm_of_16_bits_keeps_its_greys(tmp_path):
+    greys = np.arange(0, 256, 16).reshape(1, 4, 4)
+    (tmp_path / "a.pgm").write_bytes(b"P5 4 4 65535 " + (257 * greys).astype(">u2").tobytes())
+    assert read_picture(tmp_path / "a.pgm", (1, 4, 4)).tolist() == greys.tolist()
+
+
+@pytest.mark.parametrize("name", ["a.HEIC", "a.heif"])
+def test_a_phones_photograph_is_not_left_out_in_silence(tmp_path, name):
+    (write_folders(tmp_path) / "1" / name).write_bytes(b"\0\0\0\x18ftypheic")
+    with pytest.raises(InputError, match=f"{name}.*convert it to JPEG"):
+        ImageData.load(tmp_path)
 
 
 def test_a_given_test_set_is_kept(tmp_path):

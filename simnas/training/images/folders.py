@@ -10,7 +10,13 @@ from tqdm import tqdm
 
 from simnas.support.errors import InputError
 from simnas.training.images.labelled import Labelled, Pixels, check_memory
-from simnas.training.images.layout import folders_in, part_folders, pictures_in, pictures_under
+from simnas.training.images.layout import (
+    PHONE_SUFFIXES,
+    folders_in,
+    part_folders,
+    pictures_in,
+    pictures_under,
+)
 
 # Pictures that all have one size keep it, up to a limit. Others are scaled to the default.
 _DEFAULT_SIDE, _MOST_KEPT_SIDE = 32, 64
@@ -73,7 +79,8 @@ def _opened(file: Path) -> Image.Image:
             picture = ImageOps.exif_transpose(opened)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise _unreadable(file, error) from None
-    if picture.mode.startswith("I;16"):
+    # Pillow holds the 16 bits of a PGM file in 32.
+    if picture.mode.startswith("I;16") or (picture.mode == "I" and opened.format == "PPM"):
         high_bytes = np.asarray(picture) >> 8
         return Image.fromarray(high_bytes.astype(np.uint8))
     if picture.mode in ("I", "F"):
@@ -85,7 +92,10 @@ def _opened(file: Path) -> Image.Image:
 
 
 def _unreadable(file: Path, error: Exception) -> InputError:
-    return InputError(f"cannot read the image {file} ({error}); remove or replace it")
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"the image {file} does not exist; check the path")
+    mend = "convert it to JPEG" if file.suffix.lower() in PHONE_SUFFIXES else "remove or replace it"
+    return InputError(f"cannot read the image {file} ({error}); {mend}")
 
 
 def _files_by_class(root: Path) -> dict[Path, str]:

@@ -13,9 +13,9 @@ from simnas.support.errors import InputError
 from simnas.training.images.labelled import PART_NAMES
 
 # Pillow lists these, but needs a plug-in or another program to read them.
-_PASSED_OVER_SUFFIXES = {".h5", ".hdf", ".eps", ".ps"}
+_PASSED_OVER_SUFFIXES = {".h5", ".hdf", ".eps", ".ps", ".mpg", ".mpeg"}
 # Pillow may not know a phone's photographs, but they must not be left out in silence.
-_PHONE_SUFFIXES = {".heic"}
+PHONE_SUFFIXES = {".heic", ".heif"}
 _UNLABELLED = "unlabelled"
 _PART_OF_WORD = PART_NAMES | dict.fromkeys(
     ("pred", "predict", "prediction", "predictions", "unlabeled", "unlabelled"), _UNLABELLED
@@ -67,12 +67,12 @@ def part_folders(path: Path) -> dict[str, Path]:
 
 def folders_in(path: Path) -> list[Path]:
     """Return the folders directly inside `path` that are not hidden, sorted by name."""
-    return sorted(p for p in path.iterdir() if p.is_dir() and not _is_hidden(p.relative_to(path)))
+    return sorted(inner for inner in path.iterdir() if inner.is_dir() and not _is_hidden(inner))
 
 
 def pictures_in(folder: Path) -> list[Path]:
     """Return the pictures that lie directly in the folder, sorted by name."""
-    return sorted(file for file in folder.iterdir() if _is_picture(file.relative_to(folder)))
+    return sorted(file for file in folder.iterdir() if _is_picture(file))
 
 
 def pictures_under(folder: Path) -> Iterator[Path]:
@@ -85,8 +85,7 @@ def other_files_under(folder: Path) -> Iterator[Path]:
     """Yield the files at any depth that are neither hidden nor named as pictures."""
     for inner in _folders_under(folder):
         for file in inner.iterdir():
-            name = file.relative_to(inner)
-            if not (file.is_dir() or _is_hidden(name) or _is_picture(name)):
+            if not (file.is_dir() or _is_hidden(file) or _is_picture(file)):
                 yield file
 
 
@@ -135,15 +134,16 @@ def _unwrapped(folder: Path) -> Path:
     return folder if is_lone_part else _unwrapped(inside[0])
 
 
-def _is_picture(name: Path) -> bool:
-    return name.suffix.lower() in _picture_suffixes() and not _is_hidden(name)
+def _is_picture(path: Path) -> bool:
+    """Tell by its name. A broken link counts too, so that it is not left out in silence."""
+    return path.suffix.lower() in _picture_suffixes() and not (_is_hidden(path) or path.is_dir())
 
 
 @cache
 def _picture_suffixes() -> set[str]:
     known = {suffix for suffix, kind in Image.registered_extensions().items() if kind in Image.OPEN}
-    return (known - _PASSED_OVER_SUFFIXES) | _PHONE_SUFFIXES
+    return (known - _PASSED_OVER_SUFFIXES) | PHONE_SUFFIXES
 
 
-def _is_hidden(name: Path) -> bool:
-    return name.name.startswith((".", "__MACOSX"))
+def _is_hidden(path: Path) -> bool:
+    return path.name.startswith((".", "__MACOSX"))
