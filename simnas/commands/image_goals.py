@@ -16,7 +16,7 @@ SETTING_TYPES = {
     "rate": positive_number,
 }
 _USUAL_RANGES = {"width": "8..64", "depth": "1..3", "rate": "0.005..0.3"}
-_USUAL_DARTS_DEPTHS, _LEAST_DARTS_DEPTH = "3..8", 3
+_USUAL_DARTS_DEPTHS = "3..8"
 
 
 def add_goal_options(group: _ArgumentGroup) -> None:
@@ -54,7 +54,9 @@ def front_of(options: Namespace) -> list[str]:
 
 def ranges_of(options: Namespace) -> dict[str, Any]:
     """Return the range of each setting that is searched, in a fixed order."""
-    from simnas import Float, Int  # They import Numba, which --help does without.
+    # These import Numba, which --help does without.
+    from simnas import Float, Int
+    from simnas.training.nets.building import LEAST_DARTS_DEPTH
 
     usual = _USUAL_RANGES | ({"depth": _USUAL_DARTS_DEPTHS} if options.space == "301" else {})
     ranges = {}
@@ -68,8 +70,8 @@ def ranges_of(options: Namespace) -> dict[str, Any]:
             if getattr(options, fixed, None):
                 raise InputError(f"--{fixed.replace('_', '-')} fixes what --vary varies; keep one")
         low, high = _ends(name, ends or usual[name])
-        if name == "depth" and options.space == "301" and low < _LEAST_DARTS_DEPTH:
-            raise InputError(f"a DARTS network has {_LEAST_DARTS_DEPTH} cells or more; start there")
+        if name == "depth" and options.space == "301" and low < LEAST_DARTS_DEPTH:
+            raise InputError(f"a DARTS network has {LEAST_DARTS_DEPTH} cells or more; start there")
         ranges[name] = (Float if name == "rate" else Int)(low, high, log=name != "depth")
     return dict(sorted(ranges.items()))
 

@@ -42,6 +42,8 @@ from simnas.training.trainer import Trainer
 from simnas.training.zero_cost import SCORES
 
 _DEFAULT_TRIALS = 20
+# Validation uses the running statistics of batch norm, which forget their start after this many.
+_BATCHES_TO_SETTLE = 30
 _JOURNAL = "journal.jsonl"
 _HOUR, _DAY = 3600, 86_400  # Both are in seconds.
 
@@ -94,6 +96,14 @@ def _trainer(options: Namespace, out: Path) -> Trainer:
         **_given(options, "", "epochs", "width", "depth", "batch", "rate"),
     )
     print(f"{data}. Training on {trainer.device}.", file=sys.stderr)
+    batches = trainer.recipe.epochs * trainer.recipe.batches(len(data.train.labels))
+    if batches < _BATCHES_TO_SETTLE:
+        print(
+            f"Warning: a trial learns from only {batches} batches, so every cell may score as if "
+            f"it guessed. For {_BATCHES_TO_SETTLE} or more, start a search in a new --out with a "
+            "smaller --batch or more --epochs.",
+            file=sys.stderr,
+        )
     return trainer
 
 

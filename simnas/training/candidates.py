@@ -9,9 +9,9 @@ from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.parameters.space import ParameterSpace
 from simnas.training.latency import Latencies
-from simnas.training.nets.building import STANDARD_SIZES
+from simnas.training.nets.building import STANDARD_SIZES, depth_for
 from simnas.training.nets.sizes import Size, network_size
-from simnas.training.trainer import Trainer, depth_for
+from simnas.training.trainer import Trainer
 
 ACCURACY, PARAMS, MULTIPLY_ADDS, LATENCY = "accuracy", "params", "multiply_adds", "latency"
 _CELL = "cell"

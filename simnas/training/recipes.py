@@ -1,6 +1,7 @@
 """How a network is trained: SGD with momentum, on a cosine schedule."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 from simnas.algorithms.settings import Settings, choice, number
@@ -36,6 +37,10 @@ class TrainingRecipe(Settings):
     """The chance of dropping an edge of a DARTS cell. It rises from zero to this at the end."""
     auxiliary: float = number(0.0, 0)
     """The weight in the loss of a DARTS network's second head. With 0 there is none."""
+
+    def batches(self, images: int) -> int:
+        """Return the batches of an epoch over that many images. Each has two images or more."""
+        return min(ceil(images / self.batch), images // 2)
 
 
 class TrainingPreset(NamedTuple):

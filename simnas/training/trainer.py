@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
-from math import ceil, cos, pi
+from math import cos, pi
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
@@ -18,7 +18,6 @@ from tqdm import tqdm
 
 from simnas.benchmarks.base import Score
 from simnas.spaces.base import Cell
-from simnas.spaces.darts.space import DartsCell
 from simnas.support.compatibility import TRAINING_CHECKPOINT
 from simnas.support.errors import InputError, unknown
 from simnas.support.tensors import load_tensors, save_tensors
@@ -29,12 +28,11 @@ from simnas.training.classifier import Blueprint, Classifier
 from simnas.training.images.data import ImageData
 from simnas.training.images.labelled import Labelled
 from simnas.training.images.scale import range_of
-from simnas.training.nets.building import LEAST_WIDTH, known_cell
+from simnas.training.nets.building import LEAST_WIDTH, depth_for, known_cell
 from simnas.training.recipes import PRESETS, TrainingRecipe
 
 SECONDS_BETWEEN_CHECKPOINTS = 10  # An epoch that ends sooner after the last one is not stored.
 _SECONDS_BEFORE_PROGRESS_BAR = 3
-_LEAST_DARTS_DEPTH = 3  # A DARTS network needs a normal cell and its two reductions.
 _WEIGHTS_STREAM, _EPOCH_STREAM = 0, 1  # These keep the two uses of the seed independent.
 _BYTES_PER_PARAMETER = 2 * 4  # Training adds a gradient and a momentum, in single precision.
 _GIGABYTE = 2**30
@@ -208,11 +206,6 @@ class Trainer:
         return self._checkpoints / name
 
 
-def depth_for(cell: Cell, depth: int) -> int:
-    """Return the depth at which the cell is built. As in a recipe, 0 is the standard depth."""
-    return max(depth, _LEAST_DARTS_DEPTH) if depth and isinstance(cell, DartsCell) else depth
-
-
 def _is_interruption(closed: BaseException | None) -> bool:
     """Say whether a training is closed by an error or Ctrl-C, and so will want its checkpoint."""
     while isinstance(closed, GeneratorExit):
@@ -244,7 +237,7 @@ def _train_epoch(
     classifier.train()
     total_loss = torch.zeros((), device=pixels.device)
     # The batches are of even size, as batch norm cannot learn from a last one of a single image.
-    batches = min(ceil(len(labels) / recipe.batch), len(labels) // 2)
+    batches = recipe.batches(len(labels))
     for rows in torch.randperm(len(labels), device=pixels.device).tensor_split(batches):
         moved = cropped_and_flipped(pixels[rows], recipe)
         images = cut_out(classifier.normalised(moved), recipe)

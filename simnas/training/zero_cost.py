@@ -5,8 +5,7 @@ from torch import Tensor, nn
 
 from simnas.spaces.base import Cell
 from simnas.support.torch_state import seeded
-from simnas.training.nets.building import build_network, known_cell
-from simnas.training.trainer import depth_for
+from simnas.training.nets.building import build_network, depth_for, known_cell
 
 _CLASSES, _SHAPE = 10, (3, 8, 8)
 _NASWOT_BATCH = 16

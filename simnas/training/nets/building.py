@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # These are the width and depth in the benchmarks, and in the DARTS paper's evaluation.
 STANDARD_SIZES = {Cell101: (128, 3), EdgeCell: (16, 5), DartsCell: (36, 20)}
 LEAST_WIDTH = 5  # Five vertices of a 101 cell may share the channels.
+LEAST_DARTS_DEPTH = 3  # A DARTS network needs a normal cell and its two reductions.
 _LEAST_OTHER_WIDTH = 2  # DARTS shares the channels of a reduction between two convolutions.
 
 
@@ -71,6 +72,11 @@ def known_cell(cell: Any) -> Cell:
             f"{excerpt(cell)} is no cell of the spaces 101, 201 or 301; build its network yourself"
         )
     return cell
+
+
+def depth_for(cell: Cell, depth: int) -> int:
+    """Return the depth at which the cell is trained. As in a recipe, 0 is the standard depth."""
+    return max(depth, LEAST_DARTS_DEPTH) if depth and isinstance(cell, DartsCell) else depth
 
 
 def _at_least(least: int, name: str, value: Any) -> int:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from simnas.spaces.darts.graph import INPUTS, NODES
 from simnas.spaces.darts.space import DartsCell
 from simnas.training.nets.base import (
     CellNetwork,
@@ -13,7 +14,6 @@ from simnas.training.nets.base import (
     relu_conv_norm,
 )
 
-INPUTS, NODES = 2, 4  # A cell has two inputs, and joins the channels of four nodes.
 STEM_MULTIPLIER = 3
 # The auxiliary head was designed for CIFAR's images, whose feature maps have this size by then.
 _CIFAR_MAP = (8, 8)

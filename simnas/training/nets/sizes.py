@@ -7,12 +7,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from simnas.spaces.base import Cell
+from simnas.spaces.darts.graph import INPUTS, NODES
 from simnas.spaces.darts.space import DartsCell
 from simnas.spaces.edge_cells import EdgeCell
 from simnas.spaces.nb101.size import widths
 from simnas.spaces.nb101.space import Cell101
 from simnas.training.nets.base import STACKS
-from simnas.training.nets.darts import INPUTS, NODES, STEM_MULTIPLIER
+from simnas.training.nets.darts import STEM_MULTIPLIER
 
 _SIDES = {"conv3x3-bn-relu": 3, "conv1x1-bn-relu": 1, "nor_conv_3x3": 3, "nor_conv_1x1": 1}
 _NORM = 2  # Batch norm has this many parameters for each channel.
