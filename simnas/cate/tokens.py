@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from simnas.spaces.darts.graph import (
+    CELL_EDGES,
+    INPUTS,
     NODES,
     OPERATION,
     OPERATION_COUNT,
@@ -27,8 +29,8 @@ _SECOND_INPUT_TOKEN, _SUM_TOKEN = 4, 5
 _FIRST_101_OPERATION, _FIRST_DARTS_OPERATION = 4, 6
 _OPERATIONS_OF_101 = 3
 # A DARTS graph has two inputs, a group of two operations and their sum per node, and an output.
-_DARTS_INPUTS, _GROUP_SIZE = 2, 3
-_DARTS_NODES = _DARTS_INPUTS + _GROUP_SIZE * NODES + 1
+_GROUP_SIZE = 3
+_DARTS_NODES = INPUTS + _GROUP_SIZE * NODES + 1
 _REFINEMENTS = 4
 # The multipliers are those of the generator SplitMix64.
 _FIRST_MULTIPLIER, _SECOND_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -141,13 +143,13 @@ def _nodes_darts(numbers: Ints) -> tuple[Ints, Flags]:
     for row, number in enumerate(numbers):
         tokens[row, 0], tokens[row, 1] = INPUT_TOKEN, _SECOND_INPUT_TOKEN
         tokens[row, -1] = OUTPUT_TOKEN
-        for slot, edge in enumerate(unpack(number)[: 2 * NODES]):
+        for slot, edge in enumerate(unpack(number)[:CELL_EDGES]):
             group, place = divmod(slot, 2)
-            node = _DARTS_INPUTS + _GROUP_SIZE * group + place
+            node = INPUTS + _GROUP_SIZE * group + place
             total = _sum_node(group)
             source = edge[SOURCE]
-            if source >= _DARTS_INPUTS:
-                source = _sum_node(source - _DARTS_INPUTS)
+            if source >= INPUTS:
+                source = _sum_node(source - INPUTS)
             tokens[row, node] = _FIRST_DARTS_OPERATION + edge[OPERATION]
             adjacency[row, source, node] = adjacency[row, node, total] = True
             adjacency[row, total, -1] = True
@@ -157,7 +159,7 @@ def _nodes_darts(numbers: Ints) -> tuple[Ints, Flags]:
 @kernel
 def _sum_node(group: int) -> int:
     """Return the place in a DARTS graph of the sum that ends a group."""
-    return _DARTS_INPUTS + _GROUP_SIZE * (group + 1) - 1
+    return INPUTS + _GROUP_SIZE * (group + 1) - 1
 
 
 LANGUAGES = {

@@ -167,10 +167,9 @@ class Predictor:
         self._repeats, self._cells, self._values = repeats, list(repeats), means
         if self._own_model:
             return self
-        if not known:
-            self._process, self._codes = GaussianProcess(self.space), encode(self.space, [])
-            self._network, self._predictor = network_and_predictor(self.settings)
         if self.kind == "gp":
+            if not known:
+                self._process = GaussianProcess(self.space)
             self._process.learn(self._cells[len(known) :], means)
         else:
             self._extend_network(first_new=len(known))
@@ -178,6 +177,9 @@ class Predictor:
 
     def _extend_network(self, first_new: int) -> None:
         """Link each new cell to those before it, and then set all values."""
+        if first_new == 0:
+            self._codes = encode(self.space, [])
+            self._network, self._predictor = network_and_predictor(self.settings)
         self._codes = np.vstack([self._codes, encode(self.space, self._cells[first_new:])])
         for first in range(first_new, len(self._cells), _BATCH):
             stop = first + _BATCH

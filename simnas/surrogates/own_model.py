@@ -96,7 +96,7 @@ class NetworkModel:
         true_nodes = np.flatnonzero(network.kinds[: network.size] == TRUE)
         if targets and len(true_nodes):
             network.values[targets] = self._guesses(targets, true_nodes, network.values[true_nodes])
-        return network.values.take(nodes)
+        return network.values[list(nodes)]
 
     def _guesses(self, targets: list[int], true_nodes: Ints, values: Floats) -> Floats:
         if len(true_nodes) < FEWEST_IN_A_SEARCH:

@@ -91,7 +91,7 @@ class Posterior:
     def deviations(self, rows: Singles, targets: Floats) -> Floats:
         """Return the standard deviation of a new target at each row, with its noise."""
         loadings = self._loadings(rows)
-        variances = np.maximum(1 + OFFSET - np.vecdot(loadings, loadings, axis=0), 0)
+        variances = np.maximum(1 + OFFSET - np.vecdot(loadings.T, loadings.T), 0)
         likeliest_signal = np.mean(self._solve(targets) ** 2)
         return np.sqrt(likeliest_signal * (variances + self.noise))
 

@@ -19,11 +19,11 @@ from simnas.benchmarks.conversion import Converted, converted, file_digest, file
 from simnas.benchmarks.download import RemoteFile
 from simnas.benchmarks.formats.boosters import read_booster
 from simnas.benchmarks.modelled import Modelled
-from simnas.benchmarks.nb301.columns import EDGES_PER_CELL, variable_columns
+from simnas.benchmarks.nb301.columns import variable_columns
 from simnas.benchmarks.nb301.forest import Forest, compile_member, join, predict_members
 from simnas.benchmarks.nb301.memo import Memo
 from simnas.spaces.base import Space
-from simnas.spaces.darts.graph import NODES
+from simnas.spaces.darts.graph import CELL_EDGES, INPUTS, NODES
 from simnas.spaces.darts.space import OPERATIONS, DartsCell, DartsSpace, Genotype
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays
@@ -110,6 +110,7 @@ def open_official_301(space: Space, path: Path) -> Official301:
     """Return the model in a zip or a folder, whose trees are converted once and then cached."""
     files = _member_files(path) if path.is_dir() else {path.name: path}
     identity = " ".join(f"{name} {file_identity(file)}" for name, file in files.items())
+    # The fields are named so that a conversion to another layout is not taken for this one.
     return Official301(space, converted(f"{identity} as {Forest._fields}", lambda: _convert(path)))
 
 
@@ -117,8 +118,8 @@ def spelled(operations: str, sources: str) -> DartsCell:
     """Return the genotype whose 16 edges have these operations and sources, a digit for each."""
     pairs = zip(operations.replace(" ", ""), sources.replace(" ", ""), strict=True)
     edges = [(OPERATIONS[int(operation)], int(source)) for operation, source in pairs]
-    normal, reduction = edges[:EDGES_PER_CELL], edges[EDGES_PER_CELL:]
-    all_nodes = range(2, 2 + NODES)  # The numbers 0 and 1 are the cell's inputs.
+    normal, reduction = edges[:CELL_EDGES], edges[CELL_EDGES:]
+    all_nodes = range(INPUTS, INPUTS + NODES)
     return DartsSpace().from_genotype(Genotype(normal, all_nodes, reduction, all_nodes))
 
 

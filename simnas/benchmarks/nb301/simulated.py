@@ -16,10 +16,12 @@ from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, VALID, Source
 from simnas.benchmarks.conversion import file_digest
 from simnas.benchmarks.fixed_draws import fixed_draw
 from simnas.benchmarks.modelled import DEVIATION, Modelled
-from simnas.benchmarks.nb301.columns import EDGES_PER_CELL, POSSIBLE_EDGES
+from simnas.benchmarks.nb301.columns import POSSIBLE_EDGES
 from simnas.spaces.base import Space
 from simnas.spaces.darts.graph import (
+    CELL_EDGES,
     EDGES,
+    INPUTS,
     NODES,
     OPERATION,
     OPERATION_COUNT,
@@ -32,7 +34,6 @@ from simnas.support.jit import kernel
 
 MODEL_PATH = Path(__file__).with_suffix(".npz")
 _CELLS = 2  # A genotype has a normal cell and a reduction cell.
-_CELL_INPUTS = 2  # They are the sources 0 and 1.
 _MAX_POOL, _AVERAGE_POOL, _SKIP, _SEPARABLE_3X3, _SEPARABLE_5X5 = range(5)
 # An edge's *kind* numbers its cell, its two ends and its operation together.
 EDGE_KINDS = _CELLS * POSSIBLE_EDGES * OPERATION_COUNT
@@ -42,7 +43,7 @@ EDGE_KINDS = _CELLS * POSSIBLE_EDGES * OPERATION_COUNT
 _STEPS = 5
 _FROM_INPUTS = OPERATION_COUNT
 _SOURCE_USES = _FROM_INPUTS + OPERATION_COUNT
-_DEPTH = _SOURCE_USES + _CELL_INPUTS + NODES - 1
+_DEPTH = _SOURCE_USES + INPUTS + NODES - 1
 _POOLS = _DEPTH + 1
 _WITHOUT_PARAMETERS = _POOLS + _STEPS
 _SEPARABLES = _WITHOUT_PARAMETERS + _STEPS
@@ -209,19 +210,19 @@ def _counts(edges: Ints) -> Floats:
     """Return the counts of both cells, one after the other."""
     counts = np.zeros(_CELLS * _COUNTS_PER_CELL)
     for cell in range(_CELLS):
-        _count(edges[cell * EDGES_PER_CELL :], counts[cell * _COUNTS_PER_CELL :])
+        _count(edges[cell * CELL_EDGES :], counts[cell * _COUNTS_PER_CELL :])
     return counts
 
 
 @kernel
 def _count(edges: Ints, counts: Floats) -> None:
-    """Fill `counts`, which starts as zeros, from the source and operation of one cell's `edges`."""
-    depths = np.zeros(_CELL_INPUTS + NODES, np.int64)
-    for at in range(EDGES_PER_CELL):
+    """Fill `counts`, which starts as zeros, from the cell whose rows come first in `edges`."""
+    depths = np.zeros(INPUTS + NODES, np.int64)
+    for at in range(CELL_EDGES):
         source, operation = edges[at, SOURCE], edges[at, OPERATION]
-        target = _CELL_INPUTS + at // 2
+        target = INPUTS + at // 2
         counts[operation] += 1
-        counts[_FROM_INPUTS + operation] += source < _CELL_INPUTS
+        counts[_FROM_INPUTS + operation] += source < INPUTS
         counts[_SOURCE_USES + source] += 1
         depths[target] = max(depths[target], depths[source] + 1)
     counts[_DEPTH] = depths.sum() / 2
