@@ -6,6 +6,7 @@ from simnas.algorithms.base import Algorithm
 from simnas.benchmarks.base import VALID, Benchmark
 from simnas.experiments.run_record import Checkpoint
 from simnas.spaces.base import Cell
+from simnas.support.arrays import Floats
 from simnas.support.correlations import correlations
 
 _NOISE_STREAM = 2  # The search has stream 0 of a seed, and its paid queries have stream 1.
@@ -26,10 +27,18 @@ class Examiner:
             if not predictions:
                 return
             self._benchmark = self._benchmark.seeded(self._seed, stream=_NOISE_STREAM)
-        if unseen := [cell for cell in predictions if cell not in self._truth]:
-            values = self._benchmark.query_many(unseen)[:, VALID].tolist()
-            self._truth.update(zip(unseen, values, strict=True))
-        truth = np.array([self._truth[cell] for cell in predictions])
+        truth = self._truth_of(list(predictions))
         predicted, trained = np.array(list(predictions.values())), ~np.isnan(truth)
         scores = correlations(predicted[trained], self._benchmark.source.sign * truth[trained])
         self.checkpoints.append(Checkpoint(queries, seconds, *scores))
+
+    def _truth_of(self, cells: list[Cell]) -> Floats:
+        """Return each cell's value, which is drawn when the cell is first examined."""
+        known = self._truth
+        unseen = [cell for cell in cells if cell not in known] if known else cells
+        if unseen:
+            values = self._benchmark.query_many(unseen)[:, VALID]
+            known.update(zip(unseen, values.tolist(), strict=True))
+            if unseen is cells:  # Most runs are examined only once, and need no look-ups.
+                return values
+        return np.array([known[cell] for cell in cells])
