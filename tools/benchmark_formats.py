@@ -13,14 +13,7 @@ from simnas.spaces import get_space
 from simnas.spaces.nb101.space import Space101
 from tools.measuring import Row, best_time, cost_of
 from tools.synthetic_nb101 import records, write_tfrecord
-from tools.synthetic_nb301 import (
-    as_old_pickle,
-    official_columns,
-    random_keys,
-    repeated,
-    train,
-    write_zip,
-)
+from tools.synthetic_nb301 import official_columns, random_keys, write_official_size
 
 _BATCHES = 20
 
@@ -40,9 +33,8 @@ def official_files(scratch: Path) -> Iterator[Row]:
 
 def official_trees(scratch: Path) -> Iterator[Row]:
     """Time the conversion of large NAS-Bench-301 models, and their predictions beside XGBoost's."""
-    booster = repeated(train(genotypes=50_000, trees=200, seed=0), times=10)
-    runtime = as_old_pickle(train(genotypes=1000, trees=1, seed=0, seconds=True))
-    path = write_zip(scratch / "models.zip", [as_old_pickle(booster)] * ACCURACY_MEMBERS, [runtime])
+    path = scratch / "models.zip"
+    booster = write_official_size(path)
     script = f"import simnas; simnas.load_benchmark('301', {str(path)!r})"
     conversion = cost_of(scratch, "-c", script)
     (folder,) = (scratch / "data").glob("*/")

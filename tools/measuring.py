@@ -38,12 +38,13 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
 
-def cost_of(scratch: Path, *arguments: object) -> Cost:
+def cost_of(scratch: Path, *arguments: object, checkout: Path = PACKAGE.parent) -> Cost:
     """Run Python with `arguments`, keeping converted data and compiled kernels in `scratch`."""
     caches = {"SIMNAS_CACHE": str(scratch / "data"), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
+    scratch.mkdir(exist_ok=True)
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     result = subprocess.run(
-        command, cwd=PACKAGE.parent, env=os.environ | caches, capture_output=True, text=True
+        command, cwd=checkout, env=os.environ | caches, capture_output=True, text=True
     )
     if result.returncode:
         raise RuntimeError(result.stderr)

@@ -16,6 +16,7 @@ import xgboost
 
 from simnas.benchmarks.base import SECONDS, VALID
 from simnas.benchmarks.nb301.columns import COLUMNS, CONSTANTS, variable_columns
+from simnas.benchmarks.nb301.official import ACCURACY_MEMBERS
 from simnas.benchmarks.nb301.simulated import Simulated301
 from simnas.spaces import get_space
 from simnas.spaces.darts.graph import EDGES, decode_keys
@@ -93,3 +94,11 @@ def write_zip(path: Path, accuracy: Sequence[bytes], runtime: Sequence[bytes]) -
             for number, member in enumerate(members):
                 archive.writestr(f"nb_models/{ensemble}/run/{number}/surrogate_model.model", member)
     return path
+
+
+def write_official_size(path: Path) -> xgboost.Booster:
+    """Write a zip whose ten accuracy models have 2,000 trees each. Return that model."""
+    booster = repeated(train(genotypes=50_000, trees=200, seed=0), times=10)
+    runtime = as_old_pickle(train(genotypes=1000, trees=1, seed=0, seconds=True))
+    write_zip(path, [as_old_pickle(booster)] * ACCURACY_MEMBERS, [runtime])
+    return booster
