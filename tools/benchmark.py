@@ -28,6 +28,7 @@ from simnas.experiments.studies.paper import PAPERS_ALGORITHMS, PROTOCOLS
 from simnas.search.driver import Budget
 from simnas.spaces import get_space
 from tools.benchmark_formats import official_files, official_trees
+from tools.benchmark_tables import tables_and_spaces
 from tools.measuring import Cost, Row, best_time, cost_of, gain_of_two_cores
 
 _SPACES = ("101", "301")
@@ -178,6 +179,7 @@ SECTIONS: dict[str, Callable[[Path], Iterator[Row]]] = {
     "command-301": command_301,
     "official-files": official_files,
     "official-trees": official_trees,
+    "tables-and-spaces": tables_and_spaces,
     "ask-and-tell": ask_and_tell,
 }
 

@@ -68,8 +68,8 @@ def missing_tasks(
     if not lacking:
         return []
     print(
-        f"{experiment.title}: {sum(map(len, lacking.values()))} configurations × "
-        f"{len(seeds):,} seeds, {experiment.budget} each.",
+        f"{experiment.title}: {sum(map(len, lacking.values()))} × {len(seeds):,} runs "
+        f"(configurations × seeds), {experiment.budget} each.",
         file=sys.stderr,
     )
     unfinished = {

@@ -14,6 +14,7 @@ from functools import cached_property, partial
 from itertools import product
 from math import prod
 from numbers import Real
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -145,7 +146,9 @@ class CategoricalSpace(BatchedSpace):
 
     def picks(self, cells: Sequence[Choices]) -> Ints:
         """Return a row for each cell, with the position of each option picked."""
-        return np.array([cell.picks for cell in cells], np.int64).reshape(-1, self.dimensions)
+        pack = Struct(f"{self.dimensions}q").pack  # NumPy reads tuples at a third of the speed.
+        packed = bytearray().join([pack(*cell.picks) for cell in cells])
+        return np.frombuffer(packed, np.int64).reshape(-1, self.dimensions)
 
     def feature_table(self, cells: Sequence[Choices]) -> Ints:
         return self.picks(cells) + self._first_bits

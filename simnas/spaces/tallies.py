@@ -36,7 +36,7 @@ class Tallies:
 
         `picks` (cells × choices) holds the positions of options, and −1 for an inactive choice.
         """
-        tallies = [levels[picks[:, choices]].sum(axis=1) for choices, levels in self._groups]
+        tallies = [levels.take(picks.T[choices], 0).sum(axis=0) for choices, levels in self._groups]
         return (np.rint(np.hstack(tallies)).astype(np.uint8),) if tallies else ()
 
 

@@ -97,7 +97,7 @@ class Evidence:
         beliefs += [priors.part] * len(points.parts)
         beliefs += [priors.trend, priors.noise, *[_TRUST] * len(points.hints)]
         beliefs += [priors.bend] if priors.bend else []
-        self._medians, self._deviations = np.array(beliefs).T
+        self._medians, self._deviations = map(np.array, zip(*beliefs, strict=True))
         # Random cells lie further apart in more dimensions (Hvarfner et al., 2024).
         self._medians[: points.term_count] /= points.term_count
         self.dimensions = len(beliefs)

@@ -21,9 +21,7 @@ _MOST_OPTIONS = 32  # A column with more values than this is no axis of a grid, 
 _TELLING_COINCIDENCES = 5  # If chance would make so many rows coincide, it tells that none do.
 _FEWEST_DRAWS = 30  # Fewer values do not show how they were drawn.
 _SIGNIFICANCE = 1e-3
-_ERRORS_WORTH_A_TEST = (
-    2.5  # A correlation within so many standard errors of 0 is not tested.
-)
+_ERRORS_WORTH_A_TEST = 2.5  # A correlation within so many standard errors of 0 is not tested.
 
 
 def infer_choices(fields: Sequence[Field], objective: str, keys: Sequence[Field]) -> list[str]:
