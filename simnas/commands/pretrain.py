@@ -3,10 +3,13 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from simnas.cate.presets import PRESETS, Recipe
 from simnas.commands.parser import Parser, user_path, whole_number
 from simnas.support.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from simnas.cate.presets import Recipe
 
 
 def make_parser() -> Parser:
@@ -14,7 +17,7 @@ def make_parser() -> Parser:
     parser = Parser(prog="simnas pretrain", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--space", choices=["101", "301"], default="101", help="301 is DARTS (101)")
-    add("--preset", choices=list(PRESETS), default="small", help="full is the paper's (small)")
+    add("--preset", choices=["small", "full"], default="small", help="full is the paper's (small)")
     add("--out", type=user_path, required=True, metavar="FILE", help="the encoder's .safetensors")
     add("--steps", type=whole_number(0, 10**8), metavar="N", help="batches (the preset's)")
     add("--mask", choices=["indirect", "direct"], help="what a node attends to (the preset's)")
@@ -51,8 +54,10 @@ def pretrain(options: Namespace) -> None:
     )
 
 
-def _recipe(options: Namespace) -> Recipe:
+def _recipe(options: Namespace) -> "Recipe":
     """Return the recipe that the options ask for. The preset fills in those not given."""
+    from simnas.cate.presets import PRESETS, Recipe  # Its package imports Numba.
+
     preset, space = PRESETS[options.preset], options.space
     return Recipe(
         space=space,

@@ -1,7 +1,6 @@
 """A picture of a search's similarity network."""
 
 from collections.abc import Callable
-from math import ceil
 from os import PathLike
 
 import matplotlib as mpl
@@ -15,14 +14,12 @@ from simnas.algorithms.surrogate_assisted import SurrogateAssisted
 from simnas.encoding import encode, jaccard
 from simnas.pictures.style import LOOK, saved
 from simnas.search.ask_tell import Search
-from simnas.search.history import SIGNS
 from simnas.search.trials import Trial
-from simnas.spaces.base import Cell, Space
+from simnas.spaces.base import Cell
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError
 
 _MOST_NODES, _MOST_EDGES = 1000, 6000
-_MOST_NEAREST_NODES, _NEAREST = 300, 2
 _ROUTE_COLOUR = "#D55E00"
 _EDGE_INK = 400  # The edges share this much opacity, so that many of them do not hide the cells.
 _LAYOUT_STEPS = 150
@@ -72,36 +69,6 @@ def draw_network(search: Search, path: str | PathLike[str] | None = None) -> Fig
         figure.colorbar(dots, ax=axes, shrink=0.6, label="Percentile among the true cells")
         figure.legend(loc="outside lower center", ncols=5, frameon=False, fontsize=9)
         return saved(figure, path)
-
-
-def draw_nearest(space: Space, complete: list[Trial], direction: str) -> Figure:
-    """Return a small map of two or more complete trials, each linked to its nearest others.
-
-    It needs no algorithm, so it serves a journal too. Of many trials it shows an even sample.
-    """
-
-    def merit(trial: Trial) -> float:
-        return SIGNS[direction] * (trial.value or 0)
-
-    route = _best_so_far(complete, merit)[-_MOST_NEAREST_NODES:]
-    stride = ceil(len(complete) / _MOST_NEAREST_NODES)
-    shown = list(dict.fromkeys([*route, *complete[::stride]]))
-    codes = encode(space, [trial.cell for trial in shown])
-    distances = jaccard(codes, codes)
-    points = _placed(distances)
-    nearest = np.argsort(distances, axis=1, kind="stable")[:, 1 : _NEAREST + 1]
-    edges = [(one, other) for one, others in enumerate(nearest) for other in others]
-    with mpl.rc_context(LOOK):
-        figure = Figure(figsize=(5, 3.9), layout="constrained")
-        axes = figure.add_subplot(aspect="equal")
-        axes.set_axis_off()
-        _draw_edges(axes, points[np.array(edges)])
-        dots = _draw_true(axes, points, list(map(merit, shown)))
-        dots.set(label="Complete", sizes=[20])
-        _draw_route(axes, points[: len(route)], best=route[-1])
-        figure.colorbar(dots, ax=axes, shrink=0.7, label="Percentile (100 is best)")
-        figure.legend(loc="outside lower center", ncols=4, handlelength=1.2, columnspacing=1)
-        return figure
 
 
 def _best_so_far(trials: list[Trial], merit: Callable[[Trial], float]) -> list[Trial]:

@@ -26,9 +26,7 @@ def test_a_misspelt_subcommand_gets_the_right_one(capsys):
 
 
 @pytest.mark.parametrize("words", [[], *([name] for name in SUBCOMMANDS)], ids=" ".join)
-def test_help_imports_nothing_slow(words, request):
-    if words == ["pretrain"]:
-        request.applymarker(pytest.mark.xfail(reason="simnas.cate imports its encoder's kernels"))
+def test_help_imports_nothing_slow(words):
     command = [sys.executable, "-X", "importtime", "-m", "simnas", *words, "--help"]
     log = subprocess.run(command, cwd=ROOT, capture_output=True, check=True, text=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
