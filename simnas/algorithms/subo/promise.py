@@ -141,10 +141,7 @@ class Promise:
     def _log_improvements(self, forecasts: list[Forecast]) -> Floats:
         if not len(self._within):  # Until a cell fits, fitting is all that counts.
             return np.zeros(len(forecasts[0].means))
-        # Bold turns find other hills, and the turns between them climb the best one.
         exploration = self._settings.exploration
-        if self.tried.size % 2 == 0:
-            exploration = min(exploration, 1.0)
         bold = [
             Forecast(means, np.maximum(exploration * deviations, _LEAST_DEVIATION))
             for means, deviations in forecasts
