@@ -226,7 +226,9 @@ class SuBOSettings(Settings):
     """The settings of SuBO. On a space with ranges, it starts with 8 cells and explores by 1."""
 
     initial: int = number(4, 1, help=_INITIAL)
-    exploration: float = number(3.0, 0, help="The model's uncertainty is multiplied by this.")
+    exploration: float = number(
+        3.0, 0, help="This multiplies the model's uncertainty. Fronts and limits take at most 1."
+    )
     parents: int = number(
         4, 1, help="The neighbours of this many of the best cells become candidates."
     )

@@ -2,8 +2,8 @@
 
 Each objective is cut into slices, and so the space into boxes. The expected gain is the sum, over
 the boxes that no trained cell dominates, of a box's volume times the chance of dominating it. A
-slice is as wide as the share of cells that fall into it, so no objective's unit matters. Half of
-that share is of all cells, and half of the trained ones, so that the front's ends count too.
+slice is as wide as the share of random cells that are forecast to fall into it, so no objective's
+unit matters.
 """
 
 from collections.abc import Sequence
@@ -31,10 +31,9 @@ class FrontGain:
         for on_front, known, forecast in zip(front.T, targets, typical, strict=True):
             edges = _edges(on_front, known, _MOST_SLICES[len(targets)])
             middles = np.concatenate([edges[:1], (edges[:-1] + edges[1:]) / 2, edges[-1:]])
-            of_all = _chances_above(forecast, edges).mean(axis=0)
-            of_trained = ndtr((known.mean() - edges) / (known.std() or 1))
+            shares_above = _chances_above(forecast, edges).mean(axis=0)
             self._middles.append(middles)
-            self._widths.append(-np.diff((of_all + of_trained) / 2, prepend=1, append=0))
+            self._widths.append(-np.diff(shares_above, prepend=1, append=0))
             is_reached.append(on_front[:, None] >= np.append(middles[:-1], np.inf))
         self._is_open = np.ones([len(middles) for middles in self._middles])
         for corner in np.column_stack([reached.sum(axis=1) for reached in is_reached]).tolist():

@@ -142,6 +142,8 @@ class Promise:
         if not len(self._within):  # Until a cell fits, fitting is all that counts.
             return np.zeros(len(forecasts[0].means))
         exploration = self._settings.exploration
+        if len(self._models) > 1:  # A front or a limit spreads the trials by itself.
+            exploration = min(exploration, 1.0)
         bold = [
             Forecast(means, np.maximum(exploration * deviations, _LEAST_DEVIATION))
             for means, deviations in forecasts
