@@ -50,9 +50,6 @@ class Algorithm(ABC):
     takes_hints = False
     """Whether it reads `goal.hints`. If not, a search with hints warns that they are ignored."""
 
-    any_failed = False
-    """Whether any training has failed so far."""
-
     goal = Goal()
     """The objectives, limits and hints. A driver sets it before the first result or proposal."""
 
@@ -63,6 +60,7 @@ class Algorithm(ABC):
 
         A cell over a limit has its result's `standing`, which is good only for ranking.
         """
+        self.any_failed = False
         self.pending: set[Cell] = set()
         """The cells that were proposed, and whose results are still to come."""
         self.unused: list[Cell] = []

@@ -49,7 +49,7 @@ def share_of(fails):
 @pytest.mark.parametrize("region", REGIONS)
 def test_subo_fails_less_than_chance_and_finds_the_best_cells_beside_a_region(region):
     objective = unless(REGIONS[region])
-    failures, best = failures_and_best("subo", objective)
+    failures, best = failures_and_best("subo", objective, seeds=range(10))
     assert failures < QUERIES * share_of(REGIONS[region])
     assert best >= np.nanquantile([objective(cell) for cell in SPACE.cells()], 0.998)
 
