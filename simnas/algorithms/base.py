@@ -77,11 +77,11 @@ class Algorithm(ABC):
 
         A cell that was never proposed is part of a warm start.
         """
-        if cell in self.pending:
+        try:
             self.pending.remove(cell)
-        else:
+        except KeyError:
             self.unused.append(cell)
-        self.values[cell] = standing = result.standing
+        self.values[cell] = standing = result.standing if result.margins else result.merit
         if standing == FAILED:
             self.any_failed = True
 

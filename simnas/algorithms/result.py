@@ -27,7 +27,8 @@ class Result(NamedTuple):
     @classmethod
     def of(cls, merit: float, seconds: float | None = None, step: int | None = None) -> "Result":
         """Make a result in which any merit that is not finite counts as a failure."""
-        return cls(merit if isfinite(merit) else FAILED, seconds, step)
+        fields = (merit if isfinite(merit) else FAILED, seconds, step, (), ())
+        return tuple.__new__(cls, fields)  # This takes half the time of `cls(...)`.
 
     @property
     def numbers(self) -> tuple[float, ...]:

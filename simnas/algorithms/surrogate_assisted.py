@@ -99,7 +99,8 @@ class SurrogateAssisted(Stepwise):
         return [self.values.get(cell, FAILED) for cell in cells]
 
     def _set_true(self, nodes: Sequence[int], values: Sequence[float]) -> None:
-        for node, value in zip(nodes, values, strict=True):
+        for at, node in enumerate(nodes):  # A strict `zip` would cost more than one node does.
+            value = values[at]
             self.network.set_true(node, value)
             if value != FAILED:
                 self.note_true(node, value)

@@ -84,6 +84,7 @@ class _BenchmarkSearch:
         self._checkpoints = CHECKPOINTS if is_followed else 0
         self._checkpoints_passed = 0
         self._improvements: list[_Improvement] = []
+        self._best_merit = FAILED
         source = benchmark.source
         self._criteria = Criteria(source.objectives, source.limits) if source.has_criteria else None
         self._front = FoundFront(benchmark)
@@ -115,7 +116,7 @@ class _BenchmarkSearch:
             # A replay is mostly the stopper's work, so its time counts as the search's own.
             self._seconds_outside += perf_counter() - start
             result, steps = self._replay.train(cell)
-            self.account.steps += steps
+            self.account.pay(None, queries=0, steps=steps)
             return result
         score = self._benchmark.query(cell)
         self._seconds_outside += perf_counter() - start
@@ -129,7 +130,7 @@ class _BenchmarkSearch:
             return
         if result.step is not None:
             self._stopped += 1
-        elif not (result.margins and result.violation):
+        elif result.merit > self._best_merit or result.others:
             self._note(cell, result)
         self._algorithm.learn(cell, result)
         self._choose_next()
@@ -161,10 +162,13 @@ class _BenchmarkSearch:
 
     def _note(self, cell: Cell, result: Result) -> None:
         """Keep a complete training within the limits, if it is the best or joins the front."""
-        account, improvements = self.account, self._improvements
-        if result.merit > (improvements[-1].merit if improvements else FAILED):
+        if result.margins and result.violation:
+            return
+        account = self.account
+        if result.merit > self._best_merit:
+            self._best_merit = result.merit
             spent = (account.queries, account.seconds, account.steps)
-            improvements.append(_Improvement(cell, *spent, result.merit))
+            self._improvements.append(_Improvement(cell, *spent, result.merit))
         if result.others:
             self._front.offer(cell, (result.merit, *result.others), account)
 

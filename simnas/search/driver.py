@@ -3,7 +3,7 @@
 A run with workers overlaps its trainings in `parallel_run`, with the same `Budget` and `Account`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import Protocol, TypeVar
 
@@ -27,7 +27,8 @@ class Budget:
         if self.queries is not None:
             share = queries / self.queries if self.queries else inf
         if self.seconds is not None:
-            share = max(share, seconds / self.seconds if self.seconds else inf)
+            of_seconds = seconds / self.seconds if self.seconds else inf
+            share = of_seconds if of_seconds > share else share  # `max` would double the time.
         if self.steps:
             share = max(share, steps / self.steps)
         return share
@@ -49,14 +50,21 @@ class Account:
     queries: int = 0
     seconds: float = 0.0
     steps: int = 0
+    share_spent: float = field(init=False)
+    """The methods keep this up to date, as it is read several times for each training."""
 
-    @property
-    def share_spent(self) -> float:
-        return self.budget.share_spent(self.queries, self.seconds, self.steps)
+    def __post_init__(self) -> None:
+        self.set_totals(self.queries, self.seconds)
 
-    def pay(self, seconds: float | None, queries: int = 1) -> None:
+    def set_totals(self, queries: int, seconds: float) -> None:
+        self.queries, self.seconds = queries, seconds
+        self.share_spent = self.budget.share_spent(queries, seconds, self.steps)
+
+    def pay(self, seconds: float | None, queries: int = 1, steps: int = 0) -> None:
         self.queries += queries
         self.seconds += seconds or 0
+        self.steps += steps
+        self.share_spent = self.budget.share_spent(self.queries, self.seconds, self.steps)
 
 
 class Trainings(Protocol[Ticket]):

@@ -118,7 +118,7 @@ class OneRun:
         # Trials that other threads or processes have told in the meantime count too.
         if self._search._history.finished_count != self._account.queries:
             spent = self._spent()
-            self._account.queries, self._account.seconds = spent.queries, spent.seconds
+            self._account.set_totals(spent.queries, spent.seconds)
         if trial.error:
             self._stop_at_long_row()
 
