@@ -17,7 +17,7 @@ def make_parser() -> Parser:
     parser = Parser(prog="simnas pretrain", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--space", choices=["101", "301"], default="101", help="301 is DARTS (101)")
-    add("--preset", choices=["small", "full"], default="small", help="full is the paper's (small)")
+    add("--preset", choices=["full", "small"], default="small", help="full is the paper's (small)")
     add("--out", type=user_path, required=True, metavar="FILE", help="the encoder's .safetensors")
     add("--steps", type=whole_number(0, 10**8), metavar="N", help="batches (the preset's)")
     add("--mask", choices=["indirect", "direct"], help="what a node attends to (the preset's)")
