@@ -106,6 +106,8 @@ def on_101(side: Side) -> Figures:
 
 def on_301(side: Side) -> Figures:
     yield "`--bench 301` in a fresh clone (s)", side.run_all("out", "--bench 301").seconds
+    of_the_paper = "--bench 301 --figures 6,11,12,13,14,16,18"
+    yield "Compiled, without `figure_ours` (s)", side.run_all("paper", of_the_paper).seconds
     yield "A 301 run of SuADE (ms)", side.milliseconds_of_a_run("out", "suade-(wa|rg)")
 
 
