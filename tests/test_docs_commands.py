@@ -33,6 +33,7 @@ FOREIGN = {
     "pip install '.[torch]'": "it needs the network",
     "pip install '.[onnx]'": "it needs the network",
     "pip install '.[dask]'": "it needs the network",
+    "pip install smac": "it needs the network",
     "export SIMNAS_CACHE=/shared/simnas-cache": "it names a cluster's folder",
     "dask scheduler &": "it starts a server",
     "dask worker tcp://HOST:8786 --nworkers 8 --nthreads 1 &": "it needs a cluster",
