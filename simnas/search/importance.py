@@ -19,6 +19,7 @@ from simnas.search.factors import Factor, factors_of
 from simnas.search.regressors import Model, fit_process, fit_trees
 from simnas.search.snapshot import Snapshot
 from simnas.support.arrays import Floats, Ints
+from simnas.support.blas_threads import one_blas_thread
 from simnas.support.errors import InputError
 
 FEWEST_RESULTS = 10
@@ -56,6 +57,7 @@ def importance_shares(snapshot: Snapshot, metric: str | None = None) -> dict[str
     return found.shares
 
 
+@one_blas_thread()
 def importance_of(snapshot: Snapshot, metric: str | None = None) -> Importance:
     """Return the importances, or raise an `InputError` that says why there are none."""
     rng = np.random.default_rng(0)

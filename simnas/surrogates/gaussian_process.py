@@ -9,6 +9,7 @@ from scipy.special import ndtr
 from simnas.network import PREDICTED, TRUE, Network
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints, Singles
+from simnas.support.blas_threads import one_blas_thread
 from simnas.surrogates.posterior import Posterior, likeliest_noise
 from simnas.surrogates.ranks import normal_scores
 
@@ -44,6 +45,7 @@ class GaussianProcess:
         self._cells += new_cells
         self._values = values
 
+    @one_blas_thread()
     def predict(self, cells: Sequence[Cell]) -> Floats:
         """Return the median of each cell's next value.
 
@@ -52,6 +54,7 @@ class GaussianProcess:
         observed, scores = self._update()
         return self._values_of(self._posterior.means(self._rows(cells), scores), observed, scores)
 
+    @one_blas_thread()
     def predict_with_uncertainty(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
         """Return those medians, and half the width of each next value's central 68%."""
         observed, scores = self._update()

@@ -6,6 +6,7 @@ import numpy as np
 
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
+from simnas.support.blas_threads import one_blas_thread
 from simnas.surrogates.evidence import FOR_RANKS
 from simnas.surrogates.metric_model import MetricModel
 from simnas.surrogates.points import Points
@@ -16,6 +17,7 @@ _FAVOURITES = 24
 class EarlierResults:
     """Scores cells by a model of those results' ranks. Higher is better, as for the merits."""
 
+    @one_blas_thread()
     def __init__(self, space: Space, cells: Sequence[Cell], merits: Floats) -> None:
         """At least two of the merits are finite. The others are failures, and rank last."""
         self._space = space

@@ -19,6 +19,7 @@ from simnas.algorithms.subo.promise import FEWEST_RESULTS, Promise
 from simnas.algorithms.subo.start import most_novel
 from simnas.algorithms.subo.survey import Survey
 from simnas.spaces.base import Cell, Space
+from simnas.support.blas_threads import one_blas_thread
 
 _STARTING_CANDIDATES = 30
 _RANDOM_CANDIDATES, _NEIGHBOURS = 100, 32
@@ -44,6 +45,7 @@ class SuBO(Algorithm):
         super().learn(cell, result)
         self._promise.learn(cell, result)
 
+    @one_blas_thread()
     def choose(self) -> Cell:
         # Each turn has a random stream of its own, so a resumed search need not repeat old turns.
         origin, self.rng = self.rng, self._stream(1 + len(self.values) + len(self.pending))
@@ -58,6 +60,7 @@ class SuBO(Algorithm):
             return {}
         return dict(zip(cells, self._promise.predicted_merits(cells).tolist(), strict=True))
 
+    @one_blas_thread()
     def recommended(self) -> Cell | None:
         self._promise.update(self.pending)
         return self._promise.believed_best() if self._promise.successes >= FEWEST_RESULTS else None
