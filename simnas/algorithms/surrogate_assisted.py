@@ -124,7 +124,7 @@ class SurrogateAssisted(Stepwise):
         return sorted(nodes, key=place)
 
     def predictions(self) -> dict[Cell, float]:
-        nodes = np.flatnonzero(self.network.kinds[: self.network.size] == PREDICTED)
+        (nodes,) = (self.network.kinds[: self.network.size] == PREDICTED).nonzero()
         pairs = zip(nodes.tolist(), self.network.values[nodes].tolist(), strict=True)
         return {self.solutions.cells[node]: value for node, value in pairs if not isnan(value)}
 

@@ -1,5 +1,7 @@
 """Measures how good an algorithm's predictions are, without letting it see the answers."""
 
+from math import nan
+
 import numpy as np
 
 from simnas.algorithms.base import Algorithm
@@ -18,6 +20,8 @@ class Examiner:
     def __init__(self, benchmark: Benchmark, seed: int) -> None:
         self._benchmark, self._seed = benchmark, seed
         self._truth: dict[Cell, float] = {}
+        self._predictions: dict[Cell, float] = {}
+        self._scores = (nan, nan, nan)  # These belong to the predictions that were examined last.
         self.checkpoints: list[Checkpoint] = []
 
     def examine(self, algorithm: Algorithm, queries: int, seconds: float) -> None:
@@ -27,10 +31,14 @@ class Examiner:
             if not predictions:
                 return
             self._benchmark = self._benchmark.seeded(self._seed, stream=_NOISE_STREAM)
+        if predictions != self._predictions:  # They stay the same while a batch is trained.
+            self._predictions, self._scores = dict(predictions), self._score(predictions)
+        self.checkpoints.append(Checkpoint(queries, seconds, *self._scores))
+
+    def _score(self, predictions: dict[Cell, float]) -> tuple[float, float, float]:
         truth = self._truth_of(list(predictions))
         predicted, trained = np.array(list(predictions.values())), ~np.isnan(truth)
-        scores = correlations(predicted[trained], self._benchmark.source.sign * truth[trained])
-        self.checkpoints.append(Checkpoint(queries, seconds, *scores))
+        return correlations(predicted[trained], self._benchmark.source.sign * truth[trained])
 
     def _truth_of(self, cells: list[Cell]) -> Floats:
         """Return each cell's value, which is drawn when the cell is first examined."""
