@@ -6,7 +6,7 @@ With a word, only the rows that have it are measured. Each figure comes from a p
 Its time is that process's CPU time for the work alone, and its memory is that process's peak.
 """
 
-import sys
+import argparse
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -109,7 +109,7 @@ ROWS: dict[str, tuple[Callable[..., Work], str, int, int]] = {
     "Stopper `auto`, 2 objectives, 20 steps": (_STOPPING, *_TRIALS),
     "The same with `halving`": (partial(_STOPPING, stopper="halving"), *_TRIALS),
     "The same with `median`": (partial(_STOPPING, stopper="median"), *_TRIALS),
-    "Stopper `auto`, 30 trials": (partial(_STOPPING, trials=30), "steps", 500, 5000),
+    "Stopper `auto`, 2 objectives, 30 trials": (partial(_STOPPING, trials=30), "steps", 500, 5000),
     "Workers with 10 trials each": (working, "jobs", 4, 40),
     "Optuna with our random search": (sampling, *_TRIALS),
     "SuBO, 50 trials": (_SUBO, "parameters", 8, 80),
@@ -138,7 +138,12 @@ def _figure(scratch: Path, title: str, size: int) -> str:
     return f"{float((folder / 'seconds').read_text()):.2f} s, {cost.megabytes:.0f} MB"
 
 
-def main(word: str = "") -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("word", nargs="?", default="", help="a word in the rows' titles")
+    word = parser.parse_args().word
+    if not any(word in title for title in ROWS):
+        parser.error(f"no row has the word {word!r}; the rows are: {'; '.join(ROWS)}")
     with tempfile.TemporaryDirectory() as scratch:
         _figure(Path(scratch), "SuBO, 50 trials with a front", 2)  # This compiles the kernels.
         table = [
@@ -151,4 +156,4 @@ def main(word: str = "") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
