@@ -5,11 +5,9 @@ has or lacks. A cell's *code* has a bit for each feature, packed into 64-bit wor
 distance counts the features that only one of two cells has. The Jaccard distance divides that by
 the number that either has, so it runs from 0 (the same features) to 1 (none shared).
 
->>> from simnas.spaces import get_space
->>> space = get_space("101")
->>> chain = space.parse("input conv3x3-bn-relu output | 0-1 1-2")
->>> skip = space.parse("input conv3x3-bn-relu output | 0-1 0-2 1-2")
->>> codes = encode(space, [chain, skip])
+>>> chain = "input conv3x3-bn-relu output | 0-1 1-2"
+>>> skip = "input conv3x3-bn-relu output | 0-1 0-2 1-2"
+>>> codes = encode("101", [chain, skip])
 >>> codes.shape  # 412 bits in seven words
 (2, 7)
 >>> jaccard(codes, codes).tolist()
@@ -18,27 +16,30 @@ the number that either has, so it runs from 0 (the same features) to 1 (none sha
 [[0, 5], [5, 0]]
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 
-from simnas.spaces.base import NO_FEATURE, Cell, Space
+from simnas.spaces import get_space
+from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints, Words
 from simnas.support.errors import InputError
-from simnas.support.jit import kernel
+from simnas.support.jit import kernel, lean_kernel
 
 _WORD_BITS = 64
 _WORD_SHIFT = 6  # Shifting right by this divides by _WORD_BITS.
-_FIRST_PLACES = 328  # A new index has room for this many codes.
+_FIRST_PLACES = 456  # A new index has room for this many codes.
 _FORGOTTEN = 1 << 30  # In place of a bit count, this marks a free place.
+NUMBERS, _PLACES = range(2)  # These are the entries of `Codes.used`.
 
 
-def encode(space: Space, cells: Sequence[Cell]) -> Words:
-    """Return a row of words for each cell. Feature f is bit f % 64 of word f // 64."""
-    return _pack(space.feature_table(cells), space.feature_count)
+def encode(space: Space | str, cells: Iterable[Cell | str]) -> Words:
+    """Return a row of words for each cell or its text. Feature f is bit f % 64 of word f // 64."""
+    space = get_space(space)
+    return _pack(_feature_table(space, cells), space.feature_count)
 
 
 def jaccard(left: Words, right: Words) -> Floats:
@@ -55,6 +56,18 @@ def hamming(left: Words, right: Words) -> Ints:
     return _hamming(*_checked(left, right))
 
 
+class Codes(NamedTuple):
+    """The arrays of a `JaccardIndex`, which kernels work on."""
+
+    columns: Words  # (words × places) the code in each place
+    counts: Ints  # how many bits each place's code has set
+    owners: Ints  # the number of each place's cell
+    used: Ints  # how many numbers and how many places are in use
+    bits: Ints  # the first bit that counts, and the one after the last
+    code: Words  # working space for a new code
+    shared: Ints  # working space for the bits that it shares with each place's
+
+
 class JaccardIndex:
     """A growing set of cells that measures each newcomer's distance to all the earlier ones.
 
@@ -64,46 +77,59 @@ class JaccardIndex:
     `paths_only`, only the features that stand for paths count.
     """
 
-    def __init__(self, space: Space, paths_only: bool = False) -> None:
-        if paths_only and space.path_features is None:
+    def __init__(self, space: Space | str, paths_only: bool = False) -> None:
+        self._space = space = get_space(space)
+        bits = space.path_features if paths_only else range(space.feature_count)
+        if bits is None:
             raise InputError(f"{space.title} has no path features; use the extended encoding")
-        self._bits = space.path_features if paths_only else None
-        self.size = 0
-        self._space = space
-        # For each place, these hold a code, its count of set bits and the number of its cell.
         words = (space.feature_count + _WORD_BITS - 1) // _WORD_BITS
-        self._columns = np.zeros((words, _FIRST_PLACES), np.uint64)
-        self._counts = np.zeros(_FIRST_PLACES, np.int64)
-        self._owners = np.zeros(_FIRST_PLACES, np.int64)
-        self._places = 0
+        counts, owners, shared = np.empty((3, _FIRST_PLACES), np.int64)
+        columns, code = np.zeros((words, _FIRST_PLACES), np.uint64), np.empty(words, np.uint64)
+        used, limits = np.array([[0, 0], [bits.start, bits.stop]])
+        self.arrays: tuple = (columns, counts, owners, used, limits, code, shared)
+        """Those of `Codes`. As a plain tuple they cross into a kernel in half the time."""
 
-    def add(self, cells: Sequence[Cell], merge_twins: bool) -> tuple[list[int], Floats]:
+    def add(self, cells: Iterable[Cell | str], merge_twins: bool) -> tuple[list[int], Floats]:
         """Store the cells. Return the number of each, and the distances of the new ones.
 
         With `merge_twins`, a cell at distance 0 from a stored one gets that one's number and is not
         new. The matrix has a row for each new cell, with its distances to those of lower numbers;
         the rest of the row is undefined.
         """
-        first, used, room = self.size, self._places, self._places + len(cells)
-        if room > len(self._counts):
-            columns = np.zeros((len(self._columns), 2 * room), np.uint64)
-            columns[:, :used] = self._columns[:, :used]
-            self._columns = columns
-            self._counts = np.resize(self._counts, 2 * room)
-            self._owners = np.resize(self._owners, 2 * room)
-        features, numbers = self._space.feature_table(cells), np.empty(len(cells), np.int64)
-        if self._bits:
-            features[(features < self._bits.start) | (features >= self._bits.stop)] = NO_FEATURE
-        distances = np.empty((len(cells), first + len(cells)))
-        self.size, self._places = _add(
-            self._columns, self._counts, self._owners, first, used,
-            features, merge_twins, numbers, distances,
-        )  # fmt: skip
-        return numbers.tolist(), distances[: self.size - first]
+        table = _feature_table(self._space, cells)
+        self.make_room(len(table))
+        codes = Codes(*self.arrays)
+        first = codes.used[NUMBERS]
+        distances = np.empty((len(table), first + len(table)))
+        numbers = [
+            add_code(codes, features, merge_twins, distances[codes.used[NUMBERS] - first])
+            for features in table
+        ]
+        return numbers, distances[: codes.used[NUMBERS] - first]
 
-    def forget(self, numbers: Sequence[int]) -> None:
+    def forget(self, numbers: Iterable[int]) -> None:
         """From now on those cells are far from every other."""
-        _forget(self._counts, self._owners, self._places, np.array(numbers, np.int64))
+        for number in numbers:
+            forget_code(Codes(*self.arrays), number)
+
+    def make_room(self, count: int) -> int:
+        """See to it that `count` more cells fit, and return how many do."""
+        columns, counts, owners, used, bits, code, _ = self.arrays
+        places = used.item(_PLACES)
+        if places + count > len(counts):
+            room = 2 * (places + count)
+            columns, old_columns = np.zeros((len(code), room), np.uint64), columns
+            columns[:, :places] = old_columns[:, :places]
+            counts, owners = np.resize(counts, room), np.resize(owners, room)
+            self.arrays = (columns, counts, owners, used, bits, code, np.empty_like(counts))
+        return len(counts) - places
+
+
+def _feature_table(space: Space, cells: Iterable[Cell | str]) -> Ints:
+    if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
+        raise InputError("give a list of cells, even for one")
+    parsed = [space.cell(cell) if isinstance(cell, str | dict) else cell for cell in cells]
+    return space.feature_table(parsed)
 
 
 def _checked(left: Words, right: Words) -> tuple[Words, Words]:
@@ -134,15 +160,23 @@ def _compiled_popcount(word: Any) -> Callable[[Any], Any]:
     return lambda word: _ctpop(word)  # type: ignore[call-arg]  # Numba gives the context
 
 
+@lean_kernel
+def _set_bits(code: Words, features: Ints, first: int, stop: int) -> None:
+    """Make `code` hold those of the `features` that lie from `first` up to `stop`."""
+    for word in range(len(code)):
+        code[word] = 0
+    for feature in features:
+        if first <= feature < stop:  # This also leaves out the padding of a feature table.
+            word, bit = feature >> _WORD_SHIFT, feature & (_WORD_BITS - 1)
+            code[word] |= np.uint64(1) << np.uint64(bit)
+
+
 @kernel
 def _pack(features: Ints, feature_count: int) -> Words:
     """Turn a feature table (cells × padded bit numbers) into codes (cells × words)."""
-    codes = np.zeros((len(features), (feature_count + _WORD_BITS - 1) // _WORD_BITS), np.uint64)
+    codes = np.empty((len(features), (feature_count + _WORD_BITS - 1) // _WORD_BITS), np.uint64)
     for row in range(len(features)):
-        for feature in features[row]:
-            if feature != NO_FEATURE:
-                word, bit = feature >> _WORD_SHIFT, feature & (_WORD_BITS - 1)
-                codes[row, word] |= np.uint64(1) << np.uint64(bit)
+        _set_bits(codes[row], features[row], 0, feature_count)
     return codes
 
 
@@ -156,28 +190,34 @@ def _bit_counts(codes: Words) -> Ints:
     return counts
 
 
-@kernel
-def _measure(code: Words, columns: Words, counts: Ints, size: int, distances: Floats) -> int:
-    """Fill `distances[:size]` with the distances from `code` to the first `size` stored codes.
+@lean_kernel
+def _count_shared(code: Words, columns: Words, shared: Ints) -> int:
+    """Fill `shared` with the bits that `code` shares with each stored code: the paper's a.
 
-    `columns` (words × places) holds the stored codes, and `counts` the set bits of each. The result
-    is the number of set bits in `code`.
+    `columns` (words × places) holds the stored codes. Return the number of set bits in `code`.
     """
-    # The shared bits (the paper's a) are counted in the memory that their distances will take.
-    shared = distances.view(np.int64)
     own = 0
-    for other in range(size):
+    for other in range(len(shared)):
         shared[other] = 0
     for word in range(len(code)):
         bits = code[word]
-        if bits:  # most words of a path encoding are zero
+        if bits:  # Most words of a path encoding are zero.
             own += popcount(bits)
-            for other in range(size):
-                shared[other] += popcount(bits & columns[word, other])
-    for other in range(size):
-        union = own + counts[other] - shared[other]
-        distances[other] = (union - shared[other]) / max(union, 1)
+            column = columns[word]
+            if bits & (bits - np.uint64(1)):
+                for other in range(len(shared)):
+                    shared[other] += popcount(bits & column[other])
+            else:  # Many others have a single bit, which is quicker to test than to count.
+                for other in range(len(shared)):
+                    shared[other] += bits & column[other] != 0
     return own
+
+
+@lean_kernel
+def _distance(shared: int, own: int, others: int) -> float:
+    """Return Eq. 1 for two codes with `own` and `others` set bits, of which `shared` are common."""
+    union = np.float64(np.int32(own + others - shared))  # Only 32 bits convert several at a time.
+    return (union - np.float64(np.int32(shared))) / max(union, 1.0)
 
 
 @kernel
@@ -186,66 +226,66 @@ def _jaccard(codes: Words, columns: Words, counts: Ints) -> Floats:
 
     `counts` holds the number of set bits in each column.
     """
-    distances = np.empty((len(codes), len(counts)))
+    distances, shared = np.empty((len(codes), len(counts))), np.empty(len(counts), np.int64)
     for row in range(len(codes)):
-        _measure(codes[row], columns, counts, len(counts), distances[row])
+        own = _count_shared(codes[row], columns, shared)
+        for other in range(len(counts)):
+            distances[row, other] = _distance(shared[other], own, counts[other])
     return distances
 
 
-@kernel
-def _add(
-    columns: Words,
-    counts: Ints,
-    owners: Ints,
-    first: int,
-    places: int,
-    features: Ints,
-    merge_twins: bool,
-    numbers: Ints,
-    distances: Floats,
-) -> tuple[int, int]:
-    """Do the work of `JaccardIndex.add`. Return how many numbers and places are then in use.
+@lean_kernel
+def add_code(codes: Codes, features: Ints, merge_twins: bool, distances: Floats) -> int:
+    """Store the cell with those features, and return its number. The caller has made room.
 
-    `columns` (words × places), `counts` and `owners` hold each place's code, bit count and cell
-    number. So far `first` numbers and `places` places are in use. `features` is the feature table
-    of the cells to add. This fills `numbers` (cells) and `distances` (new cells × numbers).
+    This fills `distances` towards each lower number. With `merge_twins`, a cell at distance 0 from
+    a stored one only gets that one's number.
     """
-    size = first
-    by_place = np.empty(places + len(features))
-    for row, code in enumerate(_pack(features, _WORD_BITS * len(columns))):
-        bit_count = _measure(code, columns, counts, places, by_place)
-        by_number = distances[size - first]
-        numbers[row] = size
-        free = places
-        if places < size:  # Some forgotten cells no longer have a place.
-            for number in range(size):
-                by_number[number] = np.inf
-        for place in range(places):
-            if counts[place] == _FORGOTTEN:
-                free = place
-                by_number[owners[place]] = np.inf
-            else:
-                # An unsigned index spares Numba's check for negative ones.
-                by_number[np.uint64(owners[place])] = by_place[place]
-                if merge_twins and by_place[place] == 0:
-                    numbers[row] = min(numbers[row], owners[place])
-        if numbers[row] == size:  # It has no twin, so it is stored.
-            for word in range(len(code)):
-                if code[word] or free < places:  # A place that was never used is all zeros.
-                    columns[word, free] = code[word]
-            counts[free], owners[free] = bit_count, size
-            size += 1
-            places = max(places, free + 1)
-    return size, places
+    columns, counts, owners, used, bits, code, shared = codes
+    new, places = used[NUMBERS], used[_PLACES]
+    _set_bits(code, features, bits[0], bits[1])
+    bit_count = _count_shared(code, columns, shared[:places])
+
+    twin = new
+    for place in range(places if merge_twins else 0):
+        is_twin = (shared[place] == bit_count) & (counts[place] == bit_count)
+        twin = min(twin, owners[place] if is_twin else new)
+    if twin < new:
+        return twin
+
+    by_place = shared.view(np.float64)  # Each distance takes the memory of its count.
+    for place in range(places):
+        distance = _distance(shared[place], bit_count, counts[place])
+        by_place[place] = np.inf if counts[place] == _FORGOTTEN else distance
+    for number in range(new if places < new else 0):  # Some have lost their place.
+        distances[number] = np.inf
+    for place in range(places):
+        # An unsigned index spares Numba's check for negative ones.
+        distances[np.uint64(owners[place])] = by_place[place]
+
+    free = _free_place(counts, places)
+    for word in range(len(code)):
+        if code[word] or free < places:  # A place that was never used is all zeros.
+            columns[word, free] = code[word]
+    counts[free], owners[free] = bit_count, new
+    used[NUMBERS], used[_PLACES] = new + 1, max(places, free + 1)
+    return new
 
 
-@kernel
-def _forget(counts: Ints, owners: Ints, places: int, numbers: Ints) -> None:
-    """Free the places of the cells `numbers`. `counts` and `owners` are as in `_add`."""
-    for number in numbers:
-        for place in range(places):
-            if owners[place] == number:
-                counts[place] = _FORGOTTEN
+@lean_kernel
+def _free_place(counts: Ints, places: int) -> int:
+    """Return the last forgotten one of the `places` in use, or else the first unused one."""
+    free = -1
+    for place in range(places):
+        free = max(free, place if counts[place] == _FORGOTTEN else -1)
+    return places if free < 0 else free
+
+
+@lean_kernel
+def forget_code(codes: Codes, number: int) -> None:
+    """Free the place of the cell with that number."""
+    for place in range(codes.used[_PLACES]):
+        codes.counts[place] = _FORGOTTEN if codes.owners[place] == number else codes.counts[place]
 
 
 @kernel

@@ -21,7 +21,7 @@ range(2, 3)
 """
 
 from collections.abc import Sequence
-from math import inf, isfinite, nan
+from math import inf, isfinite, isnan, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ from numpy.typing import ArrayLike
 
 from simnas.support.arrays import Floats, Ints, Records, with_room
 from simnas.support.errors import InputError
-from simnas.support.jit import kernel
+from simnas.support.jit import kernel, lean_kernel
 
 # A node's kind. TRUE and PREDICTED are the paper's sets T and E.
 UNTYPED, TRUE, PREDICTED, REMOVED = range(4)
@@ -53,8 +53,8 @@ NODE = _record(
 )
 # Links are nearly all of a long search's memory, so they have no padding.
 LINK = _record(node=np.int32, distance=np.float64, align=False)
-EDGE = _record(v=np.int64, w=np.int64, distance=np.float64)  # v is the later node
 
+_TINY = 1e-300
 _FIRST_CAPACITY = 16  # A node's first stretch has room for this many links.
 _MOST_DOUBLED = 128  # A longer stretch grows by this and a small share, and does not double.
 _SPARE_PARTS = 16  # That share is one part in this many. The array of links keeps as much free.
@@ -112,12 +112,12 @@ class Network:
             self._make_room(room)
         return new
 
-    def add_untyped(self, distances: Floats) -> tuple[range, Records]:
-        """Add nodes without edges. Return them and their candidate edges, for which it has room."""
+    def add_untyped(self, distances: Floats) -> range:
+        """Add nodes without edges, and make room for all their candidate edges."""
         new = self._number(len(distances))
-        candidates, room = _candidate_edges(self.graph, new.start, distances, self.delta)
-        self._make_room(room)
-        return new, candidates
+        if room := _reset_and_count(*self.graph, new.start, distances, self.delta):
+            self._make_room(room)
+        return new
 
     def set_true(self, node: int, value: float) -> None:
         """Give a node its true value. A failed one (not finite) leaves the network."""
@@ -125,6 +125,10 @@ class Network:
             self.kinds[node], self.values[node] = TRUE, value
         else:
             remove_node(self.graph, node)
+
+    def predictions(self) -> tuple[Ints, Floats]:
+        """Return the predicted nodes that have a value, and those values."""
+        return _predictions(self.graph.nodes, self.size)
 
     def neighbours(self, node: int) -> dict[int, float]:
         """Return the node's neighbours, each with its distance."""
@@ -172,41 +176,102 @@ class Network:
         self.kinds, self.values, self.degrees = nodes["kind"], nodes["value"], nodes["degree"]
 
 
-@kernel
-def _candidate_edges(
-    graph: Graph, first: int, distances: Floats, delta: float
-) -> tuple[Records, int]:
-    """Reset the nodes from `first` on. Return their candidate edges and the room for links needed.
+@lean_kernel
+def is_candidate(nodes: Records, w: int, distance: float, delta: float) -> bool:
+    """Say whether a new node at that distance from node `w` has a candidate edge to it."""
+    return distance <= delta and nodes[w].kind != REMOVED
 
-    `distances` (new nodes × all nodes) is read only towards earlier nodes. The edges are EDGE
-    records, in the order of their later node. The room suffices even if all of them are added.
+
+@lean_kernel
+def _reset_and_count(
+    nodes: Records, links: Records, links_used: Ints, first: int, distances: Floats, delta: float
+) -> int:
+    """Reset the nodes from `first` on. Return 0 if their candidate edges fit, or else the room.
+
+    The first three arrays are a `Graph`'s. `distances` (new nodes × all nodes) is read only towards
+    earlier nodes.
     """
-    nodes = graph.nodes
-    count, size = len(distances), first + len(distances)
-    near = 0
-    for row in range(count):
-        for w in range(first + row):
-            near += distances[row, w] <= delta
-    edges, found = np.empty(near, EDGE), 0
-    gained = np.zeros(size, np.int64)
-    for row in range(count):
-        v = first + row
+    size, free = first + len(distances), len(links) - links_used[0]
+    for v in range(first, size):
         node = nodes[v]
         node.value, node.reliability, node.nearest = nan, nan, inf
         node.kind, node.start, node.degree, node.capacity = UNTYPED, 0, 0, 0
-        for w in range(v):
-            if distances[row, w] <= delta and nodes[w].kind != REMOVED:
-                edges[found].v, edges[found].w, edges[found].distance = v, w, distances[row, w]
-                found += 1
-                gained[v] += 1
-                gained[w] += 1
+    near = 0
+    for row in range(len(distances)):
+        for w in range(first + row):
+            near += distances[row, w] <= delta
+    if 2 * near * _next_capacity(size) <= free:  # Even if each link moved a list of all nodes.
+        return 0
     room = 0
     for v in range(size):
-        capacity = nodes[v].capacity
-        while gained[v] and nodes[v].degree + gained[v] > capacity:
+        degree, capacity = nodes[v].degree, nodes[v].capacity
+        for later in range(max(first, v + 1), size):
+            degree += distances[later - first, v] <= delta
+        for earlier in range(v if v >= first else 0):
+            degree += distances[v - first, earlier] <= delta
+        while degree > capacity and nodes[v].kind != REMOVED:
             capacity = _next_capacity(capacity)
             room += capacity
-    return edges[:found], room
+    return room if room > free else 0
+
+
+@kernel
+def candidate_edges(
+    nodes: Records, first: int, distances: Floats, delta: float
+) -> tuple[Ints, Floats]:
+    """Return the ends (v, w) and the lengths of new nodes' candidate edges, the shortest first.
+
+    The new nodes are numbered from `first`, and v is the later node of an edge.
+    """
+    most = len(distances) * (first + len(distances))
+    ends, lengths, found = np.empty((most, 2), np.int64), np.empty(most), 0
+    for v in range(first, first + len(distances)):
+        for w in range(v):
+            if is_candidate(nodes, w, distances[v - first, w], delta):
+                ends[found, 0], ends[found, 1], lengths[found] = v, w, distances[v - first, w]
+                found += 1
+    sorted_ends, sorted_lengths = np.empty((found, 2), np.int64), np.empty(found)
+    for place, edge in enumerate(_shortest_first(lengths[:found])):
+        sorted_ends[place, 0], sorted_ends[place, 1] = ends[edge, 0], ends[edge, 1]
+        sorted_lengths[place] = lengths[edge]
+    return sorted_ends, sorted_lengths
+
+
+@kernel
+def _shortest_first(lengths: Floats) -> Ints:
+    """Return the places of `lengths` from the shortest, with equal ones in their own order.
+
+    It is a bucket sort, which suits Jaccard's few distinct lengths. Numba's stable sort takes
+    several times as long, and two seconds to compile.
+    """
+    count, longest = len(lengths), _TINY
+    for length in lengths:
+        longest = max(longest, length)
+    starts, order = np.zeros(count + 2, np.int64), np.empty(count, np.int64)
+    for length in lengths:
+        starts[int(length / longest * count) + 1] += 1
+    for bucket in range(count):
+        starts[bucket + 1] += starts[bucket]
+    for edge in range(count):
+        bucket = int(lengths[edge] / longest * count)
+        order[starts[bucket]] = edge
+        starts[bucket] += 1
+    for done in range(1, count):  # Only the edges of one bucket can be out of order.
+        edge, place = order[done], done
+        while place and lengths[order[place - 1]] > lengths[edge]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = edge
+    return order
+
+
+@kernel
+def _predictions(nodes: Records, size: int) -> tuple[Ints, Floats]:
+    found, values, count = np.empty(size, np.int64), np.empty(size), 0
+    for node in range(size):
+        found[count], values[count] = node, nodes[node].value
+        count += nodes[node].kind == PREDICTED and not isnan(nodes[node].value)
+    return found[:count], values[:count]
 
 
 @kernel
@@ -215,7 +280,7 @@ def _next_capacity(capacity: int) -> int:
     return capacity + min(max(capacity, _FIRST_CAPACITY), _MOST_DOUBLED + capacity // _SPARE_PARTS)
 
 
-@kernel
+@lean_kernel
 def _close_gaps(graph: Graph, by_start: Ints) -> None:
     """Move all stretches to the front of the links. `by_start` lists the nodes in their order."""
     graph.links_used[0] = 0
@@ -223,7 +288,7 @@ def _close_gaps(graph: Graph, by_start: Ints) -> None:
         _move_to_end(graph, v, graph.nodes[v].capacity)
 
 
-@kernel
+@lean_kernel
 def _move_to_end(graph: Graph, v: int, capacity: int) -> None:
     """Give a node's list a new stretch of that length, after the last one."""
     nodes, links, links_used = graph
@@ -234,13 +299,25 @@ def _move_to_end(graph: Graph, v: int, capacity: int) -> None:
     links_used[0] += capacity
 
 
-@kernel
+@lean_kernel
+def best_first(nodes: Records, ranked: Ints) -> None:
+    """Sort a few nodes by decreasing value, in place. Ties keep their order, and NaN comes last."""
+    for done in range(1, len(ranked)):
+        node, place = ranked[done], done
+        value = nodes[node].value
+        while place and not isnan(value) and not nodes[ranked[place - 1]].value >= value:
+            ranked[place] = ranked[place - 1]
+            place -= 1
+        ranked[place] = node
+
+
+@lean_kernel
 def upper_bound(nodes: Records, node: int) -> float:
     """Return d_UB of Eq. 11: a predicted node's shortest edge, or infinity for any other node."""
     return nodes[node].nearest if nodes[node].kind == PREDICTED else inf
 
 
-@kernel
+@lean_kernel
 def allows_edge(nodes: Records, v: int, w: int, distance: float, k: float) -> bool:
     """Say whether the d_UB rule (Eq. 12) lets an edge of that length join nodes `v` and `w`."""
     if k == NO_BOUND:
@@ -250,7 +327,7 @@ def allows_edge(nodes: Records, v: int, w: int, distance: float, k: float) -> bo
     return distance <= k * min(upper_bound(nodes, v), upper_bound(nodes, w))
 
 
-@kernel
+@lean_kernel
 def add_edge(graph: Graph, v: int, w: int, distance: float) -> None:
     """Append each node to the other's adjacency list. The caller has made room among the links."""
     nodes, links, _ = graph
@@ -264,7 +341,7 @@ def add_edge(graph: Graph, v: int, w: int, distance: float) -> None:
         node.nearest = min(node.nearest, distance)
 
 
-@kernel
+@lean_kernel
 def remove_node(graph: Graph, removed: int) -> None:
     """Take a node out of its neighbours' lists, and mark it as removed. Its number stays taken."""
     nodes, links, _ = graph
@@ -281,7 +358,7 @@ def remove_node(graph: Graph, removed: int) -> None:
     node.kind, node.value, node.degree = REMOVED, nan, 0
 
 
-@kernel
+@lean_kernel
 def _add_typed(
     nodes: Records,
     links: Records,
@@ -297,23 +374,24 @@ def _add_typed(
     The first three arrays are a `Graph`'s, and `distances` is (new nodes × all nodes). Return 0 on
     success. If `links` is too short, add no edge and return the room that it needs.
     """
-    graph = Graph(nodes, links, links_used)  # apart, the arrays cross into a kernel faster
-    edges, room = _candidate_edges(graph, first, distances, delta)
-    if links_used[0] + room > len(links):
+    graph = Graph(nodes, links, links_used)  # Apart, the arrays cross into a kernel faster.
+    room = _reset_and_count(nodes, links, links_used, first, distances, delta)
+    if room:
         return room
-    end = 0
     for v in range(first, first + len(distances)):
         nodes[v].kind = kind
-        # Taken by increasing distance, the first edge allowed sets d_UB(v) for good. Finding
-        # that edge is quicker than sorting, and the same edges pass.
-        begin = end
-        while end < len(edges) and edges[end].v == v:
-            edge = edges[end]
-            if allows_edge(nodes, v, edge.w, edge.distance, k):
-                nodes[v].nearest = min(nodes[v].nearest, edge.distance)
-            end += 1
-        for index in range(begin, end):
-            edge = edges[index]
-            if allows_edge(nodes, v, edge.w, edge.distance, k):
-                add_edge(graph, v, edge.w, edge.distance)
+        to_earlier = distances[v - first]
+        if kind == PREDICTED:
+            # Taken by increasing distance, the first edge allowed sets d_UB(v) for good. Finding
+            # that edge is quicker than sorting, and the same edges pass.
+            for w in range(v):
+                distance = to_earlier[w]
+                if is_candidate(nodes, w, distance, delta) and allows_edge(
+                    nodes, v, w, distance, k
+                ):
+                    nodes[v].nearest = min(nodes[v].nearest, distance)
+        for w in range(v):
+            distance = to_earlier[w]
+            if is_candidate(nodes, w, distance, delta) and allows_edge(nodes, v, w, distance, k):
+                add_edge(graph, v, w, distance)
     return 0

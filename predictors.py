@@ -1,9 +1,10 @@
-"""The predictors on the similarity network: WA (Section IV-C) and RG (Section IV-D).
+"""The predictors on the similarity network: WA (Section IV-C), RG (Section IV-D) and two means.
 
-Both guess an untrained cell's value from its neighbours. The weighted average (WA) trusts a
+Each guesses an untrained cell's value from its neighbours. The weighted average (WA) trusts a
 neighbour more if it is near and reliable. Predicted neighbours count too, so connected predicted
 nodes are solved together. The regression (RG) fits, around each trained neighbour, a line of value
-against distance, and averages what those lines say.
+against distance, and averages what those lines say. The two means, which the paper tried first,
+use trained neighbours only.
 
 >>> from simnas.network import Network
 >>> network = Network(delta=0.5)
@@ -13,34 +14,58 @@ against distance, and averages what those lines say.
 [0.916]
 >>> Regression().predict(network, new).round(3).tolist()  # too few points: the simple average
 [0.92]
+>>> TrueMean(weighted=False).predict(network, new).round(3).tolist()
+[0.92]
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, isnan, nan
-from typing import Protocol
 
 import numpy as np
 
-from simnas.network import PREDICTED, TRUE, Graph, Network
+from simnas.network import NO_BOUND, PREDICTED, TRUE, Graph, Network
 from simnas.support.arrays import Floats, Ints, Records
 from simnas.support.errors import InputError
-from simnas.support.jit import kernel
+from simnas.support.jit import kernel, lean_kernel
 
 _MOST_SWEEPS = 100_000  # This ends a solve whose tolerance is below the rounding error.
 _FIRST_RELIABILITY = 0.5
 _RELIABILITY_TOLERANCE = 0.001  # Reliabilities have no unit, so one tolerance suits any values.
 
 
-class NetworkPredictor(Protocol):
-    """What a search needs of a predictor that works on the similarity network."""
+class NetworkPredictor(ABC):
+    """A predictor that works on the similarity network."""
 
     def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
         """Update those predicted nodes and return their values; NaN with no true node in reach."""
+        targets = np.array(nodes, np.int64)
+        if not ((targets >= 0) & (targets < network.size)).all():  # Kernels check no bounds.
+            raise InputError(f"the network's nodes are 0 to {network.size - 1}; predict only those")
+        self.update(network, targets)
+        return network.values[targets]
+
+    @abstractmethod
+    def update(self, network: Network, targets: Ints) -> None:
+        """Set the values of the predicted nodes among `targets`, which are all in the network."""
 
 
 @dataclass
-class WeightedAverage:
+class TrueMean(NetworkPredictor):
+    """Predicts the mean of a node's true neighbours: plain (Eq. 4), or `weighted` (Eq. 5).
+
+    The weights are the similarities e^-JD, as in Eq. 7.
+    """
+
+    weighted: bool = False
+
+    def update(self, network: Network, targets: Ints) -> None:
+        solve_true_mean(network.graph, targets, self.weighted)
+
+
+@dataclass
+class WeightedAverage(NetworkPredictor):
     """Predicts the mean of a node's neighbours, weighted by nearness and reliability (Eqs. 6-7).
 
     New nodes begin at the value `start`. Jacobi sweeps, which update all nodes at once, go on until
@@ -53,8 +78,7 @@ class WeightedAverage:
     tolerance: float = 0.001
     bounded: bool = True
 
-    def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
-        targets = _targets(network, nodes)
+    def update(self, network: Network, targets: Ints) -> None:
         start, tolerance = float(self.start), float(self.tolerance)
         solve_weighted_average(network.graph, network.size, targets, start, tolerance)
         if self.bounded and (spread := _clip_to_true_values(network)):
@@ -63,11 +87,10 @@ class WeightedAverage:
             tolerance *= min(spread, 1.0)
             solve_weighted_average(network.graph, network.size, targets, start, tolerance)
             _clip_to_true_values(network)
-        return network.values[targets]
 
 
 @dataclass
-class Regression:
+class Regression(NetworkPredictor):
     """The mean of the regression lines of a node's true neighbours, its *anchors*.
 
     An anchor needs `n_min` points. A node with no such anchor gets the simple average (Eq. 4).
@@ -79,12 +102,15 @@ class Regression:
     averaged: int = 0
     """How many fell back on the simple average."""
 
-    def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
-        targets = _targets(network, nodes)
+    def update(self, network: Network, targets: Ints) -> None:
+        if network.k != NO_BOUND:
+            raise InputError(
+                f"RG fits its lines to the edges between true nodes, which the d_UB rule with "
+                f"k={network.k:g} leaves out; make the Network without k"
+            )
         fitted, averaged = solve_regression(network.graph, network.size, targets, self.n_min)
         self.fitted += fitted
         self.averaged += averaged
-        return network.values[targets]
 
 
 def _clip_to_true_values(network: Network) -> float:
@@ -99,16 +125,33 @@ def _clip_to_true_values(network: Network) -> float:
     return most - least if outside.any() else 0.0
 
 
-def _targets(network: Network, nodes: Sequence[int] | Ints) -> Ints:
-    """Return the nodes as an array, checked here since the kernels do not check their bounds."""
-    listed = nodes.tolist() if isinstance(nodes, np.ndarray) else nodes
-    if listed and not 0 <= min(listed) <= max(listed) < network.size:
-        raise InputError(f"the network's nodes are 0 to {network.size - 1}; predict only those")
-    return np.asarray(nodes, np.int64)
+@lean_kernel
+def solve_true_mean(graph: Graph, targets: Ints, weighted: bool) -> None:
+    """Predict the nodes `targets` by Eq. 5 if `weighted`, and otherwise by Eq. 4."""
+    nodes, links, _ = graph
+    for j in targets:
+        if nodes[j].kind != PREDICTED:
+            continue
+        total = weights = 0.0
+        for index in range(nodes[j].start, nodes[j].start + nodes[j].degree):
+            neighbour = nodes[links[index].node]
+            if neighbour.kind == TRUE:
+                weight = exp(-links[index].distance) if weighted else 1.0
+                total += weight * neighbour.value
+                weights += weight
+        nodes[j].value = total / weights if weights else nan
 
 
-@kernel
-def reliability_of(graph: Graph, j: int) -> float:
+@lean_kernel
+def note_similarities(graph: Graph, j: int, similarities: Floats) -> None:
+    """Set e^-JD for each link of node `j`, at that link's place in `similarities`."""
+    nodes, links, _ = graph
+    for index in range(nodes[j].start, nodes[j].start + nodes[j].degree):
+        similarities[index] = exp(-links[index].distance)
+
+
+@lean_kernel
+def reliability_of(graph: Graph, similarities: Floats, j: int) -> float:
     """Return one step of Eq. 6 for predicted node `j`: its neighbours' mean reliability.
 
     A true neighbour's reliability is 1, and each one fades with the length of its edge.
@@ -118,12 +161,12 @@ def reliability_of(graph: Graph, j: int) -> float:
     for index in range(nodes[j].start, nodes[j].start + nodes[j].degree):
         neighbour = nodes[links[index].node]
         reliability = 1.0 if neighbour.kind == TRUE else neighbour.reliability
-        total += reliability * exp(-links[index].distance)
+        total += reliability * similarities[index]
     return total / nodes[j].degree
 
 
-@kernel
-def weighted_mean(graph: Graph, j: int) -> float:
+@lean_kernel
+def weighted_mean(graph: Graph, similarities: Floats, j: int) -> float:
     """Return one step of Eq. 7 for node `j`, from the neighbours that have a value; else NaN."""
     nodes, links, _ = graph
     total = weights = 0.0
@@ -131,13 +174,21 @@ def weighted_mean(graph: Graph, j: int) -> float:
         neighbour = nodes[links[index].node]
         if not isnan(neighbour.value):
             reliability = 1.0 if neighbour.kind == TRUE else neighbour.reliability
-            weight = reliability * exp(-links[index].distance)
+            weight = reliability * similarities[index]
             total += weight * neighbour.value
             weights += weight
     return total / weights if weights else nan
 
 
 @kernel
+def one_step_of_wa(graph: Graph, j: int) -> float:
+    """Return the `weighted_mean` of a single node."""
+    similarities = np.empty(graph.nodes[j].start + graph.nodes[j].degree)
+    note_similarities(graph, j, similarities)
+    return weighted_mean(graph, similarities, j)
+
+
+@lean_kernel
 def _component(graph: Graph, j: int, seen: np.ndarray, members: Ints) -> tuple[int, bool]:
     """Find the predicted nodes that `j` reaches without crossing a true one: the paper's MCS(j).
 
@@ -160,14 +211,19 @@ def _component(graph: Graph, j: int, seen: np.ndarray, members: Ints) -> tuple[i
     return count, touches_true
 
 
-@kernel
-def _sweep(graph: Graph, members: Ints, updated: Floats, reliabilities: bool) -> float:
+@lean_kernel
+def _sweep(
+    graph: Graph, similarities: Floats, members: Ints, updated: Floats, reliabilities: bool
+) -> float:
     """Update the reliabilities (Eq. 6) or else the values (Eq. 7) of the nodes `members` at once.
 
     `updated` is working space, at least as long as `members`. Return the largest change.
     """
     for at, j in enumerate(members):
-        updated[at] = reliability_of(graph, j) if reliabilities else weighted_mean(graph, j)
+        if reliabilities:
+            updated[at] = reliability_of(graph, similarities, j)
+        else:
+            updated[at] = weighted_mean(graph, similarities, j)
     change = 0.0
     for at, j in enumerate(members):
         node = graph.nodes[j]
@@ -183,19 +239,20 @@ def _sweep(graph: Graph, members: Ints, updated: Floats, reliabilities: bool) ->
 @kernel
 def solve_weighted_average(
     graph: Graph, size: int, targets: Ints, start: float, tolerance: float
-) -> Ints:
+) -> tuple[int, int]:
     """Predict the nodes `targets`, and all predicted nodes connected to them, in a graph of `size`.
 
-    Return two numbers: the most sweeps that any component took for Eq. 6, and for Eq. 7.
+    Return the most sweeps that any component took for Eq. 6, and for Eq. 7.
     """
     nodes = graph.nodes
     seen, members, updated = np.zeros(size, np.bool_), np.empty(size, np.int64), np.empty(size)
-    most_sweeps = np.zeros(2, np.int64)
+    similarities, most_sweeps = np.empty(graph.links_used[0]), np.zeros(2, np.int64)
     for target in targets:
         if seen[target] or nodes[target].kind != PREDICTED:
             continue
         count, touches_true = _component(graph, target, seen, members)
         for j in members[:count]:
+            note_similarities(graph, j, similarities)
             if not touches_true:
                 nodes[j].value = nan
             elif isnan(nodes[j].value) or isnan(nodes[j].reliability):
@@ -205,15 +262,15 @@ def solve_weighted_average(
         # The reliabilities come first, since the values are weighted by them.
         for equation, enough in enumerate((_RELIABILITY_TOLERANCE, tolerance)):
             sweeps = 1
-            while _sweep(graph, members[:count], updated, equation == 0) > enough:
+            while _sweep(graph, similarities, members[:count], updated, equation == 0) > enough:
                 if count == 1 or sweeps == _MOST_SWEEPS:  # a lone node is exact at once
                     break
                 sweeps += 1
             most_sweeps[equation] = max(most_sweeps[equation], sweeps)
-    return most_sweeps
+    return most_sweeps[0], most_sweeps[1]
 
 
-@kernel
+@lean_kernel
 def fit_anchor(links: Records, in_r: Floats, values: Floats, n_min: int) -> tuple[float, float]:
     """Return the intercept and slope of value against distance from an anchor, by least squares.
 

@@ -40,11 +40,13 @@ from simnas.network import (
     Graph,
     add_edge,
     allows_edge,
+    best_first,
+    candidate_edges,
 )
-from simnas.predictors import weighted_mean
+from simnas.predictors import one_step_of_wa
 from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats, Ints, Records, with_room
-from simnas.support.jit import kernel
+from simnas.support.arrays import Flags, Floats, Ints, Records, with_room
+from simnas.support.jit import kernel, lean_kernel
 
 _RANDOM_BEFORE_NEIGHBOURS = 10
 _FIRST_ROOM = 1024  # The array of the nodes' vectors starts with this many rows, and grows.
@@ -60,13 +62,17 @@ class Population(NamedTuple):
 class SuADE(SurrogateAssisted):
     """The search itself. Names such as `set_pop`, and the line numbers, are the paper's."""
 
-    def __init__(self, space: Space, rng: np.random.Generator, settings: SuADESettings) -> None:
+    def __init__(
+        self, space: Space | str, rng: np.random.Generator, settings: SuADESettings
+    ) -> None:
         super().__init__(space, rng, settings)
         self.settings = settings
         self.best_node, self.best_value = NO_NODE, FAILED  # The paper calls them X* and A*.
-        self.vectors = np.empty((_FIRST_ROOM, space.dimensions))
+        self.vectors = np.empty((_FIRST_ROOM, self.space.dimensions))
         """The vector of each node. It starts with NaN if no vector has decoded to the node yet."""
         self.rows_in_use = 0
+        self.estimates_anew = settings.predictor == "wa" and settings.k != NO_BOUND
+        """Whether rule (iii) takes a step of Eq. 7, and not a node's last prediction."""
 
     def steps(self) -> Steps[Never]:
         """Run Algorithm 2: initialise, then repeat generations (line 5), and restart when stuck."""
@@ -85,7 +91,7 @@ class SuADE(SurrogateAssisted):
         set_pop, distances = self.determine_new_nodes(vectors)
         set_true, _, stale = self.update_network_and_node_types(distances, size)  # line 2
         yield from self.query_accuracy(set_true)  # line 3
-        self.predictor.predict(self.network, stale)  # line 4
+        self.predictor.update(self.network, stale)  # line 4
         return set_pop
 
     def vectors_near_a_good_cell(self, size: int) -> Steps[Floats]:
@@ -134,48 +140,43 @@ class SuADE(SurrogateAssisted):
         yield from self.query_accuracy(set_true)  # line 10
         if self.settings.ranks and len(stale):  # Ranks shift as the search finds new cells.
             stale = np.union1d(stale, set_pop.nodes[set_pop.nodes != NO_NODE])
-        self.predictor.predict(self.network, stale)  # line 11
-        if self.settings.query_best_predicted:
-            yield from self.query_accuracy(self.best_predicted(set_pred)[:1])  # lines 12-15
-        next_generation(self.network.graph.nodes, set_pop, set_u)  # line 16
+        self.predictor.update(self.network, stale)  # line 11
+        if self.settings.query_best_predicted and len(set_pred):
+            best_first(self.network.graph.nodes, set_pred)
+            yield from self.query_accuracy([set_pred.item(0)])  # lines 12-15
+        next_generation(self.network.graph.nodes, *set_pop, *set_u)  # line 16
 
     def determine_new_nodes(self, vectors: Floats) -> tuple[Population, Floats]:
         """Return the vectors with their nodes, and the new nodes' distances (Algorithm 3, line 1).
 
         A vector whose cell has a node already is replaced by that node's vector.
         """
-        nodes, distances = self.solutions.admit(self.space.decode_many(vectors))
-        population = Population(vectors, np.array(nodes))
-        first_new, size = self.rows_in_use, len(self.solutions.cells)
-        self.vectors = with_room(self.vectors, size, first_new)
-        self.rows_in_use = size
-        exchange_vectors(self.vectors, first_new, size, population.vectors, population.nodes)
-        return population, distances
+        solutions = self.solutions
+        nodes, distances = solutions.admit(solutions.numbering.decode(vectors))
+        self.vectors = with_room(self.vectors, solutions.size, self.rows_in_use)
+        exchange_vectors(self.vectors, self.rows_in_use, solutions.size, vectors, nodes)
+        self.rows_in_use = solutions.size
+        return Population(vectors, nodes), distances
 
     def update_network_and_node_types(
         self, distances: Floats, tau: int
-    ) -> tuple[list[int], list[int], Ints]:
+    ) -> tuple[list[int], Ints, Ints]:
         """Link the new nodes and decide which of them to train (Algorithm 3, from line 2).
 
         Return the new true nodes, the new predicted nodes, and all the nodes whose predictions are
         now stale.
         """
         settings, network = self.settings, self.network
-        new, candidates = network.add_untyped(distances)  # line 2
-        candidates = candidates.take(candidates["distance"].argsort(kind="stable"))  # line 3
+        first_new = network.add_untyped(distances).start
         best_value = 1 if settings.ranks else self.best_value  # The top rank is 1.
-        alpha = max(best_value - settings.alpha_margin, settings.alpha_floor)
-        coins = self.rng.random(len(new))
-        stale = add_edges_and_types(  # lines 4-8
-            network.graph, new.start, network.size, candidates, network.k, alpha, coins
-        )
-        type_isolated(network.graph.nodes, new.start, distances, self.best_node, tau)  # line 9
-        of_kind: dict[int, list[int]] = {TRUE: [], PREDICTED: [], REMOVED: []}
-        kinds = network.kinds[new.start : new.stop].tolist()
-        for node, kind in enumerate(kinds, new.start):
-            of_kind[kind].append(node)
-        self.solutions.forget(of_kind[REMOVED])
-        return of_kind[TRUE], of_kind[PREDICTED], stale
+        alpha = float(max(best_value - settings.alpha_margin, settings.alpha_floor))
+        coins = self.rng.random(len(distances))
+        set_true, set_pred, removed, stale = link_and_type(
+            *network.graph, first_new, distances, network.delta, network.k,
+            alpha, self.estimates_anew, coins, self.best_node, tau,
+        )  # fmt: skip
+        self.solutions.forget(removed.tolist())
+        return set_true.tolist(), set_pred, stale
 
     def note_true(self, node: int, value: float) -> None:
         if value > self.best_value:  # Algorithm 2, line 7
@@ -183,22 +184,75 @@ class SuADE(SurrogateAssisted):
 
 
 @kernel
+def link_and_type(
+    nodes: Records,
+    links: Records,
+    links_used: Ints,
+    first_new: int,
+    distances: Floats,
+    delta: float,
+    k: float,
+    alpha: float,
+    estimates_anew: bool,
+    coins: Floats,
+    best_node: int,
+    tau: int,
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """Run lines 2-9 of Algorithm 3 on the graph of the first three arrays.
+
+    `distances` has a row for each node from `first_new` on, and `coins` a uniform draw. Return
+    those that are now true, predicted and removed, and all predicted nodes that gained an edge.
+    """
+    graph, size = Graph(nodes, links, links_used), first_new + len(distances)
+    ends, lengths = candidate_edges(nodes, first_new, distances, delta)  # lines 2-3
+    gained = np.zeros(size, np.bool_)
+    add_edges_and_types(graph, first_new, ends, lengths, k, alpha, estimates_anew, coins, gained)
+    type_isolated(nodes, first_new, distances, best_node, tau)  # line 9
+    is_new = np.zeros(size, np.bool_)
+    for node in range(first_new, size):
+        is_new[node] = True
+    return (
+        of_kind(nodes, is_new, TRUE),
+        of_kind(nodes, is_new, PREDICTED),
+        of_kind(nodes, is_new, REMOVED),
+        of_kind(nodes, gained, PREDICTED),
+    )
+
+
+@kernel
+def of_kind(nodes: Records, among: Flags, kind: int) -> Ints:
+    """Return the nodes of one kind, out of those that are flagged in `among`."""
+    found, count = np.empty(len(among), np.int64), 0
+    for node in range(len(among)):
+        if among[node] and nodes[node].kind == kind:
+            found[count] = node
+            count += 1
+    return found[:count]
+
+
+@kernel
 def add_edges_and_types(
-    graph: Graph, first_new: int, size: int, edges: Records, k: float, alpha: float, coins: Floats
-) -> Ints:
+    graph: Graph,
+    first_new: int,
+    ends: Ints,
+    lengths: Floats,
+    k: float,
+    alpha: float,
+    estimates_anew: bool,
+    coins: Floats,
+    gained: Flags,
+) -> None:
     """Add the allowed edges and type their ends (Algorithm 3, lines 4-8).
 
-    The nodes from `first_new` up to `size` are new, and `coins` holds a uniform draw for each.
-    `edges` holds the candidate edges (v, w, distance), the shortest first. The result lists the
-    predicted nodes that gained an edge.
+    `ends` and `lengths` hold the candidate edges, the shortest first. Each node that gains an edge
+    is flagged in `gained`.
     """
     nodes = graph.nodes
-    gained = np.zeros(size, np.bool_)
-    for edge in edges:
-        v, w = edge.v, edge.w
-        if not allows_edge(nodes, v, w, edge.distance, k):  # Eq. 12
+    for edge in range(len(ends)):
+        v, w = ends[edge, 0], ends[edge, 1]
+        if not allows_edge(nodes, v, w, lengths[edge], k):  # Eq. 12
             continue
-        add_edge(graph, v, w, edge.distance)  # lines 5 and 8
+        add_edge(graph, v, w, lengths[edge])  # lines 5 and 8
         gained[v] = gained[w] = True
         # A node is typed at its first edge, once and for all. Let v be the end without a type.
         if nodes[v].kind != UNTYPED:
@@ -213,13 +267,11 @@ def add_edges_and_types(
             nodes[v].kind = PREDICTED if nodes[w].kind == TRUE else TRUE
         else:  # Rule (iii): it is trained if its predicted neighbour looks good.
             # New nodes have no value yet, so Eq. 7 leaves them out.
-            estimate = nodes[w].value if k == NO_BOUND else weighted_mean(graph, w)
+            estimate = one_step_of_wa(graph, w) if estimates_anew else nodes[w].value
             nodes[v].kind = TRUE if estimate > alpha else PREDICTED
-    stale = [node for node in range(size) if gained[node] and nodes[node].kind == PREDICTED]
-    return np.array(stale, np.int64)
 
 
-@kernel
+@lean_kernel
 def type_isolated(nodes: Records, first: int, distances: Floats, best_node: int, tau: int) -> None:
     """Make the τ isolated nodes nearest to X* true, and remove the rest (Algorithm 3, line 9).
 
@@ -240,7 +292,7 @@ def type_isolated(nodes: Records, first: int, distances: Floats, best_node: int,
             nodes[node].kind = REMOVED
 
 
-@kernel
+@lean_kernel
 def exchange_vectors(
     stored: Floats, first_new: int, size: int, vectors: Floats, nodes: Ints
 ) -> None:
@@ -262,7 +314,7 @@ def exchange_vectors(
             target[gene] = source[gene]
 
 
-@kernel
+@lean_kernel
 def fitness(nodes: Records, node: int) -> float:
     """Return a node's true or predicted value from the records `nodes`, or `FAILED` without one."""
     if node == NO_NODE or isnan(nodes[node].value):
@@ -270,7 +322,7 @@ def fitness(nodes: Records, node: int) -> float:
     return nodes[node].value
 
 
-@kernel
+@lean_kernel
 def best_member(nodes: Records, members: Ints) -> int:
     """Return the place of the first fittest node in `members`, which holds each member's node."""
     best = 0
@@ -280,14 +332,16 @@ def best_member(nodes: Records, members: Ints) -> int:
     return best
 
 
-@kernel
-def next_generation(nodes: Records, set_pop: Population, set_u: Population) -> None:
-    """Replace each member of `set_pop` by its trial in `set_u`, unless the trial is worse.
+@lean_kernel
+def next_generation(
+    nodes: Records, vectors: Floats, members: Ints, trial_vectors: Floats, trials: Ints
+) -> None:
+    """Replace each member and its vector by its trial's, unless the trial is worse.
 
     `nodes` holds the network's record of each node, with its true or predicted value.
     """
-    for member, trial in enumerate(set_u.nodes):
-        if fitness(nodes, trial) >= fitness(nodes, set_pop.nodes[member]):
-            set_pop.nodes[member] = trial
-            for gene in range(set_u.vectors.shape[1]):
-                set_pop.vectors[member, gene] = set_u.vectors[member, gene]
+    for member, trial in enumerate(trials):
+        if fitness(nodes, trial) >= fitness(nodes, members[member]):
+            members[member] = trial
+            for gene in range(vectors.shape[1]):
+                vectors[member, gene] = trial_vectors[member, gene]

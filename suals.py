@@ -17,19 +17,17 @@ the most promising. Here it finds the best of 512 cells in 100 trainings:
 [<cell depth=3 width=5 heads=0>]
 """
 
-from collections.abc import Iterator
-from heapq import heappop, heappush
-from itertools import filterfalse, islice
 from typing import Never
 
 import numpy as np
 
 from simnas.algorithms.base import Steps
-from simnas.algorithms.settings import SuALSSettings
+from simnas.algorithms.settings import AVERAGES, SuALSSettings
+from simnas.algorithms.solutions import Neighbours
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
-from simnas.network import PREDICTED, TRUE, remove_node
-from simnas.spaces.base import Cell, Space
-from simnas.spaces.darts.space import DartsSpace
+from simnas.network import PREDICTED, REMOVED, TRUE, best_first
+from simnas.spaces.base import Space
+from simnas.support.arrays import Ints
 
 
 class SuALS(SurrogateAssisted):
@@ -38,13 +36,13 @@ class SuALS(SurrogateAssisted):
     The incumbent is the node whose neighbours are being tried.
     """
 
-    def __init__(self, space: Space, rng: np.random.Generator, settings: SuALSSettings) -> None:
+    def __init__(
+        self, space: Space | str, rng: np.random.Generator, settings: SuALSSettings
+    ) -> None:
         super().__init__(space, rng, settings)
         self.settings = settings
         self.eligible: dict[int, float] = {}
         """The merit of each true node that may yet become the incumbent."""
-        self.ranking: list[tuple[float, int]] = []
-        """A heap of (-merit, node), so the best is on top. Some are no longer eligible."""
 
     def steps(self) -> Steps[Never]:
         """Run Algorithm 1 until the driver stops, and restart whenever no incumbent is left."""
@@ -61,16 +59,14 @@ class SuALS(SurrogateAssisted):
         """Train some starting cells, and return the best eligible node (lines 2-5)."""
         self.take_in_warm_start()
         cells = self.starting_cells(self.settings.initial)  # line 2
-        nodes, distances = self.solutions.admit(cells, merge_twins=False)
-        self.network.add_typed(distances, TRUE)  # line 4
+        nodes = self.add_true_nodes(cells)  # line 4
         yield from self.query_accuracy(nodes)  # line 3
         return self.next_best_true(None)  # line 5
 
     def improve(self, incumbent: int) -> Steps[int | None]:
         """Return the first neighbour found to beat the incumbent, or None (lines 7-33)."""
         settings, to_beat = self.settings, self.eligible[incumbent]
-        neighbours = self.neighbours_in_turn(self.solutions.cells[incumbent])
-        moves = filterfalse(self.solutions.is_known, neighbours)
+        moves = Neighbours(self.solutions, incumbent, self.rng)
 
         for _ in range(settings.max_true):  # line 7
             nodes = self.add_new_neighbours(moves, 1, TRUE)  # lines 8-10
@@ -81,67 +77,42 @@ class SuALS(SurrogateAssisted):
             if value > to_beat:  # line 34
                 return nodes[0]
 
-        set_pred = self.add_new_neighbours(moves, settings.num_pred, PREDICTED)  # lines 18-23
-        set_pred = self.without_isolated(set_pred)
+        new = self.add_new_neighbours(moves, settings.num_pred, PREDICTED)  # lines 18-23
+        set_pred = self.without_isolated(new)
         for queried in range(min(settings.max_true_from_pred, len(set_pred))):  # line 37
-            if queried == 0 or settings.predictor != "wa":  # WA ranks a batch only once.
-                self.predictor.predict(self.network, set_pred)  # line 24
-                set_pred = self.best_predicted(set_pred)
-            node = set_pred.pop(0)  # lines 26-29
+            if queried == 0 or settings.predictor not in AVERAGES:  # Those rank a batch only once.
+                untrained = set_pred[queried:]
+                self.predictor.update(self.network, untrained)  # line 24
+                best_first(self.network.graph.nodes, untrained)
+            node = set_pred.item(queried)  # lines 26-29
             (value,) = yield from self.query_accuracy([node])  # lines 30-31
             if value > to_beat:  # line 34
                 return node
         return None
 
-    def neighbours_in_turn(self, cell: Cell) -> Iterator[Cell]:
-        """Return the neighbours in the order in which they are tried.
-
-        They are shuffled, except that on 301 the authors' code deals out the two kinds of move.
-        """
-        if isinstance(self.space, DartsSpace):
-            return self.space.dealt_neighbours(cell, self.rng)
-        return self.space.shuffled_neighbours(cell, self.rng)
-
     def next_best_true(self, incumbent: int | None) -> int | None:
         """Return the best eligible true node other than the incumbent, if any (line 38)."""
-        while self.ranking:
-            _, best = self.ranking[0]
-            if best not in self.eligible:
-                heappop(self.ranking)
-            elif best != incumbent:
-                return best
-            else:  # Look beneath the incumbent, and put it back.
-                set_aside = heappop(self.ranking)
-                runner_up = self.next_best_true(incumbent)
-                heappush(self.ranking, set_aside)
-                return runner_up
-        return None
+        others = sorted(self.eligible.keys() - {incumbent})  # The earliest node wins a tie.
+        return max(others, key=self.eligible.__getitem__, default=None)
 
-    def add_new_neighbours(self, moves: Iterator[Cell], count: int, kind: int) -> list[int]:
+    def add_new_neighbours(self, moves: Neighbours, count: int, kind: int) -> range:
         """Add up to `count` cells from `moves` as nodes of that kind, and return those nodes.
 
-        These are the paper's randNewNeigh and updateNetw.
+        These are the paper's randNewNeigh and updateNetw. Known cells and their twins add no node.
         """
-        nodes: list[int] = []
-        while len(nodes) < count:  # A twin of a known cell adds no node, so more may be needed.
-            batch = list(islice(moves, count - len(nodes)))
-            if not batch:
-                break
-            _, distances = self.solutions.admit_unknown(batch)
-            nodes += self.network.add_typed(distances, kind)
-        return nodes
+        network, first = self.network, self.network.size
+        while (wanted := first + count - network.size) and (candidates := moves.candidates(wanted)):
+            network.add_typed(self.solutions.admit_next(candidates, wanted), kind)
+        return range(first, network.size)
 
-    def without_isolated(self, nodes: list[int]) -> list[int]:
+    def without_isolated(self, nodes: range) -> Ints:
         """Return the nodes that have an edge, and remove the others, which cannot be predicted."""
-        linked = []
-        for node in nodes:
-            if self.network.degrees[node]:
-                linked.append(node)
-            else:
-                remove_node(self.network.graph, node)
-                self.solutions.forget([node])
-        return linked
+        (linked,) = self.network.degrees[nodes.start : nodes.stop].nonzero()
+        if len(linked) < len(nodes):
+            isolated = [node for node in nodes if not self.network.degrees[node]]
+            self.network.kinds[isolated] = REMOVED
+            self.solutions.forget(isolated)
+        return linked + nodes.start
 
     def note_true(self, node: int, value: float) -> None:
         self.eligible[node] = value
-        heappush(self.ranking, (-value, node))

@@ -93,10 +93,10 @@ def _cells_of_a_search(name: str) -> list[Any]:
     benchmark = BUILT_IN[name].open_fallback().seeded(0)
     search = make_algorithm("suade-wa", benchmark.space, 0, paper_settings("suade-wa", name))
     assert isinstance(search, SurrogateAssisted)
-    while len(search.solutions.cells) < _SEARCHED_CELLS:
+    while len(search.solutions.nodes()) < _SEARCHED_CELLS:
         cell = search.propose()
         search.observe(cell, benchmark.query(cell).valid)
-    return search.solutions.cells[:_SEARCHED_CELLS]
+    return search.solutions.cells(search.solutions.nodes()[:_SEARCHED_CELLS])
 
 
 def _sparse_jaccard(bits: Any) -> Any:

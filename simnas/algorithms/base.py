@@ -5,7 +5,7 @@ An algorithm never sees a benchmark, so it cannot learn a value that it did not 
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import cached_property
 from heapq import nlargest
 from math import nan
@@ -16,6 +16,7 @@ import numpy as np
 from simnas.algorithms.goal import Goal
 from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
 
 Returned = TypeVar("Returned")
 Steps = Generator[Sequence[Cell], list[float], Returned]
@@ -100,6 +101,11 @@ class Algorithm(ABC):
         """Return the predicted merit of each cell for which the algorithm now holds a guess."""
         return {}
 
+    def predicted_cells(self) -> tuple[list[Cell], Floats]:
+        """Return the `predictions` as a list and an array. A subclass may have a quicker way."""
+        predictions = self.predictions()
+        return list(predictions), np.fromiter(predictions.values(), float)
+
     def recommended(self) -> Cell | None:
         """Return the trained cell that is believed best, or None to go by the results alone."""
         return None
@@ -143,12 +149,17 @@ class Algorithm(ABC):
             listed = self._remaining_cells if misses >= _DRAWS_BEFORE_LISTING else None
             if listed is not None and not listed:
                 break
-            cell = listed.pop() if listed else self.space.sample(self.rng)
-            if self.is_new(cell) and cell not in cells:
-                cells[cell] = None
-                misses = 0
+            wanted = min(count - len(cells), _DRAWS_BEFORE_LISTING)
+            if wanted > 1 and not misses:
+                drawn = self.space.sample_many(wanted, self.rng)
             else:
-                misses += 1
+                drawn = [listed.pop() if listed else self.space.sample(self.rng)]
+            for cell in drawn:
+                if self.is_new(cell) and cell not in cells:
+                    cells[cell] = None
+                    misses = 0
+                else:
+                    misses += 1
         if count and not cells:
             raise Exhausted(f"every cell of {self.space.title} has been tried")
         return list(cells)
@@ -195,6 +206,26 @@ class Stepwise(Algorithm):
     def close(self) -> None:
         if self._steps is not None:
             self._steps.close()  # The generator refers back to this object.
+
+    def answer_steps(self, merit_of: Callable[[Cell], float]) -> Never:
+        """Search from the start, until `merit_of` or the search itself raises `Exhausted`.
+
+        It chooses the same cells as `propose` and `learn` in turn. It keeps none pending, which
+        halves the cost of a query on a benchmark.
+        """
+        self._steps = self.steps()
+        send, values = self._steps.send, self.values
+        batch = next(self._steps)
+        while True:
+            merits = []
+            for cell in batch:
+                merit = values.get(cell)
+                if merit is None:
+                    merit = values[cell] = merit_of(cell)
+                    if merit == FAILED:
+                        self.any_failed = True
+                merits.append(merit)
+            batch = send(merits)
 
     def _advance(self) -> None:
         """Send `steps` the merits of its last batch, and queue the batch that it yields next."""

@@ -15,6 +15,9 @@ import numpy as np
 from simnas.support.errors import InputError, unknown
 from simnas.surrogates.own_model import check_predictor
 
+AVERAGES = ("wa", "mean", "weighted")
+"""The predictors of the paper's Eqs. 7, 4 and 5, which share one kind of network."""
+
 
 def number(default: float, least: float, most: float = inf, *, help: str = "") -> Any:
     """Declare a setting that is a number from `least` to `most`, both included."""
@@ -83,10 +86,11 @@ _POPULATION = "The population has this many members (the paper's NP)."
 _STRATEGY = "A mutant starts from a random member, or moves the current one towards the best."
 _PREDICTOR = (
     'Values are guessed by a weighted average ("wa"), a regression ("rg"), a Gaussian process '
-    '("gp"), or any model with `fit` and `predict`.'
+    '("gp"), the "mean" or "weighted" mean of trained neighbours, or any model with `fit` and '
+    "`predict`."
 )
 _DELTA = "Only cells within this distance can be neighbours (δ)."
-_K = "For WA, a node's edges are at most this many times its shortest (K of Eq. 12)."
+_K = "For WA and the means, a node's edges are at most this many times its shortest (K of Eq. 12)."
 _N_MIN = "RG needs this many points for a regression, and otherwise takes an average."
 _ENCODER = 'The encoding "cate" uses the shipped encoder of this name, or this file.'
 
@@ -163,7 +167,9 @@ class NetworkSettings(Settings):
     def without_effect(self, space: str) -> dict[str, str]:
         needs: dict[str, str] = {}
         if self.predictor != "wa":
-            needs |= dict.fromkeys(("k", "start", "tolerance"), 'the predictor "wa"')
+            needs |= dict.fromkeys(("start", "tolerance"), 'the predictor "wa"')
+        if self.predictor not in AVERAGES:
+            needs["k"] = 'the predictor "wa", "mean" or "weighted"'
         if self.predictor != "rg":
             needs["n_min"] = 'the predictor "rg"'
         if self.encoding != "cate":

@@ -2,20 +2,20 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from math import inf, isnan
 
 import numpy as np
 
 from simnas.algorithms.base import Steps, Stepwise
 from simnas.algorithms.result import FAILED
-from simnas.algorithms.settings import NetworkSettings
-from simnas.algorithms.solutions import Solutions
+from simnas.algorithms.settings import AVERAGES, NetworkSettings
+from simnas.algorithms.solutions import CateSolutions, JaccardSolutions, Solutions
 from simnas.cate.encoder import load_encoder
 from simnas.cate.index import CateIndex
-from simnas.encoding import JaccardIndex
-from simnas.network import NO_BOUND, PREDICTED, TRUE, Network
-from simnas.predictors import NetworkPredictor, Regression, WeightedAverage
+from simnas.network import NO_BOUND, TRUE, Network, remove_node
+from simnas.predictors import NetworkPredictor, Regression, TrueMean, WeightedAverage
+from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
+from simnas.support.arrays import Floats
 from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.gaussian_process import NetworkGaussianProcess
 from simnas.surrogates.own_model import NetworkModel, OwnModel, is_built_in
@@ -25,21 +25,22 @@ _WARM_CELLS_AT_ONCE = 256  # This bounds the size of a matrix of distances.
 
 
 def network_and_predictor(settings: NetworkSettings) -> tuple[Network, NetworkPredictor]:
-    """Return an empty network, with WA if the settings ask for it and with RG otherwise.
+    """Return an empty network, with the paper's predictor that the settings name, or else RG.
 
-    Only WA's network bounds the lengths of a node's edges (Eq. 12).
+    The two means get WA's network, whose edges Eq. 12 thins out, so that only the equation differs.
     """
     if settings.predictor == "wa":
         predictor = WeightedAverage(settings.start, settings.tolerance, bounded=False)
         return Network(settings.delta, settings.k), predictor
+    if settings.predictor in AVERAGES:
+        return Network(settings.delta, settings.k), TrueMean(settings.predictor == "weighted")
     return Network(settings.delta, NO_BOUND), Regression(settings.n_min)
 
 
-def _distance_index(space: Space, settings: NetworkSettings) -> JaccardIndex | CateIndex:
+def _solutions(space: Space, settings: NetworkSettings) -> Solutions:
     if settings.encoding == "cate":
-        return CateIndex(load_encoder(space, settings.encoder))
-    paths_only = settings.encoding == "paths"
-    return JaccardIndex(space, paths_only)
+        return CateSolutions(space, CateIndex(load_encoder(space, settings.encoder)))
+    return JaccardSolutions(space, paths_only=settings.encoding == "paths")
 
 
 class SurrogateAssisted(Stepwise):
@@ -49,9 +50,12 @@ class SurrogateAssisted(Stepwise):
     the setting `ranks`, the network holds the ranks of merits and not the merits themselves.
     """
 
-    def __init__(self, space: Space, rng: np.random.Generator, settings: NetworkSettings) -> None:
+    def __init__(
+        self, space: Space | str, rng: np.random.Generator, settings: NetworkSettings
+    ) -> None:
+        space = get_space(space)
         super().__init__(space, rng)
-        self.solutions = Solutions(_distance_index(space, settings))
+        self.solutions = _solutions(space, settings)
         self.network, self.predictor = network_and_predictor(settings)
         if settings.predictor == "gp":
             self.predictor = NetworkGaussianProcess(space, self.solutions.cells)
@@ -71,13 +75,18 @@ class SurrogateAssisted(Stepwise):
         """Add the cells of a warm start to the network, as true nodes."""
         for first in range(0, len(self.unused), _WARM_CELLS_AT_ONCE):
             cells = self.unused[first : first + _WARM_CELLS_AT_ONCE]
-            nodes, distances = self.solutions.admit(cells, merge_twins=False)
-            self.network.add_typed(distances, TRUE)
-            self._set_true(nodes, [self.values[cell] for cell in cells])
+            self._set_true(self.add_true_nodes(cells), [self.values[cell] for cell in cells])
+
+    def add_true_nodes(self, cells: list[Cell]) -> list[int]:
+        """Return a node for each cell, twin or not. New ones are true, but have no value yet."""
+        keys = self.solutions.numbering.numbers(cells)
+        nodes, distances = self.solutions.admit(keys, merge_twins=False)
+        self.network.add_typed(distances, TRUE)
+        return nodes.tolist()
 
     def query_accuracy(self, nodes: Sequence[int]) -> Steps[list[float]]:
         """Train those nodes' cells, make the nodes true, and return their merits."""
-        cells = [self.solutions.cells[node] for node in nodes]
+        cells = self.solutions.cells(nodes)
         if self.any_failed:
             values = yield from self._train_unless_risky(cells)
         else:
@@ -99,34 +108,30 @@ class SurrogateAssisted(Stepwise):
         return [self.values.get(cell, FAILED) for cell in cells]
 
     def _set_true(self, nodes: Sequence[int], values: Sequence[float]) -> None:
+        network, ranks = self.network, self._ranks
         for at, node in enumerate(nodes):  # A strict `zip` would cost more than one node does.
             value = values[at]
-            self.network.set_true(node, value)
-            if value != FAILED:
-                self.note_true(node, value)
-                if self._ranks:
-                    self._ranks.add(node, value)
-        if self._ranks and nodes:
-            self._ranks.write(self.network.values)
+            if value == FAILED:
+                remove_node(network.graph, node)
+                continue
+            network.kinds[node], network.values[node] = TRUE, value
+            self.note_true(node, value)
+            if ranks:
+                ranks.add(node, value)
+        if ranks and nodes:
+            ranks.write(network.values)
 
     @abstractmethod
     def note_true(self, node: int, value: float) -> None:
         """Take note of a node that was trained and did not fail."""
 
-    def best_predicted(self, nodes: Sequence[int]) -> list[int]:
-        """Return those nodes by decreasing prediction. The ones without a prediction come last."""
-        value_of = self.network.values.item
-
-        def place(node: int) -> float:
-            value = value_of(node)
-            return inf if isnan(value) else -value
-
-        return sorted(nodes, key=place)
+    def predicted_cells(self) -> tuple[list[Cell], Floats]:
+        nodes, values = self.network.predictions()
+        return self.solutions.cells(nodes.tolist()), values
 
     def predictions(self) -> dict[Cell, float]:
-        (nodes,) = (self.network.kinds[: self.network.size] == PREDICTED).nonzero()
-        pairs = zip(nodes.tolist(), self.network.values[nodes].tolist(), strict=True)
-        return {self.solutions.cells[node]: value for node, value in pairs if not isnan(value)}
+        cells, values = self.predicted_cells()
+        return dict(zip(cells, values.tolist(), strict=True))
 
     def fallback_share(self) -> float | None:
         """Return the share of RG's predictions that were plain averages and not regressions.

@@ -7,7 +7,7 @@ import numpy as np
 from simnas.algorithms.settings import DESettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
-from simnas.support.jit import kernel
+from simnas.support.jit import kernel, lean_kernel
 
 NO_BEST = -1
 """Stands for the best member's row when the strategy is rand/1, which has no use for it."""
@@ -40,7 +40,7 @@ def trial_vectors(
     )
 
 
-@kernel
+@lean_kernel
 def partners(i: int, size: int, draws: Floats) -> tuple[int, int, int]:
     """Return three distinct members other than `i`, which are the paper's r1, r2 and r3.
 
@@ -68,19 +68,20 @@ def mutate_and_cross(x: Floats, best: int, f: float, cr: float, draws: Floats) -
     that is forced to cross, and one for each gene.
     """
     size, dimensions = x.shape
-    u = x.copy()
+    u = np.empty((size, dimensions))
     for i in range(size):
         r1, r2, r3 = partners(i, size, draws[i])
         forced = int(draws[i, _FORCED_GENE_DRAW] * dimensions)
+        # Every gene's mutant is computed, as a branch on a coin would often be mispredicted.
         for j in range(dimensions):
-            draw = draws[i, _FIRST_GENE_DRAW + j]
-            if draw < cr or j == forced:  # Eq. 10
-                if best == NO_BEST:
-                    u[i, j] = x[r1, j] + f * (x[r2, j] - x[r3, j])  # Eq. 8
-                else:
-                    u[i, j] = x[i, j] + f * (x[best, j] - x[i, j] + x[r1, j] - x[r2, j])  # Eq. 9
-                if not 0 <= u[i, j] <= 1:
-                    # A gene out of bounds is drawn anew. Its own draw serves, since that of a
-                    # gene that crossed by chance is still uniform, on [0, CR).
-                    u[i, j] = draw if j == forced else draw / cr
+            if best == NO_BEST:
+                mutant = x[r1, j] + f * (x[r2, j] - x[r3, j])  # Eq. 8
+            else:
+                mutant = x[i, j] + f * (x[best, j] - x[i, j] + x[r1, j] - x[r2, j])  # Eq. 9
+            # A gene out of bounds is drawn anew. Its own draw serves, since that of a gene that
+            # crossed by chance is still uniform, on [0, CR).
+            draw, own = draws[i, _FIRST_GENE_DRAW + j], x[i, j]
+            anew = draw / (1.0 if j == forced else cr)
+            mutant = mutant if (mutant >= 0) & (mutant <= 1) else anew
+            u[i, j] = mutant if (draw < cr) | (j == forced) else own  # Eq. 10
     return u

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isnan
+from functools import cached_property
+from math import isnan, nan
 from types import MappingProxyType
 from typing import NamedTuple, Self
 
@@ -16,6 +17,7 @@ from simnas.support.errors import InputError
 # These are the columns of an array of scores.
 SCORE_COLUMNS = 3
 VALID, TEST, SECONDS = range(SCORE_COLUMNS)
+Row = tuple[float, float, float]
 
 
 class _Triple(NamedTuple):
@@ -114,7 +116,12 @@ class Benchmark(ABC):
     def __init__(self, space: Space, source: Source) -> None:
         self.space, self.source = space, source
         self.noise_free = False
-        self._rng = np.random.default_rng()
+        self._noise_seed: tuple[int, int] | None = None
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        """The generator of the noise. Making one takes as long as five queries, so that waits."""
+        return np.random.default_rng(self._noise_seed)
 
     @property
     def name(self) -> str:
@@ -155,7 +162,8 @@ class Benchmark(ABC):
         """
         twin = object.__new__(type(self))  # `copy.copy` would take as long as ten queries.
         vars(twin).update(vars(self))
-        twin._rng = np.random.default_rng(None if seed is None else (seed, stream))
+        vars(twin).pop("_rng", None)
+        twin._noise_seed = None if seed is None else (seed, stream)
         return twin
 
     def stand_in(self) -> Self:
@@ -165,6 +173,11 @@ class Benchmark(ABC):
     def query(self, cell: Cell) -> Score:
         """Return the score of one training of `cell`. Each call draws its noise anew."""
         return Score.of(*self.query_many([cell])[0].tolist())
+
+    def query_row(self, cell: Cell) -> Row:
+        """Return a `query` as a row of `query_many`. A subclass may spare the making of a score."""
+        valid, test, seconds = self.query(cell)
+        return valid, nan if test is None else test, nan if seconds is None else seconds
 
     def query_many(self, cells: Sequence[Cell]) -> Floats:
         """Return a row of valid, test and seconds for each cell, with NaN for what is unknown."""

@@ -6,7 +6,7 @@ from math import nan
 
 import numpy as np
 
-from simnas.benchmarks.base import TEST, VALID, Benchmark, Score
+from simnas.benchmarks.base import TEST, VALID, Benchmark, Row, Score
 from simnas.spaces.base import Cell
 from simnas.support.arrays import Floats, Ints
 
@@ -26,9 +26,12 @@ class Modelled(Benchmark):
         return self.predict(np.array([key]))[0].tolist()
 
     def query(self, cell: Cell) -> Score:
+        return Score.of(*self.query_row(cell))
+
+    def query_row(self, cell: Cell) -> Row:
         mean, deviation, seconds = self.predict_one(self.space.key(cell))
         noise = 0 if self.noise_free else deviation * self._rng.standard_normal()
-        return Score.of(mean + noise, nan, seconds)
+        return mean + noise, nan, seconds
 
     def means(self, cells: Sequence[Cell]) -> Floats:
         scores = self.predict(self.space.keys(cells))

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, TEST, VALID, Benchmark, Score
+from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark, Row, Score
 from simnas.benchmarks.conversion import Converted
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.keyed import KeyedSpace
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
-from simnas.support.jit import kernel
+from simnas.support.jit import kernel, lean_kernel
 
 _MISSING = -1
 
@@ -49,6 +49,7 @@ class Table(Benchmark):
     def __init__(self, space: Space, converted: Converted) -> None:
         super().__init__(space, converted.source)
         self._converted = converted
+        self._has_repeats = len(converted.arrays["rows"]) > len(self)
 
     def __len__(self) -> int:
         return len(self._converted.arrays["keys"])
@@ -61,20 +62,28 @@ class Table(Benchmark):
         return self._converted.arrays["ranks"].take(self._places(cells))
 
     def query(self, cell: Cell) -> Score:
-        arrays = self._converted.arrays
-        place = _place_of(arrays["keys"], self.space.key(cell))
-        if place == _MISSING:
+        return Score.of(*self.query_row(cell))
+
+    def query_row(self, cell: Cell) -> Row:
+        arrays, key = self._converted.arrays, self.space.key(cell)
+        if self.noise_free or not self._has_repeats:
+            found, scores = _mean(arrays["keys"], arrays["means"], key)
+        else:
+            draw = self._rng.random()
+            found, scores = _drawn(arrays["keys"], arrays["starts"], arrays["rows"], key, draw)
+        if not found:
             raise self._no_row(cell)
-        if self.noise_free:
-            return Score.of(*arrays["means"][place].tolist())
-        return Score.of(*_repeat(arrays["starts"], arrays["rows"], place, self._rng.random()))
+        return scores
 
     def means(self, cells: Sequence[Cell]) -> Floats:
         return self._converted.arrays["means"].take(self._places(cells), axis=0)
 
     def _draw(self, cells: Sequence[Cell]) -> Floats:
+        if not self._has_repeats:
+            return self.means(cells)
         arrays, places = self._converted.arrays, self._places(cells)
-        return _repeats(arrays["starts"], arrays["rows"], places, self._rng.random(len(places)))
+        rows = _repeats(arrays["starts"], places, self._rng.random(len(places)))
+        return arrays["rows"].take(rows, axis=0)
 
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
         stored = self._converted.arrays["keys"]
@@ -103,7 +112,7 @@ class Table(Benchmark):
         return InputError(f"{self.source} has no row for the cell {cell}; add one")
 
 
-@kernel
+@lean_kernel
 def _place_of(stored: Ints, key: int) -> int:
     """Return the index of `key` among the sorted keys in `stored`, or _MISSING."""
     low, count = 0, len(stored)
@@ -115,7 +124,7 @@ def _place_of(stored: Ints, key: int) -> int:
     return low if stored[low] == key else _MISSING
 
 
-@kernel
+@lean_kernel
 def _find_places(stored: Ints, keys: Ints, places: Ints) -> int:
     """Fill `places` with the index of each of `keys` among the sorted keys in `stored`.
 
@@ -128,22 +137,34 @@ def _find_places(stored: Ints, keys: Ints, places: Ints) -> int:
     return len(keys)
 
 
-@kernel
-def _repeat(starts: Ints, rows: Floats, place: int, draw: float) -> tuple[float, float, float]:
-    """Return the scores of the repeat of one cell that `draw`, in [0, 1), picks.
+@lean_kernel
+def _repeat(starts: Ints, place: int, draw: float) -> int:
+    """Return the row of the repeat of one cell that `draw`, in [0, 1), picks.
 
-    `rows` holds every training's scores, and `starts` the first row of each place.
+    `starts` holds the first row of each place.
     """
-    repeat_count = starts[place + 1] - starts[place]
-    row = starts[place] + int(draw * repeat_count)
-    return rows[row, VALID], rows[row, TEST], rows[row, SECONDS]
+    return starts[place] + int(draw * (starts[place + 1] - starts[place]))
+
+
+@lean_kernel
+def _mean(stored: Ints, means: Floats, key: int) -> tuple[bool, Row]:
+    """Return whether the table has that key, and its mean scores."""
+    place = _place_of(stored, key)
+    return place != _MISSING, (means[place, VALID], means[place, TEST], means[place, SECONDS])
+
+
+@lean_kernel
+def _drawn(stored: Ints, starts: Ints, rows: Floats, key: int, draw: float) -> tuple[bool, Row]:
+    """Return whether the table has that key, and the scores of the repeat that `draw` picks."""
+    place = _place_of(stored, key)
+    row = 0 if place == _MISSING else _repeat(starts, place, draw)
+    return place != _MISSING, (rows[row, VALID], rows[row, TEST], rows[row, SECONDS])
 
 
 @kernel
-def _repeats(starts: Ints, rows: Floats, places: Ints, draws: Floats) -> Floats:
-    """Return a row of scores for each cell: the `_repeat` of its entry in `places` and `draws`."""
-    scores = np.empty((len(places), SCORE_COLUMNS))
+def _repeats(starts: Ints, places: Ints, draws: Floats) -> Ints:
+    """Return the `_repeat` of each entry in `places` and `draws`."""
+    rows = np.empty(len(places), np.int64)
     for at in range(len(places)):
-        valid, test, seconds = _repeat(starts, rows, places[at], draws[at])
-        scores[at, VALID], scores[at, TEST], scores[at, SECONDS] = valid, test, seconds
-    return scores
+        rows[at] = _repeat(starts, places[at], draws[at])
+    return rows

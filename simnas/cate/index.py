@@ -26,32 +26,20 @@ class CateIndex:
         self._encoder = encoder
         self._euclidean_levels, self._jaccard_levels = _quantiles(encoder)
         self._vectors = _whitened(encoder, [])
-        self._cells: list[Cell] = []
-        self._numbers: dict[Cell, int] = {}
         self._forgotten: list[int] = []
 
-    def add(self, cells: Sequence[Cell], merge_twins: bool) -> tuple[list[int], Floats]:
-        """Return each cell's number, and a row of distances to all cells for each new one.
-
-        `merge_twins` has no effect. Only a cell itself is its twin, since one vector may stand for
-        many different cells.
-        """
-        first = len(self._cells)
-        for cell in cells:
-            if cell not in self._numbers:
-                self._numbers[cell] = len(self._cells)
-                self._cells.append(cell)
-        self._vectors = np.vstack([self._vectors, _whitened(self._encoder, self._cells[first:])])
+    def add(self, cells: Sequence[Cell]) -> Floats:
+        """Give the cells the next numbers, and return a row of distances to all cells for each."""
+        first = len(self._vectors)
+        self._vectors = np.vstack([self._vectors, _whitened(self._encoder, cells)])
         euclidean = _distances(self._vectors[first:], self._vectors)
         distances = np.interp(euclidean, self._euclidean_levels, self._jaccard_levels)
         distances[:, self._forgotten] = np.inf
-        return [self._numbers[cell] for cell in cells], distances
+        return distances
 
     def forget(self, numbers: Sequence[int]) -> None:
-        """Put these cells infinitely far from later ones. Added again, they get new numbers."""
+        """Put these cells infinitely far from later ones."""
         self._forgotten += numbers
-        for number in numbers:
-            del self._numbers[self._cells[number]]
 
 
 def _whitened(encoder: Encoder, cells: Sequence[Cell]) -> Singles:

@@ -12,7 +12,7 @@ STOPPER = "stopper"
 """In a comparison, this name among an algorithm's changed settings gives it a stopper."""
 
 # The setting that the paper's Table 4 varies for each predictor, beside the radius delta.
-_VARIED_IN_TABLE_4 = {"wa": "k", "rg": "n_min"}
+_VARIED_IN_TABLE_4 = {"wa": "k", "mean": "k", "weighted": "k", "rg": "n_min"}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Measures how good an algorithm's predictions are, without letting it see the answers."""
 
+from itertools import filterfalse
 from math import nan
 
 import numpy as np
@@ -12,6 +13,7 @@ from simnas.support.arrays import Floats
 from simnas.support.correlations import correlations
 
 _NOISE_STREAM = 2  # The search has stream 0 of a seed, and its paid queries have stream 1.
+_NOTHING = np.empty(0)
 
 
 class Examiner:
@@ -20,33 +22,35 @@ class Examiner:
     def __init__(self, benchmark: Benchmark, seed: int) -> None:
         self._benchmark, self._seed = benchmark, seed
         self._truth: dict[Cell, float] = {}
-        self._predictions: dict[Cell, float] = {}
-        self._scores = (nan, nan, nan)  # These belong to the predictions that were examined last.
+        # These are the cells that were examined last, with their predictions, truth and scores.
+        self._cells: list[Cell] = []
+        self._predicted = self._true = _NOTHING
+        self._scores = (nan, nan, nan)
         self.checkpoints: list[Checkpoint] = []
 
     def examine(self, algorithm: Algorithm, queries: int, seconds: float) -> None:
         """Add a checkpoint at that moment, unless the algorithm has never predicted anything."""
-        predictions = algorithm.predictions()
+        cells, predicted = algorithm.predicted_cells()
         if not self.checkpoints:
-            if not predictions:
+            if not cells:
                 return
             self._benchmark = self._benchmark.seeded(self._seed, stream=_NOISE_STREAM)
-        if predictions != self._predictions:  # They stay the same while a batch is trained.
-            self._predictions, self._scores = dict(predictions), self._score(predictions)
+        # They stay the same while a batch is trained.
+        if predicted.tobytes() != self._predicted.tobytes() or cells != self._cells:
+            self._true = self._truth_of(cells)
+            self._cells, self._predicted = cells, predicted
+            merits, trained = self._benchmark.source.sign * self._true, ~np.isnan(self._true)
+            self._scores = correlations(predicted[trained], merits[trained])
         self.checkpoints.append(Checkpoint(queries, seconds, *self._scores))
-
-    def _score(self, predictions: dict[Cell, float]) -> tuple[float, float, float]:
-        truth = self._truth_of(list(predictions))
-        predicted, trained = np.array(list(predictions.values())), ~np.isnan(truth)
-        return correlations(predicted[trained], self._benchmark.source.sign * truth[trained])
 
     def _truth_of(self, cells: list[Cell]) -> Floats:
         """Return each cell's value, which is drawn when the cell is first examined."""
+        if not self.checkpoints:  # Most runs are examined only once, and need no look-ups.
+            return self._benchmark.query_many(cells)[:, VALID]
         known = self._truth
-        unseen = [cell for cell in cells if cell not in known] if known else cells
-        if unseen:
+        if not known:
+            known.update(zip(self._cells, self._true.tolist(), strict=True))
+        if unseen := list(filterfalse(known.__contains__, cells)):
             values = self._benchmark.query_many(unseen)[:, VALID]
             known.update(zip(unseen, values.tolist(), strict=True))
-            if unseen is cells:  # Most runs are examined only once, and need no look-ups.
-                return values
-        return np.array([known[cell] for cell in cells])
+        return np.fromiter(map(known.__getitem__, cells), float)

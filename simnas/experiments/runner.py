@@ -1,13 +1,12 @@
 """One seeded search on a benchmark. The runner sees every score; the algorithm only paid ones."""
 
 from collections.abc import Iterable, Iterator
-from math import nan
+from math import isfinite, isnan, nan
 from time import perf_counter, thread_time
-from typing import NamedTuple
 
 import numpy as np
 
-from simnas.algorithms.base import Algorithm, Exhausted
+from simnas.algorithms.base import Algorithm, Exhausted, Stepwise
 from simnas.algorithms.catalogue import Method, make_algorithm, method
 from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import FAILED, Result
@@ -20,7 +19,7 @@ from simnas.experiments.examiner import Examiner
 from simnas.experiments.found_front import FoundFront
 from simnas.experiments.replay import Replay
 from simnas.experiments.run_record import Incumbent, Run
-from simnas.search.driver import Account, Budget, drive
+from simnas.search.driver import Account, Budget
 from simnas.spaces.base import Cell
 
 CHECKPOINTS = 40
@@ -39,7 +38,7 @@ def run_searches(
     settings = contender.settings(benchmark.space, budget, encoder)
     for seed in seeds:
         search = _BenchmarkSearch(benchmark, contender, record, settings, budget, seed)
-        drive(search, search.account)
+        search.spend_budget()
         yield search.finish()
 
 
@@ -50,16 +49,12 @@ def run_search(
     return next(run_searches(benchmark, Contender.named(configuration), budget, [seed]))
 
 
-class _Improvement(NamedTuple):
-    cell: Cell
-    queries: int
-    seconds: float
-    steps: int
-    merit: float
+class _Spent(Exception):
+    """The budget is spent."""
 
 
 class _BenchmarkSearch:
-    """The driver's three steps, with a look-up in the benchmark in the place of a training.
+    """A search with a look-up in the benchmark in the place of each training.
 
     The algorithm chooses each cell as soon as it has the last result. That also brings its
     predictions up to date, so they can be examined at any moment, the end of the budget included.
@@ -83,7 +78,8 @@ class _BenchmarkSearch:
         is_followed = configuration.is_followed and record.has_predictor
         self._checkpoints = CHECKPOINTS if is_followed else 0
         self._checkpoints_passed = 0
-        self._improvements: list[_Improvement] = []
+        self._improvements: list[tuple[Cell, float, int, float, int]] = []
+        """Each best cell so far, its merit, and the queries, seconds and steps spent."""
         self._best_merit = FAILED
         source = benchmark.source
         self._criteria = Criteria(source.objectives, source.limits) if source.has_criteria else None
@@ -99,41 +95,24 @@ class _BenchmarkSearch:
             self._replay = Replay(
                 self._benchmark, self._algorithm, contender.stopper, self._criteria
             )
-        self._choose_next()
+        self._needs_merits_only = type(self._algorithm).learn is Algorithm.learn and not (
+            record.code or self._criteria or self._replay or configuration.pays_repeats
+        )
+        self._chosen_at = (0, 0.0)
 
-    def ask(self) -> Cell:
-        if self._next_cell is None:
-            raise Exhausted
-        return self._next_cell
-
-    def train(self, cell: Cell) -> Result:
-        start = perf_counter()
-        checkpoints_due = self._checkpoints and int(self.account.share_spent * self._checkpoints)
-        if checkpoints_due > self._checkpoints_passed:
-            self._checkpoints_passed = checkpoints_due
-            self._examiner.examine(self._algorithm, *self._chosen_at)
-        if self._replay:
-            # A replay is mostly the stopper's work, so its time counts as the search's own.
-            self._seconds_outside += perf_counter() - start
-            result, steps = self._replay.train(cell)
-            self.account.pay(None, queries=0, steps=steps)
-            return result
-        score = self._benchmark.query(cell)
-        self._seconds_outside += perf_counter() - start
-        if self._criteria:
-            return self._criteria.result(score.metrics, score.seconds)
-        return Result.of(self._sign * score.valid, score.seconds)
-
-    def tell(self, cell: Cell, result: Result) -> None:
-        if self.account.share_spent > 1:
-            # The training ended after the limit, so a curve at that limit cannot show it.
-            return
-        if result.step is not None:
-            self._stopped += 1
-        elif result.merit > self._best_merit or result.others:
-            self._note(cell, result)
-        self._algorithm.learn(cell, result)
-        self._choose_next()
+    def spend_budget(self) -> None:
+        """Query one cell after another, for as long as any of the budget is left."""
+        algorithm = self._algorithm
+        try:
+            if self._needs_merits_only and isinstance(algorithm, Stepwise):
+                algorithm.answer_steps(self._merit_of)
+            while True:
+                cell = algorithm.propose()
+                algorithm.learn(cell, self._result_of(cell))
+        except Exhausted:
+            self._chosen_at = (self.account.queries, self.account.seconds)
+        except _Spent:
+            pass
 
     def finish(self) -> Run:
         """Examine the predictions a last time, and return what is to be stored."""
@@ -141,7 +120,8 @@ class _BenchmarkSearch:
         own_share = 1 - self._seconds_outside / (perf_counter() - self._wall_start)
         cpu_seconds = (thread_time() - self._cpu_start) * own_share
 
-        algorithm, improvements = self._algorithm, self._improvements
+        algorithm = self._algorithm
+        best_cell, *_ = self._improvements[-1] if self._improvements else [""]
         self._examiner.examine(algorithm, *self._chosen_at)
         share = algorithm.fallback_share() if isinstance(algorithm, SurrogateAssisted) else None
         algorithm.close()
@@ -151,7 +131,7 @@ class _BenchmarkSearch:
             seconds=self.account.seconds if self._benchmark.source.has_seconds else nan,
             cpu_seconds=cpu_seconds,
             fallback_share=nan if share is None else share,
-            architecture=str(improvements[-1].cell) if improvements else "",
+            architecture=str(best_cell),
             incumbents=self._incumbents(),
             checkpoints=self._examiner.checkpoints,
             steps=self.account.steps,
@@ -164,42 +144,87 @@ class _BenchmarkSearch:
         """Keep a complete training within the limits, if it is the best or joins the front."""
         if result.margins and result.violation:
             return
-        account = self.account
         if result.merit > self._best_merit:
-            self._best_merit = result.merit
-            spent = (account.queries, account.seconds, account.steps)
-            self._improvements.append(_Improvement(cell, *spent, result.merit))
+            self._improve(cell, result.merit)
         if result.others:
-            self._front.offer(cell, (result.merit, *result.others), account)
+            self._front.offer(cell, (result.merit, *result.others), self.account)
+
+    def _improve(self, cell: Cell, merit: float) -> None:
+        account, self._best_merit = self.account, merit
+        self._improvements.append((cell, merit, account.queries, account.seconds, account.steps))
 
     def _incumbents(self) -> list[Incumbent]:
         """Add to each improvement what the search could not know: the cell's means and rank."""
-        cells = [found.cell for found in self._improvements]
+        cells = [cell for cell, *_ in self._improvements]
         means, ranks = self._benchmark.means(cells).tolist(), self._benchmark.ranks(cells).tolist()
         return [
-            Incumbent(
-                found.queries,
-                found.seconds,
-                self._sign * found.merit,
-                mean[TEST],
-                mean[VALID],
-                rank,
-                found.steps,
+            Incumbent(queries, seconds, self._sign * merit, mean[TEST], mean[VALID], rank, steps)
+            for (_, merit, queries, seconds, steps), mean, rank in zip(
+                self._improvements, means, ranks, strict=True
             )
-            for found, mean, rank in zip(self._improvements, means, ranks, strict=True)
         ]
 
-    def _choose_next(self) -> None:
-        try:
-            self._next_cell = self._algorithm.propose()
-        except Exhausted:
-            self._next_cell = None
-        else:
-            if self._repeats:
-                seconds = float(np.nansum(self._benchmark.means(self._repeats)[:, SECONDS]))
-                self.account.pay(seconds, queries=len(self._repeats))
-                self._repeats.clear()
-        self._chosen_at = (self.account.queries, self.account.seconds)
+    def _result_of(self, cell: Cell) -> Result:
+        """Pay for a training of any kind, and return its result."""
+        account = self.account
+        if self._repeats:
+            self._pay_for_repeats()
+        self._chosen_at = (account.queries, account.seconds)
+        if account.share_spent >= 1:
+            raise _Spent
+        if self._checkpoints:
+            self._examine_if_due()
+        # A replay is mostly the stopper's work, so its time counts as the search's own.
+        result, steps = self._replay.train(cell) if self._replay else (self._looked_up(cell), 0)
+        account.pay(result.seconds, steps=steps)
+        if account.share_spent > 1:
+            # The training ended after the limit, so a curve at that limit cannot show it.
+            raise _Spent
+        if result.step is not None:
+            self._stopped += 1
+        elif result.merit > self._best_merit or result.others:
+            self._note(cell, result)
+        return result
+
+    def _merit_of(self, cell: Cell) -> float:
+        """Do the same for a plain look-up. A `Score` and a `Result` would double its cost."""
+        account = self.account
+        self._chosen_at = (account.queries, account.seconds)
+        if account.share_spent >= 1:
+            raise _Spent
+        if self._checkpoints:
+            self._examine_if_due()
+        start = perf_counter()
+        value, _, seconds = self._benchmark.query_row(cell)
+        self._seconds_outside += perf_counter() - start
+        account.pay(0.0 if isnan(seconds) else seconds)
+        if account.share_spent > 1:
+            raise _Spent
+        merit = self._sign * value if isfinite(value) else FAILED
+        if merit > self._best_merit:
+            self._improve(cell, merit)
+        return merit
+
+    def _looked_up(self, cell: Cell) -> Result:
+        start = perf_counter()
+        score = self._benchmark.query(cell)
+        self._seconds_outside += perf_counter() - start
+        if self._criteria:
+            return self._criteria.result(score.metrics, score.seconds)
+        return Result.of(self._sign * score.valid, score.seconds)
+
+    def _examine_if_due(self) -> None:
+        due = int(self.account.share_spent * self._checkpoints)
+        if due > self._checkpoints_passed:
+            start = perf_counter()
+            self._checkpoints_passed = due
+            self._examiner.examine(self._algorithm, *self._chosen_at)
+            self._seconds_outside += perf_counter() - start
+
+    def _pay_for_repeats(self) -> None:
+        seconds = float(np.nansum(self._benchmark.means(self._repeats)[:, SECONDS]))
+        self.account.pay(seconds, queries=len(self._repeats))
+        self._repeats.clear()
 
 
 def _watch_repeats(algorithm: Algorithm) -> list[Cell]:

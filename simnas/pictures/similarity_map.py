@@ -86,9 +86,10 @@ def _edges(search: Search, cells: list[Cell]) -> Ints:
     if not isinstance(algorithm, SurrogateAssisted):
         return np.empty((0, 2), np.int64)
     position_of_cell = {cell: at for at, cell in enumerate(cells)}
+    nodes = algorithm.solutions.nodes()
     position_of_node = {
         node: position_of_cell[cell]
-        for node, cell in enumerate(algorithm.solutions.cells)
+        for node, cell in zip(nodes, algorithm.solutions.cells(nodes), strict=True)
         if cell in position_of_cell
     }
     shortest_first = sorted(

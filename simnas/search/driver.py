@@ -1,6 +1,7 @@
-"""The loop that spends a budget on trainings. `Search.run` and the benchmark runner both use it.
+"""The loop with which `Search.run` spends a budget on trainings.
 
-A run with workers overlaps its trainings in `parallel_run`, with the same `Budget` and `Account`.
+A run with workers overlaps its trainings in `parallel_run`, and the benchmark runner has a bare
+loop. Both keep the same `Budget` and `Account`.
 """
 
 from dataclasses import dataclass, field

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from simnas.algorithms.catalogue import choose_settings
-from simnas.algorithms.settings import NetworkSettings
+from simnas.algorithms.settings import AVERAGES, NetworkSettings
 from simnas.algorithms.surrogate_assisted import network_and_predictor
 from simnas.encoding import encode, jaccard
 from simnas.network import PREDICTED, TRUE, Network
@@ -47,12 +47,13 @@ class Predictor:
 
     Args:
         space: The space of the cells: a `Space`, a built-in one's name, or a dict of parameters.
-        kind: "gp" for a Gaussian process, "wa" for the paper's weighted average, or "rg" for its
-            regression. The last two use the fitted cells within Jaccard distance `delta`, and
-            give a cell that has none the mean of the fitted values. It may also be your own model
-            with `fit` and `predict`, a class or function that makes one, or "MODULE:CLASS".
+        kind: "gp" for a Gaussian process, or one of the paper's: "wa" for its weighted average,
+            "rg" for its regression, and "mean" and "weighted" for its Equations 4 and 5. Those use
+            the fitted cells within Jaccard distance `delta`, and give a cell that has none the mean
+            of the fitted values. It may also be your own model with `fit` and `predict`, a class
+            or function that makes one, or "MODULE:CLASS".
         seed: It seeds your own model, unless that has a `random_state` already.
-        **changes: Changes to the settings of "wa" and "rg", such as `delta`, `k` and `n_min`.
+        **changes: Changes to the settings of the paper's kinds, such as `delta`, `k` and `n_min`.
     """
 
     takes_cells = True
@@ -69,7 +70,7 @@ class Predictor:
         check_predictor(kind)
         if not (isinstance(seed, Integral) and seed >= 0):
             raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
-        if kind not in ("wa", "rg") and changes:
+        if kind not in (*AVERAGES, "rg") and changes:
             raise InputError(
                 f'"{plain_text(kind)}" has no settings; leave out {", ".join(changes)}'
             )
@@ -82,7 +83,9 @@ class Predictor:
         self.kind: Any = kind
         self._changes: dict[str, Any] = changes
         self._own_model: OwnModel | None = None
-        if is_built_in(kind):
+        if kind in AVERAGES:
+            settings = choose_settings("suals-wa", self.space, {"predictor": kind}, changes)
+        elif is_built_in(kind):
             settings = choose_settings(f"suals-{kind}", self.space, None, changes)
         else:
             self._own_model = OwnModel(self.space, kind, np.random.default_rng(seed))
@@ -120,7 +123,7 @@ class Predictor:
             ]
         )
         predictions = np.where(np.isnan(predictions), self._values.mean(), predictions)
-        if self.kind == "wa":  # Rounding can take a mean just outside the range.
+        if self.kind in AVERAGES:  # Rounding can take a mean just outside the range.
             return predictions.clip(self._values.min(), self._values.max())
         return predictions
 

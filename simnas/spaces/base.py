@@ -162,6 +162,10 @@ class Space(ABC):
             "loosen its limits"
         )
 
+    def sample_many(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        """Return what that many calls of `sample` would."""
+        return [self.sample(rng) for _ in range(count)]
+
     def samples(self, count: int, rng: np.random.Generator) -> list[Cell]:
         """Draw that many random cells at once, and return those that are feasible."""
         cells = self.decode_many(rng.random((count, self.dimensions)))

@@ -1,9 +1,10 @@
-"""The one kernel decorator: `numba.njit`, with a disk cache that cannot go stale."""
+"""The decorators of kernels: `numba.njit`, with a disk cache that cannot go stale."""
 
 import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -30,10 +31,30 @@ def kernel(function: Function) -> Function:
 
     Numba's fastmath stays off, since it breaks tests for NaN and changes ties.
     """
-    compiled: Any = numba.njit(**_OPTIONS)(function)
-    if _FOLDER and isinstance(compiled, Dispatcher):  # NUMBA_DISABLE_JIT leaves it a function.
-        vars(compiled)["_cache"] = _KernelCache(function, _FOLDER)
+    return _compiled(function, _OPTIONS)
+
+
+def lean_kernel(function: Function) -> Function:
+    """Do the same for a function that neither makes nor returns an array.
+
+    It then counts no references to its arrays, so it is quicker to compile and to call.
+    """
+    return _compiled(function, _OPTIONS | {"_nrt": False})
+
+
+def _compiled(function: Function, options: dict[str, Any]) -> Function:
+    compiled: Any = numba.njit(**options)(function)
+    if isinstance(compiled, Dispatcher):  # NUMBA_DISABLE_JIT leaves it a function.
+        vars(compiled)["get_call_template"] = partial(_template_for_any_constant, compiled)
+        if _FOLDER:
+            vars(compiled)["_cache"] = _KernelCache(function, _FOLDER)
     return cast(Function, compiled)
+
+
+def _template_for_any_constant(compiled: Dispatcher, arguments: Any, keywords: Any) -> Any:
+    """Type a call from another kernel. Numba would compile it anew for each constant passed."""
+    plain = tuple(map(numba.types.unliteral, arguments))
+    return Dispatcher.get_call_template(compiled, plain, keywords)
 
 
 def nothing_is_compiled() -> bool:

@@ -19,6 +19,7 @@ from simnas.support.sources import PACKAGE, digest_of, source_files, source_text
 
 _OWNER_LENGTH = 8
 _NAME = re.compile(r"kernels-(?:(?P<owner>[0-9a-f]{8})-)?[0-9a-f]{16}")  # 0.1.0's had no owner.
+_HAS_KERNEL = re.compile(rb"@(lean_)?kernel").search
 _MOST_IDLE_SECONDS = 30 * 24 * 3600
 _LONGEST_ON_WINDOWS = 190  # Its paths end at 260 characters, and a file's name takes up to 45.
 
@@ -31,7 +32,7 @@ def kernel_folder(users_place: str, checks_bounds: bool) -> Path | None:
     also named after its owner, which is one user's install with or without bounds checks.
     """
     owner = digest_of([os.fsencode(f"{PACKAGE} {USER} {checks_bounds}")])[:_OWNER_LENGTH]
-    sources = [text for text in map(source_text, source_files().values()) if b"@kernel" in text]
+    sources = [text for text in map(source_text, source_files().values()) if _HAS_KERNEL(text)]
     name = f"kernels-{owner}-{digest_of(sources)}"
     for place in _places(users_place):
         folder = Path(os.path.realpath(place), name)

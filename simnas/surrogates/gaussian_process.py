@@ -1,12 +1,13 @@
 """The GP predictor: a Gaussian process on the ranks of cells' values, updated result by result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import ceil
 
 import numpy as np
 from scipy.special import ndtr
 
 from simnas.network import PREDICTED, TRUE, Network
+from simnas.predictors import NetworkPredictor
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints, Singles
 from simnas.support.blas_threads import one_blas_thread
@@ -126,24 +127,22 @@ def remembered(values: Floats, memory: int) -> Ints:
     return np.append(best, np.setdiff1d(spread_from_newest, best, assume_unique=True))
 
 
-class NetworkGaussianProcess:
+class NetworkGaussianProcess(NetworkPredictor):
     """Puts the GP in the place of WA or RG. It learns from all true nodes, neighbours or not."""
 
-    def __init__(self, space: Space, cells: list[Cell]) -> None:
-        """`cells` holds the cell of each node, and grows with the network."""
+    def __init__(self, space: Space, cells_of: Callable[[Iterable[int]], list[Cell]]) -> None:
+        """`cells_of` gives the cells of nodes."""
         # In SuADE, a cell that is predicted to beat the best one must be able to replace it.
         self._process = GaussianProcess(space, SEARCH_MEMORY, overshoots=True)
-        self._cells = cells
+        self._cells_of = cells_of
         self._learnt = np.empty(0, np.int64)
         """The true nodes that the process knows, in the order in which it got them."""
 
-    def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
-        """Update the predicted nodes among `nodes`, and return the values of all of `nodes`."""
+    def update(self, network: Network, targets: Ints) -> None:
         self._learn_true_nodes(network)
-        targets = [node for node in nodes if network.kinds[node] == PREDICTED]
-        if targets and len(self._learnt):
-            network.values[targets] = self._process.predict([self._cells[at] for at in targets])
-        return network.values[list(nodes)]
+        targets = targets[network.kinds[targets] == PREDICTED]
+        if len(targets) and len(self._learnt):
+            network.values[targets] = self._process.predict(self._cells_of(targets))
 
     def _learn_true_nodes(self, network: Network) -> None:
         is_new = network.kinds[: network.size] == TRUE
@@ -151,4 +150,4 @@ class NetworkGaussianProcess:
         new = np.flatnonzero(is_new)
         self._learnt = np.append(self._learnt, new)
         # All values are set anew, since a network of ranks changes them with each result.
-        self._process.learn([self._cells[node] for node in new], network.values[self._learnt])
+        self._process.learn(self._cells_of(new), network.values[self._learnt])

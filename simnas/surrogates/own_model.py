@@ -1,19 +1,20 @@
 """A user's own predictor: any object with `fit` and `predict`, such as a scikit-learn regressor."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from simnas.network import PREDICTED, TRUE, Network
+from simnas.predictors import NetworkPredictor
 from simnas.spaces.base import UNIT, Cell, Space
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError, excerpt, unknown
 from simnas.support.users_code import describe_error, load_object, plain_text
 
-BUILT_IN_PREDICTORS = ("gp", "wa", "rg")
+BUILT_IN_PREDICTORS = ("gp", "wa", "rg", "mean", "weighted")
 FEWEST_IN_A_SEARCH = 5
 """A search fits a model from this many results on. Five neighbours or folds are usual defaults."""
 
@@ -82,29 +83,27 @@ class OwnModel:
         )
 
 
-class NetworkModel:
+class NetworkModel(NetworkPredictor):
     """Puts a model in the place of WA or RG. It learns from all true nodes, neighbours or not."""
 
-    def __init__(self, model: OwnModel, cells: list[Cell]) -> None:
-        """`cells` holds the cell of each node, and grows with the network."""
-        self._model, self._cells = model, cells
+    def __init__(self, model: OwnModel, cells_of: Callable[[Iterable[int]], list[Cell]]) -> None:
+        """`cells_of` gives the cells of nodes."""
+        self._model, self._cells_of = model, cells_of
         self._fitted_nodes = np.empty(0, np.int64)
 
-    def predict(self, network: Network, nodes: Sequence[int] | Ints) -> Floats:
-        """Update the predicted nodes among `nodes`, and return the values of all of `nodes`."""
-        targets = [node for node in nodes if network.kinds[node] == PREDICTED]
+    def update(self, network: Network, targets: Ints) -> None:
+        targets = targets[network.kinds[targets] == PREDICTED]
         true_nodes = np.flatnonzero(network.kinds[: network.size] == TRUE)
-        if targets and len(true_nodes):
+        if len(targets) and len(true_nodes):
             network.values[targets] = self._guesses(targets, true_nodes, network.values[true_nodes])
-        return network.values[list(nodes)]
 
-    def _guesses(self, targets: list[int], true_nodes: Ints, values: Floats) -> Floats:
+    def _guesses(self, targets: Ints, true_nodes: Ints, values: Floats) -> Floats:
         if len(true_nodes) < FEWEST_IN_A_SEARCH:
             return np.full(len(targets), values.mean())
         if not np.array_equal(true_nodes, self._fitted_nodes):
-            self._model.fit([self._cells[node] for node in true_nodes], values)
+            self._model.fit(self._cells_of(true_nodes), values)
             self._fitted_nodes = true_nodes
-        return self._model.predict([self._cells[node] for node in targets])
+        return self._model.predict(self._cells_of(targets))
 
 
 def _new_model(predictor: Any, seed: int) -> Any:

@@ -102,6 +102,26 @@ def _of_single_ideas() -> list[Claim]:
     ]
 
 
+def _of_the_equations() -> list[Claim]:
+    """Section IV-C says that Eq. 7 beats Eq. 5, which beats Eq. 4 but does not beat DE."""
+    claims = []
+    for label, search in (("SuADE", _SUADE), ("SuALS", _SUALS)):
+        for equation, predictor in ((4, "mean"), (5, "weighted")):
+            simpler = configure(search.algorithm, predictor=predictor)
+            claims += [
+                Claim(
+                    f"{label} searches better with Eq. 7 than with Eq. {equation}", search, simpler
+                ),
+                Claim("... and predicts better", search, simpler, "kendall"),
+            ]
+    mean, weighted = (configure("suade-wa", predictor=name) for name in ("mean", "weighted"))
+    return [
+        *claims,
+        Claim("SuADE searches better with Eq. 5 than with Eq. 4", weighted, mean),
+        Claim("DE beats SuADE with Eq. 5", _DE, weighted),
+    ]
+
+
 def _of_free_repeats() -> list[Claim]:
     baselines = {
         "DE": _DE_LIKE_SUADE,
@@ -124,6 +144,7 @@ def _comparison(benchmark: str) -> Comparison:
         *_against_baselines(benchmark),
         *_against_each_other(benchmark),
         *_of_single_ideas(),
+        *_of_the_equations(),
         *_of_free_repeats(),
         *_of_the_papers_shapes(benchmark),
     )

@@ -18,7 +18,7 @@ from simnas.search.standalone_predictor import MAX_CELLS, Predictor
 from simnas.support.correlations import correlations
 from simnas.support.errors import InputError
 from simnas.support.users_code import describe_error, plain_text, with_full_path
-from simnas.surrogates.own_model import BUILT_IN_PREDICTORS, check_predictor, is_built_in
+from simnas.surrogates.own_model import check_predictor, is_built_in
 
 NAME = "few-shot"
 SIZES = (100, 172, 424)
@@ -34,7 +34,8 @@ _MOST_RANKED, _FEWEST_RANKED = 5000, 10
 _REHEARSED = 100
 _FEWEST_TRAINED = 2
 _SHARES_OF_A_SMALL_TABLE = (0.1, 0.25, 0.5)
-_BUILT_IN = {name: name for name in BUILT_IN_PREDICTORS}
+# Cells are predicted one by one here, and Eq. 7 is then Eq. 5, so the two means must be asked for.
+_BUILT_IN = {name: name for name in ("gp", "wa", "rg")}
 
 
 @dataclass(frozen=True)

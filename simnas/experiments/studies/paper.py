@@ -62,13 +62,20 @@ def grid(algorithm: str) -> list[Configuration]:
 
 
 def _exhibits(request: Request) -> list[Exhibit]:
-    """Return the figures that are asked for, or else all that apply, in the paper's order."""
+    """Return the figures that are asked for, or else the paper's own, in the paper's order."""
     exhibits = asked_for(_all_exhibits(request), request, f"--bench {'/'.join(request.benchmarks)}")
     if request.algorithms or request.sweeps:
         exhibits = _that_compare_algorithms(exhibits, request)
+    if not (request.figures or request.algorithms or _sweeps_ours(request)):
+        exhibits = [exhibit for exhibit in exhibits if exhibit.name != "ours"]
     arms = [arm for exhibit in exhibits for item in exhibit.comparisons for arm in item.arms]
     check_sweeps(list(dict.fromkeys(arm.configuration.algorithm for arm in arms)), request.sweeps)
     return sorted(exhibits, key=lambda exhibit: exhibit.name.zfill(2))
+
+
+def _sweeps_ours(request: Request) -> bool:
+    """Say whether `--set` names one of our algorithms, which only that figure has."""
+    return any(key.rpartition(".")[0].lower() in OUR_ALGORITHMS for key in request.sweeps)
 
 
 def _that_compare_algorithms(exhibits: list[Exhibit], request: Request) -> list[Exhibit]:

@@ -15,7 +15,7 @@ from math import prod
 import numpy as np
 
 from simnas.support.arrays import Floats, Ints
-from simnas.support.jit import kernel
+from simnas.support.jit import kernel, lean_kernel
 
 OPERATION_COUNT = 7
 NODES, EDGES = 4, 16  # the nodes of one cell, and the edges of both
@@ -38,7 +38,7 @@ def edge_number(node: int, source: int) -> int:
     return node * (node + 3) // 2 + source
 
 
-@kernel
+@lean_kernel
 def pack(edges: Ints) -> int:
     """Return the key of `edges` (16 × 2). A node's two edges may come in either order."""
     key = 0
@@ -47,7 +47,7 @@ def pack(edges: Ints) -> int:
     return key
 
 
-@kernel
+@lean_kernel
 def _pair_number(edges: Ints, pair: int) -> int:
     """Return the key's digit for one pair of rows of `edges` (16 × 2)."""
     swap = int(edges[2 * pair, SOURCE] > edges[2 * pair + 1, SOURCE])

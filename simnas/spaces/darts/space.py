@@ -1,6 +1,6 @@
 """The DARTS space of NAS-Bench-301: a normal and a reduction cell, operations on edges."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -104,6 +104,9 @@ class DartsSpace(KeyedSpace):
     feature_count = FEATURE_COUNT
     path_features = range(EXTENSION_START)
     cell_type = DartsCell
+    decode_keys = staticmethod(decode_keys)
+    neighbour_keys = staticmethod(neighbour_keys)
+    features_of_keys = staticmethod(feature_table)
 
     def parse(self, text: str) -> DartsCell:
         try:
@@ -123,9 +126,6 @@ class DartsSpace(KeyedSpace):
                 raise InputError(f"{name} must be {_CONCAT}: this space joins all four nodes")
         return DartsCell(pack(np.array(edges, np.int64)))
 
-    def decode_many(self, vectors: Floats) -> list[DartsCell | None]:
-        return list(map(DartsCell, decode_keys(vectors).tolist()))
-
     def vector(self, cell: DartsCell, rng: np.random.Generator) -> Floats:
         return encode_vector(cell.key, rng.random(self.dimensions))
 
@@ -138,18 +138,9 @@ class DartsSpace(KeyedSpace):
             genes.append(Gene(f"operation {edge}", OPERATION_COUNT, ordered=False))
         return genes
 
-    def neighbours(self, cell: DartsCell) -> list[DartsCell]:
-        return list(map(DartsCell, neighbour_keys(cell.key).tolist()))
-
-    def shuffled_neighbours(self, cell: DartsCell, rng: np.random.Generator) -> Iterator[DartsCell]:
-        return map(DartsCell, rng.permutation(neighbour_keys(cell.key)).tolist())
-
-    def dealt_neighbours(self, cell: DartsCell, rng: np.random.Generator) -> Iterator[DartsCell]:
-        """Return the neighbours in turns of one new source and four new operations."""
-        return map(DartsCell, dealt_neighbour_keys(cell.key, rng.random(MOVES)).tolist())
-
-    def feature_table(self, cells: Sequence[DartsCell]) -> Ints:
-        return feature_table(self.keys(cells))
+    def keys_in_turn(self, key: int, rng: np.random.Generator) -> Ints:
+        """Deal out one new source and four new operations in turn, as the authors' code does."""
+        return dealt_neighbour_keys(key, rng.random(MOVES))
 
     def feature_names(self, cell: DartsCell) -> list[str]:
         return [feature_name(bit, OPERATIONS) for bit in self.features(cell)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, UNIT
 from simnas.spaces.graph_measures import level, measure_count, measure_graph
+from simnas.spaces.keyed import INFEASIBLE
 from simnas.spaces.nb101.graph import (
     INPUT,
     OPERATION_COUNT,
@@ -74,6 +75,8 @@ def feature_table(keys: Ints) -> Ints:
     """Return a row for each key, with the bits that its cell sets, padded with NO_FEATURE."""
     table = np.full((len(keys), _MOST_FEATURES), NO_FEATURE, np.int64)
     for row, key in enumerate(keys):
+        if key == INFEASIBLE:
+            continue
         interior = interior_count(key)
         table[row, 0] = INPUT_DEGREE + out_degree(key, INPUT) - 1
         table[row, 1] = OUTPUT_DEGREE + in_degree(key, OUTPUT) - 1

@@ -13,19 +13,19 @@ The order matters to the network, whose earliest vertices take any odd channels.
 
 import numpy as np
 
+from simnas.spaces.keyed import INFEASIBLE
 from simnas.support.arrays import Floats, Ints
-from simnas.support.jit import kernel
+from simnas.support.jit import kernel, lean_kernel
 
 INPUT, OUTPUT, SLOTS = 0, 6, 7
 MAX_EDGES = 9
 CONV3X3, CONV1X1, MAXPOOL = 1, 2, 3
-INFEASIBLE = -1
 OPERATION_COUNT = 3
 
 SLOT_BITS = 8
 OPERATION_SHIFT = 6  # A slot's operation lies above its predecessors.
 _PREDECESSOR_MASK, _OPERATION_MASK = 0b111111, 0b11
-_ALL_EDGES = 0x3F3F3F3F3F3F3F  # the predecessor bits of every slot
+ALL_EDGES = 0x3F3F3F3F3F3F3F  # the predecessor bits of every slot
 _EDGES_FROM_INPUT = 0x01010101010101  # the lowest bit of every slot
 # An *order* lists slots in one integer, with three bits for each position.
 _POSITION_BITS, _POSITION_MASK = 3, 0b111
@@ -126,8 +126,8 @@ def _relabel(graph: int, order: int, length: int) -> int:
 @kernel
 def _precedes(graph: int, other: int) -> bool:
     """Say whether the benchmark's authors list `graph` first: by edges, then by operations."""
-    if graph & _ALL_EDGES != other & _ALL_EDGES:
-        return graph & _ALL_EDGES < other & _ALL_EDGES
+    if graph & ALL_EDGES != other & ALL_EDGES:
+        return graph & ALL_EDGES < other & ALL_EDGES
     for slot in range(1, OUTPUT):
         if operation(graph, slot) != operation(other, slot):
             return operation(graph, slot) < operation(other, slot)
@@ -194,7 +194,7 @@ def decode_keys(vectors: Floats) -> Ints:
     return keys
 
 
-@kernel
+@lean_kernel
 def _add_neighbour(found: Ints, count: int, key: int, graph: int) -> int:
     """Append the key of `graph` to `found[:count]`, and return the new count.
 

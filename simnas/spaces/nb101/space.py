@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from simnas.spaces.base import Diagram, Gene
 from simnas.spaces.graph_measures import operation_sets
 from simnas.spaces.graph_text import Edges, check_operations, graph_text, parse_graph, pruned
-from simnas.spaces.keyed import KeyedCell, KeyedSpace
+from simnas.spaces.keyed import INFEASIBLE, KeyedCell, KeyedSpace
 from simnas.spaces.nb101.features import (
     FEATURE_COUNT,
     IN_DEGREES,
@@ -20,11 +20,11 @@ from simnas.spaces.nb101.features import (
     measure_table,
 )
 from simnas.spaces.nb101.graph import (
+    ALL_EDGES,
     CONV1X1,
     CONV3X3,
     EDGE_GENES,
     GENE_OPERATIONS,
-    INFEASIBLE,
     MAX_EDGES,
     MAXPOOL,
     OPERATION_SHIFT,
@@ -63,10 +63,7 @@ class Cell101(KeyedCell):
     @property
     def edges(self) -> Edges:
         """The source and target of each edge, as positions in `operations`."""
-        slots = [*range(len(self.operations) - 1), OUTPUT]
-        slot_bytes = [self.key >> (SLOT_BITS * slot) for slot in slots]
-        pairs = combinations(range(len(slots)), 2)
-        return tuple((a, b) for a, b in pairs if (slot_bytes[b] >> a) & 1)
+        return _edges_of(self.key & ALL_EDGES, len(self.operations))
 
     @property
     def matrix(self) -> Ints:
@@ -115,6 +112,9 @@ class Space101(KeyedSpace):
     feature_count = FEATURE_COUNT
     path_features = range(IN_DEGREES)
     cell_type = Cell101
+    decode_keys = staticmethod(decode_keys)
+    neighbour_keys = staticmethod(neighbour_keys)
+    features_of_keys = staticmethod(feature_table)
 
     def parse(self, text: str) -> Cell101:
         return parse_graph(text, self.title, cell_from_graph)
@@ -132,10 +132,6 @@ class Space101(KeyedSpace):
             raise InputError("give a valid ModelSpec: one with a path from its input to its output")
         return self.from_matrix(spec.matrix, spec.ops)
 
-    def decode_many(self, vectors: Floats) -> list[Cell101 | None]:
-        keys = decode_keys(vectors).tolist()
-        return [None if key == INFEASIBLE else Cell101(key) for key in keys]
-
     def vector(self, cell: Cell101, rng: np.random.Generator) -> Floats:
         # Find the half of [0, 1] for each edge's gene, and the third for each operation's. An
         # empty slot has no edges, so any operation will do there.
@@ -152,17 +148,6 @@ class Space101(KeyedSpace):
             for slot in range(1, OUTPUT)
         ]
 
-    def neighbours(self, cell: Cell101) -> list[Cell101]:
-        return list(map(Cell101, neighbour_keys(cell.key).tolist()))
-
-    def shuffled_neighbours(self, cell: Cell101, rng: np.random.Generator) -> Iterator[Cell101]:
-        keys = neighbour_keys(cell.key).tolist()
-        rng.shuffle(keys)
-        return map(Cell101, keys)
-
-    def feature_table(self, cells: Sequence[Cell101]) -> Ints:
-        return feature_table(self.keys(cells))
-
     def feature_names(self, cell: Cell101) -> list[str]:
         return list(map(feature_name, self.features(cell)))
 
@@ -171,6 +156,15 @@ class Space101(KeyedSpace):
 
     def cells(self) -> Iterator[Cell101]:
         return map(Cell101, all_keys().tolist())
+
+
+@cache
+def _edges_of(wiring: int, vertex_count: int) -> Edges:
+    """Return the edges of a key without its operations. There are only some thousands of those."""
+    slots = [*range(vertex_count - 1), OUTPUT]
+    slot_bytes = [wiring >> (SLOT_BITS * slot) for slot in slots]
+    pairs = combinations(range(vertex_count), 2)
+    return tuple((a, b) for a, b in pairs if (slot_bytes[b] >> a) & 1)
 
 
 @cache
