@@ -25,6 +25,29 @@ LOOK: dict[Any, Any] = {
     "text.parse_math": False,  # A dollar sign in a user's name stays text.
 }
 
+# A chart is drawn at the size at which a journal prints it. The widths are IEEE's, in inches.
+COLUMN_WIDTH, PAGE_WIDTH, PAGE_HEIGHT = 3.5, 7.16, 9.0
+PRINT_FONT_SIZE = 8
+PRINT_LOOK: dict[Any, Any] = LOOK | {
+    "font.size": PRINT_FONT_SIZE,
+    "axes.titlesize": PRINT_FONT_SIZE,
+    "axes.labelsize": PRINT_FONT_SIZE,
+    "xtick.labelsize": PRINT_FONT_SIZE,
+    "ytick.labelsize": PRINT_FONT_SIZE,
+    "legend.fontsize": PRINT_FONT_SIZE,
+    "axes.linewidth": 0.6,
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "lines.markeredgewidth": 0.8,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "xtick.major.pad": 2,
+    "ytick.major.pad": 2,
+    "ytick.minor.pad": 2,
+    "savefig.bbox": "standard",  # The user's settings must not crop the width.
+}
+
 
 def saved(figure: Figure, path: str | PathLike[str] | None) -> Figure:
     """Return the figure, after saving it if there is a path. The suffix chooses the format."""

@@ -46,13 +46,17 @@ def write_chart_data(path: Path, chart: Chart) -> None:
         _write_csv(path, ("method", "average_place", "critical_difference", "source"), places)
         return
     rows = []
+    has_shares = any(series.shares is not None for panel in chart.panels for series in panel.series)
     for panel in chart.panels:
         title, source = _as_text(panel.title), _as_text(panel.source)
         for series in panel.series:
             label = _as_text(series.label)
             columns = [_numbers(column.tolist(), decimals=5) for column in series.curve]
+            if series.shares is not None:
+                columns.append(_numbers(series.shares.tolist(), decimals=5))
             rows += [(title, label, *point, source) for point in zip(*columns, strict=True)]
-    _write_csv(path, ("panel", "series", "x", "y", "low", "high", "source"), rows)
+    shares = ["share_of_runs"] if has_shares else []
+    _write_csv(path, ("panel", "series", "x", "y", "low", "high", *shares, "source"), rows)
 
 
 def write_frame(path: Path, frame: "pd.DataFrame") -> None:

@@ -2,19 +2,27 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from simnas.experiments.plan import Arm, Exhibit
 from simnas.reports.labels import (
     AXES,
     benchmark_heading,
     benchmark_name,
+    listed,
     pretty_settings,
     provenance,
+    source_note,
 )
-from simnas.reports.outcomes import Outcome
+from simnas.reports.outcomes import LEAST_SHARE_OF_RUNS, Outcome
 from simnas.reports.parts import Chart, Panel, Series
+from simnas.support.correlations import FEWEST_POINTS
 
 _CORRELATIONS = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
-_SEEDS_FOR_NARROW_BANDS = 30
+_MEANS = (
+    "Lines show the best cell found so far, as means over the seeds, and bars are 95% confidence "
+    "intervals. The legend gives the means at the end. The steep start is cut off."
+)
 _CARRIED_FORWARD = (
     "Runs end at different points, and a finished run's last value is carried forward. A diamond "
     "marks where half of a curve's runs have ended. The curve is faint from there on."
@@ -31,12 +39,10 @@ def accuracy_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
             if comparison.title:
                 headings.append(comparison.title)
             series = _best_first(outcome, comparison.arms)
-            panels.append(_accuracy_panel(outcome, series, "\n".join(headings)))
+            panels.append(_accuracy_panel(outcome, series, ". ".join(headings)))
     title = f"{exhibit.title}: {benchmark_name(outcomes[0])}" if one_benchmark else exhibit.title
-    notes = [*map(provenance, outcomes), "Bands are 95% confidence intervals of the mean."]
-    notes += notes_on_ends(panels)
-    legend_beside = one_benchmark and exhibit.chart == "curves"
-    return Chart(exhibit.name, title, panels, notes, shared_legend=legend_beside)
+    notes = [*map(provenance, outcomes), _MEANS, *notes_on_ends(panels)]
+    return Chart(exhibit.name, title, panels, source_note(outcomes), notes)
 
 
 def robustness_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
@@ -51,9 +57,9 @@ def robustness_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
             curve = outcome.accuracy_curve(item)
             series.append(Series(label, curve, item.algorithm, role, outcome.half_ended(item)))
         panels.append(_accuracy_panel(outcome, series, benchmark_heading(outcome)))
-    method = "Best and worst are picked on these same seeds. Bands are 95% confidence intervals."
-    notes = [*map(provenance, outcomes), method, *notes_on_ends(panels)]
-    return Chart(exhibit.name, exhibit.title, panels, notes)
+    method = "The best and the worst settings of the grid are picked on these same seeds."
+    notes = [*map(provenance, outcomes), _MEANS, method, *notes_on_ends(panels)]
+    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
 
 
 def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
@@ -61,29 +67,47 @@ def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     (outcome,) = outcomes
     experiment = outcome.experiment
     series: dict[str, list[Series]] = {name: [] for name in _CORRELATIONS}
-    for arm in exhibit.arms_on(experiment):
+    arms = exhibit.arms_on(experiment)
+    for arm in arms:
         half_ended = outcome.half_ended(arm.configuration)
         for name in _CORRELATIONS:
-            curve = outcome.correlation_curve(arm.configuration, name)
-            series[name].append(Series(arm.label, curve, arm.colour, half_ended=half_ended))
+            curve, shares = outcome.correlation_curve(arm.configuration, name)
+            series[name].append(
+                Series(arm.label, curve, arm.colour, half_ended=half_ended, shares=shares)
+            )
     x_label, source = AXES[experiment.axis], str(experiment.source)
     panels = [
         Panel(name.capitalize(), x_label, y_label, series[name], source)
         for name, y_label in _CORRELATIONS.items()
     ]
     method = (
-        "Lines are means and bands span the first to the third quartile, over the runs that have "
-        "a correlation, from when half of them do."
+        "Lines are means and bars span the first to the third quartile, over the runs that have "
+        f"a correlation. A line begins where {LEAST_SHARE_OF_RUNS:.0%} of the runs have one, and "
+        "is faint while fewer than half do."
     )
     title = f"{exhibit.title}: {benchmark_name(outcome)}"
-    notes = [provenance(outcome), method, *notes_on_ends(panels)]
-    return Chart(exhibit.name, title, panels, notes, shared_legend=True)
+    notes = [provenance(outcome), method, _on_late_starts(outcome, arms), *notes_on_ends(panels)]
+    return Chart(exhibit.name, title, panels, source_note(outcomes), notes)
 
 
 def notes_on_ends(panels: Sequence[Panel]) -> list[str]:
     """Return the note that explains the marks of finished runs, if any curve has them."""
     is_marked = any(series.half_ended for panel in panels for series in panel.series)
     return [_CARRIED_FORWARD] if is_marked else []
+
+
+def _on_late_starts(outcome: Outcome, arms: Sequence[Arm]) -> str:
+    """Say why no curve of correlations begins at the start, and how long each arm takes."""
+    reason = (
+        "There is none at the start, since a search must train its first cells before it predicts "
+        f"any, and a correlation needs {FEWEST_POINTS} predictions that are not all equal."
+    )
+    waits = []
+    for arm in arms:
+        queries = np.median(outcome.queries_before_a_correlation(arm.configuration))
+        if np.isfinite(queries):
+            waits.append(f"{queries:,.0f} cells with {arm.label}")
+    return f"{reason} By its first, the median run has trained {listed(waits)}." if waits else reason
 
 
 def _best_first(outcome: Outcome, arms: Sequence[Arm]) -> list[Series]:
@@ -102,9 +126,8 @@ def _accuracy_panel(outcome: Outcome, series: list[Series], title: str) -> Panel
     experiment = outcome.experiment
     if outcome.measure == "valid" and not experiment.noise_free:
         # The best of many noisy values is partly luck, so it is not the cell's own accuracy.
-        y_label = "Mean of the best validation accuracy seen (%)"
+        y_label = "Best validation accuracy (%)"
     else:
-        y_label = f"Mean {outcome.measure_name} of the best cell (%)"
+        y_label = f"{outcome.measure_name.capitalize()} (%)"
     x_label, source = AXES[experiment.axis], str(experiment.source)
-    has_few_seeds = len(outcome.seeds) < _SEEDS_FOR_NARROW_BANDS
-    return Panel(title, x_label, y_label, series, source, zoom=True, wide_bands=has_few_seeds)
+    return Panel(title, x_label, y_label, series, source, zoom=True)

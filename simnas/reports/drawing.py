@@ -1,183 +1,171 @@
-"""Draws a chart with Matplotlib."""
+"""Lays a chart out at the size at which a journal prints it, and draws it.
 
-import textwrap
+Lengths are in inches, from the figure's lower left corner. The room for each text is measured
+beforehand, since Matplotlib's layout engines cannot choose a height, and take as long as a drawing.
+"""
+
+from dataclasses import dataclass
 from math import ceil
-from typing import Any
+from string import ascii_lowercase
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogFormatter, MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
-from simnas.reports.palette import STYLES, lines_of
-from simnas.reports.parts import Chart, Curve, Panel, Series
-from simnas.reports.rank_diagram import diagram_size, draw_diagram
+from simnas.pictures.style import COLUMN_WIDTH, PAGE_HEIGHT, PAGE_WIDTH
+from simnas.reports.legends import Legend, draw_legend, fitted_legend
+from simnas.reports.lettering import height_of, width_of, wrapped
+from simnas.reports.lines import draw_lines
+from simnas.reports.palette import lines_of
+from simnas.reports.parts import Chart, Panel
+from simnas.reports.rank_diagram import draw_diagram
+from simnas.reports.scales import scale_axes
 
-_DOTS_AN_INCH = 200
+_DOTS_AN_INCH = 300
+_NOTE_FONT_SIZE = 6.5
 
-# Lengths are in inches.
-_WIDTH_BY_COLUMNS = {1: 7.0, 2: 11.5, 3: 11.0}
-_PANEL_HEIGHT, _LOW_PANEL_HEIGHT = 4.3, 2.7  # Panels are low if there are more than two rows.
-_LEGEND_WIDTH_BESIDE, _LEGEND_HEIGHT_BELOW = 1.8, 1.3
-_LEGEND_LETTERS, _INCHES_A_LETTER = 30, 0.065  # A longer label widens the figure.
-_NOTE_MARGIN, _NOTE_LINE_HEIGHT = 0.1, 0.14
-_NOTE_LETTERS_AN_INCH = 17.5
+_HEIGHT_BY_COLUMNS = {1: 2.2, 2: 2.1, 3: 1.7, 4: 1.2}  # This is the height of a panel's axes.
+_LEAST_HEIGHT = 1.0  # Axes shrink to this, if that keeps the figure on one page.
+_MOST_PANELS_IN_THREE_COLUMNS = 12
+_GAP = 0.05
+_TICKS = 0.07  # A tick's label stands this far from its axis.
+_X_TICK_LABELS = 0.2
+_RIGHT_MARGIN = 0.15  # The last tick's label reaches beyond the axes.
+_USUAL_MARGINS = 0.65  # The axes are about this much narrower than their column.
 
-_MOST_LEGEND_ENTRIES_INSIDE = 8
-_THOUSANDS_FROM = 10_000  # From here on, a tick is written like 10k.
-_FAINT = 0.35  # the opacity of a curve after half of its runs have ended
-_BAND, _ALL_WIDE_BANDS = 0.14, 0.45  # the opacity of one band, and the most of overlapping ones
-_MOST_ROOM_FOR_BANDS = 0.5  # In a zoomed panel, this is a share of the lines' own height.
-_STEEP_START = 0.12  # A zoomed panel cuts off what rises in this share of its width.
+
+@dataclass(frozen=True)
+class _Row:
+    """Panels that stand side by side, with their texts wrapped to fit a column."""
+
+    panels: list[Panel]
+    titles: list[str]
+    x_labels: list[str]
+    legends: list[Legend]
+
+    @property
+    def above(self) -> float:
+        """The height of what stands above the axes."""
+        return 2 * _GAP + max(map(height_of, self.titles))
+
+    @property
+    def labels(self) -> float:
+        """The height from the axes down to the legends."""
+        return _X_TICK_LABELS + max(map(height_of, self.x_labels)) + _GAP
+
+    @property
+    def below(self) -> float:
+        """The height of all that stands below the axes."""
+        return self.labels + max((legend.height + _GAP for legend in self.legends), default=0)
 
 
 def figure_of(chart: Chart) -> Figure:
-    """Return the chart, with its title above and its notes below, laid out and ready to save."""
-    width, height = diagram_size(chart.diagram) if chart.diagram else _size_of_panels(chart)
-    letters = int(width * _NOTE_LETTERS_AN_INCH)
-    notes = [line for note in chart.notes for line in textwrap.wrap(note, letters)]
-    footer = _NOTE_MARGIN + _NOTE_LINE_HEIGHT * len(notes)
-    height += footer
-    figure = Figure(figsize=(width, height), dpi=_DOTS_AN_INCH)
+    """Return the chart, ready to save: one panel is as wide as a column, and more as a page."""
+    width = COLUMN_WIDTH if len(chart.panels) == 1 else PAGE_WIDTH
+    figure = Figure(figsize=(width, width), dpi=_DOTS_AN_INCH)
     figure.set_layout_engine("none")  # The user's settings may name one.
-    FigureCanvasAgg(figure)  # The canvas keeps the sizes of texts from the layout for the PNG.
-    prefix = f"Figure {chart.name}. " if chart.name.isdigit() else ""
-    figure.suptitle(prefix + chart.title, fontsize=11, wrap=True)
-    corner = (_NOTE_MARGIN / width, 0.07 / height)
-    figure.text(*corner, "\n".join(notes), fontsize=7, color="#404040", va="bottom")
+    note = wrapped(chart.source, width - 2 * _GAP, _NOTE_FONT_SIZE)
+    inches = figure.dpi_scale_trans
+    figure.text(
+        _GAP, _GAP / 2, note, size=_NOTE_FONT_SIZE, color="#404040", va="bottom", transform=inches
+    )
+    bottom = height_of(note, _NOTE_FONT_SIZE) + _GAP
     if chart.diagram:
-        draw_diagram(figure.add_subplot(), chart.diagram)
+        draw_diagram(figure, chart.diagram, bottom)
     else:
-        _draw_panels(figure, chart)
-    # If the figure kept this engine, it would be drawn once more for each file that it is saved to.
-    ConstrainedLayoutEngine(rect=(0, footer / height, 1, 1 - footer / height)).execute(figure)
+        _draw_panels(figure, chart.panels, bottom)
     return figure
 
 
-def _rows_and_columns(chart: Chart) -> tuple[int, int]:
-    columns = min(len(chart.panels), max(_WIDTH_BY_COLUMNS))
-    return ceil(len(chart.panels) / columns), columns
+def _draw_panels(figure: Figure, panels: list[Panel], bottom: float) -> None:
+    """Draw the panels and their legends above `bottom`, and give the figure its height."""
+    width, columns = figure.get_figwidth(), _columns_for(len(panels))
+    column_width = width / columns
+    shared_legend = None
+    if all(_entries(panel) == _entries(panels[0]) for panel in panels):
+        shared_legend = _legend_of(panels[-1], width)
+        bottom += shared_legend.height + _GAP
+    rows = _rows_of(panels, columns, column_width, has_own_legends=shared_legend is None)
+    texts = bottom + sum(row.above + row.below for row in rows)
+    on_one_page = (PAGE_HEIGHT - texts) / len(rows)
+    height = max(min(_HEIGHT_BY_COLUMNS[columns], on_one_page), _LEAST_HEIGHT)
+    figure.set_figheight(texts + height * len(rows))
+
+    looks = lines_of(series.colour for panel in panels for series in panel.series)
+    samples: list[Line2D] = []
+    top = figure.get_figheight()
+    for row in rows:
+        base = top - row.above - height
+        for column, panel in enumerate(row.panels):
+            left = column * column_width
+            axes = figure.add_axes((0, 0, 1, height / figure.get_figheight()))
+            samples = draw_lines(axes, panel, looks, column_width - _USUAL_MARGINS)
+            scale_axes(axes, panel, column_width - _USUAL_MARGINS)
+            labels = (row.titles[column], row.x_labels[column], wrapped(panel.y_label, height))
+            _place(figure, axes, labels, (left, base, column_width, height))
+            if row.legends:
+                centre = left + column_width / 2
+                draw_legend(figure, row.legends[column], samples, centre, base - row.labels)
+        top = base - row.below
+    if shared_legend:
+        draw_legend(figure, shared_legend, samples, width / 2, top)
 
 
-def _size_of_panels(chart: Chart) -> tuple[float, float]:
-    rows, columns = _rows_and_columns(chart)
-    width = _WIDTH_BY_COLUMNS[columns]
-    row_height = _PANEL_HEIGHT if rows <= 2 else _LOW_PANEL_HEIGHT
-    if chart.shared_legend:
-        letters = max(len(series.label) for series in chart.panels[0].series)
-        width += _LEGEND_WIDTH_BESIDE + _INCHES_A_LETTER * max(letters - _LEGEND_LETTERS, 0)
-    elif any(map(_has_legend_below, chart.panels)):
-        row_height += _LEGEND_HEIGHT_BELOW
-    return width, rows * row_height
+def _columns_for(panels: int) -> int:
+    if panels in (2, 4):
+        return 2
+    return min(panels, 3) if panels <= _MOST_PANELS_IN_THREE_COLUMNS else 4
 
 
-def _draw_panels(figure: Figure, chart: Chart) -> None:
-    lines = lines_of(series.colour for panel in chart.panels for series in panel.series)
-    for number, panel in enumerate(chart.panels, 1):
-        axes = figure.add_subplot(*_rows_and_columns(chart), number)
-        _draw_panel(axes, panel, lines)
-        if not chart.shared_legend:
-            _draw_legend(axes, panel)
-        elif number == 1:
-            figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+def _entries(panel: Panel) -> set[tuple[str, str, str | None]]:
+    """Return what a legend shows of the panel. Panels that agree in it can share one."""
+    return {(series.label, series.colour, series.style) for series in panel.series}
 
 
-def _has_legend_below(panel: Panel) -> bool:
-    return len(panel.series) > _MOST_LEGEND_ENTRIES_INSIDE
+def _legend_of(panel: Panel, width: float) -> Legend:
+    return fitted_legend([series.label for series in panel.series], width - _GAP)
 
 
-def _draw_legend(axes: Axes, panel: Panel) -> None:
-    if _has_legend_below(panel):
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
-    else:
-        axes.legend(loc="lower right" if panel.zoom else "best")
+def _rows_of(panels: list[Panel], columns: int, width: float, has_own_legends: bool) -> list[_Row]:
+    """Deal the panels out to rows of that many columns, each of that width."""
+    titles, x_labels = [], []
+    for number, panel in enumerate(panels):
+        title = f"({_letter(number)}) {panel.title}" if len(panels) > 1 else ""
+        titles.append(wrapped(title, width - 2 * _GAP))
+        beneath = panels[number + columns] if number + columns < len(panels) else None
+        is_said_beneath = beneath and beneath.x_label == panel.x_label and not has_own_legends
+        x_labels.append("" if is_said_beneath else wrapped(panel.x_label, width - _USUAL_MARGINS))
+    legends = [_legend_of(panel, width) for panel in panels] if has_own_legends else []
+    rows = (slice(row * columns, (row + 1) * columns) for row in range(ceil(len(panels) / columns)))
+    return [_Row(panels[row], titles[row], x_labels[row], legends[row]) for row in rows]
 
 
-def _draw_panel(axes: Axes, panel: Panel, lines: dict[str, tuple[str, Any]]) -> None:
-    opacity = min(_BAND, _ALL_WIDE_BANDS / len(panel.series)) if panel.wide_bands else _BAND
-    for place, series in enumerate(panel.series):
-        colour, dashes = lines[series.colour]
-        x, _, low, high = series.curve
-        axes.fill_between(x, low, high, color=colour, alpha=opacity, linewidth=0)
-        # The first series is the best, and lies on top.
-        _draw_line(axes, series, colour, dashes, zorder=3 + len(panel.series) - place)
-    axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
-    if panel.scatter:
-        _scale_metrics(axes, panel)
-    else:
-        _scale_curves(axes, panel)
+def _letter(number: int) -> str:
+    """Count from 0 as a, b, ..., z, aa, bb and so on."""
+    rounds, place = divmod(number, len(ascii_lowercase))
+    return ascii_lowercase[place] * (rounds + 1)
 
 
-def _scale_metrics(axes: Axes, panel: Panel) -> None:
-    axes.set(xscale="log" if panel.log_x else "linear", yscale="log" if panel.log_y else "linear")
-    for axis in (axes.xaxis, axes.yaxis):
-        is_large = max(axis.get_data_interval()) >= _THOUSANDS_FROM
-        plain = FuncFormatter(lambda value, _: _tick(value))
-        axis.set_major_formatter(EngFormatter(sep="") if is_large else plain)
+def _place(
+    figure: Figure,
+    axes: Axes,
+    labels: tuple[str, str, str],
+    room: tuple[float, float, float, float],
+) -> None:
+    """Label the axes, and move them to a room that they share with their left and right margins.
 
-
-def _scale_curves(axes: Axes, panel: Panel) -> None:
-    axes.xaxis.set_major_locator(
-        MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=panel.zoom or panel.log_y)
-    )
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _tick(x, axes.get_xlim()[1])))
-    curves = [series.curve for series in panel.series if len(series.curve.x)]
-    _, right = axes.get_xlim()
-    if not curves or curves[0].x[0] < right / 2:
-        axes.set_xlim(left=0)
-    if not curves:
-        axes.text(0.5, 0.5, "Too few predictions", ha="center", transform=axes.transAxes)
-    elif panel.log_y:
-        axes.set(yscale="log", xlim=(0, max(curve.x[-1] for curve in curves)))
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0.9 * panel.least))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _tick(y)))
-        axes.yaxis.set_minor_formatter(_PlainLogFormatter(minor_thresholds=(1, 0.4)))
-    elif panel.zoom:
-        _zoom(axes, curves, panel.falls)
-
-
-def _zoom(axes: Axes, curves: list[Curve], falls: bool) -> None:
-    """Fit the vertical axis to what the curves do after their steep start."""
-    if falls:
-        curves = [Curve(x, -y, -high, -low) for x, y, low, high in curves]
-    end = max(curve.x[-1] for curve in curves)
-    low = min(np.interp(_STEEP_START * end, curve.x, curve.y) for curve in curves)
-    late = [(curve, curve.x >= _STEEP_START * curve.x[-1]) for curve in curves]
-    best = max(curve.y[is_late].max() for curve, is_late in late)
-    high = max(np.fmax(curve.y, curve.high)[is_late].max() for curve, is_late in late)
-    if best > low:  # The wide bands of a few seeds must not flatten the lines.
-        high = min(high, best + _MOST_ROOM_FOR_BANDS * (best - low))
-    axes.set_xlim(right=end)
-    axes.ticklabel_format(axis="y", useOffset=False)
-    if high > low:
-        bottom, top = low - 0.15 * (high - low), high + 0.04 * (high - low)
-        axes.set_ylim((-top, -bottom) if falls else (bottom, top))
-
-
-def _tick(x: float, end_of_axis: float = 0) -> str:
-    """Write a tick. Given the end of its axis, 5,000 is written as 5k if 10k stands beside it."""
-    is_in_thousands = x > 0 and max(x, end_of_axis) >= _THOUSANDS_FROM
-    return f"{x / 1000:,.10g}k" if is_in_thousands else f"{x:,.10g}"
-
-
-class _PlainLogFormatter(LogFormatter):
-    """Labels the ticks that Matplotlib would, but as 0.2 and not as 2e-01."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return super().__call__(x, pos) and _tick(x)
-
-
-def _draw_line(axes: Axes, series: Series, colour: str, dashes: Any, zorder: int) -> None:
-    x, y, _, _ = series.curve
-    style = {"linestyle": dashes} | STYLES.get(series.style or "", {})
-    if len(x) == 1 and style["linestyle"]:
-        style |= {"marker": "o", "markevery": None}
-    style |= {"color": colour, "zorder": zorder}
-    if series.half_ended is not None and len(x) > 1:
-        mark = min(int(np.searchsorted(x, series.half_ended)), len(x) - 1)
-        axes.plot(x[mark:], y[mark:], alpha=_FAINT, **style)
-        axes.plot(x[mark], y[mark], "D", color=colour, markersize=4.5, zorder=zorder)
-        x, y = x[: mark + 1], y[: mark + 1]
-    axes.plot(x, y, label=series.label, **style)
+    `labels` are the title and those of x and y. `room` is the left, bottom, width and height.
+    """
+    title, x_label, y_label = labels
+    left, bottom, width, height = room
+    ticks = max(width_of(tick.get_text()) for tick in axes.get_yticklabels(which="both"))
+    y_label_at = left + _GAP + height_of(y_label)
+    start, end = y_label_at + _GAP + ticks + _TICKS, left + width - _RIGHT_MARGIN
+    inches = figure.dpi_scale_trans
+    box = Bbox.from_extents(start, bottom, end, bottom + height)
+    axes.set_position(box.transformed(inches - figure.transFigure))
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.xaxis.set_label_coords((start + end) / 2, bottom - _X_TICK_LABELS, inches)
+    axes.yaxis.set_label_coords(y_label_at, bottom + height / 2, inches)
+    axes.set_title(title, loc="left", x=(left + _GAP - start) / (end - start), y=1)

@@ -22,8 +22,8 @@ from simnas.reports.summaries import best_settings_table, leader_table, summary_
 from simnas.reports.verdicts import ablation_table, claims_table, encoder_tables
 
 CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
-    "curves": accuracy_chart,  # One benchmark's legend stands beside the chart.
-    "panels": accuracy_chart,  # Every panel has its own legend.
+    "curves": accuracy_chart,
+    "panels": accuracy_chart,
     "robustness": robustness_chart,
     "correlations": correlation_chart,
     "hamming": distance_chart,

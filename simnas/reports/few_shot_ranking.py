@@ -6,7 +6,7 @@ import numpy as np
 
 from simnas.experiments.plan import Exhibit
 from simnas.experiments.studies.few_shot import NAME, PUBLISHED, SIZES, FewShotScores
-from simnas.reports.labels import benchmark_heading, on_benchmark, with_margin
+from simnas.reports.labels import benchmark_heading, on_benchmark, source_note, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Curve, Panel, Series, Table, plain_line
 from simnas.reports.significance import Estimate, estimate
@@ -30,9 +30,12 @@ def few_shot_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         y_label = f"Kendall's τ against {_truth(outcome)}"
         panels.append(Panel(benchmark_heading(outcome), "Training cells", y_label, series, source))
         notes.append(
-            f"Source: {source}. {len(scores.seeds)} seeds; bands are 95% confidence intervals."
+            f"Source: {source}. {len(scores.seeds)} seeds."
         )
-    return Chart(exhibit.name, exhibit.title, panels, notes, shared_legend=len(panels) == 1)
+    notes.append("Points are means over the seeds, and bars are their 95% confidence intervals.")
+    if any(map(_published, outcomes)):
+        notes.append("The published values were measured on the real benchmark.")
+    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
 
 
 def few_shot_table(outcome: Outcome, _: Exhibit) -> list[Table]:
@@ -66,7 +69,9 @@ def few_shot_headline(outcome: Outcome) -> str:
         return f"No predictor has a Kendall's τ {where}."
     best = max(known, key=lambda kind: taus[kind].mean)
     verb = "has the highest" if len(taus) > 1 else "has this"
-    return f"{_label(best)} {verb} Kendall's τ {where}: {with_margin(taus[best], 3)}."
+    # The figure also shows published values, which may be higher.
+    among = "Of the predictors run here, " if _published(outcome) and len(taus) > 1 else ""
+    return f"{among}{_label(best)} {verb} Kendall's τ {where}: {with_margin(taus[best], 3)}."
 
 
 def _scores(outcome: Outcome) -> FewShotScores:

@@ -13,13 +13,12 @@ from simnas.experiments.studies import tournament
 from simnas.experiments.workers import meanwhile, workers
 from simnas.reports.csv_files import write_chart_data, write_frame, write_runs, write_tables
 from simnas.reports.exhibits import charts_of, tables_of
-from simnas.reports.headline import headlines, main_exhibit
+from simnas.reports.headline import headlines
 from simnas.reports.labels import provenance
 from simnas.reports.outcomes import Outcome, outcomes_of
 from simnas.reports.page import Report, write_report
 from simnas.reports.parts import Table
 from simnas.reports.picture_files import draw, prepare_to_draw
-from simnas.reports.results import Results
 from simnas.reports.standings import overall_table
 from simnas.support.files import replacing
 
@@ -46,11 +45,9 @@ def write_outputs(
 
 
 def _report(plan: Plan, outcomes: list[Outcome]) -> Report:
-    main = main_exhibit(plan.exhibits)
     has_overall = plan.study == tournament.NAME and len(outcomes) > 1
     return Report(
         headlines=headlines(plan.exhibits, outcomes),
-        main_chart=main.name if main else None,
         overall=overall_table(outcomes) if has_overall else None,
         charts=charts_of(plan.exhibits, outcomes),
         tables={outcome: tables_of(plan.exhibits, outcome) for outcome in outcomes},
@@ -89,6 +86,8 @@ def _write_files(store: Store, plan: Plan, report: Report, parallel: Parallel) -
 
 def _write_numbers(out: Path, outcomes: list[Outcome]) -> None:
     """Write what `load_results` gives, as CSV and LaTeX."""
+    from simnas.reports.results import Results  # Only a comparison waits for pandas.
+
     results = Results(outcomes)
     for name in ("runs", "curves", "summary", "tests"):
         write_frame(out / f"{name}.csv", getattr(results, name))
@@ -115,8 +114,9 @@ def _print(report: Report, out: Path) -> None:
             print(f"\n{provenance(outcome)}")
     if report.overall:
         _print_table(report.overall)
-    for sentence in report.headlines:
-        print(f"\n{sentence}")
+    for headline in report.headlines:
+        for sentence in headline.sentences:
+            print(f"\n{sentence}")
     drawn = ", ".join(["report.html", *(f"figure_{chart.name}" for chart in report.charts)])
     print(f"Wrote {drawn} to {out}")
 

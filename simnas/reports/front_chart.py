@@ -7,7 +7,7 @@ import numpy as np
 
 from simnas.benchmarks.base import Source
 from simnas.experiments.plan import Exhibit
-from simnas.reports.labels import benchmark_heading, sources_of
+from simnas.reports.labels import benchmark_heading, source_note, sources_of
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, Series, plain_line
 from simnas.support.arrays import Floats
@@ -52,7 +52,8 @@ def front_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         f"Of up to {_MOST_METHODS} leading methods, the front of the median run is shown. "
         "A point is a cell's mean over its repeats."
     )
-    return Chart(exhibit.name, exhibit.title, panels, [*sources_of(outcomes), method])
+    notes = [*sources_of(outcomes), method]
+    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
 
 
 def _true_series(x: Floats, y: Floats, source: Source, x_name: str) -> Series:

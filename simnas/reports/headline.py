@@ -1,57 +1,99 @@
-"""What a report opens with: a sentence on who leads, and the picture that shows it."""
+"""What a report opens with: a chart, and above it a sentence on who leads in that chart."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from simnas.experiments.configurations import Configuration
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import Arm, Comparison, Exhibit
 from simnas.reports.few_shot_ranking import few_shot_headline
-from simnas.reports.frames import places_frame
-from simnas.reports.labels import on_benchmark, rounded_alike, with_margin
+from simnas.reports.labels import listed, on_benchmark, rounded_alike, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import LEVEL, critical_difference, differences, estimate
-from simnas.reports.summaries import ranked_configurations
 from simnas.support.arrays import Floats
 
-# The main picture is the first chart of the earliest of these kinds that a plan has.
+# A chart can open a report if it contributes to one of these tables, which rank methods.
+_RANKING_TABLES = {"standings", "few-shot", "summary"}
+# Of those, the first chart of the earliest of these kinds is taken. The chart of fronts is none of
+# them, since it leaves out all but the leading methods.
 _MAIN_KINDS = (
     "critical difference",
-    "front",
-    "rank by queries",
-    "rank by steps",
-    "rank by seconds",
+    *("missed by queries", "missed by steps", "missed by seconds"),
+    *("rank by queries", "rank by steps", "rank by seconds"),
     "regret by queries",
-    "value by queries",
+    *("value by queries", "value by steps", "value by seconds"),
+    *("few-shot", "curves", "panels", "correlations", "robustness"),
 )
 
 
-def main_exhibit(exhibits: Sequence[Exhibit]) -> Exhibit | None:
-    """Pick the exhibit whose chart says most about who leads."""
-
-    def importance(exhibit: Exhibit) -> tuple[int, bool]:
-        if exhibit.chart in _MAIN_KINDS:
-            return _MAIN_KINDS.index(exhibit.chart), False
-        shows_searches = exhibit.chart in ("curves", "panels") and "summary" in exhibit.tables
-        return len(_MAIN_KINDS), not shows_searches
-
-    return min((exhibit for exhibit in exhibits if exhibit.chart), key=importance, default=None)
+class Headline(NamedTuple):
+    sentences: list[str]
+    chart: str
+    """The name of the chart that the sentences speak of."""
 
 
-def headlines(exhibits: Sequence[Exhibit], outcomes: Sequence[Outcome]) -> list[str]:
-    """Say who leads: over all benchmarks of a comparison, or on each benchmark of a study."""
-    if any("standings" in exhibit.tables for exhibit in exhibits):
+def headlines(exhibits: Sequence[Exhibit], outcomes: Sequence[Outcome]) -> list[Headline]:
+    """Pick the chart that says most about who leads on each benchmark, and say what it shows."""
+    candidates = [
+        exhibit
+        for kind in _MAIN_KINDS
+        for exhibit in exhibits
+        if exhibit.chart == kind and _RANKING_TABLES.intersection(exhibit.tables)
+    ]
+    found, remaining = [], list(outcomes)
+    for exhibit in candidates:
+        shown = [outcome for outcome in remaining if exhibit.comparisons_on(outcome.experiment)]
+        if shown:
+            found.append(Headline(_sentences(exhibit, shown), exhibit.name))
+            remaining = [outcome for outcome in remaining if outcome not in shown]
+    return found
+
+
+def _sentences(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> list[str]:
+    if "standings" in exhibit.tables:
         return [_overall(outcomes) if len(outcomes) > 1 else _on_one_table(outcomes[0])]
-    if any("few-shot" in exhibit.tables for exhibit in exhibits):
+    if "few-shot" in exhibit.tables:
         return [few_shot_headline(outcome) for outcome in outcomes]
+    # The terminal prints these sentences beneath tables that may hold the methods of other figures.
+    figure = f"Figure {exhibit.name}" if exhibit.name.isdigit() else f"figure_{exhibit.name}"
     sentences = []
     for outcome in outcomes:
-        summarised = [exhibit for exhibit in exhibits if "summary" in exhibit.tables]
-        if ranked := ranked_configurations(outcome, summarised):
-            result = f"a {outcome.measure_name} of {with_margin(outcome.accuracy(ranked[0]))}%"
-            samples = [outcome.finals(item)["accuracy"] for item in ranked]
-            sentences.append(_sentence(outcome, ranked, result, samples))
+        for comparison in exhibit.comparisons_on(outcome.experiment):
+            panel = f" ({comparison.title})" if comparison.title else ""
+            sentences.append(f"In {figure}{panel}, {_on_one_panel(exhibit, outcome, comparison)}")
     return sentences
+
+
+def _on_one_panel(exhibit: Exhibit, outcome: Outcome, comparison: Comparison) -> str:
+    if exhibit.chart == "robustness":
+        return _on_settings(outcome, comparison.arms)
+    if exhibit.chart == "correlations":
+        return _on_correlations(outcome, comparison.arms)
+    ranked = sorted(comparison.arms, key=lambda arm: -outcome.accuracy(arm.configuration).mean)
+    best = with_margin(outcome.accuracy(ranked[0].configuration))
+    samples = [outcome.finals(arm.configuration)["accuracy"] for arm in ranked]
+    labels = [arm.label for arm in ranked]
+    return _sentence(outcome, labels, f"a {outcome.measure_name} of {best}%", samples)
+
+
+def _on_settings(outcome: Outcome, grid: Sequence[Arm]) -> str:
+    shown = outcome.used_best_worst([arm.configuration for arm in grid])
+    used, best, worst = (outcome.accuracy(shown[role]) for role in ("used", "best", "worst"))
+    return (
+        f"{outcome.setups[shown['used']].label} reaches a {outcome.measure_name} of "
+        f"{with_margin(used)}% {_where(outcome)} with the paper's settings. Over the "
+        f"{len(grid)} settings of the grid, it ranges from {worst.mean:.2f}% to {best.mean:.2f}%."
+    )
+
+
+def _on_correlations(outcome: Outcome, arms: Sequence[Arm]) -> str:
+    taus = {arm.label: outcome.finals(arm.configuration)["kendall"] for arm in arms}
+    known = [label for label in taus if not np.isnan(taus[label]).all()]
+    if not known:
+        return f"no method has a correlation {_where(outcome)}."
+    ranked = sorted(known, key=lambda label: -estimate(taus[label]).mean)
+    result = f"a Kendall's τ of {with_margin(estimate(taus[ranked[0]]))}"
+    return _sentence(outcome, ranked, result, [taus[label] for label in ranked])
 
 
 def _on_one_table(outcome: Outcome) -> str:
@@ -68,21 +110,20 @@ def _on_one_table(outcome: Outcome) -> str:
         result += f" and a regret of {np.exp(outcome.mean_shortfall(ranked[0])):.3g}"
     least = outcome.mean_shortfall(ranked[0])
     tied = [item for item in ranked if outcome.mean_shortfall(item) == least]
+    labels = [outcome.setups[item].full_label for item in ranked]
     if len(tied) > 1:
-        names = _listed([outcome.setups[item].full_label for item in tied])
+        names = listed(labels[: len(tied)])
         return f"{names} share the lead {_where(outcome)}. The first of them has {result}."
-    return _sentence(outcome, ranked, result, [outcome.shortfalls(item) for item in ranked])
+    return _sentence(outcome, labels, result, [outcome.shortfalls(item) for item in ranked])
 
 
 def _where(outcome: Outcome) -> str:
     return f"{on_benchmark(outcome)} after {outcome.experiment.budget}"
 
 
-def _sentence(
-    outcome: Outcome, ranked: list[Configuration], result: str, samples: list[Floats]
-) -> str:
-    """`samples` holds what is tested of each configuration in `ranked`."""
-    leader, *others = (outcome.setups[item].full_label for item in ranked)
+def _sentence(outcome: Outcome, ranked: list[str], result: str, samples: list[Floats]) -> str:
+    """`ranked` names the methods from the best, and `samples` holds what is tested of each."""
+    leader, *others = ranked
     where = _where(outcome)
     if not others:
         return f"{leader} reaches {result} {where}."
@@ -92,6 +133,8 @@ def _sentence(
 
 
 def _overall(outcomes: Sequence[Outcome]) -> str:
+    from simnas.reports.frames import places_frame  # Only a comparison waits for pandas.
+
     places = places_frame(outcomes)
     average = places.mean(axis=1)
     leader, *others = average.index
@@ -101,7 +144,7 @@ def _overall(outcomes: Sequence[Outcome]) -> str:
     budget = budgets.pop() if len(budgets) == 1 else "each benchmark's budget of steps"
     if len(tied := list(average.index[average == average[leader]])) > 1:
         return (
-            f"{_listed(tied)} share the lead after {budget}, with an average place of "
+            f"{listed(tied)} share the lead after {budget}, with an average place of "
             f"{average[leader]:.2f} on {len(outcomes)} benchmarks."
         )
     firsts = int((places.loc[leader] == places.min()).sum())
@@ -119,8 +162,4 @@ def _certainty(alike: list[str], others: list[str]) -> str:
         return "Its lead over every other method is significant."
     if alike == others:
         return "Its lead is not significant over any other method."
-    return f"Its lead over {_listed(alike)} is not significant."
-
-
-def _listed(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    return f"Its lead over {listed(alike)} is not significant."

@@ -33,11 +33,19 @@ def sources_of(outcomes: Sequence[Outcome]) -> list[str]:
     """Name every source, in one note if there are many."""
     if len(outcomes) <= _MOST_SOURCES_IN_FULL:
         return [provenance(outcome) for outcome in outcomes]
-    listed = all_sources(outcomes)
-    if listed.count(_A_TABLE) == len(outcomes):
-        listed = f"the tables {listed.replace(_A_TABLE, '')}"
     designs = dict.fromkeys(map(seeds_and_budget, outcomes))
-    return [f"Sources: {listed}. {'; or '.join(designs)}."]
+    return [f"{source_note(outcomes)} {'; or '.join(designs)}."]
+
+
+def source_note(outcomes: Sequence[Outcome]) -> str:
+    """Name each source once, and say nothing else."""
+    sources = list(dict.fromkeys(str(outcome.experiment.source) for outcome in outcomes))
+    if len(sources) == 1:
+        return f"Source: {sources[0]}."
+    if all(source.startswith(_A_TABLE) for source in sources):
+        names = (source.removeprefix(_A_TABLE) for source in sources)
+        return f"Sources: the tables {'; '.join(names)}."
+    return f"Sources: {'; '.join(sources)}."
 
 
 def all_sources(outcomes: Sequence[Outcome]) -> str:
@@ -113,6 +121,11 @@ def on_benchmark(outcome: Outcome) -> str:
 def benchmark_heading(outcome: Outcome) -> str:
     name = benchmark_name(outcome)
     return name[0].upper() + name[1:] if outcome.experiment.source.builtin else name
+
+
+def listed(names: Sequence[str]) -> str:
+    """Join names as a sentence does, such as "A, B and C"."""
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def with_margin(value: Estimate, digits: int = 2) -> str:

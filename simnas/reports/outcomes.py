@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
-from math import isnan, nan
+from math import inf, isnan, nan
 from operator import attrgetter
 from sys import intern
 from typing import NamedTuple
@@ -14,9 +14,12 @@ from simnas.experiments.plan import Experiment, Plan
 from simnas.experiments.run_record import Checkpoint, FrontChange, Incumbent, Run
 from simnas.experiments.store import Store
 from simnas.reports.parts import Curve
-from simnas.reports.significance import Estimate, estimate, margins
+from simnas.reports.significance import Estimate, estimate, margins, quartiles
 from simnas.support.arrays import Floats
 from simnas.support.errors import InputError
+
+LEAST_SHARE_OF_RUNS = 0.02
+"""A curve of correlations needs this share of the runs, since a mean of fewer is mostly noise."""
 
 _CURVE_POINTS = 200
 _NUMBERS_OF_A_RUN = (
@@ -158,15 +161,21 @@ class Outcome:
         source = self.experiment.source
         return source.sign * ((nan if source.optimum is None else source.optimum) - means)
 
-    def correlation_curve(self, configuration: Configuration, name: str) -> Curve:
-        """Return the mean and quartiles of the runs that have a correlation, where half do."""
+    def correlation_curve(self, configuration: Configuration, name: str) -> tuple[Curve, Floats]:
+        """Return the mean and quartiles of the runs that have a correlation, and their share."""
         runs = self.runs(configuration)
         x, values = self._sample(runs, [run.checkpoints for run in runs], name)
-        enough = np.isnan(values).mean(axis=0) <= 0.5
-        if not enough.any():
-            return Curve(*np.empty((4, 0)))
-        low, high = np.nanquantile(values[:, enough], [0.25, 0.75], axis=0)
-        return Curve(x[enough], np.nanmean(values[:, enough], axis=0), low, high)
+        shares = (~np.isnan(values)).mean(axis=0)
+        enough = shares >= LEAST_SHARE_OF_RUNS
+        values = values[:, enough]
+        return Curve(x[enough], np.nanmean(values, axis=0), *quartiles(values)), shares[enough]
+
+    def queries_before_a_correlation(self, configuration: Configuration) -> list[float]:
+        """Return what each run had trained by its first correlation, or infinity without one."""
+        return [
+            next((point.queries for point in run.checkpoints if not isnan(point.kendall)), inf)
+            for run in self.runs(configuration)
+        ]
 
     def half_ended(self, configuration: Configuration, axis: str | None = None) -> float | None:
         """Return where on the curves' axis half of the runs have ended, unless at the budget."""

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment
 
+from simnas.reports.headline import Headline
 from simnas.reports.labels import benchmark_heading, encoders_used, provenance
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Table
@@ -24,9 +25,7 @@ _BEST_CELLS = 5
 
 @dataclass(frozen=True)
 class Report:
-    headlines: list[str]
-    main_chart: str | None
-    """The name of the chart that the page opens with."""
+    headlines: list[Headline]
     overall: Table | None
     """The table over all benchmarks, if there is one."""
     charts: list[Chart]
@@ -46,9 +45,11 @@ def write_report(out: Path, report: Report) -> None:
     """Write the page into `out`, where the charts' PNG files must lie already."""
     figures = {
         chart.name: {
+            "name": chart.name,
             "title": chart.title,
+            "caption": chart.caption,
             "png": b64encode((out / f"figure_{chart.name}.png").read_bytes()).decode(),
-            "is_wide": len(chart.panels) > 1,
+            "is_wide": len(chart.panels) != 1,
         }
         for chart in report.charts
     }
@@ -57,7 +58,7 @@ def write_report(out: Path, report: Report) -> None:
     environment = Environment(autoescape=True, trim_blocks=True)
     text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
         report=report,
-        main_figure=figures.pop(report.main_chart or "", None),
+        openings=[(item.sentences, figures.pop(item.chart)) for item in report.headlines],
         figures=list(figures.values()),
         sections=[_section(outcome, tables) for outcome, tables in report.tables.items()],
         versions=", ".join(versions),

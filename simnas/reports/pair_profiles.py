@@ -6,7 +6,7 @@ import numpy as np
 
 from simnas.experiments.plan import Exhibit
 from simnas.experiments.studies.distances import Distances, Distribution, Profile
-from simnas.reports.labels import benchmark_name
+from simnas.reports.labels import benchmark_name, source_note
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, Series, plain_line
 
@@ -17,7 +17,7 @@ def distance_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     """Show accuracy differences by one distance, or else how both distances are distributed."""
     (outcome,) = outcomes
     measured = outcome.store.measurement(outcome.experiment, "encoding", Distances)
-    y_label = "Mean absolute accuracy difference (% points)"
+    y_label = "Mean absolute accuracy\ndifference (% points)"
     if exhibit.chart == "hamming":
         x_label = "Hamming distance (bits)"
         series = _profile(measured.by_hamming, "hamming")
@@ -33,7 +33,8 @@ def distance_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     source = str(outcome.experiment.source)
     note = f"Source: {source}. All pairs of {measured.cells:,} distinct random cells, 1 seed (0)."
     panel = Panel("", x_label, y_label, series, source)
-    return Chart(exhibit.name, f"{exhibit.title}: {benchmark_name(outcome)}", [panel], [note])
+    title = f"{exhibit.title}: {benchmark_name(outcome)}"
+    return Chart(exhibit.name, title, [panel], source_note(outcomes), [note])
 
 
 def _profile(profile: Profile, colour: str) -> list[Series]:

@@ -9,7 +9,7 @@ from simnas.support.arrays import Floats
 
 
 class Curve(NamedTuple):
-    """A line with a band around it. Where there is no band, `low` and `high` are NaN."""
+    """A line with an interval at each point. Where there is none, `low` and `high` are NaN."""
 
     x: Floats
     y: Floats
@@ -27,6 +27,8 @@ class Series:
     """A key of the palette's styles, in the place of the colour's own dashes."""
     half_ended: float | None = None
     """The x by which half of the runs have ended, if the curve carries their last values on."""
+    shares: Floats | None = None
+    """The share of the runs behind each point, if some runs have no value there."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,6 @@ class Panel:
     log_y: bool = False
     least: float = 1.0
     """On a logarithmic axis, the value that no curve can fall below, such as rank 1."""
-    wide_bands: bool = False
-    """Whether the bands are likely to overlap, so that many of them must be drawn fainter."""
     scatter: bool = False
     """Whether it sets two metrics against each other, and follows no budget."""
     log_x: bool = False
@@ -63,10 +63,21 @@ class Chart:
     name: str
     title: str
     panels: list[Panel]
+    source: str
+    """The note on where the scores came from, which is drawn on the figure itself."""
     notes: list[str] = field(default_factory=list)
-    shared_legend: bool = False
+    """What the caption says after the title."""
     diagram: RankDiagram | None = None
     """What is drawn in the place of panels, if anything."""
+
+    @property
+    def caption(self) -> str:
+        """The title and the notes, which stand beside the figure and are not drawn in it."""
+        number = f"Figure {self.name}. " if self.name.isdigit() else ""
+        # A lone panel needs no label to tell it from others, so the caption has its title.
+        has_subtitle = len(self.panels) == 1 and self.panels[0].title
+        subtitle = [f"{self.panels[0].title}."] if has_subtitle else []
+        return " ".join([f"{number}{self.title}.", *subtitle, *self.notes])
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,6 @@ class Table:
 
 
 def plain_line(x: Floats, y: Floats) -> Curve:
-    """Return a curve without a band."""
-    no_band = np.full(len(x), np.nan)
-    return Curve(x, y, no_band, no_band)
+    """Return a curve without intervals."""
+    no_interval = np.full(len(x), np.nan)
+    return Curve(x, y, no_interval, no_interval)

@@ -22,11 +22,11 @@ def draw(chart: Chart, stem: Path) -> None:
     """Write `stem`.png and `stem`.pdf."""
     import matplotlib as mpl
 
-    from simnas.pictures.style import LOOK
+    from simnas.pictures.style import PRINT_LOOK
     from simnas.reports.drawing import figure_of
     from simnas.reports.small_font import font_families
 
-    with mpl.rc_context(LOOK | {"font.family": font_families()}):
+    with mpl.rc_context(PRINT_LOOK | {"font.family": font_families()}):
         figure = figure_of(chart)
         with replacing(stem.with_suffix(".png")) as temporary:
             options = {"compress_level": _PNG_COMPRESSION}

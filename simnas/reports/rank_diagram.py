@@ -2,52 +2,58 @@
 
 from math import ceil
 
-from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from simnas.reports.lettering import height_of, width_of, wrapped
 from simnas.reports.parts import RankDiagram
 
 # Heights are in rows of text, counted downwards from the axis of places.
 _FIRST_BAR, _BETWEEN_BARS = 0.5, 0.35
 _RULER_HEIGHT = -1.7
-_INCHES_A_ROW, _INCHES_A_LETTER, _AXIS_INCHES = 0.26, 0.075, 4.6
+_BETWEEN_LABELS, _WIDEST_LABEL, _BESIDE_LABEL = 0.06, 2.3, 0.1  # These are in inches.
 _INK = "#1a1a1a"
 
 
-def diagram_size(diagram: RankDiagram) -> tuple[float, float]:
-    """Return the width and the height that the diagram needs, in inches."""
-    labels = 2 * _INCHES_A_LETTER * max(len(label) for label in diagram.places)
-    rows = _first_label_row(diagram) + ceil(len(diagram.places) / 2) - _RULER_HEIGHT
-    return _AXIS_INCHES + labels, 0.7 + _INCHES_A_ROW * rows
+def draw_diagram(figure: Figure, diagram: RankDiagram, bottom: float) -> None:
+    """Draw each method at its average place, with the better half labelled on the left.
 
+    The diagram begins `bottom` inches above the figure's edge, and gives the figure its height.
+    """
+    labels = [
+        wrapped(f"{name}: {place:.2f}", _WIDEST_LABEL) for name, place in diagram.places.items()
+    ]
+    count, first_row = len(labels), _first_label_row(diagram)
+    top_row, last_row = _RULER_HEIGHT - 1.1, first_row + ceil(count / 2) - 0.5
+    height = (last_row - top_row) * (max(map(height_of, labels)) + _BETWEEN_LABELS)
+    figure.set_figheight(bottom + height)
+    margin = (max(map(width_of, labels)) + _BESIDE_LABEL) / figure.get_figwidth()
+    below = bottom / figure.get_figheight()
+    axes = figure.add_axes((margin, below, 1 - 2 * margin, 1 - below))
 
-def draw_diagram(axes: Axes, diagram: RankDiagram) -> None:
-    """Draw each method at its average place, with the better half labelled on the left."""
-    count = len(diagram.places)
     left, right = 0.9, count + 0.1
     axes.plot([1, count], [0, 0], color=_INK, linewidth=1)
     for tick in range(1, count + 1):
         axes.plot([tick, tick], [0, -0.2], color=_INK, linewidth=1)
         axes.text(tick, -0.35, str(tick), ha="center", va="bottom")
 
-    first_row = _first_label_row(diagram)
-    for position, (label, place) in enumerate(diagram.places.items()):
+    for position, (label, place) in enumerate(zip(labels, diagram.places.values(), strict=True)):
         on_left = position < count / 2
         row = first_row + (position if on_left else count - 1 - position)
         edge = left if on_left else right
         axes.plot([place, place, edge], [0, row, row], color=_INK, linewidth=0.8)
-        text = f" {label}: {place:.2f} "
-        axes.text(edge, row, text, ha="right" if on_left else "left", va="center")
+        side, offset = ("right", (-3, 0)) if on_left else ("left", (3, 0))
+        axes.annotate(label, (edge, row), offset, textcoords="offset points", ha=side, va="center")
 
     for number, (first, last) in enumerate(alike_groups(diagram)):
         row = _FIRST_BAR + _BETWEEN_BARS * number
-        axes.plot([first, last], [row, row], color="#0072B2", linewidth=4, solid_capstyle="round")
+        axes.plot([first, last], [row, row], color="#0072B2", linewidth=3, solid_capstyle="round")
 
     # With few benchmarks, the ruler is longer than the axis.
     ruler = [1, 1 + diagram.critical_difference]
-    axes.plot(ruler, [_RULER_HEIGHT] * 2, color=_INK, linewidth=1, marker="|", clip_on=False)
+    axes.plot(ruler, [_RULER_HEIGHT] * 2, color=_INK, linewidth=1, marker="|")
     caption = f"Critical difference: {diagram.critical_difference:.2f}"
-    axes.text(1, _RULER_HEIGHT - 0.25, caption, va="bottom", fontsize=8.5)
-    axes.set(xlim=(left, right), ylim=(first_row + ceil(count / 2) - 0.5, _RULER_HEIGHT - 1))
+    axes.text(1, _RULER_HEIGHT - 0.25, caption, va="bottom")
+    axes.set(xlim=(left, max(right, ruler[1] + 0.1)), ylim=(last_row, top_row))
     axes.set_axis_off()
 
 

@@ -1,6 +1,9 @@
-"""How exactly a mean over runs is known, and whether two sets of runs differ."""
+"""How exactly a mean over runs is known, and whether two sets of runs differ.
 
-import warnings
+Welch's test and its correction are written out, since importing `scipy.stats` for them would take
+longer than drawing two figures.
+"""
+
 from collections.abc import Sequence
 from math import isnan, nan
 from typing import NamedTuple
@@ -42,11 +45,23 @@ def margins(values: Floats) -> Floats:
     return quantile * values.std(axis=0, ddof=1) / len(values) ** 0.5
 
 
+def quartiles(values: Floats) -> Floats:
+    """Return the first and the third quartile of each column's values that are not missing.
+
+    It equals `np.nanquantile`, which takes the columns one by one and is many times slower.
+    """
+    ascending = np.sort(values, axis=0)  # The missing values come last.
+    positions = np.outer([0.25, 0.75], (~np.isnan(values)).sum(axis=0) - 1)
+    below = np.take_along_axis(ascending, np.floor(positions).astype(int), axis=0)
+    above = np.take_along_axis(ascending, np.ceil(positions).astype(int), axis=0)
+    return below + (positions % 1) * (above - below)
+
+
 def differences(pairs: Sequence[tuple[Floats, Floats]]) -> list[Difference]:
     """Test the first of each pair against the second, correcting for the number of pairs."""
     results = [_difference(_known(first), _known(second)) for first, second in pairs]
     tested = [at for at, result in enumerate(results) if not isnan(result.p)]
-    corrected = scipy.stats.false_discovery_control([results[at].p for at in tested], method="by")
+    corrected = _benjamini_yekutieli(np.array([results[at].p for at in tested]))
     for at, p in zip(tested, corrected, strict=True):
         results[at] = results[at]._replace(p=float(p))
     return results
@@ -75,8 +90,21 @@ def _difference(first: Floats, second: Floats) -> Difference:
     variance = (first.var(ddof=1) + second.var(ddof=1)) / 2 if fewest > 1 else 0
     if not variance:
         return Difference(Estimate(size, nan), nan, nan)
-    # SciPy warns when one side is constant, as it is when every run has found the optimum.
-    with warnings.catch_warnings(action="ignore"):
-        test = scipy.stats.ttest_ind(first, second, equal_var=False)
-    margin = test.confidence_interval().high - size
-    return Difference(Estimate(size, margin), size / variance**0.5, test.pvalue)
+    counts = np.array([len(first), len(second)])
+    variances_of_means = np.array([first.var(ddof=1), second.var(ddof=1)]) / counts
+    error = variances_of_means.sum() ** 0.5
+    shares = variances_of_means / variances_of_means.sum()
+    degrees = 1 / (shares**2 / (counts - 1)).sum()  # This is the Welch-Satterthwaite equation.
+    p = 2 * scipy.special.stdtr(degrees, -abs(size) / error)
+    margin = scipy.special.stdtrit(degrees, 0.975) * error
+    return Difference(Estimate(size, margin), size / variance**0.5, p)
+
+
+def _benjamini_yekutieli(p: Floats) -> Floats:
+    """Correct p-values for their number, so that they bound the false discovery rate."""
+    order, ranks = np.argsort(p), np.arange(1, len(p) + 1)
+    scaled = p[order] * len(p) / ranks * (1 / ranks).sum()
+    corrected = np.empty(len(p))
+    # No p-value may end above one that was larger.
+    corrected[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return np.minimum(corrected, 1)

@@ -1,13 +1,15 @@
-"""The charts and tables of a comparison: who finds the best cells, and how soon."""
+"""The charts and tables of a comparison: who finds the best cells, and how soon.
+
+The functions import pandas and the frames themselves, so that other reports do not wait for them.
+"""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from simnas.experiments.plan import Exhibit
 from simnas.reports.curves import notes_on_ends
-from simnas.reports.frames import places_frame, summary_frame, tests_frame
 from simnas.reports.labels import (
     AXES,
     aims,
@@ -15,6 +17,7 @@ from simnas.reports.labels import (
     benchmark_heading,
     placing,
     rounded_alike,
+    source_note,
     sources_of,
     with_margin,
 )
@@ -26,6 +29,9 @@ from simnas.reports.significance import (
     critical_difference,
     friedman_p,
 )
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SHARES_OF_THE_BUDGET = np.linspace(0.05, 1, 20)
 _LINES = {
@@ -70,20 +76,21 @@ def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
                 falls=source.direction == "minimize",
                 log_y=measure != "value",
                 least={"regret": source.tolerance, "missed": _LEAST_PERCENT_SHOWN}.get(measure, 1),
-                wide_bands=True,
             )
         )
-    method = f"Lines are {_LINES[measure]} over the seeds, and bands are 95% confidence intervals."
+    method = f"Lines are {_LINES[measure]} over the seeds, and bars are 95% confidence intervals."
     if measure == "regret":
         method += f" {_floor(outcomes)}"
     if measure == "missed":
         method += f" {_PERCENTILES}"
     notes = [*sources_of(outcomes), method, *notes_on_ends(panels)]
-    return Chart(exhibit.name, exhibit.title, panels, notes, shared_legend=True)
+    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
 
 
 def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     """Show each method's place, averaged over the benchmarks, as the budget is spent."""
+    import pandas as pd
+
     budget = outcomes[0].experiment.budget
     if budget.steps:  # The tables' budgets may differ, as their trainings differ in length.
         x = _SHARES_OF_THE_BUDGET
@@ -107,22 +114,26 @@ def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     x_label = "Share of the budget" if budget.steps else AXES[outcomes[0].experiment.axis]
     panel = Panel("", x_label, "Average place (1 is best)", series, all_sources(outcomes))
     notes = [*sources_of(outcomes), placing(outcomes)]
-    return Chart(exhibit.name, exhibit.title, [panel], notes, shared_legend=True)
+    return Chart(exhibit.name, exhibit.title, [panel], source_note(outcomes), notes)
 
 
 def critical_difference_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     """Show the average places, and which of them Nemenyi's test cannot tell apart."""
+    from simnas.reports.frames import places_frame
+
     places = places_frame(outcomes)
     diagram = RankDiagram(places.mean(axis=1).to_dict(), critical_difference(*places.shape))
     method = "A bar joins methods that Nemenyi's test cannot tell apart at the 5% level."
     if not np.isnan(p := friedman_p(places.to_numpy())):
         method += f" Friedman's test that all are alike gives p = {p:.2g}."
     notes = [*sources_of(outcomes), f"{placing(outcomes)} {method}"]
-    return Chart(exhibit.name, exhibit.title, [], notes, diagram=diagram)
+    return Chart(exhibit.name, exhibit.title, [], source_note(outcomes), notes, diagram)
 
 
 def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
     """List the methods on one benchmark from the best, each tested against the baseline."""
+    from simnas.reports.frames import places_frame, summary_frame, tests_frame
+
     source = outcome.experiment.source
     summary = summary_frame([outcome]).set_index("method")
     tests = tests_frame([outcome]).set_index("method")
@@ -169,6 +180,8 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
 
 def overall_table(outcomes: Sequence[Outcome]) -> Table:
     """List the methods by their average place over all benchmarks."""
+    from simnas.reports.frames import places_frame, summary_frame
+
     places, summary = places_frame(outcomes), summary_frame(outcomes)
     leads = (places == places.min()).sum(axis=1)
     rows = []
@@ -206,7 +219,7 @@ def _floor(outcomes: Sequence[Outcome]) -> str:
     return f"A regret below the benchmark's tolerance ({listed}) counts as that tolerance."
 
 
-def _verdict(test: pd.Series) -> str:
+def _verdict(test: "pd.Series") -> str:
     if not test["p"] < LEVEL:
         return "not shown to differ"
     p = "p < 0.001" if test["p"] < 0.001 else f"p = {test['p']:.3f}"
