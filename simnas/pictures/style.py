@@ -3,6 +3,7 @@
 from os import PathLike
 from typing import Any
 
+import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from simnas.support.files import expanded, replacing
@@ -28,7 +29,7 @@ LOOK: dict[Any, Any] = {
 # A chart is drawn at the size at which a journal prints it. The widths are IEEE's, in inches.
 COLUMN_WIDTH, PAGE_WIDTH, PAGE_HEIGHT = 3.5, 7.16, 9.0
 PRINT_FONT_SIZE = 8
-PRINT_LOOK: dict[Any, Any] = LOOK | {
+_PRINT_LOOK: dict[Any, Any] = LOOK | {
     "font.size": PRINT_FONT_SIZE,
     "axes.titlesize": PRINT_FONT_SIZE,
     "axes.labelsize": PRINT_FONT_SIZE,
@@ -45,8 +46,17 @@ PRINT_LOOK: dict[Any, Any] = LOOK | {
     "xtick.major.pad": 2,
     "ytick.major.pad": 2,
     "ytick.minor.pad": 2,
+    "text.hinting": "no_hinting",  # This is quicker, and makes texts as wide as in a PDF.
+    "figure.facecolor": "white",
     "savefig.bbox": "standard",  # The user's settings must not crop the width.
 }
+
+
+def print_look() -> dict[Any, Any]:
+    """Return Matplotlib's settings for a chart that is to be printed in a paper."""
+    # STIX comes with Matplotlib and matches a journal's Times. It is narrower than the default
+    # font, and quicker to embed in a PDF. The user's fonts supply any letter that it lacks.
+    return _PRINT_LOOK | {"font.family": ["STIXGeneral", *mpl.rcParams["font.family"]]}
 
 
 def saved(figure: Figure, path: str | PathLike[str] | None) -> Figure:

@@ -6,8 +6,11 @@ from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Table
+from simnas.support.arrays import Floats
 from simnas.support.files import replacing
 
 if TYPE_CHECKING:
@@ -40,7 +43,7 @@ def write_chart_data(path: Path, chart: Chart) -> None:
     if chart.diagram:
         difference = chart.diagram.critical_difference
         places = [
-            (_as_text(label), *_numbers([place, difference]), chart.notes[0])
+            (_as_text(label), *_numbers(np.array([place, difference])), chart.notes[0])
             for label, place in chart.diagram.places.items()
         ]
         _write_csv(path, ("method", "average_place", "critical_difference", "source"), places)
@@ -51,9 +54,9 @@ def write_chart_data(path: Path, chart: Chart) -> None:
         title, source = _as_text(panel.title), _as_text(panel.source)
         for series in panel.series:
             label = _as_text(series.label)
-            columns = [_numbers(column.tolist(), decimals=5) for column in series.curve]
+            columns = [_numbers(column, decimals=5) for column in series.curve]
             if series.shares is not None:
-                columns.append(_numbers(series.shares.tolist(), decimals=5))
+                columns.append(_numbers(series.shares, decimals=5))
             rows += [(title, label, *point, source) for point in zip(*columns, strict=True)]
     shares = ["share_of_runs"] if has_shares else []
     _write_csv(path, ("panel", "series", "x", "y", "low", "high", *shares, "source"), rows)
@@ -81,8 +84,8 @@ def _run_rows(outcome: Outcome) -> Iterator[Sequence[object]]:
         columns = (
             outcome.seeds,
             finals["queries"].astype(int).tolist(),
-            *(_numbers(finals[name].tolist()) for name in ("seconds", "valid", "test", "kendall")),
-            _numbers(finals["cpu_seconds"].tolist(), decimals=6),
+            *(_numbers(finals[name]) for name in ("seconds", "valid", "test", "kendall")),
+            _numbers(finals["cpu_seconds"], decimals=6),
             outcome.final_cells(item),
         )
         for run in zip(*columns, strict=True):
@@ -96,8 +99,8 @@ def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[objec
         writer.writerows(rows)
 
 
-def _numbers(values: Iterable[float], decimals: int | None = None) -> list[str]:
+def _numbers(values: Floats, decimals: int | None = None) -> list[str]:
     """Write numbers with up to nine digits, and leave a missing one blank."""
     if decimals is not None:
-        values = (round(value, decimals) for value in values)
-    return ["" if isnan(value) else f"{value:.9g}" for value in values]
+        values = values.round(decimals)
+    return ["" if isnan(value) else f"{value:.9g}" for value in values.tolist()]

@@ -14,7 +14,7 @@ from simnas.reports.labels import (
     provenance,
     source_note,
 )
-from simnas.reports.outcomes import LEAST_SHARE_OF_RUNS, Outcome
+from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, Series
 from simnas.support.correlations import FEWEST_POINTS
 
@@ -82,8 +82,8 @@ def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     ]
     method = (
         "Lines are means and bars span the first to the third quartile, over the runs that have "
-        f"a correlation. A line begins where {LEAST_SHARE_OF_RUNS:.0%} of the runs have one, and "
-        "is faint while fewer than half do."
+        f"a correlation. A line begins once {outcome.least_correlations} of the runs have one, "
+        "and is faint while fewer than half do."
     )
     title = f"{exhibit.title}: {benchmark_name(outcome)}"
     notes = [provenance(outcome), method, _on_late_starts(outcome, arms), *notes_on_ends(panels)]
@@ -99,7 +99,7 @@ def notes_on_ends(panels: Sequence[Panel]) -> list[str]:
 def _on_late_starts(outcome: Outcome, arms: Sequence[Arm]) -> str:
     """Say why no curve of correlations begins at the start, and how long each arm takes."""
     reason = (
-        "There is none at the start, since a search must train its first cells before it predicts "
+        "There are no correlations at the start, since a search must train its first cells before it predicts "
         f"any, and a correlation needs {FEWEST_POINTS} predictions that are not all equal."
     )
     waits = []
@@ -107,7 +107,9 @@ def _on_late_starts(outcome: Outcome, arms: Sequence[Arm]) -> str:
         queries = np.median(outcome.queries_before_a_correlation(arm.configuration))
         if np.isfinite(queries):
             waits.append(f"{queries:,.0f} cells with {arm.label}")
-    return f"{reason} By its first, the median run has trained {listed(waits)}." if waits else reason
+    if not waits:
+        return reason
+    return f"{reason} By its first correlation, the median run has trained {listed(waits)}."
 
 
 def _best_first(outcome: Outcome, arms: Sequence[Arm]) -> list[Series]:

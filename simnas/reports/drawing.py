@@ -15,7 +15,7 @@ from matplotlib.transforms import Bbox
 
 from simnas.pictures.style import COLUMN_WIDTH, PAGE_HEIGHT, PAGE_WIDTH
 from simnas.reports.legends import Legend, draw_legend, fitted_legend
-from simnas.reports.lettering import height_of, width_of, wrapped
+from simnas.reports.lettering import LINE_SPACING, height_of, width_of, wrapped
 from simnas.reports.lines import draw_lines
 from simnas.reports.palette import lines_of
 from simnas.reports.parts import Chart, Panel
@@ -23,11 +23,12 @@ from simnas.reports.rank_diagram import draw_diagram
 from simnas.reports.scales import scale_axes
 
 _DOTS_AN_INCH = 300
-_NOTE_FONT_SIZE = 6.5
+_NOTE_FONT_SIZE = 7
 
 _HEIGHT_BY_COLUMNS = {1: 2.2, 2: 2.1, 3: 1.7, 4: 1.2}  # This is the height of a panel's axes.
 _LEAST_HEIGHT = 1.0  # Axes shrink to this, if that keeps the figure on one page.
 _MOST_PANELS_IN_THREE_COLUMNS = 12
+_TITLE_PAD = 7  # This is in points, up to the baseline.
 _GAP = 0.05
 _TICKS = 0.07  # A tick's label stands this far from its axis.
 _X_TICK_LABELS = 0.2
@@ -66,11 +67,9 @@ def figure_of(chart: Chart) -> Figure:
     figure = Figure(figsize=(width, width), dpi=_DOTS_AN_INCH)
     figure.set_layout_engine("none")  # The user's settings may name one.
     note = wrapped(chart.source, width - 2 * _GAP, _NOTE_FONT_SIZE)
-    inches = figure.dpi_scale_trans
-    figure.text(
-        _GAP, _GAP / 2, note, size=_NOTE_FONT_SIZE, color="#404040", va="bottom", transform=inches
-    )
-    bottom = height_of(note, _NOTE_FONT_SIZE) + _GAP
+    font = {"size": _NOTE_FONT_SIZE, "color": "#404040", "linespacing": LINE_SPACING}
+    figure.text(_GAP, _GAP / 2, note, font, va="bottom", transform=figure.dpi_scale_trans)
+    bottom = height_of(note, _NOTE_FONT_SIZE) + 1.5 * _GAP
     if chart.diagram:
         draw_diagram(figure, chart.diagram, bottom)
     else:
@@ -165,7 +164,9 @@ def _place(
     inches = figure.dpi_scale_trans
     box = Bbox.from_extents(start, bottom, end, bottom + height)
     axes.set_position(box.transformed(inches - figure.transFigure))
-    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.set_xlabel(x_label, linespacing=LINE_SPACING)
+    axes.set_ylabel(y_label, linespacing=LINE_SPACING)
     axes.xaxis.set_label_coords((start + end) / 2, bottom - _X_TICK_LABELS, inches)
     axes.yaxis.set_label_coords(y_label_at, bottom + height / 2, inches)
-    axes.set_title(title, loc="left", x=(left + _GAP - start) / (end - start), y=1)
+    title_at = (left + _GAP - start) / (end - start)  # This is in widths of the axes.
+    axes.set_title(title, loc="left", x=title_at, y=1, pad=_TITLE_PAD, linespacing=LINE_SPACING)

@@ -29,9 +29,7 @@ def few_shot_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         source = str(outcome.experiment.source)
         y_label = f"Kendall's τ against {_truth(outcome)}"
         panels.append(Panel(benchmark_heading(outcome), "Training cells", y_label, series, source))
-        notes.append(
-            f"Source: {source}. {len(scores.seeds)} seeds."
-        )
+        notes.append(f"Source: {source}. {len(scores.seeds)} seeds.")
     notes.append("Points are means over the seeds, and bars are their 95% confidence intervals.")
     if any(map(_published, outcomes)):
         notes.append("The published values were measured on the real benchmark.")

@@ -9,12 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from simnas.pictures.style import PRINT_FONT_SIZE
-from simnas.reports.lettering import POINTS_AN_INCH, height_of, width_of, wrapped
+from simnas.reports.lettering import LINE_SPACING, POINTS_AN_INCH, height_of, width_of, wrapped
 
 # Matplotlib measures a legend in units of its font's size.
 _INCHES_A_UNIT = PRINT_FONT_SIZE / POINTS_AN_INCH
 _SAMPLE, _AFTER_SAMPLE, _BETWEEN_COLUMNS = 2.6, 0.4, 0.8
-_BETWEEN_ROWS = 0.2  # With this, rows are as far apart as the lines of any other text.
 _BEFORE_LABEL = (_SAMPLE + _AFTER_SAMPLE) * _INCHES_A_UNIT
 
 
@@ -43,7 +42,7 @@ def draw_legend(
     figure: Figure, legend: Legend, samples: Sequence[Line2D], centre: float, top: float
 ) -> None:
     """Draw the legend at that place, which is in inches from the figure's lower left corner."""
-    figure.legend(
+    drawn = figure.legend(
         samples,
         legend.labels,
         ncols=legend.columns,
@@ -56,5 +55,7 @@ def draw_legend(
         handlelength=_SAMPLE,
         handletextpad=_AFTER_SAMPLE,
         columnspacing=_BETWEEN_COLUMNS,
-        labelspacing=_BETWEEN_ROWS,
+        labelspacing=0,
     )
+    for text in drawn.get_texts():
+        text.set_linespacing(LINE_SPACING)

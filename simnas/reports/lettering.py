@@ -11,7 +11,8 @@ from matplotlib.textpath import text_to_path
 from simnas.pictures.style import PRINT_FONT_SIZE
 
 POINTS_AN_INCH = 72
-_LINE_SPACING = 1.2
+LINE_SPACING = 1.2
+"""Texts of several lines must be drawn with this, or they are higher than `height_of` says."""
 
 
 def width_of(text: str, size: float = PRINT_FONT_SIZE) -> float:
@@ -25,7 +26,7 @@ def width_of(text: str, size: float = PRINT_FONT_SIZE) -> float:
 
 
 def height_of(text: str, size: float = PRINT_FONT_SIZE) -> float:
-    return len(text.splitlines()) * size * _LINE_SPACING / POINTS_AN_INCH
+    return len(text.splitlines()) * size * LINE_SPACING / POINTS_AN_INCH
 
 
 def wrapped(text: str, width: float, size: float = PRINT_FONT_SIZE) -> str:

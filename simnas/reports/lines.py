@@ -1,7 +1,8 @@
 """Draws a panel's lines, with their markers and intervals.
 
 An interval is a bar at each marker and not a shaded band, since the bands of close lines merge. The
-lines take turns along the axis, so that no two bars stand in the same place.
+lines take turns along the axis, so that no two bars stand in the same place, unless the lines were
+measured at only a few points.
 """
 
 from typing import Any
@@ -18,7 +19,7 @@ from simnas.support.arrays import Floats
 
 _PALENESS = 0.55  # This share of white is mixed into the faint part of a line.
 _BAR_WIDTH = 0.6
-_INCHES_BETWEEN_MARKERS, _LEAST_MARKERS, _MOST_MARKERS = 0.075, 2, 6
+_INCHES_BETWEEN_MARKERS, _LEAST_MARKERS, _MOST_MARKERS = 0.075, 3, 6
 _STAR_SIZE = 6  # At the usual size, a star looks smaller than the other markers.
 
 
@@ -26,8 +27,8 @@ def draw_lines(axes: Axes, panel: Panel, looks: dict[str, Look], width: float) -
     """Draw the panel, which is `width` inches wide. Return a sample of each line for a legend."""
     samples = []
     for turn, series in enumerate(panel.series):
-        # The first series is the best, and lies on top.
-        style = _style_of(series, looks[series.colour]) | {"zorder": 3 + len(panel.series) - turn}
+        style = _style_of(series, looks[series.colour])
+        style["zorder"] = 3 + len(panel.series) - turn  # The first is the best, and lies on top.
         if panel.scatter or not style["linestyle"]:
             axes.plot(series.curve.x, series.curve.y, **style)
         elif len(series.curve.x):
@@ -80,10 +81,11 @@ def _draw_curve(axes: Axes, series: Series, marked: Floats, style: dict[str, Any
     ):
         if not is_drawn.any():
             continue
-        own = style | {"color": colour}
-        axes.plot(x, np.where(is_drawn, y, np.nan), **own | {"marker": ""})
+        line: dict[str, Any] = style | {"color": colour, "marker": ""}
+        markers: dict[str, Any] = style | {"color": colour, "linestyle": ""}
+        axes.plot(x, np.where(is_drawn, y, np.nan), **line)
         _draw_bars(axes, places, np.interp(places, x, low), np.interp(places, x, high), colour)
-        axes.plot(places, np.interp(places, x, y), **own | {"linestyle": ""})
+        axes.plot(places, np.interp(places, x, y), **markers)
 
 
 def _draw_bars(axes: Axes, x: Floats, low: Floats, high: Floats, colour: Any) -> None:

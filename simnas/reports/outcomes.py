@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
-from math import inf, isnan, nan
+from math import ceil, inf, isnan, nan
 from operator import attrgetter
 from sys import intern
 from typing import NamedTuple
@@ -18,9 +18,7 @@ from simnas.reports.significance import Estimate, estimate, margins, quartiles
 from simnas.support.arrays import Floats
 from simnas.support.errors import InputError
 
-LEAST_SHARE_OF_RUNS = 0.02
-"""A curve of correlations needs this share of the runs, since a mean of fewer is mostly noise."""
-
+_RUNS_FOR_A_MEAN = 10  # A mean of fewer correlations is mostly noise.
 _CURVE_POINTS = 200
 _NUMBERS_OF_A_RUN = (
     *("queries", "seconds", "steps", "stopped", "cpu_seconds"),
@@ -57,6 +55,8 @@ class Outcome:
         self.measure = "test" if experiment.source.has_test else "valid"
         """The score of a run's best cell that figures show."""
         self.measure_name = "test accuracy" if self.measure == "test" else "validation accuracy"
+        self.least_correlations = min(_RUNS_FOR_A_MEAN, ceil(len(seeds) / 2))
+        """How many runs must have a correlation where a curve shows their mean."""
         self._ends = cache(self._read_ends)
         self.runs = lru_cache(maxsize=1)(self._runs)
 
@@ -165,10 +165,12 @@ class Outcome:
         """Return the mean and quartiles of the runs that have a correlation, and their share."""
         runs = self.runs(configuration)
         x, values = self._sample(runs, [run.checkpoints for run in runs], name)
-        shares = (~np.isnan(values)).mean(axis=0)
-        enough = shares >= LEAST_SHARE_OF_RUNS
-        values = values[:, enough]
-        return Curve(x[enough], np.nanmean(values, axis=0), *quartiles(values)), shares[enough]
+        counts = (~np.isnan(values)).sum(axis=0)
+        enough = counts >= self.least_correlations
+        curve = Curve(
+            x[enough], np.nanmean(values[:, enough], axis=0), *quartiles(values[:, enough])
+        )
+        return curve, counts[enough] / len(runs)
 
     def queries_before_a_correlation(self, configuration: Configuration) -> list[float]:
         """Return what each run had trained by its first correlation, or infinity without one."""

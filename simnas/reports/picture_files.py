@@ -21,15 +21,18 @@ def prepare_to_draw() -> None:
 def draw(chart: Chart, stem: Path) -> None:
     """Write `stem`.png and `stem`.pdf."""
     import matplotlib as mpl
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
 
-    from simnas.pictures.style import PRINT_LOOK
+    from simnas.pictures.style import print_look
     from simnas.reports.drawing import figure_of
-    from simnas.reports.small_font import font_families
 
-    with mpl.rc_context(PRINT_LOOK | {"font.family": font_families()}):
+    with mpl.rc_context(print_look()):
         figure = figure_of(chart)
+        # `savefig` would keep the alpha channel, with which compressing takes twice as long.
+        pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+        image = Image.frombytes("RGB", size, pixels, "raw", "RGBX")
         with replacing(stem.with_suffix(".png")) as temporary:
-            options = {"compress_level": _PNG_COMPRESSION}
-            figure.savefig(temporary, format="png", dpi="figure", pil_kwargs=options)
+            image.save(temporary, "png", dpi=(figure.dpi,) * 2, compress_level=_PNG_COMPRESSION)
         with replacing(stem.with_suffix(".pdf")) as temporary:
             figure.savefig(temporary, format="pdf", metadata={"CreationDate": None})

@@ -4,7 +4,7 @@ from math import ceil
 
 from matplotlib.figure import Figure
 
-from simnas.reports.lettering import height_of, width_of, wrapped
+from simnas.reports.lettering import LINE_SPACING, height_of, width_of, wrapped
 from simnas.reports.parts import RankDiagram
 
 # Heights are in rows of text, counted downwards from the axis of places.
@@ -42,7 +42,8 @@ def draw_diagram(figure: Figure, diagram: RankDiagram, bottom: float) -> None:
         edge = left if on_left else right
         axes.plot([place, place, edge], [0, row, row], color=_INK, linewidth=0.8)
         side, offset = ("right", (-3, 0)) if on_left else ("left", (3, 0))
-        axes.annotate(label, (edge, row), offset, textcoords="offset points", ha=side, va="center")
+        text = axes.annotate(label, (edge, row), offset, textcoords="offset points")
+        text.set(ha=side, va="center", linespacing=LINE_SPACING)
 
     for number, (first, last) in enumerate(alike_groups(diagram)):
         row = _FIRST_BAR + _BETWEEN_BARS * number

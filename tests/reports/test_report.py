@@ -1,15 +1,20 @@
+import subprocess
+import sys
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from simnas import get_space
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
+from simnas.experiments.store import Store
 from simnas.reports import folder
+from simnas.reports.outcomes import outcomes_of
 from simnas.reports.parts import RankDiagram
 from simnas.reports.rank_diagram import alike_groups
-from simnas.reports.significance import critical_difference, differences, friedman_p
+from simnas.reports.significance import critical_difference, differences, friedman_p, quartiles
 from simnas.search.driver import Budget
 from tests.test_run_all import rows, run
 
@@ -114,6 +119,56 @@ def test_comparisons_match_a_worked_example():
     )
     assert corrected.p == pytest.approx(alone.p * 2 * (1 + 1 / 2))
     assert np.isnan(constant.p)
+
+
+def test_welchs_test_and_its_correction_equal_scipys():
+    rng = np.random.default_rng(0)
+    pairs = [(rng.normal(size=3 + n), rng.normal(n % 4, 1 + n, 20)) for n in range(12)]
+    tests = [stats.ttest_ind(*pair, equal_var=False) for pair in pairs]
+    corrected = stats.false_discovery_control([test.pvalue for test in tests], method="by")
+    ours = differences(pairs)
+    assert [result.p for result in ours] == pytest.approx(corrected)
+    assert [sum(result.size) for result in ours] == pytest.approx(
+        [test.confidence_interval().high for test in tests]
+    )
+
+
+def test_quartiles_equal_numpys():
+    values = np.random.default_rng(0).normal(size=(9, 9))
+    values[np.triu_indices(9, 1)] = np.nan  # The columns keep from nine values down to one.
+    assert quartiles(values) == pytest.approx(np.nanquantile(values, [0.25, 0.75], axis=0))
+
+
+def test_the_papers_report_waits_for_neither_pandas_nor_scipys_statistics(tmp_path):
+    assert run("--figures", 17, "--seeds", 2, "--jobs", 1, "--out", tmp_path) == 0
+    program = (
+        "import sys; from simnas.run_all import main;"
+        f"main(['--redraw', '--out', {str(tmp_path)!r}]);"
+        "print('Loaded:', sorted({'matplotlib', 'pandas', 'scipy.stats'} & set(sys.modules)))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8")
+    assert "Loaded: ['matplotlib']" in printed
+
+
+def test_correlations_are_shown_before_half_of_the_runs_have_one(tmp_path):
+    options = ("--figures", 15, "--algorithms", "suade-wa", "--seeds", 60, "--jobs", 1)
+    assert run(*options, "--out", tmp_path) == 0
+    store = Store(tmp_path)
+    (outcome,) = outcomes_of(store, store.plan())
+    firsts = np.array(
+        [
+            next(
+                (point for point in found.checkpoints if not np.isnan(point.kendall)), [np.inf] * 5
+            )
+            for found in outcome.runs(Configuration("suade-wa"))
+        ]
+    )
+    queries, seconds = firsts.T[:2]
+    start = next(row for row in rows(tmp_path / "figure_15.csv") if row["panel"] == "Kendall")
+    assert np.sort(seconds)[9] <= float(start["x"]) < np.median(seconds)
+    assert 10 <= round(60 * float(start["share_of_runs"])) <= (seconds <= float(start["x"])).sum()
+    caption = Page(tmp_path / "report.html").text
+    assert f"has trained {np.median(queries):.0f} cells with SuADE-WA" in caption
 
 
 def test_the_critical_difference_is_demsars():
