@@ -101,6 +101,7 @@ def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[objec
 
 def _numbers(values: Floats, decimals: int | None = None) -> list[str]:
     """Write numbers with up to nine digits, and leave a missing one blank."""
+    numbers = values.tolist()
     if decimals is not None:
-        values = values.round(decimals)
-    return ["" if isnan(value) else f"{value:.9g}" for value in values.tolist()]
+        numbers = [round(number, decimals) for number in numbers]
+    return ["" if isnan(number) else f"{number:.9g}" for number in numbers]

@@ -99,8 +99,8 @@ def notes_on_ends(panels: Sequence[Panel]) -> list[str]:
 def _on_late_starts(outcome: Outcome, arms: Sequence[Arm]) -> str:
     """Say why no curve of correlations begins at the start, and how long each arm takes."""
     reason = (
-        "There are no correlations at the start, since a search must train its first cells before it predicts "
-        f"any, and a correlation needs {FEWEST_POINTS} predictions that are not all equal."
+        "There are no correlations at the start, since a search must train its first cells before "
+        f"it predicts any, and a correlation needs {FEWEST_POINTS} predictions, not all equal."
     )
     waits = []
     for arm in arms:

@@ -58,7 +58,7 @@ class _Row:
     @property
     def below(self) -> float:
         """The height of all that stands below the axes."""
-        return self.labels + max((legend.height + _GAP for legend in self.legends), default=0)
+        return self.labels + max((legend.height + 2 * _GAP for legend in self.legends), default=0)
 
 
 def figure_of(chart: Chart) -> Figure:

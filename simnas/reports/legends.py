@@ -13,7 +13,7 @@ from simnas.reports.lettering import LINE_SPACING, POINTS_AN_INCH, height_of, wi
 
 # Matplotlib measures a legend in units of its font's size.
 _INCHES_A_UNIT = PRINT_FONT_SIZE / POINTS_AN_INCH
-_SAMPLE, _AFTER_SAMPLE, _BETWEEN_COLUMNS = 2.6, 0.4, 0.8
+_SAMPLE, _AFTER_SAMPLE, _BETWEEN_COLUMNS, _BETWEEN_ROWS = 2.6, 0.4, 0.8, 0.2
 _BEFORE_LABEL = (_SAMPLE + _AFTER_SAMPLE) * _INCHES_A_UNIT
 
 
@@ -28,7 +28,9 @@ def fitted_legend(labels: Sequence[str], width: float) -> Legend:
     """Arrange the labels in as few rows as `width` inches allow."""
     labels = [wrapped(label, width - _BEFORE_LABEL) for label in labels]
     widths = [_BEFORE_LABEL + width_of(label) for label in labels]
-    heights = list(map(height_of, labels))
+    # The height of a single line includes the space between rows, and that of several does not.
+    spacing = _BETWEEN_ROWS * _INCHES_A_UNIT
+    heights = [height_of(label) + (spacing if "\n" in label else 0) for label in labels]
     for rows in range(1, len(labels) + 1):
         columns = ceil(len(labels) / rows)
         gaps = (columns - 1) * _BETWEEN_COLUMNS * _INCHES_A_UNIT
@@ -55,7 +57,8 @@ def draw_legend(
         handlelength=_SAMPLE,
         handletextpad=_AFTER_SAMPLE,
         columnspacing=_BETWEEN_COLUMNS,
-        labelspacing=0,
+        labelspacing=_BETWEEN_ROWS,
     )
     for text in drawn.get_texts():
-        text.set_linespacing(LINE_SPACING)
+        if "\n" in text.get_text():  # It would shift a single line off its row's baseline.
+            text.set_linespacing(LINE_SPACING)
