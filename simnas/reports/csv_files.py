@@ -6,8 +6,11 @@ from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Table
+from simnas.support.arrays import Floats
 from simnas.support.files import replacing
 
 if TYPE_CHECKING:
@@ -40,19 +43,23 @@ def write_chart_data(path: Path, chart: Chart) -> None:
     if chart.diagram:
         difference = chart.diagram.critical_difference
         places = [
-            (_as_text(label), *_numbers([place, difference]), chart.notes[0])
+            (_as_text(label), *_numbers(np.array([place, difference])), chart.notes[0])
             for label, place in chart.diagram.places.items()
         ]
         _write_csv(path, ("method", "average_place", "critical_difference", "source"), places)
         return
     rows = []
+    has_shares = any(series.shares is not None for panel in chart.panels for series in panel.series)
     for panel in chart.panels:
         title, source = _as_text(panel.title), _as_text(panel.source)
         for series in panel.series:
             label = _as_text(series.label)
-            columns = [_numbers(column.tolist(), decimals=5) for column in series.curve]
+            columns = [_numbers(column, decimals=5) for column in series.curve]
+            if series.shares is not None:
+                columns.append(_numbers(series.shares, decimals=5))
             rows += [(title, label, *point, source) for point in zip(*columns, strict=True)]
-    _write_csv(path, ("panel", "series", "x", "y", "low", "high", "source"), rows)
+    shares = ["share_of_runs"] if has_shares else []
+    _write_csv(path, ("panel", "series", "x", "y", "low", "high", *shares, "source"), rows)
 
 
 def write_frame(path: Path, frame: "pd.DataFrame") -> None:
@@ -77,8 +84,8 @@ def _run_rows(outcome: Outcome) -> Iterator[Sequence[object]]:
         columns = (
             outcome.seeds,
             finals["queries"].astype(int).tolist(),
-            *(_numbers(finals[name].tolist()) for name in ("seconds", "valid", "test", "kendall")),
-            _numbers(finals["cpu_seconds"].tolist(), decimals=6),
+            *(_numbers(finals[name]) for name in ("seconds", "valid", "test", "kendall")),
+            _numbers(finals["cpu_seconds"], decimals=6),
             outcome.final_cells(item),
         )
         for run in zip(*columns, strict=True):
@@ -92,8 +99,9 @@ def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[objec
         writer.writerows(rows)
 
 
-def _numbers(values: Iterable[float], decimals: int | None = None) -> list[str]:
+def _numbers(values: Floats, decimals: int | None = None) -> list[str]:
     """Write numbers with up to nine digits, and leave a missing one blank."""
+    numbers = values.tolist()
     if decimals is not None:
-        values = (round(value, decimals) for value in values)
-    return ["" if isnan(value) else f"{value:.9g}" for value in values]
+        numbers = [round(number, decimals) for number in numbers]
+    return ["" if isnan(number) else f"{number:.9g}" for number in numbers]
