@@ -45,6 +45,16 @@ def test_codes_hold_the_features(space):
     assert [np.flatnonzero(row).tolist() for row in bits] == list(map(space.features, cells))
 
 
+def test_a_space_may_be_named_and_a_cell_spelled(space):
+    cells = space.sample_many(5, np.random.default_rng(0))
+    codes = encode(space, cells)
+    np.testing.assert_array_equal(encode(space.name, map(str, cells)), codes)
+    _, distances = JaccardIndex(space.name).add(map(str, cells), merge_twins=False)
+    np.testing.assert_array_equal(distances[4, :4], jaccard(codes[4], codes[:4])[0])
+    with pytest.raises(InputError, match="a list of cells"):
+        encode(space, str(cells[0]))
+
+
 def test_popcount_works_uncompiled():
     assert popcount(np.uint64(2**64 - 2)) == 63
 

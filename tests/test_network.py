@@ -4,9 +4,18 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from simnas.network import NO_BOUND, PREDICTED, REMOVED, TRUE, UNTYPED, Network, upper_bound
-from simnas.predictors import Regression, WeightedAverage, solve_weighted_average
-from simnas.suade import add_edges_and_types, type_isolated
+from simnas.network import (
+    NO_BOUND,
+    PREDICTED,
+    REMOVED,
+    TRUE,
+    Network,
+    best_first,
+    candidate_edges,
+    upper_bound,
+)
+from simnas.predictors import Regression, TrueMean, WeightedAverage, solve_weighted_average
+from simnas.suade import link_and_type, type_isolated
 from simnas.support.errors import InputError
 from tests import twins
 
@@ -22,6 +31,13 @@ def grow(network, matrix, values):
     for node, value in enumerate(values):
         network.add(matrix[node : node + 1, : node + 1], None if value is None else [value])
     return network
+
+
+def add_generation(network, distances, alpha, coins):
+    """Run Algorithm 3 with τ = 0, so that every isolated node is removed."""
+    first = network.add_untyped(distances).start
+    rules = (network.delta, network.k, alpha, network.k != NO_BOUND, coins)
+    return link_and_type(*network.graph, first, distances, *rules, -1, 0)
 
 
 def random_case(seed, delta, k, size=70):
@@ -47,7 +63,7 @@ def test_table_2():
     network = figure_7()
     for targets, sweeps in (([6], [1, 1]), ([8], [4, 6])):
         taken = solve_weighted_average(network.graph, 11, np.array(targets), 0.5, 0.001)
-        assert taken.tolist() == sweeps
+        assert list(taken) == sweeps
     nodes = network.graph.nodes[[6, 8, 9]]
     assert nodes["reliability"] == pytest.approx([0.77599, 0.46932, 0.53054], abs=2e-5)
     assert nodes["value"] == pytest.approx([0.76467, 0.80305, 0.69830], abs=2e-5)
@@ -68,9 +84,7 @@ def test_figure_10():
     matrix = distance_matrix(21, edges)
     network = grow(Network(0.5, 1), matrix, [None if n in (9, 13) else 0.9 for n in range(18)])
     WeightedAverage().predict(network, [9, 13])
-    _, candidates = network.add_untyped(matrix[18:])
-    candidates = candidates[candidates["distance"].argsort()]
-    stale = add_edges_and_types(network.graph, 18, 21, candidates, 1.0, 0.6, np.zeros(3))
+    set_true, set_pred, _, stale = add_generation(network, matrix[18:], 0.6, np.zeros(3))
 
     assert network.kinds[18:21].tolist() == [TRUE, PREDICTED, PREDICTED]
     assert network.neighbours(20) == {14: 0.05}
@@ -78,6 +92,7 @@ def test_figure_10():
     assert network.neighbours(18) == {19: 0.12, 13: 0.19}
     bounds = [upper_bound(network.graph.nodes, node) for node in (20, 19, 13, 9)]
     assert bounds == [0.05, 0.12, 0.19, 0.2]
+    assert (set_true.tolist(), set_pred.tolist()) == ([18], [19, 20])
     assert stale.tolist() == [13, 19, 20]
 
 
@@ -91,13 +106,11 @@ def test_edges_and_types_agree_with_the_twin(seed, k):
     for node in predicted:
         record = network.graph.nodes[node]
         twin.value[node], twin.reliability[node] = record.value, record.reliability
-    new, candidates = network.add_untyped(matrix[70:])
     coins = np.random.default_rng(seed).random(25)
-    candidates = candidates[candidates["distance"].argsort()]
-    add_edges_and_types(network.graph, 70, 95, candidates, float(k), 0.5, coins)
-    twin.update_and_type(new, matrix, 0.5, coins)
+    add_generation(network, matrix[70:], 0.5, coins)
+    twin.update_and_type(range(70, 95), matrix, 0.5, coins)
     assert {node: network.neighbours(node) for node in range(95)} == twin.edges
-    assert network.kinds[:95].tolist() == [twin.kind.get(node, UNTYPED) for node in range(95)]
+    assert network.kinds[:95].tolist() == [twin.kind.get(node, REMOVED) for node in range(95)]
 
 
 def test_the_isolated_nodes_nearest_the_best_become_true():
@@ -128,12 +141,48 @@ def test_rg_equals_polyfit(seed, n_min):
     assert (rg.fitted == 0) == (n_min == 50)
 
 
+def test_equations_4_and_5_use_only_the_true_neighbours_of_figure_7():
+    similarities = np.exp([-0.07724, -0.26320, -0.45618])
+    weighted = np.average([0.9767, 0.5420, 0.725], weights=similarities)
+    assert weighted == pytest.approx(0.76467, abs=2e-5)  # Table 2, where Eq. 7 is Eq. 5
+    # The paper's text says that Eq. 5 gives node 8 the value of node 3.
+    assert TrueMean(weighted=True).predict(figure_7(), [6, 8, 9]) == pytest.approx(
+        [weighted, 0.8550, 0.6619]
+    )
+    assert TrueMean().predict(figure_7(), [6, 8, 1]) == pytest.approx([0.7479, 0.8550, 0.9767])
+
+
+def test_rg_refuses_a_network_without_edges_between_true_nodes():
+    network = grow(Network(0.5, k=1.2), 0.1 * (1 - np.eye(5)), [0.1, 0.2, 0.3, 0.8, None])
+    with pytest.raises(InputError, match=r"k=1\.2 leaves out"):
+        Regression(3).predict(network, [4])
+
+
+@pytest.mark.parametrize("levels", [1, 3, 10**9])
+def test_candidate_edges_are_sorted_as_numpys_stable_sort_does(levels):
+    distances = np.random.default_rng(levels).integers(levels, size=(40, 40)) / levels
+    network = Network(0.7)
+    network.add_untyped(distances)
+    ends, lengths = candidate_edges(network.graph.nodes, 0, distances, 0.7)
+    pairs = np.argwhere((distances <= 0.7) & np.tri(40, k=-1, dtype=bool))
+    expected = pairs[distances[*pairs.T].argsort(kind="stable")]
+    assert ends.tolist() == expected.tolist()
+    assert lengths.tolist() == distances[*expected.T].tolist()
+
+
+def test_the_best_prediction_comes_first_and_a_missing_one_last():
+    network = grow(Network(0.1), 1 - np.eye(6), [None, 0.2, 0.7, None, 0.2, 0.9])
+    ranked = np.arange(6)
+    best_first(network.graph.nodes, ranked)
+    assert ranked.tolist() == [5, 2, 1, 4, 0, 3]
+
+
 def test_rg_with_equal_distances_is_a_flat_line():
     network = grow(Network(0.5), 0.1 * (1 - np.eye(5)), [0.1, 0.2, 0.3, 0.8, None])
     assert Regression(3).predict(network, [4]) == pytest.approx([0.35])
 
 
-@pytest.mark.parametrize("predictor", [WeightedAverage(), Regression()])
+@pytest.mark.parametrize("predictor", [WeightedAverage(), Regression(), TrueMean(), TrueMean(True)])
 def test_no_true_node_in_reach_means_no_prediction(predictor):
     network = grow(Network(0.5), distance_matrix(4, {(1, 2): 0.1}), [0.9, None, None, None])
     assert np.isnan(predictor.predict(network, [1, 2, 3])).all()

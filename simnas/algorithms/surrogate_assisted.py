@@ -66,6 +66,9 @@ class SurrogateAssisted(Stepwise):
         self.risk = FailureRisk(space.measures, self.values)
         self._drawn: list[Cell] = []
         """The latest random cells."""
+        # A figure asks for the predictions again and again, and mostly of the same nodes.
+        self._predicted_nodes: list[int] = []
+        self._predicted_cells: list[Cell] = []
 
     def random_cells(self, count: int) -> list[Cell]:
         self._drawn = super().random_cells(count)
@@ -127,7 +130,9 @@ class SurrogateAssisted(Stepwise):
 
     def predicted_cells(self) -> tuple[list[Cell], Floats]:
         nodes, values = self.network.predictions()
-        return self.solutions.cells(nodes.tolist()), values
+        if (listed := nodes.tolist()) != self._predicted_nodes:
+            self._predicted_nodes, self._predicted_cells = listed, self.solutions.cells(listed)
+        return self._predicted_cells, values
 
     def predictions(self) -> dict[Cell, float]:
         cells, values = self.predicted_cells()

@@ -135,8 +135,9 @@ def test_failed_trials_end_no_search_and_give_no_prediction(builtin, variant, fa
 def test_the_network_stays_consistent(builtin, name):
     algorithm = start(Configuration(name), builtin.space)
     drive(algorithm, lambda cell: builtin.mean(cell).valid, 400)
-    network, cells = algorithm.network, algorithm.solutions.cells
-    for node, cell in enumerate(cells):
+    network, nodes = algorithm.network, algorithm.solutions.nodes()
+    assert not network.degrees[np.setdiff1d(range(network.size), nodes)].any()
+    for node, cell in zip(nodes, algorithm.solutions.cells(nodes), strict=True):
         for other, distance in network.neighbours(node).items():
             assert network.neighbours(other)[node] == distance <= network.delta
         if network.kinds[node] == TRUE and not np.isnan(network.values[node]):

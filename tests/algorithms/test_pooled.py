@@ -15,6 +15,7 @@ from simnas.algorithms.catalogue import METHODS
 from simnas.algorithms.pooled.pool import Pool
 from simnas.algorithms.pooled.regressors import VectorPredictor, bayesian_regression
 from simnas.algorithms.settings import PoolSettings
+from simnas.algorithms.solutions import CateSolutions
 from simnas.cate.encoder import SHIPPED
 from simnas.cate.index import CateIndex
 from simnas.encoding import encode, jaccard
@@ -168,8 +169,9 @@ def test_cates_distance_admits_as_many_edges_as_jaccards(name):
         walk = [space.sample(rng)]
         while len(walk) < 26:
             walk.append(next(c for c in space.shuffled_neighbours(walk[-1], rng) if c not in walk))
-        numbers, distances = CateIndex(load_encoder(space)).add(walk + walk[:1], True)
-        assert numbers == [*range(26), 0]
+        solutions = CateSolutions(space, CateIndex(load_encoder(space)))
+        nodes, distances = solutions.admit(space.keys(walk + walk[:1]))
+        assert nodes.tolist() == [*range(26), 0]
         shares.append(
             [(distances < 0.6).mean(), (jaccard(*[encode(space, walk)] * 2) < 0.6).mean()]
         )

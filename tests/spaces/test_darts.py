@@ -70,7 +70,9 @@ def test_there_are_120_neighbours_one_change_away():
     for cell in CELLS[:10]:
         own = {(at // 2, *edge) for at, edge in enumerate(edges_of(cell))}
         changes = []
-        for other in SPACE.dealt_neighbours(cell, np.random.default_rng(0)):
+        for other in map(
+            SPACE.cell_type, SPACE.keys_in_turn(cell.key, np.random.default_rng(0)).tolist()
+        ):
             (old,), (new,) = ((a - b) for a, b in both_ways(own, other))
             changes.append((old[1] != new[1], old[2] != new[2]))
         assert changes == [(False, True), *[(True, False)] * 4] * 24
