@@ -54,7 +54,7 @@ ONLY_PARSED = {
     "python -m tools.ranges reporting": "it takes many minutes",
     "python -m tools.scaling": "it takes many minutes",
     "simnas compare examples/held_out_tables.toml --data FOLDER": "it needs the real tables",
-    "python -m tools.check_simulation mean_test.csv.gz": "it always runs 500 seeds",
+    "python -m tools.check_simulation FOLDER": "it needs the real tables",
     "python -m tools.fit_nb101_simulation FOLDER": "it overwrites the shipped simulation",
     "python -m tools.fit_nb301_simulation FOLDER": "it overwrites the shipped simulation",
 }

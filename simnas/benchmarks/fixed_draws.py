@@ -26,4 +26,7 @@ def fixed_draw(key: int, stream: int) -> float:
 @kernel
 def fixed_draws(keys: Ints, stream: int) -> Floats:
     """Return the `fixed_draw` of each cell's key in `keys`."""
-    return np.array([fixed_draw(key, stream) for key in keys])
+    draws = np.empty(len(keys))
+    for at in range(len(keys)):
+        draws[at] = fixed_draw(keys[at], stream)
+    return draws

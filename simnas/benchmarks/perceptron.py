@@ -19,6 +19,7 @@ def forward(model: Mapping[str, NDArray[Any]], inputs: NDArray[np.float32]) -> F
     values = inputs
     for layer in range(layer_count):
         if layer > 0:
-            values = np.maximum(values, 0)
-        values = values @ model[f"weights{layer}"].astype(np.float32) + model[f"biases{layer}"]
+            np.maximum(values, 0, out=values)
+        values = values @ model[f"weights{layer}"].astype(np.float32)
+        values += model[f"biases{layer}"]
     return values.astype(np.float64)

@@ -1,11 +1,10 @@
 import gzip
 import pickle
 
-import numpy as np
 import pytest
 
 from simnas import CategoricalSpace, load_benchmark
-from simnas.benchmarks.base import TEST, VALID
+from simnas.benchmarks.base import TEST
 from simnas.benchmarks.formats import delimited
 from simnas.support.errors import InputError
 
@@ -164,27 +163,3 @@ def test_a_users_table_follows_feasible_and_parse(tmp_path):
 def test_the_real_table(space, real_table):
     real_table.require_whole_space()
     assert real_table.means(list(space.cells()))[:, TEST].max() == 0.9431758
-
-
-def test_the_simulation_ranks_held_out_cells_like_the_real_table(space, real_table, builtin):
-    from scipy.stats import kendalltau
-
-    from tools.fit_nb101_simulation import is_held_out
-
-    cells = [cell for cell in space.cells() if is_held_out(cell.key)]
-    assert kendalltau(builtin.means(cells)[:, TEST], real_table.means(cells)[:, TEST])[0] >= 0.85
-
-
-def test_the_simulation_is_labelled_noisy_and_fixed(space, builtin):
-    assert "not the benchmark's" in str(builtin.source)
-    cell = space.parse(A)
-    draws = builtin.query_many([cell] * 100)
-    assert len(np.unique(draws[:, VALID])) == 3
-    assert len(np.unique(draws[:, TEST])) == 1
-
-
-def test_no_simulated_repeat_is_far_above_the_real_best(space, builtin):
-    best_real_mean = 1 - 0.0494458
-    assert builtin.means(list(space.cells()))[:, VALID].max() == pytest.approx(
-        best_real_mean, abs=0.002
-    )

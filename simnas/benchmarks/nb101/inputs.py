@@ -20,7 +20,7 @@ from simnas.spaces.nb101.graph import (
     interior_count,
     operation,
 )
-from simnas.spaces.nb101.size import parameter_count, widths
+from simnas.spaces.nb101.size import parameter_counts, widths
 from simnas.support.arrays import Ints
 from simnas.support.jit import kernel
 
@@ -48,78 +48,92 @@ _PATH_MAKEUP = _PATH_LENGTHS + _INTERIOR_SLOTS + 1
 _SIZE = _PATH_MAKEUP + _OPERATION_SETS * _GROUP
 INPUT_COUNT = _SIZE + 1
 
+Inputs = NDArray[np.float32]
+"""A row for each cell, of `INPUT_COUNT` numbers."""
 
-@kernel
-def model_inputs(keys: Ints) -> NDArray[np.float32]:
-    """Return a row of inputs for each cell's key. Most of the numbers lie between 0 and 3."""
+
+def model_inputs(keys: Ints) -> Inputs:
+    """Return a row of inputs for each cell's key. Most of the numbers lie between 0 and 3.
+
+    This is no kernel itself, since Numba would then optimise all that it calls a second time.
+    """
     inputs = np.zeros((len(keys), INPUT_COUNT), np.float32)
-    features = feature_table(keys)
-    for at, key in enumerate(keys):
-        row = inputs[at]
-        for feature in features[at]:
-            if 0 <= feature < _SHORT_PATHS:
-                row[feature] += 1
-            elif feature >= IN_DEGREES:
-                row[_DEGREES + feature - IN_DEGREES] += 1
-        _describe_edges(key, row)
-        _describe_vertices(key, row)
-        _describe_paths(key, row)
-        row[_SIZE] = np.log(parameter_count(key) / _TYPICAL_PARAMETERS)
+    _count_features(feature_table(keys), inputs)
+    _describe_edges(keys, inputs)
+    _describe_vertices(keys, _CHANNELS, inputs)
+    _describe_paths(keys, inputs)
+    inputs[:, _SIZE] = np.log(parameter_counts(keys) / _TYPICAL_PARAMETERS)
     return inputs
 
 
 @kernel
-def _describe_edges(key: int, row: NDArray[np.float32]) -> None:
-    """Mark the cell's edges in its `row` of inputs, and count them by the kinds of their ends."""
-    pair = 0
-    for source in range(OUTPUT):
-        for target in range(source + 1, SLOTS):
-            if key & edge_bit(source, target):
-                row[_EDGES + pair] = 1
-                kind = _VERTEX_KINDS * operation(key, source) + operation(key, target)
-                row[_EDGE_KINDS + kind] += 1
-            pair += 1
+def _count_features(features: Ints, inputs: Inputs) -> None:
+    """Count each cell's short paths and degrees, given a row of its features."""
+    for at in range(len(features)):
+        for column in range(features.shape[1]):
+            feature = features[at, column]
+            if 0 <= feature < _SHORT_PATHS:
+                inputs[at, feature] += 1
+            elif feature >= IN_DEGREES:
+                inputs[at, _DEGREES + feature - IN_DEGREES] += 1
 
 
 @kernel
-def _describe_vertices(key: int, row: NDArray[np.float32]) -> None:
-    """Mark each slot's operation in the cell's `row` of inputs, and sum each operation's widths."""
-    width = widths(key, _CHANNELS)
-    for slot in range(1, interior_count(key) + 1):
-        kind = operation(key, slot) - 1
-        row[_SLOTS + _OPERATIONS * (slot - 1) + kind] = 1
-        share = width[slot] / _CHANNELS
-        group = _WIDTHS + _GROUP * kind
-        row[group + _TOTAL] += share
-        row[group + _SQUARES] += share * share
-        if key & edge_bit(INPUT, slot):
-            row[group + _FROM_INPUT] += share
-        if key & edge_bit(slot, OUTPUT):
-            row[group + _TO_OUTPUT] += share
+def _describe_edges(keys: Ints, inputs: Inputs) -> None:
+    """Mark each cell's edges, and count them by the kinds of their ends."""
+    for at in range(len(keys)):
+        key, pair = keys[at], 0
+        for source in range(OUTPUT):
+            for target in range(source + 1, SLOTS):
+                if key & edge_bit(source, target):
+                    inputs[at, _EDGES + pair] = 1
+                    kind = _VERTEX_KINDS * operation(key, source) + operation(key, target)
+                    inputs[at, _EDGE_KINDS + kind] += 1
+                pair += 1
 
 
 @kernel
-def _describe_paths(key: int, row: NDArray[np.float32]) -> None:
-    """Count the paths by their length in the cell's `row` of inputs, and say what lies on them.
+def _describe_vertices(keys: Ints, channels: int, inputs: Inputs) -> None:
+    """Mark each slot's operation, and sum each operation's widths in a cell of `channels`."""
+    for at in range(len(keys)):
+        key = keys[at]
+        width = widths(key, channels)
+        for slot in range(1, interior_count(key) + 1):
+            kind = operation(key, slot) - 1
+            inputs[at, _SLOTS + _OPERATIONS * (slot - 1) + kind] = 1
+            share = width[slot] / channels
+            group = _WIDTHS + _GROUP * kind
+            inputs[at, group + _TOTAL] += share
+            inputs[at, group + _SQUARES] += share * share
+            if key & edge_bit(INPUT, slot):
+                inputs[at, group + _FROM_INPUT] += share
+            if key & edge_bit(slot, OUTPUT):
+                inputs[at, group + _TO_OUTPUT] += share
 
-    For each set of operations, the row gets the fewest, the most and the mean number of them on a
+
+@kernel
+def _describe_paths(keys: Ints, inputs: Inputs) -> None:
+    """Count each cell's paths by their length, and say what lies on them.
+
+    For each set of operations, a row gets the fewest, the most and the mean number of them on a
     path, and half the number of paths that have none.
     """
-    paths = 0
-    for interior_slots in range(1 << interior_count(key)):
-        visited = interior_slots << 1  # Bit 0 would be the input.
-        if path_number(key, visited) == NO_PATH:
-            continue
-        paths += 1
-        row[_PATH_LENGTHS + count_bits(visited)] += 1
-        for operation_set in range(1, _OPERATION_SETS + 1):
-            count = _count_on_path(key, visited, operation_set)
-            group = _PATH_MAKEUP + _GROUP * (operation_set - 1)
-            row[group + _FEWEST] = count if paths == 1 else min(row[group + _FEWEST], count)
-            row[group + _MOST] = max(row[group + _MOST], count)
-            row[group + _MEAN] += (count - row[group + _MEAN]) / paths
-            if count == 0:
-                row[group + _WITHOUT] += 0.5
+    for at in range(len(keys)):
+        key, row, paths = keys[at], inputs[at], 0
+        for interior_slots in range(1 << interior_count(key)):
+            visited = interior_slots << 1  # Bit 0 would be the input.
+            if path_number(key, visited) == NO_PATH:
+                continue
+            paths += 1
+            row[_PATH_LENGTHS + count_bits(visited)] += 1
+            for operation_set in range(1, _OPERATION_SETS + 1):
+                count = _count_on_path(key, visited, operation_set)
+                group = _PATH_MAKEUP + _GROUP * (operation_set - 1)
+                row[group + _FEWEST] = count if paths == 1 else min(row[group + _FEWEST], count)
+                row[group + _MOST] = max(row[group + _MOST], count)
+                row[group + _MEAN] += (count - row[group + _MEAN]) / paths
+                if count == 0:
+                    row[group + _WITHOUT] += 0.5
 
 
 @kernel

@@ -2,7 +2,11 @@
 
 A neural network predicts a cell's *standing*: its rank by test accuracy, as a normal score. The
 real table is more rugged than that prediction, so each cell also gets a fixed draw from the real
-residuals. Each repeat's validation accuracy is the test accuracy plus a *gap*, drawn likewise.
+residuals.
+
+Validation accuracy is the test accuracy plus a *gap*, drawn likewise. The best of a cell's three
+repeats comes first, since the real ones are known for a uniform sample of the cells. Their mean is
+drawn to suit it, and then the other two repeats to suit both.
 """
 
 from collections.abc import Mapping
@@ -11,7 +15,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
 
 from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, TEST, VALID, Source
 from simnas.benchmarks.conversion import converted, file_digest
@@ -26,11 +29,12 @@ from simnas.support.disk_cache import Arrays
 
 MODEL_PATH = Path(__file__).with_suffix(".npz")
 REPEATS = 3
+WIDEST_USUAL_GAP = 0.015  # Beyond this, the best repeat leads because another went wrong.
 _LOWEST_GAP_ORIGIN = 0.85
 _LOWEST_ACCURACY = 0.09  # This is about what guessing scores on CIFAR-10.
 _CELLS_AT_ONCE = 8192
-# These are the streams of a cell's fixed draws. Each repeat has one of its own.
-_RESIDUAL_STREAM, _SHARED_LUCK_STREAM, _FIRST_REPEAT_STREAM = range(3)
+# These are the streams of a cell's fixed draws.
+_RESIDUAL_STREAM, _BEST_STREAM, _MEAN_STREAM, _SPLIT_STREAM = range(4)
 
 Model = Mapping[str, NDArray[Any]]
 
@@ -49,7 +53,7 @@ def _convert() -> tuple[Source, Arrays]:
 
 
 def gap_origin(test: Floats) -> Floats:
-    """Return the accuracy that a repeat's gap is measured from, for each mean test accuracy.
+    """Return the accuracy that the best repeat's gap is measured from, for each mean test accuracy.
 
     A very low mean comes from repeats that diverged, and says little about the others.
     """
@@ -65,41 +69,43 @@ def network_outputs(model: Model, keys: Ints) -> Floats:
 def simulate(model: Model, keys: Ints) -> Floats:
     """Return the simulated scores, indexed by cell, repeat and column."""
     standing, log_seconds = network_outputs(model, keys).T
-    residual_luck = _normal(keys, _RESIDUAL_STREAM)
-    residual = _draw(model["residual_bins"], model["residuals"], standing, residual_luck)
+    residual = _draw(model, "residual", standing, fixed_draws(keys, _RESIDUAL_STREAM))
     test = np.interp(standing + residual, model["standings"], model["accuracies"])
 
     scores = np.empty((len(keys), REPEATS, SCORE_COLUMNS))
+    scores[:, :, VALID] = _validation_repeats(model, keys, test)
     scores[:, :, TEST] = test[:, None]
     scores[:, :, SECONDS] = np.exp(log_seconds)[:, None]
-
-    # A cell's repeats share part of their luck, so that they are as alike as the real ones.
-    correlation = float(model["repeat_correlation"])
-    shared_luck = correlation**0.5 * _normal(keys, _SHARED_LUCK_STREAM)
-    ceiling = model["ceilings"][np.searchsorted(model["gap_bins"], test)]
-    for repeat in range(REPEATS):
-        own_luck = (1 - correlation) ** 0.5 * _normal(keys, _FIRST_REPEAT_STREAM + repeat)
-        gap = _draw(model["gap_bins"], model["gaps"], test, shared_luck + own_luck)
-        scores[:, repeat, VALID] = np.clip(gap_origin(test) + gap, _LOWEST_ACCURACY, ceiling)
     return scores
 
 
-def _draw(bin_edges: Floats, quantiles: Floats, values: Floats, luck: Floats) -> Floats:
+def _validation_repeats(model: Model, keys: Ints, test: Floats) -> Floats:
+    """Return a row for each cell: the validation accuracies of its repeats, from the best."""
+    best = gap_origin(test) + _draw(model, "best_gap", test, fixed_draws(keys, _BEST_STREAM))
+    best = np.maximum(best, test)
+    best_gap = best - test
+    mean_share = _draw(model, "mean_share", best_gap, fixed_draws(keys, _MEAN_STREAM))
+    mean = test + mean_share * np.minimum(best_gap, WIDEST_USUAL_GAP)
+
+    # No repeat does worse than guessing, which limits the others where some have diverged.
+    total = REPEATS * mean
+    best = np.minimum(best, total - 2 * _LOWEST_ACCURACY)
+    shortfall = REPEATS * best - total
+    worst_share = _draw(model, "worst_share", best_gap, fixed_draws(keys, _SPLIT_STREAM))
+    worst = np.maximum(best - worst_share * shortfall, _LOWEST_ACCURACY)
+    return np.column_stack([best, total - best - worst, worst])
+
+
+def _draw(model: Model, name: str, values: Floats, levels: Floats) -> Floats:
     """Return a draw for each of `values`, from the distribution of the bin that it falls in.
 
-    Each row of `quantiles` holds one bin's distribution, at evenly spaced levels. `luck` holds a
-    standard normal number for each value, which picks the level.
+    Under that `name` the model has the bins' edges, and a row of evenly spaced quantiles for each
+    bin. `levels` holds a number between 0 and 1 for each value, which picks the quantile.
     """
-    drawn = np.empty(len(values))
-    bins = np.searchsorted(bin_edges, values)
-    level_count = quantiles.shape[1]
-    levels = (np.arange(level_count) + 0.5) / level_count
-    for number, distribution in enumerate(quantiles):
-        inside = bins == number
-        drawn[inside] = np.interp(ndtr(luck[inside]), levels, distribution)
-    return drawn
-
-
-def _normal(keys: Ints, stream: int) -> Floats:
-    """Return a fixed standard normal number for each key."""
-    return ndtri(fixed_draws(keys, stream))
+    quantiles = model[f"{name}s"].astype(np.float64)
+    bins = np.searchsorted(model[f"{name}_bins"], values)
+    count = quantiles.shape[1]
+    position = np.clip(levels * count - 0.5, 0, count - 1)
+    below = np.minimum(position.astype(np.int64), count - 2)
+    lower, upper = quantiles[bins, below], quantiles[bins, below + 1]
+    return lower + (position - below) * (upper - lower)
