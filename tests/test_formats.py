@@ -10,7 +10,15 @@ import pytest
 import torch
 from sklearn.datasets import load_digits
 
-from simnas import Classifier, ImageData, InputError, Trainer, images_main, load_encoder
+from simnas import (
+    Classifier,
+    ImageData,
+    InputError,
+    Trainer,
+    images_main,
+    load_encoder,
+    pretrain_main,
+)
 from simnas.cate.encoder import Encoder
 from simnas.cate.presets import PRESETS, Recipe
 from simnas.cate.pretraining.loop import Pretrainer
@@ -50,19 +58,25 @@ def test_an_encoder_of_version_1_keeps_its_digests_and_vectors():
     assert encoder.encode([CHAIN])[0, :3] == pytest.approx([1.26547, -0.90222, 0.76939], abs=1e-4)
 
 
-def finish_pretraining(checkpoint, monkeypatch):
-    """Go on with the sample's pre-training, whose model was shrunk to keep its file small."""
+def shrink(preset, monkeypatch):
+    """Give the preset the model of the sample checkpoints, which keeps their files small."""
     tiny = replace(
-        PRESETS["small"],
+        PRESETS[preset],
         cell_blocks=1,
         cross_blocks=1,
+        heads=4,
         cell_feed_forward=4,
         cross_feed_forward=4,
         batch=16,
         checked_every=2,
     )
-    monkeypatch.setitem(PRESETS, "small", tiny)
+    monkeypatch.setitem(PRESETS, preset, tiny)
     monkeypatch.setattr("simnas.cate.pretraining.transformer.WIDTH", 4)
+
+
+def finish_pretraining(checkpoint, monkeypatch):
+    """Go on with the sample's pre-training."""
+    shrink("small", monkeypatch)
     pretrainer = Pretrainer(Recipe("101", "small", 4, "direct", cells="small"), torch.device("cpu"))
     pretrainer.run(checkpoint)
     return pretrainer.progress
@@ -81,6 +95,25 @@ def test_a_pretraining_of_version_1_resumes(tmp_path, monkeypatch):
     assert steps == [2, 3]
     # Release 0.1.0 reached this loss without a stop.
     assert progress.best_loss == pytest.approx(1.9875685, abs=1e-5)
+
+
+def test_a_full_pretraining_of_0_2_0_goes_on_with_the_posters_masks(tmp_path, monkeypatch, capsys):
+    shrink("full", monkeypatch)
+    shutil.copy(VERSION_1 / "pretraining-full.checkpoint", tmp_path / "mine.checkpoint")
+    check, losses = Pretrainer._check, {}
+
+    def noted(self, step):
+        losses[step] = check(self, step)
+        return losses[step]
+
+    monkeypatch.setattr(Pretrainer, "_check", noted)
+    options = "--preset full --cells small --steps 4 --device cpu"
+    command = [*options.split(), "--out", str(tmp_path / "mine")]
+    assert pretrain_main(command) == 2
+    assert "give --mask indirect to go on from it" in capsys.readouterr().err
+    assert pretrain_main([*command, "--mask", "indirect"]) == 0
+    # Release 0.2.0 reached this loss without a stop.
+    assert losses == {4: pytest.approx(1.9804277, abs=1e-5)}
 
 
 def finish_training(checkpoints):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 WIDTH = 64  # Each node, and so each graph, is a vector of this length.
+# Indirect masks hide the shortcuts of 101: its 423,624 cells would have 10,175 vectors.
+_MASKS = {"101": "direct", "301": "indirect"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ PRESETS = {
         checked_every=100,
         readout="last",
         steps={"101": 7860, "301": 9280},  # These make ten epochs.
-        masks={"101": "indirect", "301": "indirect"},
+        masks=_MASKS,
     ),
     "small": Preset(
         cell_blocks=3,
@@ -54,8 +56,7 @@ PRESETS = {
         checked_every=500,
         readout="mean",
         steps={"101": 7000, "301": 3500},
-        # Indirect masks hide the shortcuts of 101: its 423,624 cells would have 10,175 vectors.
-        masks={"101": "direct", "301": "indirect"},
+        masks=_MASKS,
     ),
 }
 

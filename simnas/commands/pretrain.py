@@ -17,10 +17,14 @@ def make_parser() -> Parser:
     parser = Parser(prog="simnas pretrain", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("--space", choices=["101", "301"], default="101", help="301 is DARTS (101)")
-    add("--preset", choices=["full", "small"], default="small", help="full is the paper's (small)")
+    add("--preset", choices=["full", "small"], default="small", help="full is CATE's size (small)")
     add("--out", type=user_path, required=True, metavar="FILE", help="the encoder's .safetensors")
     add("--steps", type=whole_number(0, 10**8), metavar="N", help="batches (the preset's)")
-    add("--mask", choices=["indirect", "direct"], help="what a node attends to (the preset's)")
+    add(
+        "--mask",
+        choices=["indirect", "direct"],
+        help="the poster's is indirect (direct on 101, indirect on 301)",
+    )
     add("--readout", choices=["mean", "last"], help="the nodes that make the vector (the preset's)")
     add("--pairs", choices=["similar", "random"], default="similar", help="(similar)")
     add("--cells", choices=["all", "small"], default="all", help="small: 6 vertices, 7 edges (all)")

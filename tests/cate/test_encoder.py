@@ -21,6 +21,7 @@ from simnas.cate.pretraining import loop
 from simnas.cate.pretraining.pairs import SIMILARITIES, corrupted, similar_pairs, split_into_pairs
 from simnas.cate.pretraining.transformer import PairModel
 from simnas.cate.tokens import LANGUAGES, MASK, PADDING, fingerprints, reachable
+from simnas.commands import pretrain
 from simnas.commands.pretrain import pretrain_main
 from simnas.support.compatibility import CLASSIFIER
 from simnas.support.tensors import save_tensors
@@ -190,12 +191,22 @@ def test_pretraining_learns_and_resumes_exactly(tmp_path, monkeypatch, capsys):
         patch.setattr(loop.Pretrainer, "_step", stopping)
         assert run("resumed") == 130
     assert (run("resumed", "--seed", "1"), run("resumed"), run("resumed")) == (2, 0, 2)
-    assert "other options" in capsys.readouterr().err
+    assert "other options; give --seed 0 to go on" in capsys.readouterr().err
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
     assert torch.equal(before, torch.get_rng_state())
     assert len(list(tmp_path.iterdir())) == 3
     whole, untrained = (read_encoder(tmp_path / name) for name in ("whole", "untrained"))
     assert whole.pretraining.accuracy > untrained.pretraining.accuracy
+
+
+@pytest.mark.parametrize(
+    ("options", "mask"),
+    [("", "direct"), ("--mask indirect", "indirect"), ("--space 301", "indirect")],
+)
+@pytest.mark.parametrize("preset", PRESETS)
+def test_masks_are_direct_on_101_unless_the_posters_are_asked_for(preset, options, mask):
+    parsed = pretrain.make_parser().parse_args(["--out", "x", "--preset", preset, *options.split()])
+    assert pretrain._recipe(parsed).mask == mask
 
 
 def test_a_wrong_encoder_is_refused(tmp_path):

@@ -1,6 +1,6 @@
 """Pre-trains CATE to predict the masked operations of pairs of cells."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -102,9 +102,14 @@ class Pretrainer:
     def _resume(self, checkpoint: Path) -> None:
         state, self.progress = load_tensors(checkpoint, PRETRAINING_CHECKPOINT, Progress)
         if self.progress.recipe != self.recipe:
+            stored, asked = asdict(self.progress.recipe), asdict(self.recipe)
+            # Each field of a recipe has the name of the command's option.
+            options = [
+                f"--{name} {value}" for name, value in stored.items() if value != asked[name]
+            ]
             raise InputError(
-                f"{checkpoint} is from other options ({self.progress.recipe}); "
-                "give those, or another --out"
+                f"{checkpoint} is from other options; give {' '.join(options)} to go on from it, "
+                "or another --out to start anew"
             )
         restore_training(self.model, self.optimiser, state)
         self.best = {name: state[_BEST_PREFIX + name] for name in self.best}
