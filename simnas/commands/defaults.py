@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simnas.benchmarks.base import SECONDS, Benchmark
+from simnas.benchmarks.base import SECONDS, Benchmark, Source
 from simnas.benchmarks.built_in import BUILT_IN
 from simnas.benchmarks.loading import official_space
 from simnas.cate.encoder import read_encoder
@@ -81,6 +81,13 @@ def _space_and_path(text: str, spaces: list[str]) -> tuple[str, Path]:
     raise InputError(f"with --bench all, say what {text} is for: --data 101=PATH or 301=PATH")
 
 
+def is_noise_free(source: Source, options: Namespace) -> bool:
+    """Say whether searches see each cell's mean, because the user or else the study wants that."""
+    if options.noise_free or options.noisy:
+        return bool(options.noise_free)
+    return study_of(options).prefers_means and source.has_valid and source.has_test
+
+
 def budget_of(benchmark: Benchmark, options: Namespace) -> Budget:
     """Return the budget that the user gave, or else the study's, or else the benchmark's."""
     study, name = study_of(options), benchmark.space.name
@@ -129,4 +136,6 @@ def folder_of(options: Namespace) -> Path:
     words = [bench_of(options), *dict.fromkeys(sources), options.dataset, options.study]
     if options.noise_free:
         words.append("noise-free")
+    elif options.noisy and study_of(options).prefers_means:
+        words.append("noisy")
     return Path("figures", "-".join(filter(None, words)))

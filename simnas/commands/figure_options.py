@@ -44,7 +44,7 @@ def check_redraw(options: Namespace) -> None:
     ignored = ["queries", "seconds", "encoder", "scheduler", "set", "predictors", "sizes"]
     if options.out:
         # Without --out, these name the folder.
-        ignored += ["bench", "data", "download", "dataset", "noise_free"]
+        ignored += ["bench", "data", "download", "dataset", "noise_free", "noisy"]
         study_counts_seeds = options.first_seed is not None and options.seeds is None
         if not study_counts_seeds:
             ignored.append("study")
@@ -71,7 +71,11 @@ def _add_scores(parser: Parser) -> None:
     )
     source.add_argument("--download", action="store_true", help="fetch the official file, once")
     group.add_argument("--dataset", help="of 201: cifar100 (the default), cifar10, imagenet16_120")
-    group.add_argument("--noise-free", action="store_true", help="search on the mean of repeats")
+    noise = group.add_mutually_exclusive_group()
+    noise.add_argument("--noise-free", action="store_true", help="search on the mean of repeats")
+    noise.add_argument(
+        "--noisy", action="store_true", help="search on single repeats, even in --study cate"
+    )
 
 
 def _add_runs(parser: Parser) -> None:

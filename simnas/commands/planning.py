@@ -10,7 +10,13 @@ from pathlib import Path
 from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.built_in import BUILT_IN
 from simnas.benchmarks.loading import load_benchmark
-from simnas.commands.defaults import budget_of, data_by_space, encoders_by_space, study_of
+from simnas.commands.defaults import (
+    budget_of,
+    data_by_space,
+    encoders_by_space,
+    is_noise_free,
+    study_of,
+)
 from simnas.commands.shared_options import refuse_predictor_options
 from simnas.experiments.plan import Experiment, Plan, find_baseline
 from simnas.experiments.studies import few_shot, tournament
@@ -96,18 +102,15 @@ def _open(name: str, path: Path | None, options: Namespace) -> Benchmark:
     )
     # A source's warning is said below, without the file and line that Python would add.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        benchmark = load_benchmark(
-            name,
-            path,
-            noise_free=options.noise_free,
-            download=options.download,
-            dataset=options.dataset,
-        )
+        benchmark = load_benchmark(name, path, download=options.download, dataset=options.dataset)
+    benchmark.noise_free = is_noise_free(benchmark.source, options)
     if benchmark.source.warning:
         _say(f"Warning: {benchmark.source.warning}.")
     if study_of(options).searches:
         benchmark.require_whole_space()
     _say(f"Source: {benchmark.source}")
+    if benchmark.noise_free and not options.noise_free:
+        _say("Searches see mean validation accuracy. For single repeats, add --noisy.")
     if benchmark.source.builtin:
         _say("For the real benchmark, add --download or --data PATH.")
     return benchmark

@@ -4,6 +4,7 @@ Stored plans hold these names, so a kind can be added but never renamed or remov
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from simnas.experiments.plan import Exhibit
 from simnas.reports.curves import accuracy_chart, correlation_chart, robustness_chart
@@ -18,8 +19,13 @@ from simnas.reports.standings import (
     progress_chart,
     standings_table,
 )
-from simnas.reports.summaries import best_settings_table, leader_table, summary_table
-from simnas.reports.verdicts import ablation_table, claims_table, encoder_tables
+from simnas.reports.summaries import (
+    best_settings_table,
+    early_summary_table,
+    leader_table,
+    summary_table,
+)
+from simnas.reports.verdicts import ablation_table, claims_table, early_claims_table, encoder_tables
 
 CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
     "curves": accuracy_chart,  # One benchmark's legend stands beside the chart.
@@ -48,12 +54,14 @@ CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
 SHARED_TABLES: dict[str, Callable[..., list[Table]]] = {
     "best settings": best_settings_table,
     "summary": summary_table,
+    "summary at 50 queries": partial(early_summary_table, queries=50),
     "leader": leader_table,
     "standings": standings_table,
 }
 # Each of these is made for every exhibit that names it.
 OWN_TABLES: dict[str, Callable[[Outcome, Exhibit], list[Table]]] = {
     "claims": claims_table,
+    "claims at 50 queries": partial(early_claims_table, queries=50),
     "ablation": ablation_table,
     "encoders": encoder_tables,
     "few-shot": few_shot_table,

@@ -69,6 +69,11 @@ class Outcome:
         """Estimate the accuracy at the end of the budget, in percent."""
         return estimate(100 * self.finals(configuration)["accuracy"])
 
+    def accuracies_after(self, configuration: Configuration, queries: int) -> Floats:
+        """Return the accuracy of each run's best cell after that many queries, in percent."""
+        histories = [run.incumbents for run in self.runs(configuration)]
+        return 100 * _latest(histories, self.measure, "queries", np.array([queries]))[:, 0]
+
     def best_first(self, configurations: Sequence[Configuration]) -> list[Configuration]:
         return sorted(configurations, key=lambda item: -self.accuracy(item).mean)
 

@@ -9,7 +9,7 @@ from simnas.reports.labels import pretty_settings, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Table
 from simnas.reports.significance import LEVEL, METHOD, differences, estimate
-from simnas.reports.verdicts import TEST_COLUMNS, describe_test
+from simnas.reports.verdicts import TEST_COLUMNS, describe_test, goes_beyond
 
 _PAPERS_BEST = {
     "101": {
@@ -47,6 +47,21 @@ def summary_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
     title = "Means at the end of the budget, with 95% confidence intervals"
     texts = [list(row.values()) for row in rows]
     return [Table("summary", title, list(rows[0]), texts, str(source))]
+
+
+def early_summary_table(outcome: Outcome, *exhibits: Exhibit, queries: int) -> list[Table]:
+    """List each algorithm's mean after the first `queries` of the same runs, from the best."""
+    if not goes_beyond(outcome, queries):
+        return []
+    means = {
+        item: estimate(outcome.accuracies_after(item, queries))
+        for item in ranked_configurations(outcome, exhibits)
+    }
+    best_first = sorted(means, key=lambda item: -means[item].mean)
+    rows = [[outcome.setups[item].full_label, with_margin(means[item])] for item in best_first]
+    title = f"Means after {queries} queries, with 95% confidence intervals"
+    columns = ["Algorithm", _accuracy_column(outcome)]
+    return [Table(f"summary_at_{queries}", title, columns, rows, str(outcome.experiment.source))]
 
 
 def leader_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:

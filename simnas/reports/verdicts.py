@@ -1,5 +1,6 @@
 """The tables that test a study's claims."""
 
+from dataclasses import replace
 from math import isnan
 
 import numpy as np
@@ -33,6 +34,30 @@ def describe_test(test: Difference) -> list[str]:
 def claims_table(outcome: Outcome, exhibit: Exhibit) -> list[Table]:
     rows = _verdict_rows(_evidence(outcome, exhibit))
     return [_table("claims", exhibit.title, rows, outcome)]
+
+
+def early_claims_table(outcome: Outcome, exhibit: Exhibit, *, queries: int) -> list[Table]:
+    """Test the claims about accuracy on the first `queries` of the same runs."""
+    if not goes_beyond(outcome, queries):
+        return []
+    evidence = {
+        claim.text: (
+            outcome.accuracies_after(claim.better, queries),
+            outcome.accuracies_after(claim.worse, queries),
+        )
+        for comparison in exhibit.comparisons_on(outcome.experiment)
+        for claim in comparison.claims
+        if claim.measure == "accuracy"
+    }
+    title = f"{exhibit.title}, after {queries} queries"
+    table = _table(f"claims_at_{queries}", title, _verdict_rows(evidence), outcome)
+    note = f"Figures are {outcome.measure_name} (%) after {queries} queries. {METHOD}"
+    return [replace(table, note=note)]
+
+
+def goes_beyond(outcome: Outcome, queries: int) -> bool:
+    """Say whether the budget gives every run more than that many queries."""
+    return (outcome.experiment.budget.queries or 0) > queries
 
 
 def ablation_table(outcome: Outcome, exhibit: Exhibit) -> list[Table]:

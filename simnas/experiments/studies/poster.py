@@ -1,6 +1,11 @@
-"""The CATE study: the experiments of its poster, and ours on what its encoder has learned."""
+"""The CATE study: the experiments of its poster, and ours on what its encoder has learned.
 
-from collections.abc import Sequence
+It follows the poster's protocol on every source that has both accuracies: a search sees each cell's
+mean validation accuracy, and is judged by the mean test accuracy of the cell that it chose.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration, configure
@@ -10,6 +15,9 @@ from simnas.experiments.studies.study import Request, Study, asked_for
 from simnas.support.errors import InputError
 
 _QUERIES = {"101": 150, "301": 100}
+# Most methods have nearly reached the top when the budget ends, so they are also compared earlier.
+_CLAIMS = ("claims", "claims at 50 queries")
+_SUMMARIES = ("summary", "summary at 50 queries")
 _ENCODING_LABELS = {
     "adjacency": "Adjacency",
     "paths": "Path",
@@ -37,30 +45,55 @@ def _exhibits(request: Request) -> list[Exhibit]:
 def _encodings() -> Exhibit:
     """Every encoding in each of the three things that a search does with one."""
     comparisons = (
-        _with_each_encoding("Sample: random search", "cate-rs", plain="rs"),
-        _with_each_encoding("Perturb: regularized evolution", "cate-re", plain="re"),
-        _with_each_encoding("Perturb: local search", "cate-ls", plain="ls"),
-        _with_each_encoding("Predict: neural network", "cate-dngo", predictor="neural"),
-        _with_each_encoding("Predict: Gaussian process", "cate-dngo", predictor="gp"),
-        _with_each_encoding("Predict: DNGO", "cate-dngo", plain="dngo"),
+        _moves("Sample: random search", "cate-rs", plain="rs"),
+        _moves("Perturb: regularized evolution", "cate-re", plain="re"),
+        _moves("Perturb: local search", "cate-ls", plain="ls"),
+        _predictions("Predict: neural network", "neural"),
+        _predictions("Predict: Gaussian process", "gp"),
+        _predictions("Predict: DNGO", "dngo"),
     )
     title = "Encodings under the three subroutines"
-    return Exhibit("cate-encodings", title, comparisons, "panels", ("claims",))
+    return Exhibit("cate-encodings", title, comparisons, "panels", _CLAIMS)
 
 
-def _with_each_encoding(
-    title: str, algorithm: str, plain: str | None = None, **settings: str
-) -> Comparison:
-    """`plain` names the baseline that works on the adjacency matrix and operations themselves."""
-    arms = []
-    for encoding, label in _ENCODING_LABELS.items():
-        if plain and encoding == "adjacency":
-            configuration = Configuration(plain)
-        else:
-            configuration = configure(algorithm, encoding=encoding, **settings)
-        arms.append(Arm(label, configuration, encoding))
-    cate_first = arms[::-1]
-    return Comparison("101", tuple(arms), title, _first_beats_others(cate_first, title))
+def _moves(title: str, algorithm: str, plain: str) -> Comparison:
+    """Compare the encodings under one rule: draw a random vector, and move to a near one.
+
+    `plain` names the same search without a pool, which draws a graph and moves by one edit. It
+    differs in the rule, so it is tested against the adjacency encoding and never against CATE.
+    """
+    arms = _with_each_encoding(algorithm)
+    without_pool = Arm("No pool", Configuration(plain), "no-pool")
+    rule_matters = Claim(
+        f"{title}: the rule without a pool beats the pool's, on adjacency",
+        without_pool.configuration,
+        arms["adjacency"].configuration,
+    )
+    claims = (*_cate_beats_others(arms, title), rule_matters)
+    return Comparison("101", (*arms.values(), without_pool), title, claims)
+
+
+def _predictions(title: str, predictor: str) -> Comparison:
+    """Compare the encodings as the input of one predictor."""
+    arms = _with_each_encoding("cate-dngo", predictor=predictor)
+    if predictor == "dngo":
+        # This search has a name of its own, under which `cate-search` shares its runs.
+        arms["adjacency"] = replace(arms["adjacency"], configuration=Configuration("dngo"))
+    return Comparison("101", tuple(arms.values()), title, _cate_beats_others(arms, title))
+
+
+def _with_each_encoding(algorithm: str, **settings: str) -> dict[str, Arm]:
+    """Return an arm for each encoding. They differ in nothing else."""
+    return {
+        encoding: Arm(label, configure(algorithm, encoding=encoding, **settings), encoding)
+        for encoding, label in _ENCODING_LABELS.items()
+    }
+
+
+def _cate_beats_others(arms: Mapping[str, Arm], where: str) -> tuple[Claim, ...]:
+    """Return the claims of a comparison whose arms are given by their encodings."""
+    others = [arm for encoding, arm in arms.items() if encoding != "cate"]
+    return _first_beats_others([arms["cate"], *others], where)
 
 
 def _searches(benchmarks: Sequence[str]) -> Exhibit:
@@ -72,7 +105,7 @@ def _searches(benchmarks: Sequence[str]) -> Exhibit:
             arms.append(Arm("Random in the pool", Configuration("cate-rs"), "cate-rs"))
         comparisons.append(Comparison(benchmark, tuple(arms), claims=_first_beats_others(arms)))
     title = "CATE's searches and other methods"
-    return Exhibit("cate-search", title, tuple(comparisons), "panels", ("summary", "claims"))
+    return Exhibit("cate-search", title, tuple(comparisons), "panels", (*_SUMMARIES, *_CLAIMS))
 
 
 def _outside() -> Exhibit:
@@ -88,7 +121,7 @@ def _outside() -> Exhibit:
     cells = "Cells of 6 vertices and 7 to 9 edges"
     comparison = Comparison("101", arms, cells, _first_beats_others(arms))
     title = "Outside the training space"
-    return Exhibit("cate-outside", title, (comparison,), "panels", ("claims",))
+    return Exhibit("cate-outside", title, (comparison,), "panels", _CLAIMS)
 
 
 def _learning() -> Exhibit:
@@ -105,7 +138,7 @@ def _learning() -> Exhibit:
         "What pre-training adds",
         tuple(comparisons),
         "panels",
-        ("encoders", "claims"),
+        ("encoders", *_CLAIMS),
         measurement="encoders",
     )
 
@@ -123,7 +156,7 @@ def _metrics(benchmarks: Sequence[str]) -> Exhibit:
             )
             comparisons.append(Comparison(benchmark, arms, label, claims))
     title = "CATE's distance and Jaccard's in the similarity network"
-    return Exhibit("cate-metric", title, tuple(comparisons), "panels", ("claims",))
+    return Exhibit("cate-metric", title, tuple(comparisons), "panels", _CLAIMS)
 
 
 def _first_beats_others(arms: Sequence[Arm], where: str = "") -> tuple[Claim, ...]:
@@ -141,5 +174,6 @@ STUDY = Study(
     seeds=50,  # These take about 20 minutes on two cores.
     queries=_QUERIES,
     default_bench="all",
+    prefers_means=True,
     measurements={"encoders": measure_encoders},
 )

@@ -33,6 +33,8 @@ class Study:
     queries: Mapping[str, int] = field(default_factory=dict)
     """The budget on each benchmark, where it is not that of the benchmark's protocol."""
     default_bench: str = "101"
+    prefers_means: bool = False
+    """Whether it searches on mean validation accuracy wherever it can report test accuracy."""
     takes_algorithms: bool = False
     """Whether the user may choose the algorithms that it compares, and change their settings."""
     measurements: Mapping[str, Measure] = field(default_factory=dict)
