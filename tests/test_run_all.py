@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from simnas.experiments.configurations import Configuration
+from simnas.experiments.runner import run_search
 from simnas.run_all import main
+from simnas.search.driver import Budget
 
 ROOT = Path(__file__).parent.parent
 
@@ -30,9 +33,10 @@ def everything(tmp_path_factory, builtin):
 
 
 def test_every_output_is_there_and_names_its_source(everything, builtin):
-    for figure in (3, 4, 5, 11, 12, 13, 14, 15, 17, "ours"):
+    for figure in (3, 4, 5, 11, 12, 13, 14, 15, 17):
         assert (everything / f"figure_{figure}.png").read_bytes().startswith(b"\x89PNG")
         assert (everything / f"figure_{figure}.pdf").read_bytes().startswith(b"%PDF")
+    assert not list(everything.glob("figure_ours*"))
     for table in everything.glob("*.csv"):
         assert str(builtin.source) in table.read_text(encoding="utf-8")
     assert len(rows(everything / "table_4.csv")) == 12
@@ -40,7 +44,7 @@ def test_every_output_is_there_and_names_its_source(everything, builtin):
 
 def test_runs_and_figures_agree_with_the_benchmark(everything, builtin):
     runs = rows(everything / "runs.csv")
-    assert len(runs) == 90 * 4
+    assert len(runs) == 87 * 4
     for row in runs:
         cell = builtin.space.parse(row["architecture"])
         assert float(row["test"]) == pytest.approx(builtin.mean(cell).test)
@@ -65,6 +69,31 @@ def test_a_seed_gives_the_same_run_at_any_jobs(everything, tmp_path):
     parallel, serial = rows(tmp_path / "runs.csv"), rows(everything / "runs.csv")
     assert len(parallel) == 24
     assert all(row in serial for row in parallel)
+
+
+@pytest.mark.parametrize("asking", ["--figures ours", "--algorithms subo", "--set subo.initial=3"])
+def test_our_figure_is_drawn_when_it_is_asked_for(asking, tmp_path, builtin):
+    assert run(*asking.split(), "--seeds", 1, "--queries", 6, "--jobs", 1, "--out", tmp_path) == 0
+    assert any("SuBO" in row["series"] for row in rows(tmp_path / "figure_ours.csv"))
+
+
+def test_the_papers_runs_are_those_of_release_0_2_0(real_table):
+    """These are the totals of seeds 0-19: the queries, and the ranks of the cells found."""
+    released = {
+        "suade-wa": (1019, 28578),
+        "suade-rg": (1019, 24763),
+        "suals-wa": (760, 4955),
+        "suals-rg": (777, 5335),
+        "rs": (1169, 73098),
+        "ls": (866, 7265),
+        "de": (1114, 45665),
+        "re": (839, 9442),
+    }
+
+    for algorithm, totals in released.items():
+        configuration, budget = Configuration(algorithm), Budget(seconds=80_000.0)
+        runs = [run_search(real_table, configuration, budget, seed) for seed in range(20)]
+        assert (sum(run.queries for run in runs), sum(run.rank for run in runs)) == totals
 
 
 def test_outputs_of_two_experiments_never_mix(tmp_path, builtin):

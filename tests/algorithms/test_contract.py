@@ -6,13 +6,17 @@ import pytest
 from simnas import check_algorithm, load_benchmark
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.algorithms.catalogue import make_algorithm, paper_settings
+from simnas.algorithms.settings import SuADESettings, SuALSSettings
 from simnas.benchmarks.base import Benchmark
 from simnas.experiments.configurations import Configuration, configure
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import grid
 from simnas.network import PREDICTED, REMOVED, TRUE
 from simnas.search.driver import Budget
+from simnas.spaces.keyed import INFEASIBLE
 from simnas.spaces.nb101.space import Space101
+from simnas.suade import SuADE
+from simnas.suals import SuALS
 from simnas.support.errors import InputError
 from tests.example_spaces import ANY_SPACE
 
@@ -21,6 +25,8 @@ VARIANTS = [
     configure("suade-wa", strategy="rand/1", query_best_predicted=False),
     configure("suade-rg", initialisation="neighbours", n_min=3),
     configure("suade-wa", initialisation="climb"),
+    configure("suade-wa", predictor="mean"),
+    configure("suals-wa", predictor="weighted"),
     configure("suals-wa", revisit=True),
     configure("suals-rg", delta=0.1),
 ]
@@ -34,14 +40,16 @@ class SmallSpace(Space101):
 
     size = 91
 
-    def decode_many(self, vectors):
-        return [cell if cell and self.fits(cell) else None for cell in super().decode_many(vectors)]
+    def decode_keys(self, vectors):
+        keys = super().decode_keys(vectors)
+        return np.where(self.fits(keys), keys, INFEASIBLE)
 
-    def fits(self, cell):
-        return len(cell.operations) <= 4
+    def fits(self, keys):
+        return keys >> 24 & 0xFFFFFF == 0  # Slots 3 to 5 are empty.
 
-    def shuffled_neighbours(self, cell, rng):
-        return filter(self.fits, super().shuffled_neighbours(cell, rng))
+    def neighbour_keys(self, key):
+        keys = super().neighbour_keys(key)
+        return keys[self.fits(keys)]
 
 
 class Altered(Benchmark):
@@ -111,6 +119,29 @@ def test_the_runner_hands_on_the_seed(builtin, variant):
 
 
 @each_variant
+def test_the_runners_bare_loop_trains_what_propose_and_observe_do(builtin, variant):
+    noting = Altered(builtin)
+    run_search(noting, variant, Budget(queries=70), 3)
+    algorithm, cells = start(variant, builtin.space, 3), []
+    for _ in range(70):
+        cells.append(algorithm.propose())
+        algorithm.observe(cells[-1], builtin.mean(cells[-1]).valid, builtin.mean(cells[-1]).seconds)
+    assert noting.paid == cells
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm"),
+    [("101", "suade-wa"), ("101", "suals-wa"), ("101", "suals-rg"), ("301", "suade-rg")],
+)
+def test_keys_give_the_same_search_as_cell_objects(name, algorithm):
+    benchmark, searches = load_benchmark(name), []
+    for space in (benchmark.space, benchmark.space.where(lambda _: True)):
+        search = make_algorithm(algorithm, space, 0, paper_settings(algorithm, name))
+        searches.append(drive(search, lambda cell: benchmark.mean(cell).valid, 100))
+    assert searches[0] == searches[1]
+
+
+@each_variant
 def test_a_small_space_is_exhausted_without_a_repeat(builtin, variant, space, monkeypatch):
     small = SmallSpace()
     cells = [cell for cell in space.cells() if not cell.key >> 24 & 0xFFFFFF]
@@ -168,6 +199,12 @@ def test_only_the_second_next_best_true_returns_to_an_incumbent(space, revisit):
     values = iter([0.8, 0.9, 0.7, *[0.5] * 7, *[0.1] * 5])
     cells = drive(algorithm, lambda _: next(values), 15)
     assert cells[-1] in space.neighbours(cells[1 if revisit else 2])
+
+
+@pytest.mark.parametrize(("cls", "settings"), [(SuADE, SuADESettings()), (SuALS, SuALSSettings())])
+def test_the_papers_searches_take_a_spaces_name(cls, settings, space):
+    named, given = (cls(item, np.random.default_rng(0), settings) for item in ("101", space))
+    assert named.propose() == given.propose()
 
 
 def test_an_algorithm_says_when_it_must_wait(space):

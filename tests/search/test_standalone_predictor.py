@@ -23,6 +23,14 @@ def test_the_neighbours_explain_the_prediction():
     assert predictor.predict([cell("0000"), "a=1 b=1 c=2 d=0"]) == pytest.approx([expected, 36])
 
 
+def test_the_two_means_are_equations_4_and_5():
+    known, values = [cell("0001"), cell("0011"), cell("2222")], [2, 6, 100]
+    weighted = np.average([2, 6], weights=np.exp([-2 / 5, -4 / 6]))
+    for kind, expected in (("mean", 4), ("weighted", weighted)):
+        predictor = Predictor(SPACE, kind, delta=0.7, k=2).fit(known, values)
+        assert predictor.predict([cell("0000")]) == pytest.approx([expected])
+
+
 @pytest.mark.parametrize("kind", BUILT_IN_PREDICTORS)
 def test_it_ranks_real_cells_whatever_the_batch(kind, space, real_table):
     rng = np.random.default_rng(0)
