@@ -17,6 +17,7 @@ the most promising. Here it finds the best of 512 cells in 100 trainings:
 [<cell depth=3 width=5 heads=0>]
 """
 
+from heapq import heappop, heappush
 from typing import Never
 
 import numpy as np
@@ -43,6 +44,8 @@ class SuALS(SurrogateAssisted):
         self.settings = settings
         self.eligible: dict[int, float] = {}
         """The merit of each true node that may yet become the incumbent."""
+        self.ranking: list[tuple[float, int]] = []
+        """A heap of (-merit, node), so the best is on top. Some are no longer eligible."""
 
     def steps(self) -> Steps[Never]:
         """Run Algorithm 1 until the driver stops, and restart whenever no incumbent is left."""
@@ -92,8 +95,18 @@ class SuALS(SurrogateAssisted):
 
     def next_best_true(self, incumbent: int | None) -> int | None:
         """Return the best eligible true node other than the incumbent, if any (line 38)."""
-        others = sorted(self.eligible.keys() - {incumbent})  # The earliest node wins a tie.
-        return max(others, key=self.eligible.__getitem__, default=None)
+        while self.ranking:
+            _, best = self.ranking[0]
+            if best not in self.eligible:
+                heappop(self.ranking)
+            elif best != incumbent:
+                return best
+            else:  # Look beneath the incumbent, and put it back.
+                set_aside = heappop(self.ranking)
+                runner_up = self.next_best_true(incumbent)
+                heappush(self.ranking, set_aside)
+                return runner_up
+        return None
 
     def add_new_neighbours(self, moves: Neighbours, count: int, kind: int) -> range:
         """Add up to `count` cells from `moves` as nodes of that kind, and return those nodes.
@@ -116,3 +129,4 @@ class SuALS(SurrogateAssisted):
 
     def note_true(self, node: int, value: float) -> None:
         self.eligible[node] = value
+        heappush(self.ranking, (-value, node))
