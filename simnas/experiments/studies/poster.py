@@ -171,7 +171,7 @@ def _first_beats_others(arms: Sequence[Arm], where: str = "") -> tuple[Claim, ..
 STUDY = Study(
     "cate",
     _exhibits,
-    seeds=50,  # These take about 20 minutes on two cores.
+    seeds=50,  # These take about 30 CPU minutes.
     queries=_QUERIES,
     default_bench="all",
     prefers_means=True,
