@@ -1,6 +1,6 @@
 """Measure this checkout's speed and memory beside another's, such as that of a release.
 
-    git worktree add ../release 1563c4d
+    git worktree add ../release 2665c71
     python -m tools.beside_release ../release [SECTION ...]
 
 Each job is run by the two in turn, through what both offer in public. Keep the machine quiet.
@@ -15,6 +15,7 @@ from typing import NamedTuple
 import pandas as pd
 from tabulate import tabulate
 
+from simnas.experiments.studies.paper import PAPERS_ALGORITHMS
 from simnas.support.sources import PACKAGE
 from tools.measuring import Cost, cost_of
 from tools.synthetic_nb301 import write_official_size
@@ -82,10 +83,10 @@ class Side(NamedTuple):
         arguments = ("run_all.py", "--out", self.scratch / out, *options.split())
         return cost_of(self.scratch, *arguments, checkout=self.checkout)
 
-    def milliseconds_of_a_run(self, out: str, algorithms: str) -> float:
+    def milliseconds_of_a_run(self, out: str, algorithm: str) -> float:
         """Return the mean search time in an earlier `run_all`, over all settings of the grid."""
         runs = pd.read_csv(self.scratch / out / "runs.csv")
-        return 1000 * runs["cpu_seconds"][runs["algorithm"].str.fullmatch(algorithms)].mean()
+        return 1000 * runs["cpu_seconds"][runs["algorithm"] == algorithm].mean()
 
     def timed(self, job: str, size: int) -> Cost:
         """Return the seconds of the job's own work, and the memory of its whole process."""
@@ -97,18 +98,19 @@ class Side(NamedTuple):
 
 def on_101(side: Side) -> Figures:
     yield "`--bench 101` in a fresh clone (s)", side.run_all("first", "--bench 101").seconds
-    yield "`--bench 101`, compiled (s)", side.run_all("again", "--bench 101").seconds
-    of_the_paper = "--bench 101 --figures 3,4,5,11,12,13,14,15,17"
-    yield "The same without `figure_ours` (s)", side.run_all("paper", of_the_paper).seconds
-    milliseconds = side.milliseconds_of_a_run("again", "su(ade|als)-(wa|rg)")
-    yield "A 101 run of SuADE or SuALS (ms)", milliseconds
+    yield from _of_the_paper(side, "--bench 101 --figures 11,12,13,14,15,17")
 
 
 def on_301(side: Side) -> Figures:
-    yield "`--bench 301` in a fresh clone (s)", side.run_all("out", "--bench 301").seconds
-    of_the_paper = "--bench 301 --figures 6,11,12,13,14,16,18"
-    yield "Compiled, without `figure_ours` (s)", side.run_all("paper", of_the_paper).seconds
-    yield "A 301 run of SuADE (ms)", side.milliseconds_of_a_run("out", "suade-(wa|rg)")
+    options = "--bench 301 --figures 11,12,13,14,16,18"
+    side.run_all("first", f"{options} --seeds 4")  # This compiles the kernels.
+    yield from _of_the_paper(side, options)
+
+
+def _of_the_paper(side: Side, options: str) -> Figures:
+    yield f"`{options}`, compiled (s)", side.run_all("paper", options).seconds
+    for algorithm in PAPERS_ALGORITHMS:
+        yield f"A run of `{algorithm}` (ms)", side.milliseconds_of_a_run("paper", algorithm)
 
 
 def official_trees(side: Side) -> Figures:

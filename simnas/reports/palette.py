@@ -46,6 +46,7 @@ _LOOKS = {
     "de": Look("#CC79A7", _DOTTED, Marker("v", is_hollow=True)),
     "re": Look("#000000", _SHORT_DASHES, Marker("^", is_hollow=True)),
     "cate": Look("#CC3311", "-", Marker("o")),
+    "no-pool": Look("#808080", _DOTTED, Marker("x")),
     "adjacency": Look("#332288", _DASH_DOT, Marker("s", is_hollow=True)),
     "paths": Look("#009E73", _DASHED, Marker("^")),
     "truncated": Look("#E69F00", _DOTTED, Marker("v", is_hollow=True)),

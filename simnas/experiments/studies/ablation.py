@@ -112,7 +112,12 @@ def _of_the_equations() -> list[Claim]:
                 Claim(
                     f"{label} searches better with Eq. 7 than with Eq. {equation}", search, simpler
                 ),
-                Claim("... and predicts better", search, simpler, "kendall"),
+                Claim(
+                    f"{label} predicts better with Eq. 7 than with Eq. {equation}",
+                    search,
+                    simpler,
+                    "kendall",
+                ),
             ]
     mean, weighted = (configure("suade-wa", predictor=name) for name in ("mean", "weighted"))
     return [
