@@ -32,13 +32,14 @@ def regenerate(options: Namespace, command: str) -> None:
     from simnas.commands.planning import make_plan, measures_of
     from simnas.experiments.head_start import compiling_searches
     from simnas.experiments.store import Store
-    from simnas.reports.folder import write_outputs
+    from simnas.reports.folder import check_outputs, write_outputs
 
     with compiling_searches(next(iter(data_by_space(options))), options.jobs):
         # 1. Choose the configurations.
         plan, benchmarks = make_plan(options, command)
         seeds, measures = seeds_of(options), measures_of(options, benchmarks)
-        store = Store.create(folder_of(options))
+        store = Store.create(folder_of(options), benchmarks)
+        check_outputs(store, plan)
 
         # 2. Fan their seeds out with joblib.
         fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler, measures=measures)

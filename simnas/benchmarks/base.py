@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan, nan
+from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Self
 
@@ -112,6 +113,9 @@ class Benchmark(ABC):
 
     A subclass supplies `means` and `_draw`. It may override `query` with a quicker equivalent.
     """
+
+    file: Path | None = None
+    """The user's file that the scores were read from, if there is one."""
 
     def __init__(self, space: Space, source: Source) -> None:
         self.space, self.source = space, source

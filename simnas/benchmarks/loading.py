@@ -61,6 +61,7 @@ def load_benchmark(
     if benchmark.source.warning:
         warnings.warn(benchmark.source.warning, stacklevel=2)
     benchmark.noise_free = noise_free
+    benchmark.file = Path(data).expanduser() if isinstance(data, str | PathLike) else None
     return benchmark.seeded(seed)
 
 

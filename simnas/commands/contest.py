@@ -18,7 +18,7 @@ from simnas.experiments.contenders import Contender, Sweeps, check_sweeps, swept
 from simnas.experiments.plan import Arm, Experiment, Plan
 from simnas.experiments.store import Store
 from simnas.experiments.studies.tournament import NAME, tournament_exhibits
-from simnas.reports.folder import write_outputs
+from simnas.reports.folder import check_outputs, write_outputs
 from simnas.reports.outcomes import outcomes_of
 from simnas.reports.results import Results
 from simnas.run_all import fan_out
@@ -93,7 +93,8 @@ def compare(
         _refuse_single_minded(contenders, benchmark, experiment.budget)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory()) if out is None else out
-        store = Store.create(expanded(folder))
+        store = Store.create(expanded(folder), opened.values())
+        check_outputs(store, plan)
         fan_out(plan, list(opened.values()), seed_range, store, jobs, scheduler, contenders)
         if out is not None:
             write_outputs(store, plan, seed_range, jobs, quiet=command is None)

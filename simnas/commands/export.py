@@ -20,9 +20,11 @@ def export_main(arguments: Sequence[str] | None = None) -> int:
 def _export(options: Namespace) -> None:
     require_extra("torch", "exporting")
     # These import PyTorch, which --help must work without.
+    from simnas.support.output_folder import refuse_input_as_output
     from simnas.training.classifier import Classifier
     from simnas.training.export import CHECKED_BATCHES, CLASSES, INPUT, OUTPUT, export, input_type
 
+    refuse_input_as_output(options.model, options.folder)
     classifier = Classifier.load(options.folder)
     try:
         error = export(classifier, options.model)

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict, dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,15 @@ from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
 from simnas.support.documents import load, save
 from simnas.support.errors import InputError
 from simnas.support.files import replacing
+from simnas.support.output_folder import OutputFolder
 from simnas.training.classifier import WEIGHTS_FILE
 from simnas.training.recipes import TrainingRecipe
 from simnas.training.trainer import Trainer
 
-_CONDITIONS_FILE = "conditions.json"
+_CONDITIONS_FILE, _RESULT_FILE = "conditions.json", "result.json"
+_CELL_FILES = ("cell.txt", "cell.png")
+# They are moved in this order, so that the result never describes other weights, even after a stop.
+MODEL_FILES = (*_CELL_FILES, _RESULT_FILE, WEIGHTS_FILE)
 
 
 @dataclass(frozen=True)
@@ -85,13 +90,14 @@ def _flattened(conditions: Conditions) -> dict[str, Any]:
 def final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Path) -> Result:
     """Retrain, test and store the cell, unless `out` holds that very result, and draw it."""
     recipe = trainer.final_recipe(**changes)
-    path, weights = out / "result.json", out / WEIGHTS_FILE
+    folder = OutputFolder(out)
+    path, weights = out / _RESULT_FILE, out / WEIGHTS_FILE
     result = load(path, IMAGE_RESULT, Result) if path.exists() and weights.exists() else None
     if result is None or result.cell != str(cell) or result.recipe != recipe:
         print(f"Retraining the best cell for {recipe.epochs} epochs.", file=sys.stderr)
         try:
             classifier = trainer.retrain(cell, **changes)
-            test_error = 1 - classifier.accuracy(trainer.data.test)
+            test_error = 1 - classifier.accuracy(trainer.data.test, check_scale=False)
         except (FloatingPointError, MemoryError, RuntimeError) as error:
             raise FinalTrainingFailed(
                 f"the final training failed: {error}. The trials are kept; if the device is at "
@@ -99,10 +105,22 @@ def final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Pat
                 "other --final-width, --final-depth or --final-epochs"
             ) from None
         result = Result(str(cell), recipe, test_error, classifier.parameter_count)
-        path.unlink(missing_ok=True)  # It must never describe other weights, even after a stop.
-        classifier.save(weights)
-        save(path, IMAGE_RESULT, result)
-    with replacing(out / "cell.txt") as temporary:
-        temporary.write_text(f"{cell}\n", encoding="utf-8")
-    draw_cell(cell, out / "cell.png")
+        _set_aside_model(out)
+        with folder.writing([WEIGHTS_FILE, _RESULT_FILE]):
+            classifier.save(weights)
+            save(path, IMAGE_RESULT, result)
+    with folder.writing(_CELL_FILES):
+        with replacing(out / "cell.txt") as temporary:
+            temporary.write_text(f"{cell}\n", encoding="utf-8")
+        draw_cell(cell, out / "cell.png")
     return result
+
+
+def _set_aside_model(out: Path) -> None:
+    """Move the files of an earlier final network into a new folder, where they still open."""
+    if files := [out / name for name in MODEL_FILES if (out / name).exists()]:
+        earlier = next(path for n in count(1) if not (path := out / f"model-{n}").exists())
+        earlier.mkdir()
+        for file in files:
+            file.rename(earlier / file.name)
+        print(f"The earlier network is kept in {earlier}.", file=sys.stderr)

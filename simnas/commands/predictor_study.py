@@ -20,7 +20,7 @@ from simnas.experiments.plan import Plan
 from simnas.experiments.store import Store
 from simnas.experiments.studies.few_shot import NAME, STUDY, FewShotScores, few_shot_measures
 from simnas.experiments.studies.study import Request
-from simnas.reports.folder import write_outputs
+from simnas.reports.folder import check_outputs, write_outputs
 from simnas.run_all import fan_out
 from simnas.search.driver import Budget
 from simnas.support.errors import InputError
@@ -63,7 +63,8 @@ def compare_predictors(
     plan = Plan.of(NAME, experiments, exhibits, spaces, command=command)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory()) if out is None else out
-        store = Store.create(expanded(folder))
+        store = Store.create(expanded(folder), opened)
+        check_outputs(store, plan)
         fan_out(plan, opened, seed_range, store, jobs, scheduler, measures=measures)
         if out is not None:
             write_outputs(store, plan, seed_range, jobs, quiet=command is None)

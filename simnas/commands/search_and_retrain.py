@@ -12,11 +12,11 @@ from typing import Any
 import moocore
 import pandas as pd
 import torch
-from joblib import cpu_count
 
 from simnas.algorithms.catalogue import method
 from simnas.algorithms.stoppers import make_stopper
 from simnas.commands.image_folder import (
+    MODEL_FILES,
     Conditions,
     FinalTrainingFailed,
     Result,
@@ -34,6 +34,8 @@ from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
+from simnas.support.grant import cores
+from simnas.support.output_folder import OutputFolder
 from simnas.training.candidates import ACCURACY, LATENCY, Candidates
 from simnas.training.cost_limits import CostLimits
 from simnas.training.images.data import ImageData
@@ -42,9 +44,7 @@ from simnas.training.trainer import Trainer
 from simnas.training.zero_cost import SCORES
 
 _DEFAULT_TRIALS = 20
-# Validation uses the running statistics of batch norm, which forget their start after this many.
-_BATCHES_TO_SETTLE = 30
-_JOURNAL = "journal.jsonl"
+_JOURNAL, _FRONT = "journal.jsonl", "front.csv"
 _HOUR, _DAY = 3600, 86_400  # Both are in seconds.
 
 
@@ -55,6 +55,8 @@ def search_and_retrain(options: Namespace) -> None:
     make_stopper(getattr(options, "stopper", None), steps=None)
     bounds, front, ranges = limits_of(options), front_of(options), ranges_of(options)
     out = options.out or Path(f"{options.data.resolve().stem}-search")
+    OutputFolder(out).check([*MODEL_FILES, _FRONT] if front else MODEL_FILES)
+    torch.set_num_threads(min(torch.get_num_threads(), cores()))
     trainer = _trainer(options, out)
     final = _given(options, "final_", "epochs", "width", "depth")
     candidates = Candidates(options.space, ranges, trainer, final, out / "latencies.json")
@@ -70,7 +72,7 @@ def search_and_retrain(options: Namespace) -> None:
         _spend_budget(search, partial(candidates.epochs, with_latency=with_latency), options)
         best = _best(search, limits)
         if front:
-            _report_front(search, candidates, limits, front, out / "front.csv")
+            _report_front(search, candidates, limits, front, out / _FRONT)
         try:
             changes = candidates.final_changes(best.cell)
             result = final_result(trainer, candidates.cell(best.cell), changes, out)
@@ -95,15 +97,8 @@ def _trainer(options: Namespace, out: Path) -> Trainer:
         checkpoints=out / "checkpoints",
         **_given(options, "", "epochs", "width", "depth", "batch", "rate"),
     )
+    trainer.check_scale(data.test, "test")
     print(f"{data}. Training on {trainer.device}.", file=sys.stderr)
-    batches = trainer.recipe.epochs * trainer.recipe.batches(len(data.train.labels))
-    if batches < _BATCHES_TO_SETTLE:
-        print(
-            f"Warning: a trial learns from only {batches} batches, so every cell may score as if "
-            f"it guessed. For {_BATCHES_TO_SETTLE} or more, start a search in a new --out with a "
-            "smaller --batch or more --epochs.",
-            file=sys.stderr,
-        )
     return trainer
 
 
@@ -170,7 +165,7 @@ def _hint(text: str, candidates: Candidates) -> Path | Callable[[Cell], float]:
 def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None:
     """Spend what is left of the budget, with a progress bar."""
     trials = options.trials or (None if options.seconds else _DEFAULT_TRIALS)
-    jobs = cpu_count() if options.jobs == -1 else options.jobs
+    jobs = cores() if options.jobs == -1 else options.jobs
     gpus = min(torch.cuda.device_count(), jobs) if options.device in (None, "cuda") else 0
 
     def stopping_at_full_disk(candidate: Cell) -> Iterator[dict[str, float]]:
@@ -244,7 +239,8 @@ def _report_front(
     )
     higher_is_better = [True] + [False] * len(costs)
     front = frame[moocore.is_nondominated(frame[[ACCURACY, *costs]], maximise=higher_is_better)]
-    write_frame(path, front)
+    with OutputFolder(path.parent).writing([path.name]):
+        write_frame(path, front)
     table = front.drop(columns="cell").to_string(index=False, float_format="{:.4g}".format)
     print(f"The front, which {path} has with the cells:\n{table}")
 

@@ -2,9 +2,12 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from simnas.commands.parser import Parser, user_path, whole_number
 from simnas.support.errors import InputError
+
+_REPORT = "report.html"
 
 
 def make_parser() -> Parser:
@@ -23,11 +26,15 @@ def show(options: Namespace) -> None:
     # These import pandas, which --help need not wait for.
     from simnas.reports.search_page.terminal import summary
     from simnas.search.journal_reader import read_journal
+    from simnas.support.output_folder import OutputFolder, refuse_input_as_output
 
     journal = read_journal(options.journal)
     out = options.out or journal.path.parent
-    if out.is_dir():
-        out = out / "report.html"
+    guard: AbstractContextManager[None] = nullcontext()
+    if out.is_dir():  # The name is then our choice, so it may be that of a user's file.
+        guard = OutputFolder(out, [journal.path]).writing([_REPORT])
+        out = out / _REPORT
+    refuse_input_as_output(out, journal.path)
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the report, so end it in .html, unlike {out}")
     snapshot = journal.snapshot()
@@ -37,7 +44,8 @@ def show(options: Namespace) -> None:
     # This imports Matplotlib and scikit-learn, which the table need not wait for.
     from simnas.reports.search_page.page import write_search_report
 
-    write_search_report(snapshot, out, options.importance)
+    with guard:
+        write_search_report(snapshot, out, options.importance)
     print(f"\nWrote {out}")
 
 

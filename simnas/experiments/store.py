@@ -8,11 +8,12 @@ DIR/runs/EXPERIMENT/NAME.study                      what a study measured apart 
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
+from simnas.benchmarks.base import Benchmark
 from simnas.experiments import version_1
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.plan import Experiment, Plan
@@ -20,23 +21,24 @@ from simnas.experiments.run_record import Run
 from simnas.support.compatibility import MEASUREMENT, OUTPUT_LIST, PLAN, RUNS
 from simnas.support.documents import Content, load, save
 from simnas.support.errors import InputError
+from simnas.support.output_folder import OutputFolder
 
 _LONGEST_NAME = 40
 
 
 class Store:
-    """The `runs` folder inside the output folder `out`."""
+    """The `runs` folder inside the output folder `out`. No output may replace the `inputs`."""
 
-    def __init__(self, out: Path) -> None:
-        self.out = out
+    def __init__(self, out: Path, inputs: Iterable[Path] = ()) -> None:
+        self.out, self._inputs = out, list(inputs)
         self.root = out / "runs"
         self._plan_file = self.root / "plan.json"
         self._outputs_file = self.root / "outputs.json"
 
     @classmethod
-    def create(cls, out: Path) -> "Store":
+    def create(cls, out: Path, benchmarks: Iterable[Benchmark]) -> "Store":
         """Make the folder now, so that one which cannot be written is refused before any run."""
-        store = cls(out)
+        store = cls(out, (benchmark.file for benchmark in benchmarks if benchmark.file))
         store.root.mkdir(parents=True, exist_ok=True)
         return store
 
@@ -55,9 +57,13 @@ class Store:
         """Note the files that were drawn, so that only those are ever removed."""
         save(self._outputs_file, OUTPUT_LIST, sorted({*self._outputs(), *names}))
 
+    def output_folder(self) -> OutputFolder:
+        return OutputFolder(self.out, self._inputs, self._outputs())
+
     def remove_outputs(self) -> None:
-        for name in self._outputs():
-            (self.out / Path(name).name).unlink(missing_ok=True)
+        """Remove the files that were drawn, apart from any that the user has changed."""
+        for file in self.output_folder().own(Path(name).name for name in self._outputs()):
+            file.unlink()
         save(self._outputs_file, OUTPUT_LIST, [])
 
     def save_runs(

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from simnas.support.errors import InputError, require_extra
 from simnas.support.garbage import collect_rarely
+from simnas.support.grant import cores
 
 Value = TypeVar("Value")
 
@@ -37,7 +38,8 @@ def workers(jobs: int, scheduler: str | None = None, users_code: str = "") -> It
     )
     if scheduler is None:
         arguments = (os.getpid(), users_code)
-        with Parallel(jobs, initializer=_serve, initargs=arguments, **options) as parallel:
+        count = cores() if jobs == -1 else jobs
+        with Parallel(count, initializer=_serve, initargs=arguments, **options) as parallel:
             yield parallel
         return
     require_extra("dask", "--scheduler")

@@ -30,6 +30,11 @@ _FILES_OF_A_COMPARISON = (
 )
 
 
+def check_outputs(store: Store, plan: Plan) -> None:
+    """Refuse a plan whose outputs would replace a user's file, before its runs are made."""
+    store.output_folder().check(_known_names(plan))
+
+
 def write_outputs(
     store: Store, plan: Plan, seeds: Sequence[int] | None, jobs: int, quiet: bool = False
 ) -> None:
@@ -56,32 +61,43 @@ def _report(plan: Plan, outcomes: list[Outcome]) -> Report:
 
 
 def _write_files(store: Store, plan: Plan, report: Report, parallel: Parallel) -> None:
-    out, outcomes, charts = store.out, list(report.tables), report.charts
     tables = [table for own_tables in report.tables.values() for table in own_tables]
-    is_comparison = plan.study == tournament.NAME
+    names = {*_known_names(plan), *(f"{table.name}.csv" for table in tables if table.name)}
+    folder = store.output_folder()
+    folder.check(sorted(names))
     # Figures of two sources must never lie side by side, and a comparison's figures are all of the
     # same methods. The runs behind the old ones are kept.
+    is_comparison = plan.study == tournament.NAME
     if store.has_plan() and (is_comparison or store.plan().experiments != plan.experiments):
         store.remove_outputs()
     store.save_plan(plan)
     # The names are noted first, so that an interruption leaves no file that is not on the list.
-    names = ["report.html", "runs.csv", *(f"{table.name}.csv" for table in tables if table.name)]
-    names += [f"figure_{chart.name}.{kind}" for chart in charts for kind in ("png", "pdf", "csv")]
-    if is_comparison:
-        names += _FILES_OF_A_COMPARISON
     store.add_outputs(names)
 
-    largest_first = sorted(charts, key=lambda chart: -len(chart.panels))
+    out, outcomes = store.out, list(report.tables)
+    largest_first = sorted(report.charts, key=lambda chart: -len(chart.panels))
     drawings = (delayed(draw)(chart, out / f"figure_{chart.name}") for chart in largest_first)
-    with meanwhile(parallel, drawings):
-        if is_comparison:
-            _write_numbers(out, outcomes)
-        elif any(outcome.configurations for outcome in outcomes):
-            write_runs(out / "runs.csv", outcomes)
-        write_tables(out, tables)
-        for chart in charts:
-            write_chart_data(out / f"figure_{chart.name}.csv", chart)
-    write_report(out, report)
+    with folder.writing(names):
+        with meanwhile(parallel, drawings):
+            if is_comparison:
+                _write_numbers(out, outcomes)
+            elif any(outcome.configurations for outcome in outcomes):
+                write_runs(out / "runs.csv", outcomes)
+            write_tables(out, tables)
+            for chart in report.charts:
+                write_chart_data(out / f"figure_{chart.name}.csv", chart)
+        write_report(out, report)
+
+
+def _known_names(plan: Plan) -> list[str]:
+    """List the outputs that can be named before any run is made: all but a study's tables."""
+    names = ["report.html"]
+    if any(map(plan.configurations, plan.experiments)):
+        names.append("runs.csv")
+    for exhibit in plan.exhibits:
+        if exhibit.chart:
+            names += [f"figure_{exhibit.name}.{kind}" for kind in ("png", "pdf", "csv")]
+    return [*names, *_FILES_OF_A_COMPARISON] if plan.study == tournament.NAME else names
 
 
 def _write_numbers(out: Path, outcomes: list[Outcome]) -> None:

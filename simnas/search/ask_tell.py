@@ -240,7 +240,7 @@ class Search(TrialSteps):
                 for each device or each worker of the executor, or else this process trains.
             timeout: The seconds after which a trial is killed, and fails. It needs a worker
                 process, even for one job.
-            devices: GPUs, which the workers get in turn as their CUDA_VISIBLE_DEVICES.
+            devices: GPUs, which the workers get in turn. Numbers count within CUDA_VISIBLE_DEVICES.
             executor: A `concurrent.futures` executor or a Dask client, whose workers train.
             progress: Whether to show a bar. By default, a terminal or a notebook gets one.
         """

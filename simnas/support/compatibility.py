@@ -28,6 +28,7 @@ PLAN = Format("plan", 2)
 RUNS = Format("runs", 2)  # Version 1 lacks means, ranks and steps.
 MEASUREMENT = Format("measurement", 1)
 OUTPUT_LIST = Format("list of outputs", 1)
+OUTPUT_DIGESTS = Format("digests of outputs", 1)
 JOURNAL = Format("journal", 4)
 DEATHS = Format("deaths of pending trials", 1)
 IMAGE_CONDITIONS = Format("conditions of an image search", 2)

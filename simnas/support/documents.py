@@ -45,7 +45,8 @@ def load(
         return codec.decode(envelope.content, type=kind)
     except msgspec.DecodeError as error:
         raise InputError(
-            f"{path} is damaged ({error}); delete it, and run the command that made it"
+            f"{path} is damaged, or is not simnas's ({error}); move it away and run the command "
+            "again, or choose another --out"
         ) from None
 
 

@@ -1,6 +1,5 @@
 """A trained network, with what it takes to use it: its classes and the scale of its pixels."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -113,45 +112,49 @@ class Classifier(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         return self.network(self.normalised(pixels))
 
-    def predict(self, images: Any) -> list[str]:
+    def predict(self, images: Any, *, check_scale: bool = True) -> list[str]:
         """Return a list of each image's class, also if there is only one.
 
         Give an array like the training data's, a list of files, or one image or file. Pixels that
-        seem to be on another scale than those of the training get a warning.
+        seem to be on another scale than those of the training are refused, as their classes would
+        be guesses, unless `check_scale` is off.
         """
         pixels = _pixels_of(images, self.blueprint.shape)
-        self._warn_of_other_scale(pixels)
+        if check_scale:
+            self._check_scale(pixels)
         return [self.classes[place] for place in self._logits(pixels).argmax(1).tolist()]
 
-    def probabilities(self, images: Any) -> NDArray[np.float32]:
+    def probabilities(self, images: Any, *, check_scale: bool = True) -> NDArray[np.float32]:
         """Return a row for each image, with the probability of each of `classes`.
 
         It takes what `predict` takes.
         """
         pixels = _pixels_of(images, self.blueprint.shape)
-        self._warn_of_other_scale(pixels)
+        if check_scale:
+            self._check_scale(pixels)
         return self._logits(pixels).softmax(1).cpu().numpy()
 
-    def accuracy(self, part: Labelled) -> float:
+    def accuracy(self, part: Labelled, *, check_scale: bool = True) -> float:
         """Return the share of `part`, such as `data.test`, that is classified rightly."""
         if not hasattr(part, "pixels"):
             raise InputError(
                 "accuracy needs images with labels; give a part such as ImageData.load(path).test"
             )
-        self._warn_of_other_scale(np.asarray(part.pixels))
+        if check_scale:
+            self._check_scale(np.asarray(part.pixels))
         logits = self._logits(part.pixels)
         if not logits.isfinite().all():
             raise FloatingPointError("the network diverged: its outputs are not finite")
         return float((logits.argmax(1).cpu().numpy() == part.labels).mean())
 
-    def _warn_of_other_scale(self, pixels: Pixels) -> None:
+    def _check_scale(self, pixels: Pixels) -> None:
         mean, deviation = self.blueprint.mean, self.blueprint.deviation
         if is_on_other_scale(pixels, mean, deviation, self.blueprint.pixel_range):
-            warnings.warn(
+            raise InputError(
                 f"these pixels, from {pixels.min():.3g} to {pixels.max():.3g}, seem to be on "
                 f"another scale than the training's, whose mean was {np.mean(mean):.3g} and "
-                f"deviation {np.mean(deviation):.3g}; scale them alike, or the classes are guesses",
-                stacklevel=3,
+                f"deviation {np.mean(deviation):.3g}. In Python, scale an array of them alike, or "
+                "pass check_scale=False if they are only very dark or bright"
             )
 
     @torch.no_grad()

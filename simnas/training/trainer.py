@@ -10,16 +10,17 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
 from simnas.benchmarks.base import Score
 from simnas.spaces.base import Cell
 from simnas.support.compatibility import TRAINING_CHECKPOINT
 from simnas.support.errors import InputError, unknown
+from simnas.support.grant import free_memory
 from simnas.support.tensors import load_tensors, save_tensors
 from simnas.support.torch_state import choose_device, restore_training, seeded, training_state
 from simnas.training.augmentation import cropped_and_flipped, cut_out
@@ -27,13 +28,16 @@ from simnas.training.checkpoint_names import checkpoint_name
 from simnas.training.classifier import Blueprint, Classifier
 from simnas.training.images.data import ImageData
 from simnas.training.images.labelled import Labelled
-from simnas.training.images.scale import range_of
+from simnas.training.images.scale import is_on_other_scale, range_of
 from simnas.training.nets.building import LEAST_WIDTH, depth_for, known_cell
 from simnas.training.recipes import PRESETS, TrainingRecipe
 
 SECONDS_BETWEEN_CHECKPOINTS = 10  # An epoch that ends sooner after the last one is not stored.
 _SECONDS_BEFORE_PROGRESS_BAR = 3
 _WEIGHTS_STREAM, _EPOCH_STREAM = 0, 1  # These keep the two uses of the seed independent.
+# Validation uses batch norm's running statistics, which take this many batches to forget their
+# start. A shorter training would score as if it guessed, so it measures them in an extra pass.
+_BATCHES_TO_SETTLE = 30
 _BYTES_PER_PARAMETER = 2 * 4  # Training adds a gradient and a momentum, in single precision.
 _GIGABYTE = 2**30
 
@@ -81,6 +85,7 @@ class Trainer:
         # A channel that never varies is divided by 1.
         self._deviation = [float(channel.std(dtype=np.float64)) or 1.0 for channel in channels]
         self._pixel_range = range_of(self.data.train.pixels)
+        self.check_scale(self.data.valid, "validation")
 
     def __call__(self, cell: Cell) -> float:
         return self.score(cell).valid
@@ -88,7 +93,7 @@ class Trainer:
     def score(self, cell: Cell) -> Score:
         """Return the validation accuracy and the seconds of training, also those before a stop."""
         classifier, seconds = self._train(cell, self.recipe, self.data.train)
-        return Score(classifier.accuracy(self.data.valid), None, seconds)
+        return Score(classifier.accuracy(self.data.valid, check_scale=False), None, seconds)
 
     def epochs(self, cell: Cell, **changes: Any) -> Generator[dict[str, float], None, None]:
         """Yield the "step", the validation "accuracy" and the "seconds" so far after each epoch.
@@ -99,8 +104,16 @@ class Trainer:
         recipe = _checked(self.recipe.updated(changes))
         with closing(self._stages(cell, recipe, self.data.train)) as stages:
             for classifier, done in stages:
-                accuracy = classifier.accuracy(self.data.valid)
+                accuracy = classifier.accuracy(self.data.valid, check_scale=False)
                 yield {"step": done.epochs, "accuracy": accuracy, "seconds": done.seconds}
+
+    def check_scale(self, part: Labelled, name: str) -> None:
+        """Refuse images on another scale than the training's, on which any network would guess."""
+        if is_on_other_scale(part.pixels, self._mean, self._deviation, self._pixel_range):
+            raise InputError(
+                f"the {name} images, from {part.pixels.min():.3g} to {part.pixels.max():.3g}, "
+                "are on another scale than the training images; scale all of them alike"
+            )
 
     def final_recipe(self, **changes: Any) -> TrainingRecipe:
         """Return the recipe of `retrain`: a trial's, with the final epochs and the `changes`."""
@@ -251,6 +264,9 @@ def _train_epoch(
         total_loss += loss.detach()
     if not total_loss.isfinite():
         raise FloatingPointError(f"the network diverged in epoch {epoch + 1}; lower the rate")
+    if batches * recipe.epochs < _BATCHES_TO_SETTLE:
+        parts = torch.randperm(len(labels), device=pixels.device).tensor_split(batches)
+        update_bn((pixels[rows] for rows in parts), classifier)
 
 
 def _check_memory(blueprint: Blueprint, batch: int) -> None:
@@ -269,7 +285,7 @@ def _check_memory(blueprint: Blueprint, batch: int) -> None:
         classifier(torch.empty(batch, *blueprint.shape))
     needed = sum(tensor.nbytes for tensor in kept_for_backward.values())
     needed += _BYTES_PER_PARAMETER * classifier.parameter_count
-    free = psutil.virtual_memory().available
+    free = free_memory()
     if needed > free:
         raise MemoryError(
             f"the network needs {needed / _GIGABYTE:,.1f} GB of memory, and "

@@ -58,12 +58,6 @@ def command(tmp_path, monkeypatch, measured):
     return lambda more: images_main(shlex.split(f"{quick} {more}"))
 
 
-@pytest.mark.parametrize(("options", "warns"), [("", True), ("--batch 6", False)])
-def test_trials_of_too_few_batches_get_a_warning(command, options, warns, capsys):
-    assert command(f"--algorithm rs --trials 1 {options}") == 0
-    assert ("a trial learns from only" in capsys.readouterr().err) == warns
-
-
 def test_a_hint_leads_to_cells_like_an_earlier_searchs_best(command):
     assert command("--width 5") == 0
     assert command("--width 5 --out second --trials 1 --hint out/journal.jsonl") == 0

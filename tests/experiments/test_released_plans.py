@@ -59,6 +59,6 @@ def test_other_algorithms_are_drawn_if_the_folder_has_their_runs(released, capsy
 
 
 def test_a_later_plan_is_refused_with_the_mend(tmp_path, capsys):
-    (Store.create(tmp_path).root / "plan.json").write_text('{"version": 99, "content": {}}')
+    (Store.create(tmp_path, []).root / "plan.json").write_text('{"version": 99, "content": {}}')
     assert run("--redraw", "--out", tmp_path) == 2
     assert "upgrade" in capsys.readouterr().err

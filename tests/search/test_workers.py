@@ -43,7 +43,7 @@ def assert_all_gone(folder, count):
 def test_workers_overlap_are_reused_and_get_their_device_and_threads(tmp_path, monkeypatch):
     for name in processes._THREAD_LIMITS:
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(processes, "cpu_count", lambda: 7)
+    monkeypatch.setattr(processes, "cores", lambda: 7)
 
     def objective(cell):
         (tmp_path / f"{os.getpid()}.pid").touch()

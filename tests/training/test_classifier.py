@@ -23,18 +23,18 @@ def classifier_for(pixels, knows_range=True):
 
 
 @pytest.mark.parametrize("trained", SCALES)
-def test_every_other_scale_gets_a_warning(trained):
+def test_every_other_scale_is_refused(trained):
     classifier = classifier_for(SCALES[trained])
     assert len(classifier.predict(SCALES[trained])) == 20
     for other in SCALES.keys() - {trained}:
-        with pytest.warns(UserWarning, match="another scale"):
+        with pytest.raises(InputError, match="another scale"):
             classifier.predict(SCALES[other])
 
 
 @pytest.mark.parametrize(("trained", "given"), [("bytes", "unit"), ("unit", "bytes")])
 def test_weights_without_a_range_notice_a_scale_too(trained, given):
     part = Labelled(SCALES[given].astype(np.float32), np.zeros(20))
-    with pytest.warns(UserWarning, match="another scale"):
+    with pytest.raises(InputError, match="another scale"):
         classifier_for(SCALES[trained], knows_range=False).accuracy(part)
 
 
@@ -43,8 +43,12 @@ def test_one_image_is_taken_in_any_form(tmp_path):
     Image.fromarray(channels_last).save(file := tmp_path / "one.png")
     for image in (file, str(file), tmp_path.glob("*.png"), BYTES[0], channels_last):
         assert classifier.predict(image) == classifier.predict(BYTES[:1])
-    assert len(classifier.predict(BYTES[0] // 30)) == 1  # A dark image gets no warning.
+    assert len(classifier.predict(BYTES[0] // 30)) == 1  # A dark image passes.
     with pytest.raises(InputError, match="give a list of its files"):
         classifier.predict(tmp_path)
     with pytest.raises(InputError, match="needs images with labels"):
         classifier.accuracy(tmp_path)
+
+
+def test_the_check_of_the_scale_can_be_turned_off():
+    assert len(classifier_for(BYTES).predict(SCALES["unit"], check_scale=False)) == 20

@@ -9,7 +9,16 @@ import pytest
 import torch
 from sklearn.datasets import load_digits
 
-from simnas import Classifier, ImageData, Search, Trainer, build_network, images_main, read_journal
+from simnas import (
+    Classifier,
+    ImageData,
+    InputError,
+    Search,
+    Trainer,
+    build_network,
+    images_main,
+    read_journal,
+)
 from simnas.support.compatibility import CLASSIFIER
 from simnas.support.tensors import load_tensors
 from simnas.training.augmentation import cropped_and_flipped, cut_out
@@ -38,6 +47,24 @@ def stop_at(monkeypatch, count, error=KeyboardInterrupt):
 
     monkeypatch.setattr("simnas.training.trainer._train_epoch", counted)
     return epochs
+
+
+def test_a_training_of_few_batches_scores_what_it_has_learnt(data):
+    trainer = Trainer(data, epochs=3, width=16)
+    assert 3 * trainer.recipe.batches(len(data.train.labels)) < 15
+    assert trainer(CHAIN) > 0.3  # With batch norm's running statistics it would guess.
+
+
+def test_validation_images_on_another_scale_are_refused(data):
+    valid = data.valid._replace(pixels=data.valid.pixels * np.float32(255))
+    with pytest.raises(InputError, match=r"validation images.*another scale"):
+        Trainer(ImageData(data.train, valid, data.test, data.classes, 0))
+
+
+def test_a_network_must_fit_into_the_jobs_own_memory(data, monkeypatch):
+    monkeypatch.setattr("simnas.training.trainer.free_memory", lambda: 1000)
+    with pytest.raises(MemoryError, match="lower the width"):
+        Trainer(data, device="cpu")(CHAIN)
 
 
 def test_a_trial_learns_repeatably_and_never_reads_the_test_images(data):

@@ -128,6 +128,7 @@ def load_table(
     by_name = request.space is not None and not isinstance(space, Space)
     table = ColumnarTable(converted, str(space or _TOPOLOGY) if by_name else request.space)
     table.noise_free = noise_free
+    table.file = Path(data).expanduser() if isinstance(data, str | PathLike) else None
     return table.seeded(seed)
 
 

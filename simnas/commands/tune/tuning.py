@@ -23,8 +23,10 @@ from simnas.search.ask_tell import Search
 from simnas.search.one_run import DETAIL_LOG
 from simnas.search.trials import Trial
 from simnas.support.errors import InputError
+from simnas.support.output_folder import OutputFolder
 
 _DEFAULT_TRIALS = 20
+_OUTPUTS = ("trials.csv", "report.html")
 _log = logging.getLogger("simnas")
 
 
@@ -51,6 +53,8 @@ def tune(options: Namespace, command: list[str]) -> None:
         _log.warning("The script gets %s only in SIMNAS_CELL.", ", ".join(template.unnamed))
     objectives, limits = dict(options.objectives), parse_limits(options.limit)
     out = options.out or Path(f"{options.space.stem}-search")
+    logs = [f"logs/{log.name}" for log in out.glob("logs/*.log") if log.stem.isdecimal()]
+    OutputFolder(out).check([*_OUTPUTS, *logs])
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
     # The search checks all its arguments before it makes the folder for its journal.
@@ -111,11 +115,13 @@ def _termination_as_interrupt() -> Iterator[None]:
 
 
 def _write_folder(search: Search, out: Path) -> None:
-    write_frame(out / "trials.csv", search.to_frame())
     # This imports Matplotlib and scikit-learn, which the first trial need not wait for.
     from simnas.reports.search_page.page import write_search_report
 
-    write_search_report(search.snapshot(), out / "report.html")
+    table, report = (out / name for name in _OUTPUTS)
+    with OutputFolder(out).writing(_OUTPUTS):
+        write_frame(table, search.to_frame())
+        write_search_report(search.snapshot(), report)
     print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
 
 

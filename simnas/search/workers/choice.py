@@ -7,6 +7,7 @@ from typing import Any
 from simnas.search.workers.base import Report, Workers
 from simnas.search.workers.task import Task
 from simnas.support.errors import InputError, excerpt
+from simnas.support.grant import gpus, is_gpu
 
 _MOST_PROCESSES = 512
 
@@ -54,13 +55,14 @@ def _device_names(devices: Any) -> list[str]:
     """Return each worker's value of CUDA_VISIBLE_DEVICES."""
     is_list = isinstance(devices, Iterable) and not isinstance(devices, str)
     given = list(devices) if is_list else []
-    names = [str(device).removeprefix("cuda:") for device in given]
-    parts = [part.strip() for name in names for part in name.split(",")]
-    if not parts or not all(part.isdigit() or part.startswith(("GPU-", "MIG-")) for part in parts):
+    wanted = [
+        [part.strip().removeprefix("cuda:") for part in str(device).split(",")] for device in given
+    ]
+    if not wanted or not all(is_gpu(part) for parts in wanted for part in parts):
         raise InputError(
             f"devices must list GPUs by number or UUID, such as [0, 1], not {excerpt(devices)}"
         )
-    return names
+    return gpus(wanted)
 
 
 def _checked_executor(executor: Any) -> Any:

@@ -13,7 +13,6 @@ from multiprocessing.connection import wait
 from time import monotonic
 from typing import Any
 
-from joblib import cpu_count
 from joblib.externals.loky.backend import get_context
 
 from simnas.search.events import now
@@ -24,6 +23,7 @@ from simnas.search.workers.child import Begun, Born, Paused, Ready, serve
 from simnas.search.workers.parcels import Parcel
 from simnas.search.workers.trees import Keeper, ProcessTree
 from simnas.support.errors import InputError
+from simnas.support.grant import cores
 
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",  # PyTorch reads this one.
@@ -42,7 +42,7 @@ _MOST_FALSE_STARTS = 3
 def environments(jobs: int, devices: Sequence[str] = ()) -> list[dict[str, str]]:
     """Return each worker's own variables: its share of the cores, and its device."""
     # A limit that the user has set stays, and most libraries fall back on OpenMP's.
-    threads = os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or max(cpu_count() // jobs, 1)
+    threads = os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or max(cores() // jobs, 1)
     limits = {name: str(threads) for name in _THREAD_LIMITS if name not in os.environ}
     if not devices:
         return [limits] * jobs

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from simnas.support.errors import InputError
+from simnas.support.grant import free_memory
 
 Pixels = NDArray[Any]  # The shape is (count, channels, height, width).
 
@@ -101,7 +102,12 @@ def resized(pixels: Pixels, size: int | None) -> Pixels:
 
 
 def check_memory(size: int) -> None:
-    """Refuse images that would take `size` bytes, if that is past the limit."""
+    """Refuse images that would take `size` bytes, if that is past the limit or the job's memory."""
+    if (free := free_memory()) < size <= _MOST_BYTES:
+        raise InputError(
+            f"the images would take {size / _GIGABYTE:,.1f} GB of memory, and this job has "
+            f"{free / _GIGABYTE:,.1f} free; give it more, or give fewer or smaller images"
+        )
     if size > _MOST_BYTES:
         raise InputError(
             f"the images would take {size / _GIGABYTE:,.0f} GB of memory, and "
