@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from simnas.commands.parser import Parser, user_path, whole_number
+from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.support.errors import InputError
 
 
@@ -30,7 +31,7 @@ def show(options: Namespace) -> None:
         out = out / "report.html"
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the report, so end it in .html, unlike {out}")
-    snapshot = journal.snapshot()
+    snapshot = journal.snapshot().masked(secrets_of_folder(journal.path.parent))
     if options.importance is not None:
         snapshot.values_of(options.importance)  # This refuses an unknown name at once.
     print(summary(snapshot, options.top), flush=True)

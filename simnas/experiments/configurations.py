@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 from simnas.algorithms.catalogue import method, paper_settings
 from simnas.algorithms.settings import Settings
+from simnas.support.masking import masked_setting
 
 Setting = bool | int | float | str
 
@@ -45,7 +46,7 @@ class Configuration:
         changes = dict(self.changes)
         if stopper := changes.pop(STOPPER, None):
             label += f" + {str(stopper).rpartition(':')[2].removesuffix('Pruner')}"
-        words = [f"{name}={value}" for name, value in changes.items()]
+        words = [f"{name}={masked_setting(name, value)}" for name, value in changes.items()]
         if self.pays_repeats:
             words.append("paying for repeats")
         return f"{label} ({', '.join(words)})" if words else label
@@ -64,7 +65,7 @@ class Configuration:
                 names |= {"delta", _VARIED_IN_TABLE_4.get(vars(settings)["predictor"])}
             in_order = [setting.name for setting in fields(settings) if setting.name in names]
             shown = {name: shown.get(name, getattr(settings, name)) for name in in_order}
-        words = [f"{name}={value}" for name, value in shown.items()]
+        words = [f"{name}={masked_setting(name, value)}" for name, value in shown.items()]
         if self.pays_repeats:
             words.append("pays_repeats")
         return " ".join(words)

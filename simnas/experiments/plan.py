@@ -19,6 +19,7 @@ from simnas.search.driver import Budget
 from simnas.search.events import stored_settings
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
+from simnas.support.masking import masked_line, masked_setting
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,12 @@ class Setup:
     """The settings that tell it from others, such as "delta=0.4 k=1.4"."""
     settings: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        # A plan that release 0.2.0 stored may have a secret among its settings.
+        settings = {name: masked_setting(name, value) for name, value in self.settings.items()}
+        object.__setattr__(self, "settings", settings)
+        object.__setattr__(self, "description", masked_setting("description", self.description))
+
     @property
     def full_label(self) -> str:
         return self.configuration.labelled(self.label)
@@ -169,7 +176,11 @@ class Plan:
     baseline: Configuration | None = None
     """What the others are tested against, in the place of each benchmark's leader."""
     command: str = ""
-    """The command line that made the runs."""
+    """The command line that made the runs, without its secrets."""
+
+    def __post_init__(self) -> None:
+        # It is done here, since a plan that release 0.2.0 stored may hold secrets too.
+        object.__setattr__(self, "command", masked_line(self.command))
 
     @classmethod
     def of(

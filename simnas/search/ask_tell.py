@@ -167,7 +167,9 @@ class Search(TrialSteps):
             error: An exception or a text that says why.
             seconds: How long the training ran, if you know.
         """
-        self._finish(trial, Outcome.of_error(error, seconds))
+        with self._turn():
+            cell = self._history.asked[self._history.number_of(trial)].cell
+            self._finish(trial, Outcome.of_error(error, seconds, cell))
 
     def add(self, cell: Cell | str, value: Value, seconds: float | None = None) -> None:
         """Give the search a result from earlier work. Adding the same one again does nothing.
@@ -230,9 +232,9 @@ class Search(TrialSteps):
         A long row of failures raises `InputError`, and the next run tries those cells again.
 
         Args:
-            objective: Takes a cell and returns its value, a (value, seconds) pair, a mapping of
-                metrics or a benchmark's `Score`. Or it yields one after each step, and is closed
-                if its trial is stopped. An exception or None fails only that trial.
+            objective: Takes a cell and returns its value, a mapping of metrics or a benchmark's
+                `Score`. Or it yields one after each step, and is closed if its trial is stopped.
+                An exception or None fails only that trial.
             queries: The number of trials at which to stop.
             seconds: The training time after which no trial starts. The trial that crosses this
                 limit is finished, and its result counts.

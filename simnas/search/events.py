@@ -9,7 +9,9 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from simnas.search.metrics import UNNAMED, Metrics
+from simnas.search.metrics import UNNAMED
+from simnas.search.plain_metrics import Metrics
+from simnas.support.masking import masked_setting
 from simnas.support.users_code import plain_text
 
 # A search's events hold the cell itself, and a journal's hold its text.
@@ -56,7 +58,7 @@ class Start(Event, tag="start"):
 
 def stored_settings(settings: object) -> dict[str, Any]:
     """Return the settings as a `Start` holds them. What JSON would change is held as text."""
-    return {name: _stored(value) for name, value in vars(settings).items()}
+    return {name: masked_setting(name, _stored(value)) for name, value in vars(settings).items()}
 
 
 def _stored(value: Any) -> Any:

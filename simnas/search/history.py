@@ -21,7 +21,8 @@ from simnas.search.events import (
     TrialEvent,
 )
 from simnas.search.failure_row import FailureRow
-from simnas.search.metrics import SECONDS, UNNAMED, Metrics
+from simnas.search.metrics import SECONDS, UNNAMED
+from simnas.search.plain_metrics import Metrics
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
 from simnas.support.aims import SIGNS
 from simnas.support.errors import InputError

@@ -5,10 +5,12 @@ from math import isclose
 from typing import Any
 
 from simnas.algorithms.criteria import Criteria
-from simnas.search.metrics import SECONDS, Metrics, Naming, Reading
+from simnas.search.metrics import SECONDS, Naming, Reading
 from simnas.search.objective import Outcome
+from simnas.search.plain_metrics import Metrics, masked_metrics
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError, excerpt
+from simnas.support.masking import Secrets
 
 _log = logging.getLogger("simnas")
 
@@ -24,6 +26,7 @@ class Judge:
     def reading(self, cell: Cell, given: Any, seconds: Any, is_final: bool = False) -> Reading:
         """Read a report or a result. Its value is the first objective, whatever its source."""
         value, seconds, metrics = self.naming.read(given, seconds, is_final)
+        metrics = masked_metrics(metrics, cell, Secrets())
         computed = self._criteria.computed(cell)
         self._warn_of_disputes(metrics, computed)
         if self.naming.first_told is None:

@@ -1,21 +1,18 @@
 """Reading the numbers that come from a user: a value, a time, a step or a mapping of metrics."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from datetime import timedelta
 from math import isfinite
-from numbers import Integral
 from typing import Any, NamedTuple
 
 from simnas.algorithms.criteria import Criteria
+from simnas.search.plain_metrics import Metrics, as_number, plain_metrics, storable
 from simnas.support.errors import InputError, excerpt
 
 UNNAMED = "value"
 """What the objective is called in a search that was given only a direction."""
 SECONDS = "seconds"
 """The entry of a mapping that holds the training's time."""
-
-Metrics = dict[str, int | float | str | None]
-"""Each metric by its name. A number that is not finite is None."""
 
 
 class Reading(NamedTuple):
@@ -32,14 +29,17 @@ class Reading(NamedTuple):
         """Check a number, or a mapping in which `name` is the objective's entry, if it has one."""
         if not isinstance(given, Mapping):
             return cls(checked_value(given), checked_seconds(seconds), {})
-        if seconds is None:
-            seconds = given.get(SECONDS)
-        entries = {key: entry for key, entry in given.items() if key != SECONDS or key == name}
-        metrics = {_checked_name(key): _checked_metric(key, entries[key]) for key in entries}
-        value = None if name is None else metrics[objective_among(metrics, name)]
-        return cls(
-            None if value is None else checked_value(value), checked_seconds(seconds), metrics
-        )
+        entries = dict(given)
+        own_seconds = entries.get(SECONDS) if name == SECONDS else entries.pop(SECONDS, None)
+        try:
+            own_seconds = checked_seconds(own_seconds)
+        except InputError:  # A time like "3 min" is kept as a text, and does not cost the result.
+            entries.setdefault(SECONDS, str(own_seconds))
+            own_seconds = None
+        metrics, value = plain_metrics(entries), None
+        if name is not None and (metric := metrics[objective_among(metrics, name)]) is not None:
+            value = checked_value(metric, f"the metric {objective_among(metrics, name)!r}")
+        return cls(value, own_seconds if seconds is None else checked_seconds(seconds), metrics)
 
 
 class Naming(NamedTuple):
@@ -60,16 +60,26 @@ class Naming(NamedTuple):
         return None if first in self.known or (first == SECONDS and self.are_several) else first
 
     def read(self, given: Any, seconds: Any = None, is_final: bool = True) -> Reading:
-        """Check a number, a mapping of metrics, or the objectives' values in order.
+        """Check a number, a `Score`, a mapping of metrics, or the objectives' values in order.
 
         Before the end of a training, a lone number is the first objective that it measures.
         """
-        if isinstance(given, Mapping) or self.objectives == (self.first_told,):
+        if isinstance(given, float) and self.objectives == (self.first_told,):
+            return Reading.of(given, seconds)  # The commonest case skips the slower checks.
+        told = [name for name in self.objectives if name not in self.known]
+        untimed = [name for name in told if name != SECONDS]
+        if _is_score(given):
+            given, seconds = given.valid, given.seconds if seconds is None else seconds
+        elif (labelled := _by_label(given)) and labelled.keys() >= set(untimed):
+            given = labelled
+        if isinstance(given, Mapping):
             return Reading.of(given, seconds, self.first_told)
         is_row = isinstance(given, tuple | list) or getattr(given, "ndim", 0) == 1
         values = list(given) if is_row else [given]
-        told = [name for name in self.objectives if name not in self.known]
-        untimed = [name for name in told if name != SECONDS]
+        if self.objectives == (self.first_told,):
+            if len(values) != 1:
+                raise self._not_one_value(given)
+            return Reading.of(values[0], seconds)
         for names in (self.objectives, told, untimed) if told else ():
             if len(values) == len(names):
                 return Reading.of(dict(zip(names, values, strict=True)), seconds, self.first_told)
@@ -77,6 +87,25 @@ class Naming(NamedTuple):
             return Reading.of({untimed[0]: given}, seconds, self.first_told)
         wanted = f"a value for each of {told}, or a mapping" if told else "a mapping"
         raise InputError(f"give {wanted} of metrics, not {excerpt(given)}")
+
+    def _not_one_value(self, given: Any) -> InputError:
+        return InputError(
+            f"the search has one objective, so it cannot tell what the numbers {excerpt(given)} "
+            f'are. Give a mapping that names each, like {{"{self.first_told}": 0.31, '
+            f'"other": 0.9, "{SECONDS}": 60}}'
+        )
+
+
+def _is_score(given: Any) -> bool:
+    """Recognise a benchmark's `Score` without importing the benchmarks, which load Numba."""
+    return hasattr(given, "valid") and hasattr(given, SECONDS) and not isinstance(given, Mapping)
+
+
+def _by_label(given: Any) -> dict[Any, Any]:
+    """Return a named tuple or a pandas series as a dict, since labels are surer than an order."""
+    if hasattr(given, "_asdict"):
+        return given._asdict()
+    return given.to_dict() if getattr(given, "ndim", 0) == 1 and hasattr(given, "to_dict") else {}
 
 
 def checked_criteria(objectives: Any, direction: Any, limits: Any, metrics: Any) -> Criteria:
@@ -108,9 +137,9 @@ def objective_among(metrics: Metrics, name: str) -> str:
     return next(iter(metrics))
 
 
-def checked_value(value: Any) -> float | None:
+def checked_value(value: Any, what: str = "a value") -> float | None:
     """Return a user's value as a float, or None if it is not finite."""
-    number = _as_float("a value", value)
+    number = _as_float(what, value)
     return number if isfinite(number) else None
 
 
@@ -118,6 +147,8 @@ def checked_seconds(seconds: Any) -> float | None:
     """Return a user's training time as a float, or None if there is none."""
     if seconds is None:
         return None
+    if isinstance(seconds, timedelta):
+        seconds = seconds.total_seconds()
     number = _as_float("seconds", seconds)
     if not (isfinite(number) and number >= 0):
         raise InputError(f"seconds must be finite and 0 or more, not {seconds}")
@@ -132,33 +163,8 @@ def checked_step(step: Any) -> int:
     return int(number)
 
 
-def storable(text: str) -> str:
-    """Replace what UTF-8, and so the journal, cannot hold. A file's name can bring that in."""
-    return text.encode(errors="replace").decode()
-
-
-def _checked_name(name: Any) -> str:
-    if not (isinstance(name, str) and name):
-        raise InputError(f"a metric's name must be a text, not {excerpt(name)}")
-    return storable(name)
-
-
-def _checked_metric(name: str, metric: Any) -> int | float | str | None:
-    if metric is None:
-        return None
-    if isinstance(metric, str):
-        return storable(metric)
-    number = _as_float(f"the metric {name!r}", metric)
-    if not isfinite(number):
-        return None
-    return int(metric) if isinstance(metric, Integral) else number
-
-
 def _as_float(what: str, value: Any) -> float:
-    """Convert any single number, such as a tensor of one element. Text is never a number."""
-    if type(value) is float:  # This is by far the commonest case, so it skips the slower checks.
-        return value
-    if not isinstance(value, str | bytes):
-        with suppress(TypeError, ValueError, OverflowError):
-            return float(value)
-    raise InputError(f"{what} must be one number, not the {type(value).__name__} {excerpt(value)}")
+    if (number := as_number(value)) is None:
+        shown = excerpt(value)
+        raise InputError(f"{what} must be one number, not the {type(value).__name__} {shown}")
+    return float(number)

@@ -8,10 +8,12 @@ from time import perf_counter
 from traceback import format_exception
 from typing import Any, NamedTuple
 
-from simnas.search.metrics import Metrics, Naming, Reading, checked_seconds, checked_step, storable
+from simnas.search.metrics import Naming, Reading, checked_seconds, checked_step
+from simnas.search.plain_metrics import Metrics, masked_metrics, storable
 from simnas.search.trials import NO_REASON, NO_VALUE, NOT_FINITE
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
+from simnas.support.masking import Secrets
 
 Objective = Callable[[Cell], Any]
 Reporter = Callable[[int, Any, float | None], bool]
@@ -26,6 +28,7 @@ _log = logging.getLogger("simnas")
 
 # A failure keeps this many characters from the end of a subprocess's output, and of a traceback.
 _KEPT_OUTPUT, _KEPT_TRACEBACK = 2000, 8000
+_READ_OUTPUT = 2**15  # Only this much of a long output is searched for secrets.
 
 
 class Reason(str):
@@ -62,30 +65,37 @@ class Outcome(NamedTuple):
         return cls(number, seconds, NOT_FINITE if number is None else None, metrics=metrics or None)
 
     @classmethod
-    def of_error(cls, error: object, seconds: Any) -> "Outcome":
-        """Make a failure from an exception, or from any other object that says why."""
-        seconds = checked_seconds(seconds)
-        if not isinstance(error, BaseException):
+    def of_error(cls, error: object, seconds: Any, cell: object = "") -> "Outcome":
+        """Make a failure from an exception, or from any other object that says why.
+
+        Its texts are masked before they are cut short, since half a secret is not recognised.
+        """
+        secrets = Secrets()
+
+        def masked(text: str) -> str:
+            return storable(secrets.masked(text, cell))
+
+        if isinstance(error, BaseException):
+            reason = masked(repr(error))
+            if output := _output_of_subprocess(error):
+                reason += f", after this output:\n{masked(output[-_READ_OUTPUT:])[-_KEPT_OUTPUT:]}"
+            traceback = "".join(format_exception(error)) if error.__traceback__ else None
+        else:
+            reason = masked(str(error)) or NO_REASON
             traceback = error.traceback if isinstance(error, Reason) else None
-            return cls(None, seconds, storable(str(error)) or NO_REASON, traceback)
-        reason = repr(error)
-        if output := _output_of_subprocess(error):
-            reason += f", after this output:\n{output}"
-        traceback = None
-        if error.__traceback__:
-            traceback = storable("".join(format_exception(error))[-_KEPT_TRACEBACK:])
-        return cls(None, seconds, storable(reason), traceback)
+        traceback = traceback and masked(traceback)[-_KEPT_TRACEBACK:]
+        return cls(None, checked_seconds(seconds), reason, traceback)
 
 
 def _output_of_subprocess(error: BaseException | None) -> str:
-    """Return the end of what a failed subprocess wrote, if one led to this error."""
+    """Return what a failed subprocess wrote, if one led to this error."""
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
         if isinstance(error, CalledProcessError | TimeoutExpired):
             output = error.stderr or error.output or ""
             text = output.decode(errors="replace") if isinstance(output, bytes) else str(output)
-            return text.strip()[-_KEPT_OUTPUT:]
+            return text.strip()
         error = error.__cause__ or error.__context__
     return ""
 
@@ -124,18 +134,19 @@ class _Training:
         self._start = perf_counter()
 
     def failure(self, error: object) -> Outcome:
-        return Outcome.of_error(error, perf_counter() - self._start)
+        return Outcome.of_error(error, perf_counter() - self._start, self._cell)
 
     def outcome(self, given: Any, is_final: bool = True) -> Outcome:
         """Read what the objective returned or yielded."""
-        value, seconds = _value_and_seconds(given, self._naming)
+        if given is None:
+            return self.failure(NO_VALUE)
         try:
-            if value is None:
-                outcome = Outcome.of_error(NO_VALUE, seconds)
-            else:
-                outcome = Outcome.of_reading(self._naming.read(value, seconds, is_final))
+            reading = self._naming.read(given, is_final=is_final)
         except InputError as error:
             raise InputError(f"{error}; mend what the objective returns for {self._cell}") from None
+        # A worker on another machine has secrets that the search does not know.
+        metrics = masked_metrics(reading.metrics, self._cell, Secrets())
+        outcome = Outcome.of_reading(reading._replace(metrics=metrics))
         if outcome.seconds is None:
             return outcome._replace(seconds=perf_counter() - self._start)
         return outcome
@@ -165,7 +176,8 @@ def _step_and_rest(yielded: Any, next_step: int) -> tuple[int, Any]:
     if not isinstance(yielded, Mapping):
         return next_step, yielded
     rest = dict(yielded)
-    return checked_step(rest.pop(STEP, next_step)), rest
+    step = rest.pop(STEP, None)
+    return next_step if step is None else checked_step(step), rest
 
 
 def _close(steps: Generator[Any, None, Any], cell: Cell) -> None:
@@ -173,13 +185,5 @@ def _close(steps: Generator[Any, None, Any], cell: Cell) -> None:
     try:
         steps.close()
     except Exception as error:
-        _log.warning("The objective raised %r as it was closed. Its cell is %s", error, cell)
-
-
-def _value_and_seconds(returned: Any, naming: Naming) -> tuple[Any, Any]:
-    """Take apart a benchmark's `Score`, a (value, seconds) pair or a bare value."""
-    if hasattr(returned, "valid"):
-        return returned.valid, returned.seconds
-    if isinstance(returned, tuple) and len(returned) == 2 and not naming.are_several:
-        return returned
-    return returned, None
+        reason = Secrets().masked(repr(error), cell)
+        _log.warning("The objective raised %s as it was closed. Its cell is %s", reason, cell)

@@ -7,7 +7,8 @@ from operator import ge, itemgetter
 from simnas.algorithms.result import Result
 from simnas.search.events import Report
 from simnas.search.history import History
-from simnas.search.metrics import SECONDS, Metrics
+from simnas.search.metrics import SECONDS
+from simnas.search.plain_metrics import Metrics
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import filterfalse
 from math import inf, isfinite, nan
@@ -14,7 +14,7 @@ import pandas as pd
 from simnas.algorithms.criteria import Criteria
 from simnas.search.frame import parameter_columns
 from simnas.search.history import History
-from simnas.search.metrics import Metrics
+from simnas.search.plain_metrics import Metrics, masked_metrics
 from simnas.search.trials import Trial
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.identities import scalars_of, space_of
@@ -23,6 +23,7 @@ from simnas.spaces.parameters.ranges import Range
 from simnas.support.aims import Limit
 from simnas.support.arrays import Flags, Floats
 from simnas.support.errors import InputError, unknown
+from simnas.support.masking import Secrets
 
 _LEAST_LOG_RATIO = 8
 _HUGE = 1e150  # Beyond this, the differences and squares of values could overflow.
@@ -40,9 +41,21 @@ class Snapshot:
 
     @classmethod
     def of(cls, history: History, identity: str, space: Space | None = None) -> "Snapshot":
-        trials = list(map(copy, [*history.earlier, *history.asked.values()]))
+        trials = [*history.earlier, *history.asked.values()]
         # Every trial has its known metrics by now, so their limits are judged like any others.
-        return cls(trials, identity, Criteria(history.objectives, history.criteria.limits), space)
+        criteria = Criteria(history.objectives, history.criteria.limits)
+        # A journal of release 0.2.0 may hold secrets, which one error names and another echoes.
+        secrets = Secrets(texts={trial.error for trial in trials if trial.error})
+        return cls(trials, identity, criteria, space).masked(secrets)
+
+    def masked(self, secrets: Secrets) -> "Snapshot":
+        """Return copies of the trials, without those secrets in their errors and metrics."""
+        trials = list(map(copy, self.trials))
+        for trial in trials:
+            trial.metrics = masked_metrics(trial.metrics, trial.cell, secrets)
+            trial.error = trial.error and secrets.masked(trial.error, trial.cell)
+            trial.traceback = trial.traceback and secrets.masked(trial.traceback, trial.cell)
+        return replace(self, trials=trials)
 
     @property
     def objectives(self) -> dict[str, str]:

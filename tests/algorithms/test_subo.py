@@ -105,7 +105,11 @@ def test_subo_prefers_cheap_cells_when_the_budget_is_time():
     def mean_log_cost(**budget):
         searches = [Search(space, "subo", seed=seed) for seed in range(5)]
         for search in searches:
-            search.run(lambda cell: (cell.picks[1:].count(0), cell["cost"]), queries=60, **budget)
+            search.run(
+                lambda cell: {"value": cell.picks[1:].count(0), "seconds": cell["cost"]},
+                queries=60,
+                **budget,
+            )
         return np.mean([np.log10(trial.seconds) for search in searches for trial in search.trials])
 
     assert mean_log_cost(seconds=1e9) < mean_log_cost() - 0.3

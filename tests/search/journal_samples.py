@@ -65,7 +65,7 @@ SAMPLES = [*CONTINUED, "101_default"]
 def objective(cell):
     """Return a value and seconds that depend on nothing but the cell's text."""
     checksum = zlib.crc32(str(cell).encode())
-    return checksum % 1000 / 1000, 1 + checksum % 7
+    return {"value": checksum % 1000 / 1000, "seconds": 1 + checksum % 7}
 
 
 def open_search(sample, path):

@@ -108,7 +108,7 @@ def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
 
 def test_a_budget_of_seconds():
     search = Search(GRID, "rs")
-    search.run(lambda cell: (bowl(cell), 100), seconds=950)
+    search.run(lambda cell: {"value": bowl(cell), "seconds": 100}, seconds=950)
     assert len(search.trials) == 10
 
 

@@ -43,7 +43,7 @@ def test_the_budget_counts_running_and_earlier_trials(threads):
 
 def test_a_budget_in_seconds_and_a_spent_space_end_the_run(threads):
     search = Search(SPACE, "rs")
-    search.run(lambda cell: (1, 1000), seconds=4500, executor=threads, jobs=1)
+    search.run(lambda cell: {"value": 1, "seconds": 1000}, seconds=4500, executor=threads, jobs=1)
     assert len(search.trials) == 5
     search.run(lambda cell: 1, queries=500, executor=threads)
     assert (len(search.trials), search.pending) == (100, [])

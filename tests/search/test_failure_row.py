@@ -98,14 +98,14 @@ def test_retry_failed_is_the_same_with_a_journal(name, path):
     outcomes = []
     for journal in (None, path):
         search = Search(GRID, name, journal=journal)
-        search.run(lambda cell: (None if cell["a"] % 2 else bowl(cell), 5), 20)
+        search.run(lambda cell: {"value": None if cell["a"] % 2 else bowl(cell), "seconds": 5}, 20)
         failed = [trial for trial in search.trials if trial.state == "failed"]
         assert failed
         assert search.retry_failed() == failed == search.pending
         for total in (20, 25, 30):
             if journal:
                 search = Search(GRID, name, journal=journal)
-            search.run(lambda cell: (bowl(cell), 5), seconds=5 * total)
+            search.run(lambda cell: {"value": bowl(cell), "seconds": 5}, seconds=5 * total)
         assert states(search) == ["complete"] * 30
         outcomes.append(cells_of(search))
     assert outcomes[0] == outcomes[1]

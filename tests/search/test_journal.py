@@ -177,7 +177,7 @@ def test_a_deleted_lock_is_taken_anew_unless_another_has_it(path):
 
 
 def timed_bowl(cell):
-    return bowl(cell), 1 + 3 * cell["a"]
+    return {"value": bowl(cell), "seconds": 1 + 3 * cell["a"]}
 
 
 def test_a_budget_of_seconds_resumes_as_an_unbroken_search(path):
