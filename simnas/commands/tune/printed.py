@@ -1,50 +1,84 @@
 """Finds the JSON objects among all that a script prints."""
 
 import json
+import locale
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
-_LONGEST_LINE = 2**20  # In bytes. A longer line is no result, and is not held in memory.
+_LONGEST_LINE = 2**26  # In bytes. A longer line is no result, and is not held in memory.
 _LINE_END = re.compile(rb"(\r\n|\r|\n)")
-_TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\ufeff")  # Terminal codes and byte order marks.
+_ASCII_IN_UTF_16 = re.compile(rb"(?:[ -~]\x00){3}")
 # This is how C's printf, Python's f-strings, R and Julia spell a number that has diverged.
 _NOT_FINITE = re.compile(r'(?<=":)\s*[-+]?(nan|inf|infinity)(?=\s*[,}])', re.IGNORECASE)
 
+# A process may write its line and the line's end apart, so another's output can come in between.
+# Then the two touch. An object that a text quotes has a space or punctuation beside it instead.
+_ANY_OBJECT = re.compile(r'(?=\{\s*")')
+_NEXT_OBJECT = re.compile(r'\s*(?=\{\s*")')
+_TOUCHING_OBJECT = re.compile(r"""(?<![\s:=,(\[{"'])(?=\{\s*")""")
+_AFTER_A_RESULT = re.compile(r"""\s*(\{|$)|[^\s,)\]}"']""")
+_DECODER = json.JSONDecoder(strict=False)
+
 
 def objects_in(chunks: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    """Yield each JSON object that has a line to itself, or that follows a progress bar."""
+    """Yield each JSON object that was printed as a line, even if other output ran into it."""
     for line, is_redrawn in _lines(chunks):
-        if b"{" not in line:
-            continue
-        text = _TERMINAL_CODE.sub("", line.decode("utf-8-sig", errors="replace")).strip()
-        # A progress bar leaves its line open, so whatever is printed next stands behind it.
-        start = text.find('{"') if is_redrawn and not text.startswith("{") else 0
-        if not text.startswith("{", start):
-            continue
+        if b"{" in line:
+            yield from _objects_on(_NOT_FINITE.sub("NaN", _text_of(line)), is_redrawn)
+
+
+def _objects_on(text: str, is_redrawn: bool) -> Iterator[dict[str, Any]]:
+    # A progress bar leaves its line open, so whatever is printed next stands behind it.
+    later_object = _ANY_OBJECT if is_redrawn else _TOUCHING_OBJECT
+    end = 0
+    while start := _NEXT_OBJECT.match(text, end) or later_object.search(text, end):
         try:
-            yield json.loads(_NOT_FINITE.sub("NaN", text[start:]))
+            found, end = _DECODER.raw_decode(text, start.end())
         except (ValueError, RecursionError):
-            continue
+            return
+        if _AFTER_A_RESULT.match(text, end):
+            yield found
+
+
+def _text_of(line: bytes) -> str:
+    """Return a line without what a terminal hides. Each program may have its own encoding."""
+    return _INVISIBLE.sub("", _decoded(line))
+
+
+def _decoded(line: bytes) -> str:
+    encodings = ["utf-8", locale.getencoding()]
+    if _ASCII_IN_UTF_16.search(line):
+        # Windows programs write this. A line is left with the second byte of the last one's end.
+        line, encodings = line.lstrip(b"\x00\xff\xfe"), ["utf-16-le", *encodings]
+    for encoding in encodings:
+        with suppress(UnicodeDecodeError):
+            return line.decode(encoding)
+    return line.decode("latin-1")  # It has a character for each byte, so nothing is lost.
 
 
 def visible_lines(output: bytes) -> list[str]:
     """Return the lines that a terminal would be left with, without any control characters."""
-    text = _TERMINAL_CODE.sub("", output.decode(errors="replace")).expandtabs()
-    drawn_last = (line.rstrip().rpartition("\r")[2] for line in text.split("\n"))
-    return ["".join(filter(str.isprintable, line)) for line in drawn_last if line]
+    lines = []
+    for line in output.split(b"\n"):
+        drawings = (_text_of(drawing).expandtabs() for drawing in line.split(b"\r"))
+        texts = ("".join(filter(str.isprintable, drawing)).rstrip() for drawing in drawings)
+        lines += list(filter(None, texts))[-1:]
+    return lines
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
     """Yield each line, and whether it began at a carriage return."""
-    unfinished, is_redrawn = b"", False
+    unfinished, is_redrawn = bytearray(), False
     for chunk in chunks:
         *ended, rest = _LINE_END.split(chunk)
         for line, ending in zip(ended[::2], ended[1::2], strict=True):
             if len(unfinished) <= _LONGEST_LINE:
-                yield unfinished + line, is_redrawn
-            unfinished, is_redrawn = b"", ending == b"\r"
+                yield bytes(unfinished + line), is_redrawn
+            unfinished, is_redrawn = bytearray(), ending == b"\r"
         if len(unfinished) <= _LONGEST_LINE:
             unfinished += rest
     if len(unfinished) <= _LONGEST_LINE:
-        yield unfinished, is_redrawn
+        yield bytes(unfinished), is_redrawn

@@ -26,12 +26,15 @@ _CHUNK_BYTES = 2**16
 class ScriptProcess:
     """A running command. Leaving its `with` block ends it, and all that it has started."""
 
-    def __init__(self, command: list[str], variables: Mapping[str, str], log: Path) -> None:
+    def __init__(
+        self, command: list[str], variables: Mapping[str, str], log: Path, shown: list[str]
+    ) -> None:
+        """Start the command. Its log begins with `shown`, the command without its secrets."""
         log.parent.mkdir(parents=True, exist_ok=True)
         # A trial that is tried again keeps the log of its earlier attempt.
         self._log = log.open("ab", buffering=0)
         try:
-            self._log.write(os.fsencode(f"$ {shlex.join(command)}\n"))
+            self._log.write(os.fsencode(f"$ {shlex.join(shown)}\n"))
             self.log_start = self._log.tell()
             """The place in the log at which this run's output begins."""
             self._process = subprocess.Popen(

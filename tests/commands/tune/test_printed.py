@@ -24,10 +24,45 @@ def test_results_are_found_however_the_output_is_cut(size):
     )
 
 
-def test_an_endless_or_bottomless_line_is_passed_over():
+def test_an_endless_or_bottomless_line_is_passed_over(monkeypatch):
+    monkeypatch.setattr("simnas.commands.tune.printed._LONGEST_LINE", 2**20)
     chunks = [b'{"n": "', *[b"x" * 2**16] * 100, b'"}\n', b'{"n":' * 9999, b'\n{"n": 1}\n']
     assert list(objects_in(chunks)) == [{"n": 1}]
 
 
 def test_a_log_is_quoted_as_a_terminal_shows_it():
     assert visible_lines(b"\r1%\r99%\r\n\n\x1b[31mError\x07\x1b[0m\n") == ["99%", "Error"]
+
+
+@pytest.mark.parametrize(
+    ("line", "numbers"),
+    [
+        (b'{"n": 1}{"n": 2}\n', [1, 2]),
+        (b'{"n": 1} {"n": 2}\t{"n": 3}\r\n', [1, 2, 3]),
+        (b'{"n": 1}rank 1 is done', [1]),
+        (b'rank 1 is done{"n": 1}{"n": 2}', [1, 2]),
+        (b'{"n": 1}rank 1 is done{"n": 2}', [1, 2]),
+        (b'\xef\xbb\xbf{"n": 1}\xef\xbb\xbf{"n": 2}', [1, 2]),
+        (b'\r 9/9 [===] \x08\x08 {"n": 1}{"n": 2}\r 0/9', [1, 2]),
+        (b'{"n": 1, "note": "}{\t"}', [1]),
+        (b'{"n": 0} was the best so far', []),
+        (b'config={"n": 0} [{"n": 0},{"n": 0}]', []),
+        (b'{"inner": {"n": 0}, broken', []),
+    ],
+)
+def test_results_that_share_a_line_are_read_and_quoted_ones_are_not(line, numbers):
+    assert [found["n"] for found in objects_in([line])] == numbers
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_output_is_read_in_other_encodings(encoding, newline):
+    lines = ['{"précision": 1}', "déjà fini", '{"précision": 2}']
+    output = "".join(line + newline for line in lines).encode(encoding)
+    assert list(objects_in([output])) == [{"précision": 1}, {"précision": 2}]
+    assert visible_lines(output) == lines
+
+
+def test_a_result_with_a_long_list_is_read():
+    result = {"n": 1, "predictions": [0.123456789] * 200_000}
+    assert list(objects_in([json.dumps(result).encode()])) == [result]

@@ -30,11 +30,11 @@ def trial_of(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     monkeypatch.setattr("simnas.commands.tune.process.SECONDS_OF_GRACE", 1)
 
-    def trial_of(code, stopper=None, timeout=60):
+    def trial_of(code, stopper=None, timeout=60, steps=None, objective="loss"):
         (tmp_path / "train.py").write_text(PRELUDE + code)
         template = Template([sys.executable, "-S", "train.py", "{x}"], SPACE.parameters)
-        search = Search(SPACE, "rs", objectives={"loss": "minimize"}, stopper=stopper)
-        search.run(Script(template, ["loss"], tmp_path, timeout), 1)
+        search = Search(SPACE, "rs", objectives={objective: "minimize"}, stopper=stopper)
+        search.run(Script(template, [objective], tmp_path, timeout, steps), 1)
         return search.trials[0]
 
     return trial_of
@@ -99,3 +99,47 @@ def test_a_child_that_is_left_behind_does_not_hold_the_trial_up(trial_of):
     trial = trial_of("say(loss=1, pid=subprocess.Popen(['sleep', '600']).pid)")
     assert trial.value == 1
     assert is_gone(trial.metrics["pid"])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "say(loss=0.5, per_class=[0.9, 0.8], report={'cat': {'f1': 1}}, best=None, **{'': 1})",
+        "say(loss='cross entropy'); say(loss=0.5)",
+        "say(loss='0.5')",
+        "say(loss=[0.5], step=[1])",
+        "say(loss=0.5, step='final')",
+        "say(loss=0.5, step=None)",
+        "say(loss=0.5, seconds='3 min')",
+        "print(json.dumps({'other': 1}) + json.dumps({'loss': 0.5}))",
+        "sys.stdout.reconfigure(encoding='utf-16', newline='\\r\\n'); say(loss=0.5)",
+    ],
+)
+def test_no_result_is_lost_to_its_form(trial_of, code):
+    trial = trial_of(code)
+    assert (trial.error, trial.value) == (None, 0.5)
+
+
+def test_a_nested_metric_can_be_the_objective(trial_of):
+    assert trial_of("say(train={'loss': 1}, val={'loss': 2})", objective="val.loss").value == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "steps", "curve"),
+    [
+        ("say(epoch=1, loss=9); say(epoch=2, loss=8)", 2, [(1, 9), (2, 8)]),
+        ("say(epoch=0.5, loss=9); say(epoch=1.0, loss=8)", 2, [(1, 8)]),
+        ("say(epoch=1, step=50, loss=9); say(epoch=1, loss=8)", 100, [(50, 9)]),
+        ("say(epoch=1, loss=9); say(epoch=2, loss=8)", None, []),
+    ],
+)
+def test_epochs_count_as_steps_if_the_length_is_given(trial_of, code, steps, curve):
+    trial = trial_of(code, steps=steps)
+    assert (trial.curve, trial.value) == (curve, 8)
+
+
+def test_a_secret_is_masked_before_a_long_line_is_cut(trial_of, monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", "made-up-0123456789")
+    error = trial_of("sys.exit('.' * 290 + os.environ['SERVICE_TOKEN'])").error
+    assert "...***" in error
+    assert "made-up" not in error
