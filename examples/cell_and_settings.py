@@ -36,7 +36,7 @@ def validation_accuracy(choice: Mapping[str, Any]) -> float:
 
 
 trials = int(sys.argv[1]) if sys.argv[1:] else 25
-best = Search(space).run(validation_accuracy, queries=trials)
+best = Search(space, direction="maximize").run(validation_accuracy, queries=trials)
 print(f"Best of {trials} trials, with a validation accuracy of {best.value:.1%}:", best.cell)
 
 classifier = trainer_for(best.cell).retrain(best.cell["cell"], epochs=6)

@@ -35,4 +35,4 @@ def train(cell: Mapping[str, Any]) -> float:
     return model.score(x_valid, y_valid)
 
 
-print("Best:", Search(space, journal="digits.jsonl").run(train, queries=30))
+print("Best:", Search(space, direction="maximize", journal="digits.jsonl").run(train, queries=30))

@@ -60,7 +60,7 @@ space = simnas.CategoricalSpace({f"layer {at}": ["a", "b", "c", "d"] for at in r
 def objective(cell):
     return sum(cell[f"layer {at}"] == "a" for at in range(0, 1000, 10))
 def prepared(count):
-    return lambda: simnas.Search(space).run(objective, count)
+    return lambda: simnas.Search(space, direction="maximize").run(objective, count)
 """
 _RESUMING = """
 bench = simnas.load_benchmark("101", seed=0)

@@ -64,7 +64,7 @@ def work(folder: Path, algorithm: str, way: str, queries: int) -> None:
     processes, jobs = WAYS[way]
     journal, shared = folder / "journal.jsonl", processes > 1
     options: dict[str, Any] = {"steps": STEPS, "stopper": "median", "shared": shared}
-    with Witness(SPACE, algorithm, journal=journal, **options) as search:
+    with Witness(SPACE, algorithm, direction="maximize", journal=journal, **options) as search:
         search.folder = folder
         search.run(partial(objective, folder), queries, jobs=jobs, progress=False)
 
@@ -141,7 +141,8 @@ def main() -> int:
     arguments = parser.parse_args()
     rng, total = random.Random(arguments.seed), Counter[str]()
     for algorithm in ALGORITHMS:  # This loads all that the victims will need.
-        Search(SPACE, algorithm).run(lambda cell: cell["a"], 30, progress=False)
+        search = Search(SPACE, algorithm, direction="maximize")
+        search.run(lambda cell: cell["a"], 30, progress=False)
     for index, done in enumerate(range(0, arguments.kills, KILLS_PER_SEARCH)):
         way = arguments.ways[index % len(arguments.ways)]
         kills = min(KILLS_PER_SEARCH, arguments.kills - done)

@@ -38,7 +38,8 @@ def measure_busy(options: Namespace) -> None:
         return sum(value**2 for value in cell.values())
 
     space = {name: Float(-1, 1) for name in "abcd"}
-    Search(space).run(lambda cell: cell["a"], queries=20)  # This compiles the kernels.
+    # This compiles the kernels.
+    Search(space, direction="minimize").run(lambda cell: cell["a"], queries=20)
     search = Search(space, direction="minimize")
     start = time.perf_counter()
     search.run(sleep, queries=options.trials, jobs=options.jobs)

@@ -129,6 +129,11 @@ class Benchmark(ABC):
         return self.space.name
 
     @property
+    def direction(self) -> str:
+        """The direction that a `Search` of these scores takes, unless it is given one."""
+        return self.source.direction
+
+    @property
     def cell_count(self) -> int | None:
         """The number of cells that `ranks` counts among, or None if there are no ranks."""
         return None

@@ -147,6 +147,7 @@ def _open_search(
         options.algorithm,
         passes=passes,
         seed=options.seed,
+        direction="maximize" if is_plain else None,
         objectives=None if is_plain else {ACCURACY: "maximize", **costs},
         limits=limits.on_size,
         metrics=sizes,

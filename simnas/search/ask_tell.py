@@ -13,6 +13,7 @@ from simnas.algorithms.catalogue import (
 )
 from simnas.algorithms.stoppers import Stopper, make_stopper
 from simnas.search.deaths import KILLED
+from simnas.search.direction import stated_direction, usual_direction
 from simnas.search.driver import Budget
 from simnas.search.events import (
     Add,
@@ -50,8 +51,9 @@ class Search(TrialSteps):
         algorithm: The algorithm that chooses: its name, a subclass of `Algorithm`, or a text such
             as "mine.py:Mine".
         seed: The same seed and the same results lead to the same cells.
-        direction: Whether to "maximize" or "minimize" the objective's value. It is maximized
-            by default.
+        direction: Whether to "maximize" or "minimize" the objective's value. It may be left out
+            if the journal says which, or if `run` gets a benchmark or a `Trainer`. Otherwise only
+            the built-in cell spaces have a default, which is to maximize.
         objectives: In place of `direction`, up to four metrics to search on and their directions,
             such as `{"loss": "minimize"}`. It is needed if results are mappings of several metrics.
         limits: The (least, most) of any metrics, such as `{"megabytes": (None, 4)}`. A trial over
@@ -99,6 +101,8 @@ class Search(TrialSteps):
         history = History(uuid.uuid4().hex, criteria, steps)
         stopping = Stopping(make_stopper(stopper, steps), steps)
         super().__init__(space, algorithm, int(seed), settings, changes, history, stopping)
+        self._was_given_direction = direction is not None or objectives is not None
+        self._has_direction = self._was_given_direction or bool(usual_direction(space))
         if hints:
             self._take_hints(hints)
         if len(criteria.objectives) > 1:
@@ -248,6 +252,7 @@ class Search(TrialSteps):
         are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
         if not (callable(objective) and limits and are_valid):
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
+        self._settle_direction(stated_direction(objective))
         task, budget = Task(objective, self._judge.naming), Budget(seconds, queries)
         workers = choose_workers(task, self.report, jobs, timeout, devices, executor)
         if seconds is not None:

@@ -20,9 +20,11 @@ from simnas.algorithms.catalogue import (
     method,
     names_of_those_that,
 )
+from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.goal import Hint
 from simnas.algorithms.settings import Settings
 from simnas.search.changed_space import events_in_space
+from simnas.search.direction import NO_DIRECTION
 from simnas.search.events import (
     Add,
     Ask,
@@ -58,6 +60,10 @@ _log = logging.getLogger("simnas")
 class SearchCore(Viewable):
     """Stores each event, applies it and teaches it to the algorithm. It resumes from them too."""
 
+    _was_given_direction: bool
+    _has_direction: bool
+    """Until this is true, the history's direction is a placeholder, and no event is stored."""
+
     def __init__(
         self,
         space: Space,
@@ -92,6 +98,12 @@ class SearchCore(Viewable):
         self._events: list[Event] = []  # They are kept here only if there is no journal.
         self._sharing: Sharing | None = None
         self._journal: Journal | None = None
+
+    @property
+    def direction(self) -> str:
+        """Whether the first objective is to "maximize" or to "minimize"."""
+        self._settle_direction()
+        return super().direction
 
     @property
     def algorithm(self) -> Algorithm:
@@ -139,6 +151,7 @@ class SearchCore(Viewable):
             return vars(self) | left_out | {"_history": empty, "_events": list(self._events)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        self._was_given_direction = self._has_direction = True  # Pickles of 0.2.0 lack these.
         vars(self).update(state)
         self._lock = RLock()
         self._method = method(self._spec)
@@ -169,13 +182,19 @@ class SearchCore(Viewable):
     def _begin_or_resume(self, journal: Journal) -> None:
         """Give a new journal its header, or take over the search that an older one holds."""
         header, path, criteria = journal.header, journal.path, self._history.criteria
+        if header is None and not self._has_direction:
+            if isinstance(journal, SharedJournal):
+                journal.close()  # It holds the lock for which the other processes are waiting.
+            return
         if header is None:
             journal.append(new_header(self._history, self.space.identity))
             limits = Limits(criteria.limits) if criteria.limits else None
         else:
-            criteria = resumed_criteria(header, criteria, path)
-            self._judge = Judge(criteria)
             stored = History.of_journal(header, journal.events, path)
+            if not self._was_given_direction:
+                criteria = Criteria(stored.objectives, criteria.limits, criteria.known)
+            criteria = resumed_criteria(header, criteria, path)
+            self._judge, self._has_direction = Judge(criteria), True
             events = events_in_space(header, journal.events, self.space, path)
             for_seconds = self._settings_for_seconds()
             if last_start(events) == replace(self._start, settings=stored_settings(for_seconds)):
@@ -193,8 +212,37 @@ class SearchCore(Viewable):
         else:
             journal.deaths.resume(self._history.search_id, set(self._history.pending))
 
+    def _settle_direction(self, stated: str | None = None) -> None:
+        """Take the direction that an objective has `stated`, and refuse to go on without any."""
+        with self._lock:
+            has_begun = self._events or (self._journal and self._has_direction)
+            if stated and not (self._was_given_direction or has_begun):
+                old = self._history.criteria
+                criteria = Criteria(dict.fromkeys(old.objectives, stated), old.limits, old.known)
+                self._history = History(self._history.search_id, criteria, self.steps)
+                self._judge, self._has_direction = Judge(criteria), True
+                self._finish_opening()
+            elif not self._has_direction:
+                self._finish_opening()
+            if not self._has_direction:
+                raise InputError(NO_DIRECTION)
+            if stated not in (None, self._history.direction) and not self._was_given_direction:
+                raise InputError(
+                    f"the objective is one to {stated}, but this search has begun to "
+                    f'{self._history.direction}; start another with direction="{stated}"'
+                )
+
+    def _finish_opening(self) -> None:
+        """Begin the journal that waited for a direction. Another sharer may have begun it since."""
+        if isinstance(self._journal, SharedJournal):
+            self._open(self._journal.path, shared=True)
+        elif self._journal:
+            self._begin_or_resume(self._journal)
+
     def _turn(self) -> AbstractContextManager[Any]:
         """Keep other threads and processes out, and catch up with what they have done."""
+        if not self._has_direction:
+            self._settle_direction()
         return self._sharing.turn() if self._sharing else self._lock
 
     def _looking(self) -> AbstractContextManager[Any]:

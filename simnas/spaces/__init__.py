@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any
 
 from simnas.spaces.base import Space
+from simnas.spaces.narrowed import NarrowedSpace
 from simnas.support.errors import unknown
 
 
@@ -24,6 +25,13 @@ def _built_in() -> dict[str, Space]:
     from simnas.spaces.nb101.space import Space101
 
     return {space.name: space for space in (Space101(), Space201(), DartsSpace())}
+
+
+def is_built_in(space: Space) -> bool:
+    """Say whether a space has the cells of a built-in one, or some of them."""
+    if isinstance(space, NarrowedSpace):
+        return is_built_in(space.whole)
+    return any(type(space) is type(built_in) for built_in in _built_in().values())
 
 
 def get_space(name: str | int | Space | Mapping[str, Any]) -> Space:

@@ -59,6 +59,9 @@ class Trainer:
     - `checkpoints` is a folder. With it, a stopped training goes on from its last stored epoch.
     """
 
+    direction = "maximize"
+    """The direction that a `Search` of these accuracies takes, unless it is given one."""
+
     def __init__(
         self,
         data: ImageData | str | PathLike[str],

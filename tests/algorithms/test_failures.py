@@ -37,7 +37,7 @@ def failed(search):
 
 
 def failures_and_best(name, objective, space=SPACE, queries=QUERIES, seeds=SEEDS, **settings):
-    searches = [Search(space, name, seed=seed, **settings) for seed in seeds]
+    searches = [Search(space, name, direction="maximize", seed=seed, **settings) for seed in seeds]
     best = [search.run(objective, queries).value for search in searches]
     return np.mean([failed(search) for search in searches]), np.mean(best)
 
@@ -77,7 +77,12 @@ def test_no_search_of_a_pool_is_drawn_into_a_region(name, builtin):
 @pytest.mark.parametrize("share", [0.15, 0.5])
 def test_random_failures_do_not_scare_subo_off(share):
     objective = unless(lambda cell: zlib.crc32(str(cell).encode()) < share * 2**32)
-    best = np.median([Search(SPACE, seed=seed).run(objective, QUERIES).value for seed in range(5)])
+    best = np.median(
+        [
+            Search(SPACE, direction="maximize", seed=seed).run(objective, QUERIES).value
+            for seed in range(5)
+        ]
+    )
     assert best == np.nanmax([objective(cell) for cell in SPACE.cells()])
 
 
@@ -87,7 +92,11 @@ def test_subo_heads_for_what_works_where_nearly_everything_fails():
 
 
 def test_subo_heeds_the_failures_of_a_warm_start_while_trials_are_pending():
-    search, fails, rng = Search(SPACE), REGIONS["option"], np.random.default_rng(0)
+    search, fails, rng = (
+        Search(SPACE, direction="maximize"),
+        REGIONS["option"],
+        np.random.default_rng(0),
+    )
     for cell in dict.fromkeys(SPACE.sample(rng) for _ in range(60)):
         search.add(cell, unless(fails)(cell))
     cells = [search.ask().cell for _ in range(16)]
@@ -97,7 +106,7 @@ def test_subo_heeds_the_failures_of_a_warm_start_while_trials_are_pending():
 
 @pytest.mark.parametrize("name", ["subo", "suade-wa", "suals-wa", "bananas"])
 def test_risky_cells_are_still_trained_once_no_other_is_left(name):
-    search = Search(CategoricalSpace(dict.fromkeys("abc", range(4))), name)
+    search = Search(CategoricalSpace(dict.fromkeys("abc", range(4))), name, direction="maximize")
     for _ in range(64):
         trial = search.ask()
         search.tell(trial, np.nan if trial.cell["a"] > 1 else sum(trial.cell.values()))

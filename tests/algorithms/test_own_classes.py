@@ -75,16 +75,18 @@ def stepping(steps):
 
 def test_a_class_with_only_choose_is_random_search_if_it_draws_alike():
     mine = choosing(lambda self: self.random_cells(1)[0])
-    assert cells_of(Search(GRID, mine), 100) == cells_of(Search(GRID, "rs"), 100)
+    assert cells_of(Search(GRID, mine, direction="maximize"), 100) == cells_of(
+        Search(GRID, "rs", direction="maximize"), 100
+    )
 
 
 def test_keywords_and_plain_attributes_are_settings():
-    search = Search(GRID, Child, draws=3, rate=0.3, extra="a")
+    search = Search(GRID, Child, direction="maximize", draws=3, rate=0.3, extra="a")
     assert set(vars(search.settings)) == {"draws", "patience", "rate", "sizes", "pick", "extra"}
     assert (search.algorithm.given, search.algorithm.extra) == ((3, 0.3, (1, 2), max), "a")
     assert Child.draws == 2
     with pytest.raises(InputError, match="Did you mean 'rate'"):
-        Search(GRID, Child, rat=0.3)
+        Search(GRID, Child, direction="maximize", rat=0.3)
 
 
 def test_a_subclass_of_a_built_in_algorithm_keeps_its_settings():
@@ -116,12 +118,12 @@ def test_a_subclass_of_a_built_in_algorithm_keeps_its_settings():
 )
 def test_what_is_no_algorithm_is_refused(given, message):
     with pytest.raises(InputError, match=message):
-        Search(GRID, given).ask()
+        Search(GRID, given, direction="maximize").ask()
 
 
 @pytest.mark.parametrize("spelled", [CORNER, str(GRID.cell(CORNER))])
 def test_a_dict_or_a_text_stands_for_its_cell_and_is_paid_for_once(spelled):
-    search = Search(GRID, choosing(lambda self: spelled))
+    search = Search(GRID, choosing(lambda self: spelled), direction="maximize")
     trial = search.ask()
     assert type(trial.cell) is type(GRID.cell(CORNER))
     with pytest.raises(InputError, match=r"Chooser\.choose .* is pending already"):
@@ -136,7 +138,7 @@ def test_a_dict_or_a_text_stands_for_its_cell_and_is_paid_for_once(spelled):
 @pytest.mark.parametrize("returned", [None, 3, "x", {"x": 99, "y": 0}, [CORNER]], ids=str)
 def test_what_is_no_cell_is_refused(space, returned):
     with pytest.raises(InputError, match=r"Chooser\.choose returned .* which is no cell"):
-        Search(space, choosing(lambda self: returned)).ask()
+        Search(space, choosing(lambda self: returned), direction="maximize").ask()
 
 
 def test_drawing_until_a_cell_is_new_ends_with_the_space():
@@ -145,7 +147,7 @@ def test_drawing_until_a_cell_is_new_ends_with_the_space():
             pass
         return cell
 
-    assert len(cells_of(Search(GRID, choosing(choose)), 100)) == 64
+    assert len(cells_of(Search(GRID, choosing(choose), direction="maximize"), 100)) == 64
 
 
 @pytest.mark.parametrize("count", [0, 1])
@@ -154,7 +156,7 @@ def test_steps_that_end_end_the_search(count):
         for _ in range(count):
             assert (yield [CORNER, CORNER]) == [score(GRID.cell(CORNER))] * 2
 
-    search = Search(GRID, stepping(steps))
+    search = Search(GRID, stepping(steps), direction="maximize")
     assert len(cells_of(search, 10)) == len(cells_of(search, 10)) == count
 
 
@@ -168,33 +170,33 @@ def test_steps_that_lead_nowhere_are_stopped(batch, message):
             yield batch
 
     with pytest.raises(InputError, match=rf"Stepper\.steps .*{message}"):
-        Search(GRID, stepping(steps)).run(score, 10)
+        Search(GRID, stepping(steps), direction="maximize").run(score, 10)
 
 
 def test_steps_must_be_a_generator():
     with pytest.raises(InputError, match="must yield"):
-        Search(GRID, stepping(lambda self: [CORNER])).ask()
+        Search(GRID, stepping(lambda self: [CORNER]), direction="maximize").ask()
 
 
 def test_an_exception_keeps_the_users_traceback():
     with pytest.raises(ZeroDivisionError) as caught:
-        Search(GRID, choosing(lambda self: 1 / 0)).run(score, 5)
+        Search(GRID, choosing(lambda self: 1 / 0), direction="maximize").run(score, 5)
     assert str(caught.traceback[-1].path) == __file__
 
 
 def test_a_journal_resumes_exactly_whatever_the_settings_hold(tmp_path):
     path = tmp_path / "run.jsonl"
     for total, spelled in [(10, Mine), (20, f"{__name__}:Mine"), (30, Mine)]:
-        with Search(GRID, spelled, journal=path, draws=3) as search:
+        with Search(GRID, spelled, direction="maximize", journal=path, draws=3) as search:
             cells = cells_of(search, total)
-    assert cells == cells_of(Search(GRID, Mine, draws=3), 30)
+    assert cells == cells_of(Search(GRID, Mine, direction="maximize", draws=3), 30)
     events = map(json.loads, path.read_text().splitlines())
     assert [event["algorithm"] for event in events if "algorithm" in event] == ["Mine"]
 
 
 @pytest.mark.parametrize("cls", [Mine, WiderSuALS])
 def test_a_pickled_search_goes_on_alike(cls):
-    search = Search(GRID, cls)
+    search = Search(GRID, cls, direction="maximize")
     search.run(score, 15)
     copy = pickle.loads(pickle.dumps(search))
     assert copy.settings == search.settings
@@ -204,7 +206,7 @@ def test_a_pickled_search_goes_on_alike(cls):
 def test_a_search_by_a_files_class_is_unpickled_in_another_process(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(SOURCE)
     monkeypatch.chdir(tmp_path)
-    search = Search(GRID, "mine.py:Mine", draws=3)
+    search = Search(GRID, "mine.py:Mine", direction="maximize", draws=3)
     search.run(score, 5)
     script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).ask().cell)"
     command = [sys.executable, "-c", script]
@@ -215,7 +217,7 @@ def test_a_search_by_a_files_class_is_unpickled_in_another_process(tmp_path, mon
 def test_an_edit_is_seen_but_leaves_a_search_under_way_alone(tmp_path):
     file = tmp_path / "mine.py"
     file.write_text(SOURCE)
-    first, search = method(f"{file}:Mine"), Search(GRID, f"{file}:Mine")
+    first, search = method(f"{file}:Mine"), Search(GRID, f"{file}:Mine", direction="maximize")
     assert (first.label, first.code) == ("Mine", method(f"{file}:Mine").code)
     file.write_text(SOURCE.replace("[-1]", "[99]"))
     assert method(f"{file}:Mine").code != first.code

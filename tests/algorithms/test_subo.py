@@ -48,7 +48,7 @@ def test_among_ranges_it_fails_less_than_chance_and_finds_the_optimum_at_the_edg
     def merit(cell):
         return np.nan if cell["a"] * cell["b"] > 0.25 else cell["a"] * cell["b"] - cell["c"] ** 2
 
-    search = Search(dict.fromkeys("abc", Float(0, 1)))
+    search = Search(dict.fromkeys("abc", Float(0, 1)), direction="maximize")
     assert search.run(merit, 50).value > 0.235
     assert sum(trial.state == "failed" for trial in search.trials) < 0.4 * 50
 
@@ -59,7 +59,7 @@ def test_it_chooses_a_graph_and_its_rate_together():
     def merit(cell):
         return str(cell["cell"]).count("conv_3x3") - (np.log10(cell["rate"]) + 3) ** 2
 
-    assert Search(space).run(merit, 60).value > 5.9
+    assert Search(space, direction="maximize").run(merit, 60).value > 5.9
 
 
 def test_it_finds_the_branch_that_few_cells_have():
@@ -68,20 +68,20 @@ def test_it_finds_the_branch_that_few_cells_have():
         feasible=lambda cell: (cell["kind"] == "rare") == (cell["extra"] is None),
     )
     for seed in range(5):
-        search = Search(space, seed=seed)
+        search = Search(space, direction="maximize", seed=seed)
         assert "rare" in {search.ask().cell["kind"] for _ in range(3)}
 
 
 @pytest.mark.parametrize("value", [0.0, -1e308])
 def test_a_flat_objective_is_searched_without_a_warning(value, recwarn):
-    search = Search({"x": Float(0, 1), "kind": ["a", "b"]})
+    search = Search({"x": Float(0, 1), "kind": ["a", "b"]}, direction="maximize")
     search.run(lambda cell: value, 25)
     assert len({trial.cell for trial in search.trials}) == 25
     assert not recwarn.list
 
 
 def test_pending_trials_spread_out():
-    search = Search({"x": Float(0, 1), "y": Float(0, 1)})
+    search = Search({"x": Float(0, 1), "y": Float(0, 1)}, direction="maximize")
     search.run(lambda cell: np.sin(9 * cell["x"]) * np.cos(7 * cell["y"]), 10)
     points = np.array([list(search.ask().cell.values()) for _ in range(6)])
     assert (np.linalg.norm(points[:, None] - points, axis=2) + np.eye(6)).min() > 0.01
@@ -103,7 +103,7 @@ def test_subo_prefers_cheap_cells_when_the_budget_is_time():
     )
 
     def mean_log_cost(**budget):
-        searches = [Search(space, "subo", seed=seed) for seed in range(5)]
+        searches = [Search(space, "subo", direction="maximize", seed=seed) for seed in range(5)]
         for search in searches:
             search.run(lambda cell: (cell.picks[1:].count(0), cell["cost"]), queries=60, **budget)
         return np.mean([np.log10(trial.seconds) for search in searches for trial in search.trials])
@@ -112,7 +112,9 @@ def test_subo_prefers_cheap_cells_when_the_budget_is_time():
 
 
 def test_subo_never_waits_and_outlasts_its_memory():
-    search = Search(CategoricalSpace({name: range(5) for name in "abcd"}), "subo")
+    search = Search(
+        CategoricalSpace({name: range(5) for name in "abcd"}), "subo", direction="maximize"
+    )
     search.run(lambda cell: sum(cell.values()), 10)
     for trial in [search.ask() for _ in range(80)]:
         search.tell(trial, sum(trial.cell.values()))

@@ -87,7 +87,9 @@ def test_released_journals_are_shown(name, tmp_path, capsys):
 
 def test_a_search_without_results_is_shown(tmp_path, capsys):
     assert main(["show", str(tmp_path)]) == 2
-    with Search({"x": Float(0, 1)}, "rs", journal=tmp_path / "journal.jsonl") as search:
+    with Search(
+        {"x": Float(0, 1)}, "rs", direction="maximize", journal=tmp_path / "journal.jsonl"
+    ) as search:
         assert main(["show", str(tmp_path)]) == 0
         assert "no trials yet" in capsys.readouterr().out
         search.fail(search.ask(), "out of memory")
@@ -97,7 +99,9 @@ def test_a_search_without_results_is_shown(tmp_path, capsys):
 
 
 def test_errors_that_differ_in_numbers_count_as_one_and_sizes_are_spelled_out(tmp_path, capsys):
-    with Search({"x": Float(0, 1)}, "rs", journal=tmp_path / "journal.jsonl") as search:
+    with Search(
+        {"x": Float(0, 1)}, "rs", direction="maximize", journal=tmp_path / "journal.jsonl"
+    ) as search:
         for megabytes in (7, 800, 93):
             search.fail(search.ask(), MemoryError(f"it needs {megabytes} MB"))
         search.tell(search.ask(), 221620.5)

@@ -71,7 +71,7 @@ def objective(cell):
 def open_search(sample, path):
     space, algorithm = sample.split("_")
     if algorithm == "default":
-        return Search(SPACES[space], journal=path)
+        return Search(SPACES[space], direction="maximize", journal=path)
     direction = "minimize" if algorithm == "ls" else "maximize"
     return Search(SPACES[space], algorithm, seed=3, direction=direction, journal=path)
 

@@ -71,7 +71,9 @@ def test_a_tiny_space_ends_cleanly_even_with_failures(name, options, caplog):
     def objective(cell):
         return {1: lambda: 1 / 0, 2: lambda: math.nan}.get(cell["a"], lambda: bowl(cell))()
 
-    search = Search(CategoricalSpace({key: range(options) for key in "abc"}), name)
+    search = Search(
+        CategoricalSpace({key: range(options) for key in "abc"}), name, direction="maximize"
+    )
     search.run(objective, queries=1000)
     assert len(set(cells_of(search))) == len(search.trials) == options**3
     for trial in search.trials:
@@ -96,7 +98,7 @@ def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
     def matches(cell):
         return cell.picks.count(0)
 
-    search = Search(space, name, seed=1)
+    search = Search(space, name, direction="maximize", seed=1)
     search.run(matches, before)
     for cell in earlier * 2:
         search.add(dict(cell), matches(cell))
@@ -107,7 +109,7 @@ def test_a_warm_start_is_used_and_not_paid_for_again(name, before):
 
 
 def test_a_budget_of_seconds():
-    search = Search(GRID, "rs")
+    search = Search(GRID, "rs", direction="maximize")
     search.run(lambda cell: (bowl(cell), 100), seconds=950)
     assert len(search.trials) == 10
 
@@ -117,13 +119,13 @@ def test_trials_told_from_elsewhere_count_towards_a_run():
         search.tell(search.ask(), 0)
         return bowl(cell)
 
-    search = Search(GRID, "rs")
+    search = Search(GRID, "rs", direction="maximize")
     search.run(objective, queries=10)
     assert len(search.trials) == 10
 
 
 def test_a_result_of_the_wrong_form_leaves_its_trial_to_the_next_run():
-    search = Search(GRID, "rs")
+    search = Search(GRID, "rs", direction="maximize")
     with pytest.raises(InputError, match="one number"):
         search.run(lambda cell: "0.9", queries=1)
     (refused,) = search.pending
@@ -134,7 +136,7 @@ def test_ctrl_c_loses_nothing(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    search = Search(GRID, "suals-wa")
+    search = Search(GRID, "suals-wa", direction="maximize")
     search.run(bowl, 12)
     with pytest.raises(KeyboardInterrupt):
         search.run(interrupt, 30)
@@ -148,10 +150,13 @@ def test_ctrl_c_loses_nothing(monkeypatch):
 
 
 def test_wrong_calls_are_refused_and_lose_nothing():
-    search = Search(GRID, "rs")
+    search = Search(GRID, "rs", direction="maximize")
     trial = search.ask()
     for call, cause in [
-        (lambda: search.tell(Search(GRID, "rs").ask(), 1), "not a trial of this search"),
+        (
+            lambda: search.tell(Search(GRID, "rs", direction="maximize").ask(), 1),
+            "not a trial of this search",
+        ),
         (lambda: search.tell(trial.cell, 1), "not a trial of this search"),
         (lambda: search.tell(trial, "0.9"), "one number"),
         (lambda: search.tell(trial, None), "one number"),
@@ -159,10 +164,10 @@ def test_wrong_calls_are_refused_and_lose_nothing():
         (lambda: search.add(trial.cell, 1), "already has"),
         (lambda: search.add("z=1", 1), "unknown choice"),
         (lambda: search.run(bowl), "queries or seconds"),
-        (lambda: Search(GRID, "sudae-wa"), "Did you mean 'suade-wa'"),
+        (lambda: Search(GRID, "sudae-wa", direction="maximize"), "Did you mean 'suade-wa'"),
         (lambda: Search(GRID, direction="up"), "unknown direction"),
-        (lambda: Search(GRID, settings="best"), "paper"),
-        (lambda: Search(GRID, seed=-1), "seed"),
+        (lambda: Search(GRID, direction="maximize", settings="best"), "paper"),
+        (lambda: Search(GRID, direction="maximize", seed=-1), "seed"),
     ]:
         with pytest.raises(InputError, match=cause):
             call()

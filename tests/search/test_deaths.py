@@ -23,9 +23,9 @@ def stop_with(error):
 def test_only_repeated_deaths_fail_a_trial(error, times, state, tmp_path):
     path = tmp_path / "run.jsonl"
     for _ in range(times):
-        with pytest.raises(error), Search(GRID, "rs", journal=path) as search:
+        with pytest.raises(error), Search(GRID, "rs", direction="maximize", journal=path) as search:
             search.run(stop_with(error), 3)
-    search = Search(GRID, "rs", journal=path)
+    search = Search(GRID, "rs", direction="maximize", journal=path)
     search.run(bowl, 3)
     assert [trial.state for trial in search.trials] == [state, "complete", "complete"]
     assert not list(tmp_path.glob("*.deaths"))
@@ -34,7 +34,9 @@ def test_only_repeated_deaths_fail_a_trial(error, times, state, tmp_path):
 def test_a_killed_loop_of_ask_and_tell_moves_on(tmp_path):
     asked = []
     for start in range(4):
-        with Search(GRID, "rs", journal=tmp_path / str(start) / "run.jsonl") as search:
+        with Search(
+            GRID, "rs", direction="maximize", journal=tmp_path / str(start) / "run.jsonl"
+        ) as search:
             asked.append(search.ask().number)
             # A kill leaves the files as they are at this moment.
             shutil.copytree(

@@ -35,14 +35,14 @@ def ever_worse(cell):
 
 
 def test_the_budget_counts_running_and_earlier_trials(threads):
-    calls, search = [], Search(SPACE, "rs")
+    calls, search = [], Search(SPACE, "rs", direction="maximize")
     search.run(lambda cell: 1, queries=3)
     search.run(lambda cell: calls.append(cell) or time.sleep(0.02) or 1, 9, executor=threads)
     assert (len(calls), len(search.trials), search.pending) == (6, 9, [])
 
 
 def test_a_budget_in_seconds_and_a_spent_space_end_the_run(threads):
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     search.run(lambda cell: (1, 1000), seconds=4500, executor=threads, jobs=1)
     assert len(search.trials) == 5
     search.run(lambda cell: 1, queries=500, executor=threads)
@@ -50,14 +50,14 @@ def test_a_budget_in_seconds_and_a_spent_space_end_the_run(threads):
 
 
 def test_an_algorithm_that_waits_says_so_once(threads, caplog):
-    search = Search(SPACE, "ls")
+    search = Search(SPACE, "ls", direction="maximize")
     search.run(lambda cell: time.sleep(0.01) or cell["x"], queries=30, executor=threads)
     assert len(search.trials) == 30
     assert caplog.text.count("some workers are idle") == 1
 
 
 def test_a_row_of_failures_stops_the_run_and_is_tried_again(threads):
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     with pytest.raises(InputError, match=r"the search has stopped.*typo"):
         search.run(lambda cell: cell["typo"], queries=90, executor=threads)
     assert 40 <= len(search.trials) <= 43
@@ -71,7 +71,7 @@ def test_ctrl_c_tells_the_results_that_are_in():
             signal.raise_signal(signal.SIGINT)
             return super().submit(*arguments)
 
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         search.run(lambda cell: 7, queries=5, executor=Interrupted(), jobs=2)
@@ -80,7 +80,7 @@ def test_ctrl_c_tells_the_results_that_are_in():
 
 
 def test_threads_stop_trials_and_other_executors_say_that_they_cannot(threads, caplog):
-    search = Search(SPACE, "rs", steps=4, stopper="median")
+    search = Search(SPACE, "rs", direction="maximize", steps=4, stopper="median")
     search.run(ever_worse, queries=12, executor=threads, jobs=1)
     assert (search.trials[-1].state, caplog.text) == ("stopped", "")
     with pytest.raises(InputError, match="give it as jobs"):
@@ -92,7 +92,7 @@ def test_threads_stop_trials_and_other_executors_say_that_they_cannot(threads, c
 
 
 def test_a_broken_pool_leaves_its_trials_pending():
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     pool = ProcessPoolExecutor(1, get_context("spawn"))
     with pool, pytest.raises(InputError, match="the executor takes no more trials"):
         search.run(lambda cell: os._exit(1) if current_trial().number else 1, 5, executor=pool)
@@ -113,7 +113,7 @@ def test_dask_survives_a_killed_worker_and_keeps_a_timeout(tmp_path):
         return cell["x"]
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,
         cluster.get_client() as client,

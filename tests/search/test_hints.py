@@ -40,36 +40,51 @@ def earlier(tmp_path_factory):
 def test_a_search_its_journal_and_its_reader_give_the_same_head_start(earlier):
     search, path = earlier
     found = [
-        Search(SPACE, hints=[hint]).run(worth, 5) for hint in (search, path, read_journal(path))
+        Search(SPACE, direction="maximize", hints=[hint]).run(worth, 5)
+        for hint in (search, path, read_journal(path))
     ]
     assert found[0].cell == found[1].cell == found[2].cell
-    assert rank(found[0]) <= 10 < rank(Search(SPACE).run(worth, 5))
+    assert rank(found[0]) <= 10 < rank(Search(SPACE, direction="maximize").run(worth, 5))
 
 
 def test_a_folder_stands_for_its_journal(earlier, tmp_path):
     (tmp_path / "journal.jsonl").write_bytes(earlier[1].read_bytes())
-    assert len({Search(SPACE, hints=[hint]).ask().cell for hint in (earlier[1], tmp_path)}) == 1
+    assert (
+        len(
+            {
+                Search(SPACE, direction="maximize", hints=[hint]).ask().cell
+                for hint in (earlier[1], tmp_path)
+            }
+        )
+        == 1
+    )
 
 
 def test_the_direction_of_a_function_or_a_predictor_is_found_out(earlier):
     cells, values = zip(*((trial.cell, trial.value) for trial in earlier[0].trials), strict=True)
-    without = rank(Search(SPACE).run(worth, 10))
+    without = rank(Search(SPACE, direction="maximize").run(worth, 10))
     for hint in (worth, lambda cell: -worth(cell), Predictor(SPACE).fit(cells, values)):
-        assert rank(Search(SPACE, hints=[hint]).run(worth, 10)) < without
+        assert rank(Search(SPACE, direction="maximize", hints=[hint]).run(worth, 10)) < without
 
 
 def test_a_function_that_fails_for_some_cells_gets_one_warning(caplog):
     def patchy(cell):
         return {"p": None, "q": np.nan, "r": "text", "s": 1.0, "t": 2.0}[cell["a"]]
 
-    search = Search(SPACE, hints=[patchy])
+    search = Search(SPACE, direction="maximize", hints=[patchy])
     search.run(worth, 7)
     assert [trial.state for trial in search.trials] == ["complete"] * 7
     assert caplog.text.count("no score from hint 1") == 1
 
 
 def test_hints_keep_to_known_limits_and_survive_a_pickle(earlier):
-    search = Search(SPACE, hints=[earlier[0]], metrics={"w": worth}, limits={"w": (None, 0)})
+    search = Search(
+        SPACE,
+        direction="maximize",
+        hints=[earlier[0]],
+        metrics={"w": worth},
+        limits={"w": (None, 0)},
+    )
     search.run(worth, 5)
     assert (
         search.trials[-1].cell != pickle.loads(pickle.dumps(search)).ask().cell == search.ask().cell
@@ -108,11 +123,15 @@ def test_a_cell_is_carried_between_a_space_and_one_that_has_it_as_a_part(name):
 
 def test_what_cannot_be_carried_over_is_counted(earlier, caplog):
     search, path = earlier
-    Search(CategoricalSpace({"a": list("pqr"), "b": list("pqrstu"), "e": [1, 2]}), hints=[path])
+    Search(
+        CategoricalSpace({"a": list("pqr"), "b": list("pqrstu"), "e": [1, 2]}),
+        direction="maximize",
+        hints=[path],
+    )
     lost = sum(trial.cell["a"] not in "pqr" for trial in search.trials)
     assert f"{lost} of the 80 trials of hint 1" in caplog.text
     with pytest.raises(InputError, match="of which 80 are not"):
-        Search({"z": [1, 2]}, hints=[path])
+        Search({"z": [1, 2]}, direction="maximize", hints=[path])
 
 
 def test_a_wrong_hint_is_refused_and_an_ignored_one_is_said_to_be(caplog):
@@ -122,25 +141,25 @@ def test_a_wrong_hint_is_refused_and_an_ignored_one_is_said_to_be(caplog):
         (Predictor(SPACE), "fit"),
     ]:
         with pytest.raises(InputError, match=cause):
-            Search(SPACE, hints=[hint])
-    Search(SPACE, "re", hints=[worth])
+            Search(SPACE, direction="maximize", hints=[hint])
+    Search(SPACE, "re", direction="maximize", hints=[worth])
     assert "Regularized evolution ignores the hints. Use 'subo'" in caplog.text
 
 
 def test_the_recommended_trial_is_not_the_lucky_one():
-    search = Search({"x": Float(0, 1)})
+    search = Search({"x": Float(0, 1)}, direction="maximize")
     assert search.recommended is None
     noise = np.random.default_rng(0).normal(0, 0.1, 41)
     for place, x in enumerate(np.linspace(0, 1, 41)):
         search.add({"x": x}, 1.3 if place == 12 else x + noise[place])
     assert search.best.cell["x"] == pytest.approx(0.3)
     assert search.recommended.cell["x"] > 0.8
-    plain = Search(SPACE, "rs")
+    plain = Search(SPACE, "rs", direction="maximize")
     assert plain.run(worth, 3) is plain.recommended
 
 
 def test_asking_for_the_recommended_trial_changes_no_choice():
-    watched, alone = Search(SPACE), Search(SPACE)
+    watched, alone = Search(SPACE, direction="maximize"), Search(SPACE, direction="maximize")
     for queries in range(1, 16):
         watched.run(worth, queries)
         assert watched.recommended in watched.trials

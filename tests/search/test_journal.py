@@ -44,7 +44,10 @@ def test_version_1_opens_whole(path):
 def test_reopening_at_every_step_changes_nothing(name, path):
     asked = []
     for journal in (None, path):
-        search, shuffler = Search(GRID, name, journal=journal), random.Random(0)
+        search, shuffler = (
+            Search(GRID, name, direction="maximize", journal=journal),
+            random.Random(0),
+        )
         for step in range(45):
             with suppress(Waiting):
                 while len(search.pending) < 3:
@@ -52,7 +55,7 @@ def test_reopening_at_every_step_changes_nothing(name, path):
             if step == 20:
                 search.add("a=0 b=1 c=2 d=3 e=4", 50)
             if journal:
-                search = Search(GRID, name, journal=journal)
+                search = Search(GRID, name, direction="maximize", journal=journal)
                 assert [search.ask() for _ in search.pending] == search.pending
             trial = shuffler.choice(search.pending)
             search.tell(trial, bowl(trial.cell) if step % 9 else float("nan"))
@@ -61,7 +64,7 @@ def test_reopening_at_every_step_changes_nothing(name, path):
 
 
 def test_a_journal_cut_anywhere_keeps_every_whole_result(path):
-    Search(GRID, "ls", journal=path).run(bowl, 3)
+    Search(GRID, "ls", direction="maximize", journal=path).run(bowl, 3)
     content = path.read_bytes()
     for length in range(len(content)):
         path.write_bytes(content[:length])
@@ -70,7 +73,7 @@ def test_a_journal_cut_anywhere_keeps_every_whole_result(path):
             for line in content[:length].split(b"\n")
             if b'"tell"' in line and line[-1:] == b"}"
         ]
-        search = Search(GRID, "ls", journal=path)
+        search = Search(GRID, "ls", direction="maximize", journal=path)
         assert len(search.trials) == len(told)
         search.run(bowl, 3)
         assert len([json.loads(line) for line in path.read_bytes().splitlines()]) == 8
@@ -79,7 +82,7 @@ def test_a_journal_cut_anywhere_keeps_every_whole_result(path):
 def test_kill_9_and_another_process(path):
     script = f"""import time, simnas
 space = simnas.CategoricalSpace({{name: range(6) for name in "abcde"}})
-search = simnas.Search(space, "rs", journal={str(path)!r})
+search = simnas.Search(space, "rs", direction="maximize", journal={str(path)!r})
 search.run(lambda cell: 1.0, 7)
 print(search.ask().cell, flush=True)
 time.sleep(60)"""
@@ -89,16 +92,16 @@ time.sleep(60)"""
         try:
             unfinished = other.stdout.readline().decode().strip()
             with pytest.raises(InputError, match="in use by another process"):
-                Search(GRID, "rs", journal=path)
+                Search(GRID, "rs", direction="maximize", journal=path)
         finally:
             other.kill()
-    search, paid = Search(GRID, "rs", journal=path), []
+    search, paid = Search(GRID, "rs", direction="maximize", journal=path), []
     search.run(lambda cell: paid.append(str(cell)) or 2.0, 10)
     assert (len(paid), paid[0]) == (3, unfinished)
 
 
 def test_results_outlive_a_change_in_the_order_of_asks(path):
-    first = Search(GRID, "suade-wa", journal=path)
+    first = Search(GRID, "suade-wa", direction="maximize", journal=path)
     first.run(bowl, 30)
     lines = path.read_text().splitlines()
     asks = [at for at, line in enumerate(lines) if '"ask"' in line]
@@ -107,7 +110,7 @@ def test_results_outlive_a_change_in_the_order_of_asks(path):
     lines[asks[0]], lines[asks[1]] = json.dumps(a), json.dumps(b)
     path.write_bytes("\r\n\r\n".join(lines).encode("utf-8-sig"))  # as an editor might save it
     for total in (45, 60):
-        later = Search(GRID, "suade-wa", journal=path)
+        later = Search(GRID, "suade-wa", direction="maximize", journal=path)
         later.run(bowl, total)
     assert set(cells_of(later)[:30]) == set(cells_of(first))
     assert len(set(cells_of(later))) == 60
@@ -118,13 +121,13 @@ def test_a_full_disk_leaves_the_trial_pending(path, monkeypatch):
     def full(_):
         raise OSError("No space left on device")
 
-    search = Search(GRID, "rs", journal=path)
+    search = Search(GRID, "rs", direction="maximize", journal=path)
     trial = search.ask()
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(os, "fsync", full)
         search.tell(trial, 123456.0)
     search.tell(trial, 1.0)
-    assert Search(GRID, "rs", journal=path).best.value == 1
+    assert Search(GRID, "rs", direction="maximize", journal=path).best.value == 1
 
 
 @pytest.mark.parametrize(
@@ -147,15 +150,19 @@ def test_a_refused_journal_is_left_as_it_is(path, content, options, cause):
 
 
 def test_other_names_are_another_space(path):
-    older = Search(GRID, journal=path)
+    older = Search(GRID, direction="maximize", journal=path)
     with pytest.raises(InputError, match="another space"):
-        Search(CategoricalSpace({name: range(6) for name in "abcdx"}), journal=path)
+        Search(
+            CategoricalSpace({name: range(6) for name in "abcdx"}),
+            direction="maximize",
+            journal=path,
+        )
     with pytest.raises(InputError, match="newer Search"):
         older.ask()
 
 
 def test_a_line_of_another_program_is_never_removed(path):
-    search = Search(GRID, "rs", journal=path)
+    search = Search(GRID, "rs", direction="maximize", journal=path)
     trial = search.ask()
     content = path.read_bytes() + b'{"event":"add","cell":"a=0 b=0 c=0 d=0 e=0","value":1.0}\n'
     path.write_bytes(content)
@@ -166,7 +173,7 @@ def test_a_line_of_another_program_is_never_removed(path):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot delete a lock file that is held.")
 def test_a_deleted_lock_is_taken_anew_unless_another_has_it(path):
-    search, lock = Search(GRID, "rs", journal=path), Path(f"{path}.lock")
+    search, lock = Search(GRID, "rs", direction="maximize", journal=path), Path(f"{path}.lock")
     lock.unlink()
     search.run(bowl, 2)
     with pytest.raises(Timeout):
@@ -181,10 +188,10 @@ def timed_bowl(cell):
 
 
 def test_a_budget_of_seconds_resumes_as_an_unbroken_search(path):
-    whole = Search(GRID)
+    whole = Search(GRID, direction="maximize")
     whole.run(timed_bowl, seconds=400)
     for seconds in (100, 250, 400):
-        resumed = Search(GRID, journal=path)
+        resumed = Search(GRID, direction="maximize", journal=path)
         resumed.run(timed_bowl, seconds=seconds)
     assert cells_of(resumed) == cells_of(whole)
     assert path.read_text().count('"event":"start"') == 1
@@ -192,14 +199,14 @@ def test_a_budget_of_seconds_resumes_as_an_unbroken_search(path):
 
 @pytest.mark.parametrize("chosen", [{"cost_weight": 0}, {"settings": {"cost_weight": 0}}])
 def test_a_budget_of_seconds_keeps_a_chosen_cost_weight(chosen):
-    search = Search(GRID, **chosen)
+    search = Search(GRID, direction="maximize", **chosen)
     search.run(timed_bowl, seconds=20)
     assert search.settings.cost_weight == 0
 
 
 @pytest.mark.parametrize("name", ["subo", "suals-wa", "re"])
 def test_a_pickled_search_goes_on_as_the_original(name):
-    search = Search(GRID, name)
+    search = Search(GRID, name, direction="maximize")
     search.run(bowl, 15)
     trial = search.ask()
     copy = pickle.loads(pickle.dumps(search))
@@ -211,11 +218,11 @@ def test_a_pickled_search_goes_on_as_the_original(name):
 
 def test_a_search_with_a_journal_is_not_pickled(path):
     with pytest.raises(InputError, match="make a new Search on that file"):
-        pickle.dumps(Search(GRID, journal=path))
+        pickle.dumps(Search(GRID, direction="maximize", journal=path))
 
 
 def test_version_2_opens_whole(path):
     path.write_bytes((ROOT / "tests" / "formats" / "2" / "retried.jsonl").read_bytes())
-    search = Search(CategoricalSpace({"a": [1, 2, 3]}), "rs", journal=path)
+    search = Search(CategoricalSpace({"a": [1, 2, 3]}), "rs", direction="maximize", journal=path)
     trials = [(trial.value, trial.retries) for trial in search.trials + search.pending]
     assert trials == [(0.5, 1), (None, 1)]

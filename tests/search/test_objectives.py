@@ -199,13 +199,17 @@ def test_limits_may_change_between_runs_but_objectives_may_not(tmp_path, caplog)
     assert "6 results lack a metric" in caplog.text
     assert search.run(lambda cell: train(cell) | {"watts": 1}, 8).number >= 6
     assert len(search.algorithm.values) == 2
-    for objectives in [None, {"loss": "minimize"}, dict(reversed(BOTH.items()))]:
+    for objectives in [{"loss": "minimize"}, dict(reversed(BOTH.items()))]:
         with pytest.raises(InputError, match="other objectives"):
             Search(SPACE, objectives=objectives, journal=path)
 
 
 def test_a_cut_off_trial_is_not_offered_again_if_a_new_limit_rules_it_out(tmp_path):
-    options = {"metrics": {"size": size}, "journal": tmp_path / "run.jsonl"}
+    options = {
+        "direction": "maximize",
+        "metrics": {"size": size},
+        "journal": tmp_path / "run.jsonl",
+    }
     assert size(Search(SPACE, "rs", **options).ask().cell) > 1
     assert size(Search(SPACE, "rs", limits={"size": (None, 1)}, **options).ask().cell) <= 1
 

@@ -31,7 +31,7 @@ def test_a_mapping_is_kept_and_its_objective_is_searched_on():
 
 
 def test_only_a_lone_metric_needs_no_name():
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     with pytest.raises(InputError, match="objectives="):
         search.tell(search.ask(), {"a": 1, "b": 2})
     assert search.run(lambda cell: {"a": 4, "seconds": 1}, 1).value == 4
@@ -62,7 +62,7 @@ def test_a_stopped_trial_is_closed_learnt_by_its_estimate_and_never_best(tmp_pat
 
 
 def test_a_curve_may_diverge_end_early_or_start_again(caplog):
-    search = Search(SPACE, "rs", steps=9, stopper="median")
+    search = Search(SPACE, "rs", direction="maximize", steps=9, stopper="median")
     diverging, short = search.ask(), search.ask()
     assert search.report(diverging, 1, nan)
     assert diverging.state == "failed"

@@ -18,7 +18,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.fixture
 def join(tmp_path):
     def join(algorithm="rs", shared=True):
-        return Search(SPACE, algorithm, journal=tmp_path / "journal.jsonl", shared=shared)
+        return Search(
+            SPACE,
+            algorithm,
+            direction="maximize",
+            journal=tmp_path / "journal.jsonl",
+            shared=shared,
+        )
 
     return join
 
@@ -90,7 +96,7 @@ def test_a_lone_search_cannot_join_sharers_but_can_follow_them(join, tmp_path):
     assert '"version":3' in (tmp_path / "journal.jsonl").read_text()
     assert join(shared=False).ask().cell == cell
     with pytest.raises(InputError, match="needs a journal"):
-        Search(SPACE, shared=True)
+        Search(SPACE, direction="maximize", shared=True)
 
 
 @pytest.mark.parametrize("way", ["alone", "shared"])

@@ -53,7 +53,10 @@ def test_shares_are_those_of_the_variance_despite_failures_and_outliers():
 
 
 def test_a_crowd_at_the_optimum_does_not_hide_what_matters():
-    rng, search = np.random.default_rng(0), Search({name: Float(0, 1) for name in "abc"}, "rs")
+    rng, search = (
+        np.random.default_rng(0),
+        Search({name: Float(0, 1) for name in "abc"}, "rs", direction="maximize"),
+    )
     for count in range(200):
         a, b, c = rng.random(3) * (1 if count < 20 else np.array([0.001, 0.3, 1]))
         search.add({"a": a, "b": b, "c": c}, -3 * a - b)
@@ -84,11 +87,11 @@ def test_a_planted_path_is_found_from_the_journal(tmp_path):
 
 
 def test_too_few_results_are_refused_and_noise_is_flagged(caplog):
-    rng, search = np.random.default_rng(0), Search(SPACE, "rs")
+    rng, search = np.random.default_rng(0), Search(SPACE, "rs", direction="maximize")
     with pytest.raises(InputError, match="needs 10 results"):
         search.importance()
     for seed in range(5):
-        search = Search(SPACE, "rs", seed=seed)
+        search = Search(SPACE, "rs", direction="maximize", seed=seed)
         search.run(lambda cell: rng.random(), queries=40)
         search.importance()
     assert caplog.text.count("may be chance") >= 4  # One search of noise in about twenty passes.

@@ -85,7 +85,7 @@ def test_a_crash_or_a_timeout_fails_alone_and_leaves_no_process(tmp_path):
             sys.exit(4)
         return 1 / (number - 4)
 
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     search.run(objective, queries=6, jobs=2, timeout=2)
     assert [trial.error for trial in search.trials] == [
         "it ran past the timeout of 2 s",
@@ -110,7 +110,9 @@ def test_a_stopped_generator_is_closed_and_stays_stopped_if_that_crashes(tmp_pat
             if number == 11:
                 os._exit(1)
 
-    here, apart = (Search(SPACE, "rs", steps=4, stopper="median") for _ in range(2))
+    here, apart = (
+        Search(SPACE, "rs", direction="maximize", steps=4, stopper="median") for _ in range(2)
+    )
     apart.run(objective, queries=12, timeout=60)
     stopped = {trial.number for trial in apart.trials if trial.state == "stopped"}
     assert 11 in stopped
@@ -132,7 +134,8 @@ def objective(cell):
     return cell["x"]
 
 try:
-    Search({"x": list(range(100))}, "rs", journal="run.jsonl").run(objective, 9, jobs=2)
+    search = Search({"x": list(range(100))}, "rs", direction="maximize", journal="run.jsonl")
+    search.run(objective, 9, jobs=2)
 except KeyboardInterrupt:
     sys.exit(130)
 """
@@ -157,13 +160,13 @@ def test_a_search_that_is_cut_off_loses_nothing_and_leaves_no_process(name, code
         assert_all_gone(tmp_path, 4)
         errors = script.communicate()[1]
     assert (script.returncode, errors) == (code, b"")
-    with Search(SPACE, "rs", journal=tmp_path / "run.jsonl") as search:
+    with Search(SPACE, "rs", direction="maximize", journal=tmp_path / "run.jsonl") as search:
         assert [trial.state for trial in search.trials] == ["complete"] * 3
         assert [trial.number for trial in search.pending] == [3, 4]
 
 
 def test_what_cannot_go_to_a_worker_or_come_back_is_refused():
-    lock, search = threading.Lock(), Search(SPACE, "rs")
+    lock, search = threading.Lock(), Search(SPACE, "rs", direction="maximize")
     with pytest.raises(InputError, match=r"the objective cannot be pickled.*lock"):
         search.run(lambda cell: lock.locked(), queries=3, jobs=2)
     assert search.pending == []
@@ -191,7 +194,7 @@ def test_workers_that_die_as_they_load_fail_no_trial():
         def __reduce__(self):
             return os._exit, (9,)
 
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     with pytest.raises(InputError, match=r"3 workers in a row died.*code 9"):
         search.run(Fatal(), queries=1, jobs=2)
     assert (search.trials, len(search.pending)) == ([], 1)
@@ -215,7 +218,7 @@ def test_workers_that_die_as_they_load_fail_no_trial():
 )
 def test_wrong_arguments_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
-        Search(SPACE, "rs").run(lambda cell: 1, queries=1, **arguments)
+        Search(SPACE, "rs", direction="maximize").run(lambda cell: 1, queries=1, **arguments)
 
 
 def test_deaths_on_loading_fail_one_trial_once_the_objective_is_known_to_load(tmp_path):
@@ -232,7 +235,7 @@ def test_deaths_on_loading_fail_one_trial_once_the_objective_is_known_to_load(tm
         def __reduce__(self):
             return lambda: os._exit(9) if flag.exists() else objective, ()
 
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     search.run(FatalLater(), queries=2, timeout=60)
     assert [trial.error[-6:] for trial in search.trials] == ["code 1", "code 9"]
 
@@ -253,6 +256,6 @@ def test_loading_a_cell_and_waiting_for_the_search_are_no_training_time():
     def objective(cell):
         yield 1.0
 
-    search = BusySearch({"x": [SlowToLoad()]}, "rs")
+    search = BusySearch({"x": [SlowToLoad()]}, "rs", direction="maximize")
     search.run(objective, queries=1, timeout=1.4)
     assert [(trial.error, trial.seconds < 1.4) for trial in search.trials] == [(None, True)]

@@ -38,9 +38,9 @@ def test_every_algorithm_runs_and_resumes(space, algorithm, tmp_path):
         return zlib.crc32(str(cell).encode())
 
     for total in (25, 45):
-        search = Search(space, algorithm, journal=tmp_path / "run.jsonl")
+        search = Search(space, algorithm, direction="maximize", journal=tmp_path / "run.jsonl")
         search.run(objective, total)
-    unbroken = Search(space, algorithm)
+    unbroken = Search(space, algorithm, direction="maximize")
     unbroken.run(objective, 45)
     assert [trial.cell for trial in search.trials] == [trial.cell for trial in unbroken.trials]
     assert len({trial.cell for trial in search.trials}) == 45

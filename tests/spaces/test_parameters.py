@@ -166,9 +166,14 @@ def test_a_categorical_space_warns_of_a_pair_of_numbers(caplog):
 
 def test_a_journal_follows_changes_of_the_space(tmp_path):
     def cells_in(space):
-        return [dict(trial.cell) for trial in Search(space, journal=tmp_path / "run.jsonl").trials]
+        return [
+            dict(trial.cell)
+            for trial in Search(space, direction="maximize", journal=tmp_path / "run.jsonl").trials
+        ]
 
-    Search(TRAINING, "rs", journal=tmp_path / "run.jsonl").run(lambda cell: cell["rate"], 20)
+    Search(TRAINING, "rs", direction="maximize", journal=tmp_path / "run.jsonl").run(
+        lambda cell: cell["rate"], 20
+    )
     cells = cells_in(TRAINING)
     shallow = [cell for cell in cells if cell["layers"] <= 5]
     assert 0 < len(shallow) < len(cells) == 20

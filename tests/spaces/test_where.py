@@ -20,7 +20,7 @@ def test_a_search_keeps_to_chained_limits(name):
     whole, rng = get_space(name), np.random.default_rng(0)
     low, high = np.quantile([whole.sample(rng).parameters for _ in range(99)], [0.3, 0.7])
     space = whole.where(lambda c: c.parameters >= low).where(lambda c: c.parameters <= high)
-    search = Search(space)
+    search = Search(space, direction="maximize")
     search.run(lambda cell: cell.multiply_adds, 20)
     assert all(low <= trial.cell.parameters <= high for trial in search.trials)
     with pytest.raises(InputError, match=r"feasible|excluded"):
@@ -31,7 +31,7 @@ def test_a_search_keeps_to_chained_limits(name):
 @pytest.mark.parametrize("algorithm", ["subo", "rs", "re", "ls", "de"])
 @pytest.mark.parametrize("kind", [CategoricalSpace, get_space])
 def test_eight_cells_in_two_million_are_all_trained(kind, algorithm):
-    search = Search(kind(LAYERS).where(narrows), algorithm)
+    search = Search(kind(LAYERS).where(narrows), algorithm, direction="maximize")
     search.run(lambda cell: sum(cell.values()), 9)
     found = {tuple(trial.cell.values()) for trial in search.trials}
     assert found == set(combinations(reversed(WIDTHS), 7))
@@ -54,7 +54,7 @@ def test_a_test_that_needs_the_real_cell_gets_it():
 
 def test_a_space_without_cells_says_so():
     with pytest.raises(InputError, match=r"no cell .* is feasible"):
-        Search(get_space(LAYERS).where(lambda cell: cell["w0"] < 0)).ask()
+        Search(get_space(LAYERS).where(lambda cell: cell["w0"] < 0), direction="maximize").ask()
 
 
 def test_a_move_takes_along_the_changes_that_it_needs():

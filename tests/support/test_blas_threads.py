@@ -36,7 +36,9 @@ def test_the_model_gets_one_thread_and_the_objective_two(algorithm, module, name
         return -abs(cell["depth"] - 3) - abs(cell["width"] - 5)
 
     monkeypatch.setattr(module, name, watched)
-    Search({"depth": range(9), "width": range(9)}, algorithm).run(objective, 30)
+    Search({"depth": range(9), "width": range(9)}, algorithm, direction="maximize").run(
+        objective, 30
+    )
     assert (in_model, in_objective) == ({1}, {2})
 
 
