@@ -48,7 +48,8 @@ from simnas.spaces.base import Space
 from simnas.suade import SuADE
 from simnas.suals import SuALS
 from simnas.support.errors import InputError, unknown
-from simnas.support.users_code import fingerprint, load_object
+from simnas.support.fingerprints import fingerprint
+from simnas.support.users_code import load_object
 
 DEFAULT_ALGORITHM = "subo"
 

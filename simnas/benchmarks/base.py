@@ -134,6 +134,11 @@ class Benchmark(ABC):
         return self.source.direction
 
     @property
+    def results_identity(self) -> str:
+        """What a journal knows these scores by, so that it takes no others."""
+        return f"{self.source.digest} {self.source.objective} {self.noise_free}"
+
+    @property
     def cell_count(self) -> int | None:
         """The number of cells that `ranks` counts among, or None if there are no ranks."""
         return None

@@ -155,6 +155,8 @@ def _open_search(
         steps=candidates.trainer.recipe.epochs,
         stopper=getattr(options, "stopper", conditions.default_stopper),
         journal=out / _JOURNAL,
+        # The folder's conditions have been checked, and the objective differs only with the jobs.
+        accept_changes=True,
     )
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from simnas.benchmarks.built_in import BUILT_IN
 from simnas.cate.encoder import SHIPPED
 from simnas.spaces.base import Space
+from simnas.support.fingerprints import fingerprint
 from simnas.support.sources import digest_of, source_files, source_text
-from simnas.support.users_code import fingerprint
 
 # Nothing here can change a run, so stored runs outlive an edit to it. This lists what is left out,
 # so that a new or moved file counts unless someone decides otherwise.

@@ -17,9 +17,9 @@ from simnas.experiments.replay import check_stopper
 from simnas.search.driver import Budget
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
+from simnas.support.fingerprints import fingerprint
 from simnas.support.sources import digest_of
 from simnas.support.users_code import (
-    fingerprint,
     load_object,
     names_a_file,
     plain_text,

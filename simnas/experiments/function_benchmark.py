@@ -15,8 +15,10 @@ from simnas.search.objective import Objective, evaluate
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
+from simnas.support.definitions import Definitions
 from simnas.support.errors import InputError, excerpt, unknown
-from simnas.support.users_code import fingerprint, plain_text
+from simnas.support.fingerprints import fingerprint
+from simnas.support.users_code import plain_text
 
 _log = logging.getLogger("simnas")
 
@@ -74,6 +76,11 @@ class FunctionBenchmark(Benchmark):
     @property
     def name(self) -> str:
         return self._name
+
+    @property
+    def results_identity(self) -> str:
+        # The source's digest changes with a comment, and in a notebook with every run.
+        return repr(Definitions(self._objective).digests)
 
     def seeded(self, seed: int | None, stream: int = 1) -> Self:
         twin = super().seeded(seed, stream)

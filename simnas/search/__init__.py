@@ -7,8 +7,10 @@
 - `trials`, `events` and `history`: the trials, and the events through which alone they change.
 - `journal` and `replay`: storing those events in a file, and resuming from it.
 - `opening`: matching a search's objectives and limits with its journal's.
+- `direction`: finding the direction if the user gave none.
+- `experiment`: refusing other steps or an edited objective, once a journal has a result.
 - `journal_reader`: looking at such a file, even during its search.
-- `sharing`, `shared_journal` and `presence`: several processes on one journal.
+- `sharing`, `shared_journal`, `presence` and `lock_check`: several processes on one journal.
 - `changed_space`: keeping a journal's results when the space has changed.
 - `objective` and `metrics`: calling a user's function, and reading what it returns.
 - `judging`: adding the known metrics, and checking that a result has all that count.

@@ -70,6 +70,8 @@ class Search(TrialSteps):
         journal: A file in which every ask and tell is stored. A new `Search` on that file goes on
             where the last one stopped.
         shared: Whether other processes may work on the journal at the same time.
+        accept_changes: Whether to go on although the journal's results are of other `steps`, or of
+            an objective that has been edited since.
         **changes: Further changes to the settings, by name.
     """
 
@@ -89,6 +91,7 @@ class Search(TrialSteps):
         settings: str | Mapping[str, Any] | None = None,
         journal: str | PathLike[str] | None = None,
         shared: bool = False,
+        accept_changes: bool = False,
         **changes: Any,
     ) -> None:
         space = get_space(space)
@@ -103,6 +106,7 @@ class Search(TrialSteps):
         super().__init__(space, algorithm, int(seed), settings, changes, history, stopping)
         self._was_given_direction = direction is not None or objectives is not None
         self._has_direction = self._was_given_direction or bool(usual_direction(space))
+        self._accepts_changes = accept_changes
         if hints:
             self._take_hints(hints)
         if len(criteria.objectives) > 1:
@@ -134,6 +138,7 @@ class Search(TrialSteps):
         Raises `Waiting` if the algorithm needs a pending result, `Exhausted` if no cell is left.
         """
         with self._turn():
+            self._keep_conditions()
             self._fail_killers()
             return self._offer_again() or self._ask_anew()
 
@@ -186,6 +191,7 @@ class Search(TrialSteps):
         with self._turn():
             known = self._history.by_cell.get(cell)
             if known is None:
+                self._keep_conditions()
                 self._record_result(
                     Add(cell, outcome.value, outcome.seconds, outcome.metrics or {})
                 )
@@ -255,10 +261,13 @@ class Search(TrialSteps):
         self._settle_direction(stated_direction(objective))
         task, budget = Task(objective, self._judge.naming), Budget(seconds, queries)
         workers = choose_workers(task, self.report, jobs, timeout, devices, executor)
-        if seconds is not None:
-            self._use_settings(self._settings_for_seconds())
-        run = ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
-        run.spend(progress)
+        with self._training_with(objective):
+            if seconds is not None:
+                self._use_settings(self._settings_for_seconds())
+            run = (
+                ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
+            )
+            run.spend(progress)
         return self.best
 
     def _fail_killers(self) -> None:

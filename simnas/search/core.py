@@ -1,8 +1,8 @@
 """The inner layer of `Search`: it keeps the history, the journal and the algorithm in step."""
 
 import logging
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -24,21 +24,24 @@ from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.goal import Hint
 from simnas.algorithms.settings import Settings
 from simnas.search.changed_space import events_in_space
-from simnas.search.direction import NO_DIRECTION
+from simnas.search.direction import NO_DIRECTION, check_is_no_cost
 from simnas.search.events import (
     Add,
     Ask,
     Event,
     Limits,
+    Report,
     Start,
     Tell,
     TrialEvent,
     stored_settings,
 )
+from simnas.search.experiment import Experiment, Wording
 from simnas.search.hints import make_hints
 from simnas.search.history import History
 from simnas.search.journal import Journal
 from simnas.search.judging import Judge
+from simnas.search.metrics import UNNAMED
 from simnas.search.opening import changed_limits, new_header, resumed_criteria
 from simnas.search.replay import last_start, replay, taught
 from simnas.search.shared_journal import SharedJournal
@@ -47,6 +50,7 @@ from simnas.search.stopping import Stopping
 from simnas.search.trials import Trial
 from simnas.search.viewing import Viewable
 from simnas.spaces.base import Cell, Space
+from simnas.support.definitions import Definitions
 from simnas.support.errors import InputError
 from simnas.support.users_code import with_full_path
 
@@ -60,9 +64,16 @@ _log = logging.getLogger("simnas")
 class SearchCore(Viewable):
     """Stores each event, applies it and teaches it to the algorithm. It resumes from them too."""
 
-    _was_given_direction: bool
-    _has_direction: bool
+    # These have defaults here, since a search that release 0.2.0 has pickled lacks them.
+    _was_given_direction = True
+    _has_direction = True
     """Until this is true, the history's direction is a placeholder, and no event is stored."""
+    _accepts_changes = False
+    _experiment: Experiment | None = None
+    """Only a search with a journal has one."""
+    _code: dict[str, str] | None = None
+    """The digests of the objective's definitions, while `run` has one."""
+    _wording = Wording()
 
     def __init__(
         self,
@@ -151,7 +162,6 @@ class SearchCore(Viewable):
             return vars(self) | left_out | {"_history": empty, "_events": list(self._events)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._was_given_direction = self._has_direction = True  # Pickles of 0.2.0 lack these.
         vars(self).update(state)
         self._lock = RLock()
         self._method = method(self._spec)
@@ -186,6 +196,7 @@ class SearchCore(Viewable):
             if isinstance(journal, SharedJournal):
                 journal.close()  # It holds the lock for which the other processes are waiting.
             return
+        self._experiment = Experiment(path, journal.events, self._accepts_changes, self._wording)
         if header is None:
             journal.append(new_header(self._history, self.space.identity))
             limits = Limits(criteria.limits) if criteria.limits else None
@@ -196,6 +207,8 @@ class SearchCore(Viewable):
             criteria = resumed_criteria(header, criteria, path)
             self._judge, self._has_direction = Judge(criteria), True
             events = events_in_space(header, journal.events, self.space, path)
+            if self.steps:  # A search without steps may have been made only to look at the trials.
+                self._experiment.conditions_to_record(self.steps, code=None)
             for_seconds = self._settings_for_seconds()
             if last_start(events) == replace(self._start, settings=stored_settings(for_seconds)):
                 self._use_settings(for_seconds)
@@ -238,6 +251,28 @@ class SearchCore(Viewable):
             self._open(self._journal.path, shared=True)
         elif self._journal:
             self._begin_or_resume(self._journal)
+
+    @contextmanager
+    def _training_with(self, objective: Any) -> Iterator[None]:
+        """Have the journal's conditions checked against this objective, now and at every ask."""
+        self._code = Definitions(objective).digests if self._journal else None
+        try:
+            self._keep_conditions()
+            yield
+        finally:
+            self._code = None
+
+    def _keep_conditions(self) -> None:
+        """Record the steps and the objective, or refuse them if the results are of others."""
+        with self._turn():
+            if self._experiment:
+                others_train = bool(self._sharing and self._sharing.claims_of_others())
+                code = self._current_code()
+                if event := self._experiment.conditions_to_record(self.steps, code, others_train):
+                    self._store(event)
+
+    def _current_code(self) -> dict[str, str] | None:
+        return self._code
 
     def _turn(self) -> AbstractContextManager[Any]:
         """Keep other threads and processes out, and catch up with what they have done."""
@@ -296,14 +331,26 @@ class SearchCore(Viewable):
 
     def _record(self, event: TrialEvent) -> Trial:
         """Store an event and then apply it, so that a failed write leaves the trials unchanged."""
+        if isinstance(event, Report | Tell | Add):
+            self._check_default_direction(event.metrics)
         self._store(event)
         return self._history.apply(event)
+
+    def _check_default_direction(self, metrics: Mapping[str, Any]) -> None:
+        """Refuse a first result that shows the built-in spaces' direction to be wrong."""
+        history = self._history
+        if self._was_given_direction or history.objectives != {UNNAMED: "maximize"}:
+            return
+        if not any(trial.value is not None for trial in history.by_cell.values()):
+            check_is_no_cost(metrics.keys() - history.criteria.known.keys())
 
     def _store(self, event: Event) -> None:
         if self._journal:
             self._journal.append(self._with_cell_as_text(event))
         else:
             self._events.append(event)
+        if self._experiment:
+            self._experiment.hear(event)
 
     def _with_cell_as_text(self, event: Event) -> Event:
         if not isinstance(event, Ask | Add):

@@ -46,6 +46,14 @@ class Limits(Event, tag="limits"):
     """The known metrics that earlier lines lack or have otherwise, by the text of their cell."""
 
 
+class Conditions(Event, tag="conditions"):
+    """Later trials are trained under these conditions. This event needs version 5."""
+
+    steps: int | None
+    code: dict[str, str] = {}
+    """The digest of each definition or file of the objective by its name, once that is known."""
+
+
 class Start(Event, tag="start"):
     """An algorithm starts here, from all results so far."""
 

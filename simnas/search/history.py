@@ -11,6 +11,7 @@ from simnas.search.events import (
     Add,
     Ask,
     Claim,
+    Conditions,
     Event,
     Header,
     Limits,
@@ -70,7 +71,7 @@ class History:
                 for text in event.computed.keys() & history.by_cell.keys():
                     history.by_cell[text].metrics |= event.computed[text]
                 continue
-            if isinstance(event, Start):
+            if isinstance(event, Start | Conditions):
                 continue
             kinds = (Ask, Claim, Report, Tell, Add, Retry)
             if not (isinstance(event, kinds) and history.allows(event)):

@@ -11,21 +11,33 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from simnas.search.deaths import Deaths
-from simnas.search.events import Add, Ask, Claim, Event, Header, Limits, Report, Retry, Start, Tell
+from simnas.search.events import (
+    Add,
+    Ask,
+    Claim,
+    Conditions,
+    Event,
+    Header,
+    Limits,
+    Report,
+    Retry,
+    Start,
+    Tell,
+)
 from simnas.search.presence import folder_of_sharers, is_alive, joined
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
 
 FIRST_VERSION = 1
-"""A journal has this version until it needs a later one, so that older releases can open it."""
+"""A journal has this version until one of its events needs a later one."""
 SEVERAL_OBJECTIVES = 4
 """The version of a journal with several objectives."""
-_VERSION_NEEDED: dict[type[Event], int] = {Retry: 2, Report: 3, Limits: 4}
+_VERSION_NEEDED: dict[type[Event], int] = {Retry: 2, Report: 3, Limits: 4, Conditions: 5}
 _VERSION_FIELD = re.compile(rb'"version"\s*:\s*(\d)')
 _START_OF_HEADER = b'{"event":"simnas journal"'
 
 _decode = msgspec.json.Decoder(
-    Header | Limits | Start | Ask[str] | Claim | Report | Tell | Add[str] | Retry
+    Header | Conditions | Limits | Start | Ask[str] | Claim | Report | Tell | Add[str] | Retry
 ).decode
 
 # The key holds the process's id, since a forked child inherits this table.

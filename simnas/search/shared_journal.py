@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from simnas.search.events import Event
 from simnas.search.journal import Journal, parse
+from simnas.search.lock_check import check_locks
 from simnas.search.presence import Presence, folder_of_sharers
 from simnas.support.errors import InputError
 
@@ -49,6 +50,7 @@ class SharedJournal(Journal):
         """Leave other sharers in this process alone, which a lone journal would close."""
 
     def _acquire(self) -> None:
+        check_locks(self.path.parent)
         folder = folder_of_sharers(self.path)
         folder.mkdir(exist_ok=True)
         self._turn = FileLock(

@@ -117,6 +117,8 @@ class Sharing:
     def _take_in(self, event: Event) -> None:
         """Apply another process's event, unless it is about a cell that this space lacks."""
         search, history = self._search, self._search._history
+        assert search._experiment is not None
+        search._experiment.hear(event)
         if isinstance(event, Ask | Add):
             try:
                 event = replace(event, cell=search.space.cell(event.cell))

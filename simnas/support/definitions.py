@@ -1,30 +1,28 @@
-"""Describes a user's class or function by all that decides what it does, so it can be hashed."""
+"""Following a user's function, class or object to the other code of theirs that it names."""
 
+import ast
+import dis
 import inspect
 import sys
 import sysconfig
-import uuid
-from argparse import Namespace
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import is_dataclass
-from enum import Enum
 from functools import cache, cached_property, partial
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
+from importlib.util import resolve_name
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from simnas.support.sources import digest_of, source_files, source_text
+from simnas.support import syntax
+from simnas.support.sources import digest_of, source_files
 
 PLAIN = (bool, int, float, str, type(None))
-_LIBRARY_FOLDERS = {sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")}
+ITSELF = ""
+"""The name of the function at which the definitions begin, so that renaming it is no edit."""
 
-# A container that was empty when first seen is taken for a log or a cache, which runs only fill.
-# Each is kept here under its `id`, so that no other object can get that `id`.
-_logs: dict[int, object] = {}
+_LIBRARY_FOLDERS = {sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")}
+_NOTEBOOK_CELLS = "_ih"  # IPython keeps the text of every cell that was run in this global.
 
 
 @cache
@@ -32,7 +30,11 @@ def is_users(file: Path) -> bool:
     """Say whether a file is neither simnas's nor an installed library's."""
     is_library = "site-packages" in file.parts or any(map(file.is_relative_to, _LIBRARY_FOLDERS))
     is_frozen = file.name.startswith("<frozen")
-    return not (is_library or is_frozen or file in _own_files())
+    return not (is_library or is_frozen or is_simnas(file))
+
+
+def is_simnas(file: Path | None) -> bool:
+    return file in _own_files()
 
 
 def file_of(module: ModuleType | None) -> Path | None:
@@ -40,112 +42,194 @@ def file_of(module: ModuleType | None) -> Path | None:
     return Path(file) if file else None
 
 
-class Description:
-    """Follows a class or function to the values and the user's other code that it refers to."""
-
-    def __init__(self) -> None:
-        self._seen: dict[int, object] = {}
-        self._file_digests: dict[Path, str] = {}
-
-    def of(self, thing: Any) -> str:
-        """Return a text that is the same in every process that has the same definitions."""
-        if isinstance(thing, (*PLAIN, bytes, range, PurePath, Enum, np.generic)):
-            return repr(thing)
-        if isinstance(thing, tuple):
-            return self._of_all(thing)
-        if isinstance(thing, frozenset):
-            return repr(sorted(map(self.of, thing)))
-        if id(thing) in self._seen:
-            return "as before"
-        self._seen[id(thing)] = thing
-        match thing:
-            case type() | FunctionType():
-                return self._of_definition(thing)
-            case CodeType():
-                return self.of((thing.co_code, thing.co_consts, thing.co_names))
-            case list() | dict() | set() | deque():
-                return self._of_container(thing)
-            case np.ndarray() if not thing.dtype.hasobject:
-                return f"{thing.shape} {digest_of([thing.tobytes()])}"
-        return self._of_all([type(thing), *_contents(thing)])
-
-    def _of_all(self, things: Iterable[Any]) -> str:
-        return f"({', '.join(map(self.of, things))})"
-
-    def _of_container(self, container: Any) -> str:
-        if not container:
-            _logs[id(container)] = container
-        if id(container) in _logs:
-            return "empty"
-        if isinstance(container, set):
-            return self.of(frozenset(container))
-        return self._of_all(container.items() if isinstance(container, dict) else container)
-
-    def _of_definition(self, thing: type | FunctionType) -> str:
-        """Describe a library's by its version, and a user's by its file and what it holds.
-
-        The loaded code counts as well as the file, which may have been edited since the import.
-        """
-        name, module = thing.__qualname__, thing.__module__ or ""
-        package, file = module.partition(".")[0], file_of(sys.modules.get(module))
-        if file in _own_files() or (file is None and package in sys.stdlib_module_names):
-            return name
-        if file is not None and not is_users(file):
-            version = getattr(sys.modules.get(package), "__version__", None)
-            return f"{name} {version or self._digest_of_file(file)}"
-        if file is None or not file.is_file():
-            return uuid.uuid4().hex
-        parts = _members(thing) if isinstance(thing, type) else _used_by(thing)
-        return f"{name} {self._digest_of_file(file)} {self._of_all(parts)}"
-
-    def _digest_of_file(self, file: Path) -> str:
-        if file not in self._file_digests:
-            self._file_digests[file] = digest_of([source_text(file)]) if file.is_file() else ""
-        return self._file_digests[file]
+def file_defining(thing: type | FunctionType) -> Path | None:
+    if isinstance(thing, FunctionType):
+        return Path(thing.__code__.co_filename)
+    return file_of(sys.modules.get(thing.__module__))
 
 
-def _members(cls: type) -> Iterator[Any]:
-    """Yield a class's bases and members, without those that Python adds for its own use."""
-    yield from cls.__bases__
-    for name, member in vars(cls).items():
-        if inspect.isfunction(member) or not name.startswith(("__", "_abc_")):
-            yield name, member
+class _Place(NamedTuple):
+    """Where a name is looked up: in the functions around `code`, and then in a module."""
+
+    code: CodeType
+    namespace: Mapping[str, Any]
+    scopes: Sequence[ast.AST] = ()
+    captured: Mapping[str, Any] = {}
 
 
-def _used_by(function: FunctionType) -> Iterator[Any]:
-    """Yield a function's code, its defaults, what it has captured, and the globals it names."""
-    yield function.__code__
-    yield function.__defaults__
-    yield tuple((function.__kwdefaults__ or {}).items())
-    for captured in function.__closure__ or ():
-        with suppress(ValueError):  # The variable has no value yet.
-            yield captured.cell_contents
-    names = sorted(name for name in set(_names_in(function.__code__)) if name[:2] != "__")
-    namespaces = [function.__globals__]
-    for namespace in namespaces:
-        for value in (namespace[name] for name in names if name in namespace):
-            if not inspect.ismodule(value):
-                yield value
-            elif _is_users_module(value) and all(vars(value) is not old for old in namespaces):
-                namespaces.append(vars(value))
+class Definitions:
+    """The syntax of the functions, classes and assignments that a thing reaches by name.
+
+    A variable counts by the statements that assign it, and not by its value. So a counter, a log
+    or a process's rank is the same in every run. A benchmark or a `Trainer` counts by its
+    `results_identity`.
+    """
+
+    def __init__(self, thing: Any) -> None:
+        self.reached: dict[int, Any] = {}
+        """Every object that was met, by its `id`."""
+        self._digests: dict[str, set[str]] = defaultdict(set)
+        self._names_followed: set[tuple[str, int, int]] = set()
+        self._root = _innermost(thing)
+        self._home = file_defining(self._root) if inspect.isfunction(self._root) else None
+        self._waiting = deque([thing])  # A large program is too deep for recursion.
+        while self._waiting:
+            self.visit(self._waiting.popleft())
+        if not self._digests[ITSELF]:
+            self._digests[ITSELF].add(getattr(self._root, "__name__", type(self._root).__name__))
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """The digest of each definition, by its name."""
+        return {
+            name: digest_of(digest.encode() for digest in sorted(digests))
+            for name, digests in sorted(self._digests.items())
+        }
+
+    def follow(self, thing: Any) -> None:
+        self._waiting.append(thing)
+
+    def visit(self, thing: Any) -> None:
+        """Take in a thing, and follow all that it names or wraps."""
+        if id(thing) in self.reached:
+            return
+        self.reached[id(thing)] = thing
+        if hasattr(type(thing), "results_identity"):
+            name = ITSELF if thing is self._root else "its benchmark or Trainer"
+            self._digests[name].add(thing.results_identity)
+        if isinstance(thing, partial):
+            self._note_arguments(thing)
+        elif isinstance(thing, FunctionType) and self._counts(file_defining(thing)):
+            self._follow_function(thing)
+        elif isinstance(thing, type) and self._counts(file_defining(thing)):
+            self._follow_class(thing)
+        for part in _parts(thing):
+            self.follow(part)
+
+    def _counts(self, file: Path | None) -> bool:
+        """The first function's file counts even if the user has installed it as a package."""
+        return file is None or is_users(file) or (file == self._home and not is_simnas(file))
+
+    def _note_arguments(self, function: partial[Any]) -> None:
+        given = [*enumerate(function.args), *sorted(function.keywords.items())]
+        plain = [(key, value) for key, value in given if isinstance(value, PLAIN)]
+        if plain and _innermost(function) is self._root:
+            self._digests["the arguments of its partial"].add(ascii(plain))
+
+    def _follow_function(self, function: FunctionType) -> None:
+        code = function.__code__
+        located = syntax.locate(code)
+        name = ITSELF if function is self._root else _short_name(function)
+        names = [*code.co_freevars, *_globals_read_by(code)]
+        if located:
+            self._digests[name].add(syntax.digest_of_function(located.node))
+            names += _names_in_heading(located.node)
+        else:
+            self._digests[name].add(syntax.digest_of_bytecode(code))
+        scopes = located.scopes if located else ()
+        place = _Place(code, function.__globals__, scopes, _captured(function))
+        for read in names:
+            self._follow_name(read, place)
+        for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
+            self.follow(default)
+
+    def _follow_class(self, cls: type) -> None:
+        if cls.__module__.partition(".")[0] in sys.stdlib_module_names:
+            return
+        for base in cls.__bases__:
+            self.follow(base)
+        for name, member in vars(cls).items():
+            # Python adds members for its own use, such as the methods of a dataclass.
+            is_written = inspect.isfunction(member) and member.__code__.co_filename != "<string>"
+            if is_written or not name.startswith(("__", "_abc_")):
+                self.follow(member)
+
+    def _follow_name(self, name: str, place: _Place) -> None:
+        key = (name, id(place.namespace), id(place.code))
+        if key in self._names_followed or name.startswith("__"):
+            return
+        self._names_followed.add(key)
+        value = place.captured.get(name, place.namespace.get(name))
+        if isinstance(value, ModuleType):
+            self._follow_module(value, place.code)
+            return
+        self.follow(value)
+        if not (value is self._root or _is_checked_otherwise(value)):
+            self._follow_statements(name, place)
+
+    def _follow_module(self, module: ModuleType, code: CodeType) -> None:
+        if (file := file_of(module)) and is_users(file):
+            attributes = {name for inner in syntax.nested_code(code) for name in inner.co_names}
+            for name in sorted(attributes & vars(module).keys()):
+                self._follow_name(name, _Place(code, vars(module)))
+
+    def _follow_statements(self, name: str, place: _Place) -> None:
+        statements = _statements_binding(name, place)
+        for statement in statements:
+            if isinstance(statement, ast.ImportFrom):
+                self._follow_import(name, statement, place)
+                continue
+            for read in syntax.names_read_by(statement):
+                self._follow_name(read, place)
+        if written := [each for each in statements if not isinstance(each, ast.ImportFrom)]:
+            self._digests[name].add(syntax.digest_of_trees(written))
+
+    def _follow_import(self, name: str, statement: ast.ImportFrom, place: _Place) -> None:
+        spelled = "." * statement.level + (statement.module or "")
+        with suppress(ImportError):  # A script has no package for a relative import.
+            module = sys.modules.get(resolve_name(spelled, place.namespace.get("__package__")))
+            if (file := file_of(module)) and is_users(file):
+                originals = {alias.asname or alias.name: alias.name for alias in statement.names}
+                self._follow_name(originals[name], _Place(place.code, vars(module)))
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from _names_in(inner)
+def _statements_binding(name: str, place: _Place) -> list[ast.stmt]:
+    """Look in the functions around the code, then in its file or from its notebook's last cell."""
+    for scope in place.scopes:
+        if statements := syntax.bindings(name, scope):
+            return statements
+    if name in place.captured or name not in place.namespace:
+        return []
+    file = place.namespace.get("__file__")
+    texts = [syntax.text_as_first_met(place.code, str(file))] if file else []
+    for text in texts or reversed(place.namespace.get(_NOTEBOOK_CELLS, [])):
+        tree = syntax.parsed(text) if name in text else None
+        if tree and (statements := syntax.bindings(name, tree)):
+            return statements
+    return []
 
 
-def _is_users_module(module: ModuleType) -> bool:
-    file = file_of(module)
-    return file is not None and is_users(file)
+def _is_checked_otherwise(value: Any) -> bool:
+    """Say whether this is a benchmark, a `Trainer`, a space or a search.
+
+    How those are made may change, as with another device, a wider range or `accept_changes`.
+    """
+    marks = ("results_identity", "decode_many", "retry_failed")
+    return any(hasattr(type(value), mark) for mark in marks)
 
 
-def _contents(thing: Any) -> list[Any]:
-    """Return what a wrapper of a function or a record of options holds. Other objects give none."""
+def _innermost(thing: Any) -> Any:
+    """Return the function, the benchmark or the `Trainer` that does the work of a callable."""
+    if isinstance(thing, partial):
+        return _innermost(thing.func)
+    if isinstance(thing, MethodType):
+        has_identity = hasattr(type(thing.__self__), "results_identity")
+        return thing.__self__ if has_identity else _innermost(thing.__func__)
+    if isinstance(thing, type) or hasattr(type(thing), "results_identity"):
+        return thing
+    if "__wrapped__" in _attributes(thing):
+        return _innermost(thing.__wrapped__)
+    call = inspect.getattr_static(type(thing), "__call__", None)
+    return call if inspect.isfunction(call) else thing
+
+
+def _parts(thing: Any) -> list[Any]:
+    """Return what a wrapper of a function holds, or else an object's class."""
     match thing:
+        case type():
+            return []
         case partial():
-            return [thing.func, thing.args, tuple(thing.keywords.items())]
+            return [thing.func, *thing.args, *thing.keywords.values()]
         case MethodType():
             return [thing.__func__, thing.__self__]
         case staticmethod() | classmethod():
@@ -154,10 +238,41 @@ def _contents(thing: Any) -> list[Any]:
             return [thing.fget]
         case cached_property():
             return [thing.func]
-    attributes = getattr(thing, "__dict__", {})
-    if isinstance(thing, Namespace | SimpleNamespace) or is_dataclass(thing):
-        return list(attributes.items())
-    return [attributes["__wrapped__"]] if "__wrapped__" in attributes else []
+    return [_attributes(thing).get("__wrapped__", type(thing))]
+
+
+def _attributes(thing: Any) -> Mapping[str, Any]:
+    try:
+        return object.__getattribute__(thing, "__dict__")  # A proxy's own `getattr` may do work.
+    except AttributeError:
+        return {}
+
+
+def _captured(function: FunctionType) -> dict[str, Any]:
+    captured = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # The variable has no value yet.
+            captured[name] = cell.cell_contents
+    return captured
+
+
+def _globals_read_by(code: CodeType) -> list[str]:
+    return [
+        instruction.argval
+        for inner in syntax.nested_code(code)
+        for instruction in dis.get_instructions(inner)
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+    ]
+
+
+def _names_in_heading(function: Any) -> list[str]:
+    """Return the names in a function's defaults, which its own code never reads."""
+    defaults = filter(None, [*function.args.defaults, *function.args.kw_defaults])
+    return [name for default in defaults for name in syntax.names_read_by(default)]
+
+
+def _short_name(function: FunctionType) -> str:
+    return function.__code__.co_qualname.rpartition("<locals>.")[2]
 
 
 @cache

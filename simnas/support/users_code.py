@@ -1,10 +1,8 @@
-"""A user's own classes and objects: loading them by name, and noticing when they change."""
+"""A user's own classes and objects: loading them by name, and describing them in messages."""
 
-import inspect
 import re
 import sys
 import traceback
-import uuid
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -13,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from simnas.support.definitions import PLAIN, Description, file_of, is_users
+from simnas.support.definitions import PLAIN, file_of, is_users
 from simnas.support.errors import InputError, unknown
 from simnas.support.sources import digest_of, source_text
 
@@ -86,35 +84,6 @@ def _import_module(name: str) -> ModuleType:
         exec(compile(source, file, "exec"), vars(module))
         _loaded_sources[file] = source
     return module
-
-
-def fingerprint(thing: Any) -> str:
-    """Return a digest that changes when a user's class, function or object does.
-
-    It covers the files that define the thing, and the values and the user's other code that it
-    refers to, but no file that it reads. Code without a file, as in a notebook, gets a new digest
-    each time.
-    """
-    if is_plain(thing):
-        return ""
-    try:
-        parts = [Description().of(thing)]
-    except RecursionError:  # What is too deep to be described cannot be recognised again.
-        return uuid.uuid4().hex
-    if inspect.ismethod(thing):
-        parts.append(fingerprint(thing.__self__))
-    elif not (inspect.isclass(thing) or inspect.isfunction(thing)):
-        parts.append(_digest_of_state(thing))
-    return digest_of(part.encode() for part in parts)
-
-
-def _digest_of_state(thing: object) -> str:
-    import joblib  # It is slow to import, and the algorithms alone do not need it.
-
-    try:
-        return str(joblib.hash(getattr(thing, "__dict__", thing)))
-    except Exception:  # What cannot be pickled cannot be recognised again either.
-        return uuid.uuid4().hex
 
 
 def plain_text(value: Any) -> bool | int | float | str:

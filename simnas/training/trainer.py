@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from math import cos, pi
 from os import PathLike
 from pathlib import Path
@@ -84,6 +84,14 @@ class Trainer:
         # A channel that never varies is divided by 1.
         self._deviation = [float(channel.std(dtype=np.float64)) or 1.0 for channel in channels]
         self._pixel_range = range_of(self.data.train.pixels)
+
+    @property
+    def results_identity(self) -> str:
+        """What a journal knows these trainings by. The device and the checkpoints play no part."""
+        usual = asdict(TrainingRecipe())
+        # Only the changes count, so that a later release can add a setting.
+        changes = {name: own for name, own in asdict(self.recipe).items() if own != usual[name]}
+        return f"{self.data.digest} {sorted(changes.items())}"
 
     def __call__(self, cell: Cell) -> float:
         return self.score(cell).valid

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from simnas import InputError
-from simnas.support.users_code import describe_error, fingerprint, load_object
+from simnas.support.fingerprints import fingerprint
+from simnas.support.users_code import describe_error, load_object
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from simnas.commands.tune.named_files import is_interpreter
 from simnas.support.compatibility import SCRIPT_CONDITIONS
 from simnas.support.documents import load, save
 from simnas.support.errors import InputError
@@ -14,7 +15,7 @@ class Conditions:
     """The script's command, with its placeholders, and what is read from its output.
 
     The space is not among them, since the journal sets aside the cells that a space has lost.
-    Nor are the limits, since they only judge the results.
+    Nor are the limits, since they only judge the results. The journal knows the script's files.
     """
 
     command: list[str]
@@ -44,7 +45,7 @@ class ConditionsFile:
         """Refuse another command, or another length of a training."""
         if self.stored is None:
             theirs = "an unknown command"
-        elif self.stored.command != self._ours.command:
+        elif _comparable(self.stored.command) != _comparable(self._ours.command):
             theirs = f"the command {shlex.join(self.stored.command)}"
         elif self.stored.steps != self._ours.steps:
             theirs = f"--steps {self.stored.steps}" if self.stored.steps else "no --steps"
@@ -57,3 +58,9 @@ class ConditionsFile:
 
     def save(self) -> None:
         save(self._path, SCRIPT_CONDITIONS, self._ours)
+
+
+def _comparable(command: list[str]) -> list[str]:
+    """Return the command without the path of its Python, which differs between hosts."""
+    program, *arguments = command
+    return ["python" if is_interpreter(program) else program, *arguments]

@@ -53,7 +53,7 @@ def make_parser() -> Parser:
     add("--steps", type=whole_number(1, 10**12), metavar="N", help="a full training's last step")
     add_stopper_option(group)
     add("--retry-failed", action="store_true", help="run the failed trials again")
-    add("--accept-changes", action="store_true", help="go on, though the script's command changed")
+    add("--accept-changes", action="store_true", help="go on, though the script has changed")
 
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=whole_number(1, 512), metavar="N", help="scripts at once (1 a device, or 1)")

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
-from typing import Any
 
 from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
-from simnas.commands.tune.script import OMISSION, Script
+from simnas.commands.tune.named_files import NamedFiles
+from simnas.commands.tune.script import Script
+from simnas.commands.tune.script_search import ScriptSearch
 from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.template import Template, as_json
 from simnas.reports.csv_files import write_frame
@@ -21,26 +22,10 @@ from simnas.reports.search_page.terminal import inert, trial_table
 from simnas.reports.search_page.words import from_the_best, headline, overview
 from simnas.search.ask_tell import Search
 from simnas.search.one_run import DETAIL_LOG
-from simnas.search.trials import Trial
 from simnas.support.errors import InputError
 
 _DEFAULT_TRIALS = 20
 _log = logging.getLogger("simnas")
-
-
-class _ScriptSearch(Search):
-    """Stops at once for a misspelt metric, which would otherwise waste a long row of trainings."""
-
-    def fail(self, trial: Trial, *details: Any, **named: Any) -> None:
-        super().fail(trial, *details, **named)
-        errors = [ended.error or "" for ended in self.trials]
-        omissions = [error for error in errors if error.startswith(OMISSION)]
-        # It stops only once, since a script may leave a metric out for some cells alone.
-        if all(errors) and omissions == [trial.error]:
-            raise InputError(
-                f"trial {trial.number} failed: {trial.error}\nMend the script or the metric's "
-                "name. If only some cells lack that metric, the same command goes on"
-            )
 
 
 def tune(options: Namespace, command: list[str]) -> None:
@@ -53,8 +38,9 @@ def tune(options: Namespace, command: list[str]) -> None:
     out = options.out or Path(f"{options.space.stem}-search")
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
+    files = NamedFiles(command, ignored=out)
     # The search checks all its arguments before it makes the folder for its journal.
-    with _ScriptSearch(
+    with ScriptSearch(
         space,
         options.algorithm,
         seed=options.seed,
@@ -65,11 +51,14 @@ def tune(options: Namespace, command: list[str]) -> None:
         stopper=options.stopper,
         journal=out / "journal.jsonl",
         shared=options.shared,
+        accept_changes=options.accept_changes,
+        files=files,
     ) as search:
         # Until there is a result, the user may mend the command, unless others are running it.
-        has_results = any(trial.state != "failed" for trial in search.trials)
-        if (has_results or (options.shared and conditions.stored)) and not options.accept_changes:
+        is_settled = search.has_result or (options.shared and conditions.stored)
+        if is_settled and not options.accept_changes:
             conditions.check_script()
+        search.check_files()
         conditions.save()
         if options.retry_failed:
             search.retry_failed()
