@@ -33,7 +33,7 @@ DEATHS = Format("deaths of pending trials", 1)
 IMAGE_CONDITIONS = Format("conditions of an image search", 2)
 LATENCIES = Format("latencies of networks", 1)
 IMAGE_RESULT = Format("result of an image search", 1)
-SCRIPT_CONDITIONS = Format("conditions of a script's search", 1)
+SCRIPT_CONDITIONS = Format("conditions of a script's search", 2)  # Version 1 shows secrets.
 
 # A file of tensors holds its format's name, so these names can never change.
 ENCODER = Format("CATE encoder", 1)

@@ -1,13 +1,17 @@
 """What the trials in one folder must share, for their results to be comparable."""
 
+import json
 import shlex
 from dataclasses import dataclass
+from hashlib import scrypt
 from pathlib import Path
+from secrets import token_hex
 
 from simnas.commands.tune.named_files import is_interpreter
 from simnas.support.compatibility import SCRIPT_CONDITIONS
 from simnas.support.documents import load, save
 from simnas.support.errors import InputError
+from simnas.support.masking import Secrets
 
 
 @dataclass(frozen=True)
@@ -23,14 +27,32 @@ class Conditions:
     steps: int | None
 
 
+@dataclass(frozen=True)
+class StoredConditions(Conditions):
+    """Conditions as their file holds them: the command is masked, and is compared by its hash."""
+
+    salt: str
+    command_hash: str
+
+    @classmethod
+    def of(cls, conditions: Conditions) -> "StoredConditions":
+        command, salt = conditions.command, token_hex(16)
+        masked = Secrets(command).masked_command(command)
+        return cls(masked, conditions.objectives, conditions.steps, salt, _hash(command, salt))
+
+    def has_command(self, command: list[str]) -> bool:
+        return _hash(command, self.salt) == self.command_hash
+
+
 class ConditionsFile:
     """The conditions that a folder holds, beside those that a command brings."""
 
     def __init__(self, folder: Path, ours: Conditions) -> None:
         self._folder, self._path, self._ours = folder, folder / "conditions.json", ours
-        self.stored = (
-            load(self._path, SCRIPT_CONDITIONS, Conditions) if self._path.exists() else None
-        )
+        self.stored: StoredConditions | None = None
+        if self._path.exists():
+            migrations = {1: (Conditions, StoredConditions.of)}
+            self.stored = load(self._path, SCRIPT_CONDITIONS, StoredConditions, migrations)
 
     def check_objectives(self) -> None:
         """Refuse other objectives, which a journal can never take. Their order counts too."""
@@ -45,8 +67,10 @@ class ConditionsFile:
         """Refuse another command, or another length of a training."""
         if self.stored is None:
             theirs = "an unknown command"
-        elif _comparable(self.stored.command) != _comparable(self._ours.command):
+        elif not self.stored.has_command(self._ours.command):
             theirs = f"the command {shlex.join(self.stored.command)}"
+            if StoredConditions.of(self._ours).command == self.stored.command:
+                theirs += ", which had another secret"
         elif self.stored.steps != self._ours.steps:
             theirs = f"--steps {self.stored.steps}" if self.stored.steps else "no --steps"
         else:
@@ -57,7 +81,13 @@ class ConditionsFile:
         )
 
     def save(self) -> None:
-        save(self._path, SCRIPT_CONDITIONS, self._ours)
+        save(self._path, SCRIPT_CONDITIONS, StoredConditions.of(self._ours))
+
+
+def _hash(command: list[str], salt: str) -> str:
+    """Hash a command as one hashes a password, since all of it but its secrets is known."""
+    words = json.dumps(_comparable(command)).encode()
+    return scrypt(words, salt=salt.encode(), n=2**14, r=8, p=1, dklen=32).hex()
 
 
 def _comparable(command: list[str]) -> list[str]:

@@ -24,7 +24,7 @@ class NamedFiles:
         self._modified = {
             name: _modified(name)
             for name in _possible_names(command)
-            if not is_interpreter(name) and _small_text(name) is not None
+            if not is_interpreter(name) and small_text(name) is not None
             if _is_script(name) or not Path(name).resolve().is_relative_to(ignored.resolve())
         }
 
@@ -34,7 +34,7 @@ class NamedFiles:
 
     def digests(self) -> dict[str, str]:
         """Return each file's digest as it is now: Python's by its syntax, and others' by bytes."""
-        contents = {name: _small_text(name) for name in self._modified}
+        contents = {name: small_text(name) for name in self._modified}
         return {name: _digest(name, text) for name, text in contents.items() if text is not None}
 
     def forget_outputs(self, recorded: dict[str, str]) -> list[str]:
@@ -70,7 +70,7 @@ def _possible_names(command: Sequence[str]) -> Iterator[str]:
             yield from (f"{module}.py", f"{module}{os.sep}__main__.py")
 
 
-def _small_text(name: str) -> bytes | None:
+def small_text(name: str) -> bytes | None:
     """Return the content of a small text file, or None if that is not what the name stands for."""
     path = Path(name)
     try:
@@ -84,7 +84,7 @@ def _small_text(name: str) -> bytes | None:
 
 
 def _is_script(name: str) -> bool:
-    is_program = (_small_text(name) or b"").startswith(b"#!")
+    is_program = (small_text(name) or b"").startswith(b"#!")
     return is_program or Path(name).suffix.lower() in _SCRIPT_SUFFIXES
 
 

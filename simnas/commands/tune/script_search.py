@@ -1,5 +1,7 @@
 """A search whose objective is a script."""
 
+import logging
+import re
 from typing import Any
 
 from simnas.commands.tune.named_files import NamedFiles
@@ -11,6 +13,9 @@ from simnas.search.objective import Outcome
 from simnas.search.trials import Trial
 from simnas.support.errors import InputError
 
+_LIKE_A_COUNTER = re.compile(r"(epoch|step|iter|iteration|round)$", re.IGNORECASE)
+_log = logging.getLogger("simnas")
+
 
 class ScriptSearch(Search):
     """It knows its objective by the files in the command, which each trial reads anew."""
@@ -19,6 +24,7 @@ class ScriptSearch(Search):
 
     def __init__(self, *arguments: Any, files: NamedFiles, **keywords: Any) -> None:
         self._files = files
+        self._has_warned = False
         super().__init__(*arguments, **keywords)
 
     @property
@@ -29,6 +35,28 @@ class ScriptSearch(Search):
     def check_files(self) -> None:
         """Refuse an edited file now, before a trial is retried or an output is replaced."""
         self._keep_conditions()
+
+    def tell(self, trial: Trial, *details: Any, **named: Any) -> None:
+        """Keep the result, and then refuse a curve with which `--steps` could stop no trial."""
+        super().tell(trial, *details, **named)
+        steps = self._history.steps or 0
+        if trial.state != "complete" or steps <= 1 or self._stopping.stopper is None:
+            return
+        if any(each.curve and each.curve[0][0] < steps for each in self.trials + self.pending):
+            return
+        cause = (
+            f"none has printed {self.objective_name!r} on a line with a whole "
+            f'"step" or "epoch" below --steps {steps}'
+        )
+        if trial.curve or any(map(_LIKE_A_COUNTER.search, trial.metrics)):
+            raise InputError(
+                f"no trial can be stopped early, since {cause}. The result of trial {trial.number} "
+                "is kept. Mend the script or --steps and add --accept-changes, or add "
+                "--stopper none to train every cell to its end"
+            )
+        if not self._has_warned:  # A script that prints only its result has nothing to stop at.
+            self._has_warned = True
+            _log.warning("No trial is stopped early, since %s.", cause)
 
     def fail(self, trial: Trial, *details: Any, **named: Any) -> None:
         """Stop at once for a misspelt metric, which would waste a long row of trainings."""

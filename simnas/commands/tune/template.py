@@ -41,7 +41,7 @@ class Template:
         self._arguments = [_pieces(argument, parameters) for argument in command]
         _check_program(command[0], self._arguments[0])
         named = {name for pieces in self._arguments for name in _names_in(pieces)}
-        self.unnamed = [name for name in parameters if name not in named]
+        self.unnamed = {name: parameters[name] for name in parameters if name not in named}
         """The parameters that have no placeholder."""
 
     def filled(self, cell: Mapping[str, Any], number: int | None) -> list[str]:

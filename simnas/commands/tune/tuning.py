@@ -1,6 +1,5 @@
 """The work of `simnas tune`: it runs the search, writes its folder and prints the best trials."""
 
-import logging
 import shlex
 import signal
 import threading
@@ -12,6 +11,8 @@ from pathlib import Path
 
 from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
+from simnas.commands.tune.delivery import CELL_VARIABLE, check_delivery
+from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.commands.tune.script import Script
 from simnas.commands.tune.script_search import ScriptSearch
@@ -21,24 +22,25 @@ from simnas.reports.csv_files import write_frame
 from simnas.reports.search_page.terminal import inert, trial_table
 from simnas.reports.search_page.words import from_the_best, headline, overview
 from simnas.search.ask_tell import Search
+from simnas.search.frame import trial_frame
 from simnas.search.one_run import DETAIL_LOG
+from simnas.search.snapshot import Snapshot
 from simnas.support.errors import InputError
+from simnas.support.masking import Secrets
 
 _DEFAULT_TRIALS = 20
-_log = logging.getLogger("simnas")
 
 
 def tune(options: Namespace, command: list[str]) -> None:
     """Run the search that the options ask for, or go on with the one in their folder."""
     space = read_space(options.space)
     template = Template(command, space.parameters)
-    if template.unnamed:
-        _log.warning("The script gets %s only in SIMNAS_CELL.", ", ".join(template.unnamed))
     objectives, limits = dict(options.objectives), parse_limits(options.limit)
     out = options.out or Path(f"{options.space.stem}-search")
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
     files = NamedFiles(command, ignored=out)
+    check_delivery(template.unnamed, command, files.scripts)
     # The search checks all its arguments before it makes the folder for its journal.
     with ScriptSearch(
         space,
@@ -62,12 +64,14 @@ def tune(options: Namespace, command: list[str]) -> None:
         conditions.save()
         if options.retry_failed:
             search.retry_failed()
+        script = Script(template, list(objectives | limits), out, options.timeout, options.steps)
         try:
-            _run(search, Script(template, list(objectives | limits), out, options.timeout), options)
+            _run(search, script, options)
         finally:
             if search.trials:
-                _print_summary(search, template)
-                _write_folder(search, out)
+                snapshot = search.snapshot().masked(secrets_of_folder(out, command))
+                _print_summary(search, snapshot, template)
+                _write_folder(snapshot, out)
         _check_outcome(search)
 
 
@@ -99,17 +103,16 @@ def _termination_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def _write_folder(search: Search, out: Path) -> None:
-    write_frame(out / "trials.csv", search.to_frame())
+def _write_folder(snapshot: Snapshot, out: Path) -> None:
+    write_frame(out / "trials.csv", trial_frame(snapshot))
     # This imports Matplotlib and scikit-learn, which the first trial need not wait for.
     from simnas.reports.search_page.page import write_search_report
 
-    write_search_report(search.snapshot(), out / "report.html")
+    write_search_report(snapshot, out / "report.html")
     print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
 
 
-def _print_summary(search: Search, template: Template) -> None:
-    snapshot = search.snapshot()
+def _print_summary(search: Search, snapshot: Snapshot, template: Template) -> None:
     print(*map(inert, overview(snapshot)), sep="\n")
     if len(snapshot.objectives) > 1 and snapshot.front:
         places = from_the_best(snapshot, rest=())[: len(snapshot.front)]
@@ -118,8 +121,9 @@ def _print_summary(search: Search, template: Template) -> None:
         print(f"{inert(headline(snapshot))}\nNearest cell: {snapshot.over_a_limit[0].cell}")
     if best := search.best:
         command = template.filled(best.cell, best.number)
+        command = Secrets(command).masked_command(command, best.cell)
         if template.unnamed:
-            command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]
+            command = ["env", f"{CELL_VARIABLE}={as_json(dict(best.cell))}", *command]
         print(
             f"Best {search.objective_name}: {best.value:.6g}, in trial {best.number}\n"
             f"Best cell: {best.cell}\n"
