@@ -119,8 +119,8 @@ class FunctionBenchmark(Benchmark):
         source = self.source
         if source.optimum is not None and source.sign * (value - source.optimum) > source.tolerance:
             _warn_once(
-                f"{self._name} did better than its optimum of {source.optimum:g}, and all such "
-                "runs tie; check the optimum and the direction"
+                f"{self._name} did better than its optimum of {source.optimum:g}, so the mean "
+                "regret is counted from the best value found"
             )
 
 

@@ -239,7 +239,14 @@ class Outcome:
         regrets = self.regrets(means)
         if np.isnan(regrets).any():
             regrets = np.nan_to_num(regrets, nan=self._worst_regret)
-        return np.log(np.maximum(regrets, self.experiment.source.tolerance))
+        return np.log(np.maximum(regrets + self._overshoot, self.experiment.source.tolerance))
+
+    @cached_property
+    def _overshoot(self) -> float:
+        """How far the best run has beaten a wrong optimum. Without it, all such runs would tie."""
+        means = np.concatenate([self.finals(item)["mean"] for item in self.configurations])
+        overshoot = -float(np.nanmin(self.regrets(means), initial=0))
+        return overshoot if overshoot > self.experiment.source.tolerance else 0.0
 
     @cached_property
     def _worst_regret(self) -> float:

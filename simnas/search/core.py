@@ -266,9 +266,10 @@ class SearchCore(Viewable):
         """Record the steps and the objective, or refuse them if the results are of others."""
         with self._turn():
             if self._experiment:
-                others_train = bool(self._sharing and self._sharing.claims_of_others())
+                is_training = self._in_run or (self._sharing and self._sharing.claims_of_others())
                 code = self._current_code()
-                if event := self._experiment.conditions_to_record(self.steps, code, others_train):
+                event = self._experiment.conditions_to_record(self.steps, code, bool(is_training))
+                if event:
                     self._store(event)
 
     def _current_code(self) -> dict[str, str] | None:

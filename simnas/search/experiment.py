@@ -47,25 +47,25 @@ class Experiment:
         return self._has_trained or self._has_added
 
     def conditions_to_record(
-        self, steps: int | None, code: Mapping[str, str] | None, others_train: bool = False
+        self, steps: int | None, code: Mapping[str, str] | None, is_training: bool = False
     ) -> Conditions | None:
         """Return a search's conditions if the journal should take them, and refuse wrong ones.
 
         Args:
             steps: The last step of the search's trainings.
             code: The digests of its objective by name, or None if it is not known.
-            others_train: Whether results of the recorded conditions are on their way.
+            is_training: Whether results of the recorded conditions are on their way.
         """
         recorded = self.recorded
         if recorded is None:
             return Conditions(steps, dict(code or {}))
         ours = Conditions(steps, dict(recorded.code if code is None else code))
         if not self._accepts_changes:
-            if (self.has_result or others_train) and steps != recorded.steps:
+            if (self.has_result or is_training) and steps != recorded.steps:
                 before, after = (each or "not given" for each in (recorded.steps, steps))
                 raise self._refusal(f"{self._wording.steps} was {before}, and is now {after}")
             # Added results came from no recorded code, so it may be mended until it gives one.
-            if (self._has_trained or others_train) and recorded.code:
+            if (self._has_trained or is_training) and recorded.code:
                 self._check_code(recorded.code, ours.code)
                 return None
         return None if ours == recorded else ours

@@ -15,6 +15,7 @@ from simnas.algorithms.goal import Hint
 from simnas.algorithms.result import FAILED
 from simnas.search.carrying import Carrier
 from simnas.search.journal_reader import read_journal
+from simnas.search.metrics import UNNAMED
 from simnas.search.standalone_predictor import Predictor
 from simnas.search.trials import Trial
 from simnas.search.viewing import Viewable
@@ -59,10 +60,13 @@ def _from_results(earlier: Viewable, name: str, space: Space, criteria: Criteria
     """Model the earlier objective of the same name, or else the first one."""
     wanted = next(iter(criteria.objectives))
     metric = wanted if wanted in earlier.objectives else earlier.objective_name
+    # A journal that had the wrong direction must not lead to its worst cells.
+    is_same_metric = metric == wanted != UNNAMED
+    sign = SIGNS[(criteria.objectives if is_same_metric else earlier.objectives)[metric]]
     carrier, trials = Carrier(space), earlier.earlier + earlier.trials
     merits_of: dict[Cell | None, list[float]] = defaultdict(list)
     for trial in trials:
-        merits_of[carrier.carried(trial.cell)].append(_merit(trial, metric, earlier))
+        merits_of[carrier.carried(trial.cell)].append(_merit(trial, metric, sign, earlier))
     lost = len(merits_of.pop(None, ()))
     merits = np.array([fmean([*filter(isfinite, own)] or [FAILED]) for own in merits_of.values()])
     if np.isfinite(merits).sum() < _FEWEST_RESULTS:
@@ -80,13 +84,13 @@ def _from_results(earlier: Viewable, name: str, space: Space, criteria: Criteria
     return Hint(model.scores, is_directed=True, favourites=favourites)
 
 
-def _merit(trial: Trial, metric: str, earlier: Viewable) -> float:
+def _merit(trial: Trial, metric: str, sign: int, earlier: Viewable) -> float:
     if trial.state == "failed":
         return FAILED
     value = trial.numbers(earlier.objective_name).get(metric)
     if metric == earlier.objective_name and value is None:
         value = trial.estimate
-    return FAILED if value is None else SIGNS[earlier.objectives[metric]] * value
+    return FAILED if value is None else sign * value
 
 
 def _has(space: Space, cell: Cell) -> bool:

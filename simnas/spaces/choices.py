@@ -1,6 +1,5 @@
 """The cells of a `CategoricalSpace`, and the checked layout of choices that they share."""
 
-import logging
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -10,8 +9,6 @@ from simnas.spaces.options import is_pair_of_numbers, label_of, two_spellings, u
 from simnas.support.errors import InputError, excerpt
 
 MAX_OPTIONS = 100_000  # of all choices together
-
-_log = logging.getLogger("simnas")
 
 
 class Layout(NamedTuple):
@@ -81,7 +78,7 @@ def layout_of(choices: Mapping[str, Iterable[Any]]) -> Layout:
         if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
             raise InputError(f"give the options of {name} as a list, which has a fixed order")
         if is_pair_of_numbers(given):
-            _log.warning("%s: %s is taken for two options; %s.", name, given, two_spellings(given))
+            raise InputError(f"{name}: {given} is ambiguous; {two_spellings(given)}")
         options = tuple(map(unshared, islice(given, room + 1)))  # `given` may be endless.
         room -= len(options)
         if room < 0:

@@ -57,6 +57,13 @@ def test_a_wrong_optimum_is_warned_of(optimum, is_beaten, caplog):
     assert ("did better than its optimum" in caplog.text) == is_beaten
 
 
+def test_runs_that_beat_the_optimum_do_not_tie():
+    results = compare(minimised(bowl, optimum=1e6), ["rs"], queries=2, seeds=5, jobs=1)
+    values = results.runs["value"]
+    expected = gmean((values - values.min()).clip(lower=1e-6))
+    assert results.summary["regret"].item() == pytest.approx(expected)
+
+
 def test_a_run_without_a_result_counts_as_the_worst():
     bench = minimised(lambda cell: cell["x"] if cell["y"] < 5 else nan, optimum=-1)
     results = compare(bench, ["rs"], queries=1, seeds=10, jobs=1)

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from simnas import InputError, Search, get_space, load_table, read_journal
+from simnas.algorithms.criteria import Criteria
+from simnas.search.hints import make_hints
 
 SPACE = {"width": [1, 2, 4, 8, 16]}
 
@@ -75,3 +77,16 @@ def test_a_built_in_space_maximizes_a_plain_number():
     search = Search(get_space("201").where(lambda cell: cell.parameters < 500_000), "rs")
     best = search.run(lambda cell: cell.parameters, 5)
     assert best.value == max(trial.value for trial in search.trials)
+
+
+def test_a_built_in_space_does_not_maximize_a_named_loss():
+    assert Search("201", "rs").run(lambda cell: {"accuracy": 0.9}, 2).value == 0.9
+    with pytest.raises(InputError, match="'val_loss' would be maximized"):
+        Search("201", "rs").run(lambda cell: {"val_loss": 0.3}, 2)
+
+
+def test_a_hint_of_the_same_metric_is_read_in_the_new_direction():
+    earlier = Search(SPACE, "rs", objectives={"loss": "maximize"})
+    earlier.run(loss, 5)
+    (hint,) = make_hints([earlier], earlier.space, Criteria({"loss": "minimize"}))
+    assert hint.favourites[0]["width"] == 16

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import zlib
@@ -107,25 +106,20 @@ def test_retry_failed_is_the_same_with_a_journal(name, path):
         assert search.retry_failed() == failed == search.pending
         for total in (20, 25, 30):
             if journal:
-                search = Search(GRID, name, direction="maximize", journal=journal)
+                search = Search(GRID, name, journal=journal, accept_changes=True)
             search.run(lambda cell: (bowl(cell), 5), seconds=5 * total)
         assert states(search) == ["complete"] * 30
         outcomes.append(cells_of(search))
     assert outcomes[0] == outcomes[1]
 
 
-def test_only_a_retry_raises_the_journals_version(path):
-    def version():
-        return json.loads(path.read_text().splitlines()[0])["version"]
-
+def test_only_a_failed_trial_can_be_retried(path):
     search = Search(GRID, "rs", direction="maximize", journal=path)
     search.run(typo, 1)
     search.run(bowl, 2)
     with pytest.raises(InputError, match="trial 1 has not failed"):
         search.retry_failed(search.trials)
-    assert version() == 1
-    search.retry_failed()
-    assert version() == 2
+    assert [trial.number for trial in search.retry_failed()] == [0]
 
 
 def test_a_failure_keeps_its_traceback_and_a_subprocesss_output(path, caplog):

@@ -76,7 +76,7 @@ def test_a_journal_cut_anywhere_keeps_every_whole_result(path):
         search = Search(GRID, "ls", direction="maximize", journal=path)
         assert len(search.trials) == len(told)
         search.run(bowl, 3)
-        assert len([json.loads(line) for line in path.read_bytes().splitlines()]) == 8
+        assert len([json.loads(line) for line in path.read_bytes().splitlines()]) == 9
 
 
 def test_kill_9_and_another_process(path):
@@ -95,7 +95,7 @@ time.sleep(60)"""
                 Search(GRID, "rs", direction="maximize", journal=path)
         finally:
             other.kill()
-    search, paid = Search(GRID, "rs", direction="maximize", journal=path), []
+    search, paid = Search(GRID, "rs", journal=path, accept_changes=True), []
     search.run(lambda cell: paid.append(str(cell)) or 2.0, 10)
     assert (len(paid), paid[0]) == (3, unfinished)
 

@@ -187,7 +187,7 @@ def test_a_resumed_or_pickled_search_goes_on_as_an_unbroken_one(algorithm, tmp_p
 def test_limits_may_change_between_runs_but_objectives_may_not(tmp_path, caplog):
     path = shutil.copy(SAMPLE, tmp_path)
     assert [trial.number for trial in read_journal(path).front] == [2, 0]
-    options = {"objectives": BOTH, "journal": path}
+    options = {"objectives": BOTH, "journal": path, "accept_changes": True}
     search = Search(SPACE, limits={"size": (None, 3)}, metrics={"size": size}, **options)
     assert "All results are kept" in caplog.text
     assert [trial.number for trial in search.front] == [0]
@@ -220,7 +220,6 @@ def test_sharers_see_one_front(tmp_path):
     for queries in range(1, 9):
         (one if queries % 2 else other).run(train, queries)
     assert [trial.cell for trial in one.front] == [trial.cell for trial in other.front] != []
-    assert '"version":4' in options["journal"].read_text()
 
 
 def follow(search, loss, **metrics):

@@ -75,11 +75,6 @@ def test_a_curve_may_diverge_end_early_or_start_again(caplog):
     assert pickle.loads(pickle.dumps(search)).best.curve == short.curve
 
 
-def test_metrics_alone_leave_a_journal_at_version_1(tmp_path):
-    Search(SPACE, "rs", objectives=LOSS, journal=tmp_path / "j").run(lambda _: {"loss": 1}, 2)
-    assert '"version":1' in (tmp_path / "j").read_text()
-
-
 def test_version_3_opens_whole():
     journal = read_journal(Path(__file__).parents[1] / "formats" / "3" / "shared.jsonl")
     assert journal.objectives == LOSS

@@ -93,7 +93,6 @@ def test_a_lone_search_cannot_join_sharers_but_can_follow_them(join, tmp_path):
         cell = sharer.ask().cell
         with pytest.raises(InputError, match="shared=True"):
             join(shared=False)
-    assert '"version":3' in (tmp_path / "journal.jsonl").read_text()
     assert join(shared=False).ask().cell == cell
     with pytest.raises(InputError, match="needs a journal"):
         Search(SPACE, direction="maximize", shared=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from simnas.support.sources import digest_of
 from simnas.support.syntax import digest_of_trees, parsed
 
-MOST_BYTES = 2**20
+_MOST_BYTES = 2**20
 _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".m", ".lua", ".pl", ".rb", ".ps1"}
 
@@ -74,7 +74,7 @@ def _small_text(name: str) -> bytes | None:
     """Return the content of a small text file, or None if that is not what the name stands for."""
     path = Path(name)
     try:
-        if not (path.is_file() and path.stat().st_size <= MOST_BYTES):
+        if not (path.is_file() and path.stat().st_size <= _MOST_BYTES):
             return None
         content = path.read_bytes()
     except (OSError, ValueError):  # Most words are no names of files, and some cannot be.

@@ -1,7 +1,6 @@
 """Reads a `ParameterSpace` from a TOML file, which has an entry for each parameter."""
 
 import json
-import logging
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ from simnas.spaces.parameters.ranges import Float, Int
 from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import InputError, excerpt
 
-_log = logging.getLogger("simnas")
 _MOST_BYTES = 2**22
 
 
@@ -36,6 +34,11 @@ class _Range(_Entry):
     def parameter(self) -> Parameter:
         low, high, step = self.low, self.high, 1 if self.step is None else self.step
         if isinstance(low, int) and isinstance(high, int) and isinstance(step, int):
+            if (low, high, self.step) == (0, 1, None):
+                raise InputError(
+                    "0 to 1 is ambiguous; write high = 1.0 for the numbers between, or step = 1 "
+                    "for 0 and 1 alone"
+                )
             return Int(low, high, log=self.log, step=step, when=self.when)
         return Float(low, high, log=self.log, step=self.step, when=self.when)
 
@@ -69,11 +72,9 @@ def read_space(path: Path) -> ParameterSpace:
     parameters = {}
     for name, entry in _entries(path).items():
         try:
-            parameter = parameters[name] = _parameter(name, entry)
+            parameters[name] = _parameter(name, entry)
         except (InputError, msgspec.ValidationError) as error:
             raise InputError(f"{path}: the entry {name} is wrong: {error}") from None
-        if isinstance(parameter, Int) and (parameter.low, parameter.high) == (0, 1):
-            _log.warning("%s is either 0 or 1. For the numbers between, write high = 1.0", name)
     if not parameters:
         raise InputError(f"{path} has no parameter; add one, like depth = {{low = 1, high = 8}}")
     try:

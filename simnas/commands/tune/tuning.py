@@ -1,6 +1,5 @@
 """The work of `simnas tune`: it runs the search, writes its folder and prints the best trials."""
 
-import logging
 import shlex
 import signal
 import threading
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
+from simnas.commands.tune.delivery import check_delivery
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.commands.tune.script import Script
 from simnas.commands.tune.script_search import ScriptSearch
@@ -25,20 +25,18 @@ from simnas.search.one_run import DETAIL_LOG
 from simnas.support.errors import InputError
 
 _DEFAULT_TRIALS = 20
-_log = logging.getLogger("simnas")
 
 
 def tune(options: Namespace, command: list[str]) -> None:
     """Run the search that the options ask for, or go on with the one in their folder."""
     space = read_space(options.space)
     template = Template(command, space.parameters)
-    if template.unnamed:
-        _log.warning("The script gets %s only in SIMNAS_CELL.", ", ".join(template.unnamed))
     objectives, limits = dict(options.objectives), parse_limits(options.limit)
     out = options.out or Path(f"{options.space.stem}-search")
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
     files = NamedFiles(command, ignored=out)
+    check_delivery(template.unnamed, space.parameters, command, files.scripts)
     # The search checks all its arguments before it makes the folder for its journal.
     with ScriptSearch(
         space,

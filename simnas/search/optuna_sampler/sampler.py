@@ -80,7 +80,7 @@ class OptunaSampler(BaseSampler):
         self._algorithm = with_full_path(algorithm)
         self._given = {name: _categorical(name, items) for name, items in (choices or {}).items()}
         if options.pop("journal", None) is not None:
-            _log.warning("OptunaSampler writes no journal; give the study a storage instead.")
+            raise InputError("OptunaSampler writes no journal; give the study a storage instead")
         self._settings, self._changes = options.pop("settings", None), options
         # A wrong name or setting is refused now, not in the middle of a study.
         choose_settings(method(self._algorithm), _any_space(), self._settings, self._changes)

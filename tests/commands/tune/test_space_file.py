@@ -60,7 +60,9 @@ def test_a_wrong_entry_is_refused_by_name(entry, cause, tmp_path):
     assert cause in str(refusal.value)
 
 
-def test_a_share_that_was_written_with_whole_ends_gets_a_warning(tmp_path, caplog):
+def test_a_share_that_was_written_with_whole_ends_is_refused(tmp_path):
     (tmp_path / "space.toml").write_text("dropout = {low = 0, high = 1}")
+    with pytest.raises(InputError, match=r"high = 1\.0"):
+        read_space(tmp_path / "space.toml")
+    (tmp_path / "space.toml").write_text("skip = {low = 0, high = 1, step = 1}")
     assert read_space(tmp_path / "space.toml").size == 2
-    assert "high = 1.0" in caplog.text

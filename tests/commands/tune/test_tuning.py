@@ -21,6 +21,7 @@ echo "$SIMNAS_TRIAL" >> started
 if [ -e "hang-$SIMNAS_TRIAL" ]; then echo $$ > pid.partial; mv pid.partial pid; exec sleep 600; fi
 if [ -e "fail-$SIMNAS_TRIAL" ]; then echo "out of memory" >&2; exit 3; fi
 for step in 1 2 3 4; do echo "{\\"step\\": $step, \\"loss\\": $(($1 + 4 - step))}"; done
+if [ -e "kill-$SIMNAS_TRIAL" ]; then kill -9 "$(cat "kill-$SIMNAS_TRIAL")"; fi
 """
 
 
@@ -120,8 +121,7 @@ def test_two_commands_share_a_folder_and_a_budget():
             assert main(arguments("--shared", "sh train.sh {x} --fast")) == 2
             # The first command is killed once the second has started all the other trials.
             Path("hang-0").unlink()
-            with Path("train.sh").open("a") as script:
-                script.write(f'[ "$SIMNAS_TRIAL" != 3 ] || kill -9 {first.pid}')
+            Path("kill-3").write_text(str(first.pid))
             assert main(options) == 0
         finally:
             first.kill()
