@@ -11,7 +11,6 @@ from subprocess import TimeoutExpired
 from time import perf_counter
 from typing import Any
 
-from simnas.commands.tune.delivery import CELL_VARIABLE
 from simnas.commands.tune.printed import visible_lines
 from simnas.commands.tune.process import ScriptProcess
 from simnas.commands.tune.template import Template, as_json
@@ -53,7 +52,7 @@ class Script:
         assert trial is not None
         log = self.out / "logs" / f"{trial.number}.log"
         command = self.template.filled(cell, trial.number)
-        variables = {CELL_VARIABLE: as_json(dict(cell)), "SIMNAS_TRIAL": str(trial.number)}
+        variables = {"SIMNAS_CELL": as_json(dict(cell)), "SIMNAS_TRIAL": str(trial.number)}
         secrets = Secrets(command)
         start = perf_counter()
         try:

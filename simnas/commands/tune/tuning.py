@@ -11,7 +11,7 @@ from pathlib import Path
 
 from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
-from simnas.commands.tune.delivery import CELL_VARIABLE, check_delivery
+from simnas.commands.tune.delivery import check_delivery
 from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.commands.tune.script import Script
@@ -40,7 +40,7 @@ def tune(options: Namespace, command: list[str]) -> None:
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
     files = NamedFiles(command, ignored=out)
-    check_delivery(template.unnamed, command, files.scripts)
+    check_delivery(template.unnamed, space.parameters, command, files.scripts)
     # The search checks all its arguments before it makes the folder for its journal.
     with ScriptSearch(
         space,
@@ -123,7 +123,7 @@ def _print_summary(search: Search, snapshot: Snapshot, template: Template) -> No
         command = template.filled(best.cell, best.number)
         command = Secrets(command).masked_command(command, best.cell)
         if template.unnamed:
-            command = ["env", f"{CELL_VARIABLE}={as_json(dict(best.cell))}", *command]
+            command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]
         print(
             f"Best {search.objective_name}: {best.value:.6g}, in trial {best.number}\n"
             f"Best cell: {best.cell}\n"

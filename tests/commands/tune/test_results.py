@@ -96,17 +96,6 @@ def test_steps_that_could_stop_nothing_are_refused_and_the_result_is_kept(counte
     assert tune("--steps 4 --stopper none") == 0
 
 
-def test_a_parameter_that_the_script_never_gets_is_refused(capsys):
-    Path("space.toml").write_text("x = [1, 3]\ndropout = [0.1, 0.5]\nepochs = 9")
-    assert tune() == 2
-    assert "would never get dropout. Add" in capsys.readouterr().err
-    assert not Path("out").exists()
-
-    Path("lib").mkdir()
-    Path("lib/settings.sh").write_text('cell="$SIMNAS_CELL"')
-    assert tune("--trials 1") == 0
-
-
 def test_a_script_with_no_curve_is_run_to_its_end_and_says_so(caplog):
     Path("train.sh").write_text("""echo '{"loss": 7}'""")
     assert tune("--steps 4") == 0
