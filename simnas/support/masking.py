@@ -46,7 +46,8 @@ _NAME_BEFORE_A_VALUE = re.compile(
     r"""(?<![\w.-])(?:
         (?P<option>--?[A-Za-z][\w.-]*) (?:[ \t]+ | \\?["'],\s*)  # --token X and '--token', 'X'
         | (?P<name>-*[A-Za-z_][\w.-]*) (?:[ ]?=[ ]? | \\?["']\s*:\s*)  # token=X and "token": "X"
-        | (?!(?i:key|token|pass):) (?P<label>[A-Za-z_][\w.-]*) :[ ]+  # "bad token: X" is prose.
+        # "Missing key: loss" is prose, so after such a word only a long text with a digit counts.
+        | (?!(?i:key|token|pass):(?![ ]+(?=\S*\d)\S{12})) (?P<label>[A-Za-z_][\w.-]*) :[ ]+
     )""",
     re.VERBOSE,
 )

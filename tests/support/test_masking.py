@@ -26,6 +26,7 @@ SECRET = "Made-Up-0123456789"
         """--config '{"auth": {"token": "X"}, "depth": 2}'""",
         "sh -c 'train --token X | tee log'",
         "--token X --again X",
+        "'Invalid API key: X'",
     ],
 )
 def test_a_secret_is_masked_in_any_spelling(words):
