@@ -134,7 +134,7 @@ class Definitions:
             self.follow(default)
 
     def _follow_class(self, cls: type) -> None:
-        if cls.__module__.partition(".")[0] in sys.stdlib_module_names:
+        if file_defining(cls) is None and cls.__module__ in sys.builtin_module_names:
             return
         for base in cls.__bases__:
             self.follow(base)

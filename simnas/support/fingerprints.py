@@ -77,7 +77,8 @@ class _WithValues(Definitions):
 def _edition(thing: type | FunctionType) -> str:
     """Return a library's version, or the digest of a user's file."""
     package, file = (thing.__module__ or "").partition(".")[0], file_defining(thing)
-    if is_simnas(file) or package in sys.stdlib_module_names:
+    is_standard = package in sys.stdlib_module_names and not (file and is_users(file))
+    if is_simnas(file) or is_standard:
         return ""
     version = getattr(sys.modules.get(package), "__version__", None)
     if file and not is_users(file) and version:

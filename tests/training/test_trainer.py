@@ -9,7 +9,16 @@ import pytest
 import torch
 from sklearn.datasets import load_digits
 
-from simnas import Classifier, ImageData, Search, Trainer, build_network, images_main, read_journal
+from simnas import (
+    Classifier,
+    ImageData,
+    InputError,
+    Search,
+    Trainer,
+    build_network,
+    images_main,
+    read_journal,
+)
 from simnas.support.compatibility import CLASSIFIER
 from simnas.support.tensors import load_tensors
 from simnas.training.augmentation import cropped_and_flipped, cut_out
@@ -178,3 +187,20 @@ def test_a_budget_of_time_ends_the_search(command, capsys):
 def test_a_wrong_call_exits_2(command, options, cause, capsys):
     assert (command("--trials 1"), command(options)) == (0, 2)
     assert cause in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_journal_knows_a_trainer_by_its_recipe_and_takes_its_direction(data, tmp_path):
+    def run(queries, **changes):
+        search = Search({"x": [1, 2, 3]}, "rs", journal=tmp_path / "run.jsonl")
+        search.run(FlatTrainer(data, **changes), queries)
+        return search
+
+    assert run(1, epochs=2).direction == "maximize"
+    assert len(run(2, epochs=2, checkpoints=tmp_path).trials) == 2
+    with pytest.raises(InputError, match="another experiment"):
+        run(3, epochs=3)
+
+
+class FlatTrainer(Trainer):
+    def __call__(self, cell):
+        return 0.5
