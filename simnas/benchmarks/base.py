@@ -133,6 +133,16 @@ class Benchmark(ABC):
         return self.space.name
 
     @property
+    def direction(self) -> str:
+        """The direction that a `Search` of these scores takes, unless it is given one."""
+        return self.source.direction
+
+    @property
+    def results_identity(self) -> str:
+        """What a journal knows these scores by, so that it takes no others."""
+        return f"{self.source.digest} {self.source.objective} {self.noise_free}"
+
+    @property
     def cell_count(self) -> int | None:
         """The number of cells that `ranks` counts among, or None if there are no ranks."""
         return None

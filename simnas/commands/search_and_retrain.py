@@ -142,6 +142,7 @@ def _open_search(
         options.algorithm,
         passes=passes,
         seed=options.seed,
+        direction="maximize" if is_plain else None,
         objectives=None if is_plain else {ACCURACY: "maximize", **costs},
         limits=limits.on_size,
         metrics=sizes,
@@ -149,6 +150,8 @@ def _open_search(
         steps=candidates.trainer.recipe.epochs,
         stopper=getattr(options, "stopper", conditions.default_stopper),
         journal=out / _JOURNAL,
+        # The folder's conditions have been checked, and the objective differs only with the jobs.
+        accept_changes=True,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from simnas.commands.parser import Parser, user_path, whole_number
+from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.support.errors import InputError
 
 _REPORT = "report.html"
@@ -37,7 +38,7 @@ def show(options: Namespace) -> None:
     refuse_input_as_output(out, journal.path)
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the report, so end it in .html, unlike {out}")
-    snapshot = journal.snapshot()
+    snapshot = journal.snapshot().masked(secrets_of_folder(journal.path.parent))
     if options.importance is not None:
         snapshot.values_of(options.importance)  # This refuses an unknown name at once.
     print(summary(snapshot, options.top), flush=True)

@@ -15,8 +15,10 @@ from simnas.search.objective import Objective, evaluate
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
+from simnas.support.definitions import Definitions
 from simnas.support.errors import InputError, excerpt, unknown
-from simnas.support.users_code import fingerprint, plain_text
+from simnas.support.fingerprints import fingerprint
+from simnas.support.users_code import plain_text
 
 _log = logging.getLogger("simnas")
 
@@ -75,6 +77,11 @@ class FunctionBenchmark(Benchmark):
     def name(self) -> str:
         return self._name
 
+    @property
+    def results_identity(self) -> str:
+        # The source's digest changes with a comment, and in a notebook with every run.
+        return repr(Definitions(self._objective).digests)
+
     def seeded(self, seed: int | None, stream: int = 1) -> Self:
         twin = super().seeded(seed, stream)
         twin._values, twin._has_failed = {}, False
@@ -112,8 +119,8 @@ class FunctionBenchmark(Benchmark):
         source = self.source
         if source.optimum is not None and source.sign * (value - source.optimum) > source.tolerance:
             _warn_once(
-                f"{self._name} did better than its optimum of {source.optimum:g}, and all such "
-                "runs tie; check the optimum and the direction"
+                f"{self._name} did better than its optimum of {source.optimum:g}, so the mean "
+                "regret is counted from the best value found"
             )
 
 

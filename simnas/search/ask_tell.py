@@ -13,6 +13,7 @@ from simnas.algorithms.catalogue import (
 )
 from simnas.algorithms.stoppers import Stopper, make_stopper
 from simnas.search.deaths import KILLED
+from simnas.search.direction import stated_direction, usual_direction
 from simnas.search.driver import Budget
 from simnas.search.events import (
     Add,
@@ -50,8 +51,9 @@ class Search(TrialSteps):
         algorithm: The algorithm that chooses: its name, a subclass of `Algorithm`, or a text such
             as "mine.py:Mine".
         seed: The same seed and the same results lead to the same cells.
-        direction: Whether to "maximize" or "minimize" the objective's value. It is maximized
-            by default.
+        direction: Whether to "maximize" or "minimize" the objective's value. It may be left out
+            if the journal says which, or if `run` gets a benchmark or a `Trainer`. Otherwise only
+            the built-in cell spaces have a default, which is to maximize.
         objectives: In place of `direction`, up to four metrics to search on and their directions,
             such as `{"loss": "minimize"}`. It is needed if results are mappings of several metrics.
         limits: The (least, most) of any metrics, such as `{"megabytes": (None, 4)}`. A trial over
@@ -68,6 +70,8 @@ class Search(TrialSteps):
         journal: A file in which every ask and tell is stored. A new `Search` on that file goes on
             where the last one stopped.
         shared: Whether other processes may work on the journal at the same time.
+        accept_changes: Whether to go on although the journal's results are of other `steps`, or of
+            an objective that has been edited since.
         **changes: Further changes to the settings, by name.
     """
 
@@ -87,6 +91,7 @@ class Search(TrialSteps):
         settings: str | Mapping[str, Any] | None = None,
         journal: str | PathLike[str] | None = None,
         shared: bool = False,
+        accept_changes: bool = False,
         **changes: Any,
     ) -> None:
         space = get_space(space)
@@ -99,6 +104,9 @@ class Search(TrialSteps):
         history = History(uuid.uuid4().hex, criteria, steps)
         stopping = Stopping(make_stopper(stopper, steps), steps)
         super().__init__(space, algorithm, int(seed), settings, changes, history, stopping)
+        self._was_given_direction = direction is not None or objectives is not None
+        self._has_direction = self._was_given_direction or bool(usual_direction(space))
+        self._accepts_changes = accept_changes
         if hints:
             self._take_hints(hints)
         if len(criteria.objectives) > 1:
@@ -130,6 +138,7 @@ class Search(TrialSteps):
         Raises `Waiting` if the algorithm needs a pending result, `Exhausted` if no cell is left.
         """
         with self._turn():
+            self._keep_conditions()
             self._fail_killers()
             return self._offer_again() or self._ask_anew()
 
@@ -167,7 +176,9 @@ class Search(TrialSteps):
             error: An exception or a text that says why.
             seconds: How long the training ran, if you know.
         """
-        self._finish(trial, Outcome.of_error(error, seconds))
+        with self._turn():
+            cell = self._history.asked[self._history.number_of(trial)].cell
+            self._finish(trial, Outcome.of_error(error, seconds, cell))
 
     def add(self, cell: Cell | str, value: Value, seconds: float | None = None) -> None:
         """Give the search a result from earlier work. Adding the same one again does nothing.
@@ -182,6 +193,7 @@ class Search(TrialSteps):
         with self._turn():
             known = self._history.by_cell.get(cell)
             if known is None:
+                self._keep_conditions()
                 self._record_result(
                     Add(cell, outcome.value, outcome.seconds, outcome.metrics or {})
                 )
@@ -230,9 +242,9 @@ class Search(TrialSteps):
         A long row of failures raises `InputError`, and the next run tries those cells again.
 
         Args:
-            objective: Takes a cell and returns its value, a (value, seconds) pair, a mapping of
-                metrics or a benchmark's `Score`. Or it yields one after each step, and is closed
-                if its trial is stopped. An exception or None fails only that trial.
+            objective: Takes a cell and returns its value, a mapping of metrics or a benchmark's
+                `Score`. Or it yields one after each step, and is closed if its trial is stopped.
+                An exception or None fails only that trial.
             queries: The number of trials at which to stop.
             seconds: The training time after which no trial starts. The trial that crosses this
                 limit is finished, and its result counts.
@@ -248,12 +260,16 @@ class Search(TrialSteps):
         are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
         if not (callable(objective) and limits and are_valid):
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
+        self._settle_direction(stated_direction(objective))
         task, budget = Task(objective, self._judge.naming), Budget(seconds, queries)
         workers = choose_workers(task, self.report, jobs, timeout, devices, executor)
-        if seconds is not None:
-            self._use_settings(self._settings_for_seconds())
-        run = ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
-        run.spend(progress)
+        with self._training_with(objective):
+            if seconds is not None:
+                self._use_settings(self._settings_for_seconds())
+            run = (
+                ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
+            )
+            run.spend(progress)
         return self.best
 
     def _fail_killers(self) -> None:

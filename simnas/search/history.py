@@ -11,6 +11,7 @@ from simnas.search.events import (
     Add,
     Ask,
     Claim,
+    Conditions,
     Event,
     Header,
     Limits,
@@ -21,7 +22,8 @@ from simnas.search.events import (
     TrialEvent,
 )
 from simnas.search.failure_row import FailureRow
-from simnas.search.metrics import SECONDS, UNNAMED, Metrics
+from simnas.search.metrics import SECONDS, UNNAMED
+from simnas.search.plain_metrics import Metrics
 from simnas.search.trials import NO_REASON, NOT_FINITE, Trial
 from simnas.support.aims import SIGNS
 from simnas.support.errors import InputError
@@ -70,7 +72,7 @@ class History:
                 for text in event.computed.keys() & history.by_cell.keys():
                     history.by_cell[text].metrics |= event.computed[text]
                 continue
-            if isinstance(event, Start):
+            if isinstance(event, Start | Conditions):
                 continue
             kinds = (Ask, Claim, Report, Tell, Add, Retry)
             if not (isinstance(event, kinds) and history.allows(event)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from math import cos, pi
 from os import PathLike
 from pathlib import Path
@@ -63,6 +63,9 @@ class Trainer:
     - `checkpoints` is a folder. With it, a stopped training goes on from its last stored epoch.
     """
 
+    direction = "maximize"
+    """The direction that a `Search` of these accuracies takes, unless it is given one."""
+
     def __init__(
         self,
         data: ImageData | str | PathLike[str],
@@ -86,6 +89,14 @@ class Trainer:
         self._deviation = [float(channel.std(dtype=np.float64)) or 1.0 for channel in channels]
         self._pixel_range = range_of(self.data.train.pixels)
         self.check_scale(self.data.valid, "validation")
+
+    @property
+    def results_identity(self) -> str:
+        """What a journal knows these trainings by. The device and the checkpoints play no part."""
+        usual = asdict(TrainingRecipe())
+        # Only the changes count, so that a later release can add a setting.
+        changes = {name: own for name, own in asdict(self.recipe).items() if own != usual[name]}
+        return f"{self.data.digest} {sorted(changes.items())}"
 
     def __call__(self, cell: Cell) -> float:
         return self.score(cell).valid

@@ -65,13 +65,13 @@ SAMPLES = [*CONTINUED, "101_default"]
 def objective(cell):
     """Return a value and seconds that depend on nothing but the cell's text."""
     checksum = zlib.crc32(str(cell).encode())
-    return checksum % 1000 / 1000, 1 + checksum % 7
+    return {"value": checksum % 1000 / 1000, "seconds": 1 + checksum % 7}
 
 
 def open_search(sample, path):
     space, algorithm = sample.split("_")
     if algorithm == "default":
-        return Search(SPACES[space], journal=path)
+        return Search(SPACES[space], direction="maximize", journal=path)
     direction = "minimize" if algorithm == "ls" else "maximize"
     return Search(SPACES[space], algorithm, seed=3, direction=direction, journal=path)
 

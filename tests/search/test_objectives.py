@@ -187,7 +187,7 @@ def test_a_resumed_or_pickled_search_goes_on_as_an_unbroken_one(algorithm, tmp_p
 def test_limits_may_change_between_runs_but_objectives_may_not(tmp_path, caplog):
     path = shutil.copy(SAMPLE, tmp_path)
     assert [trial.number for trial in read_journal(path).front] == [2, 0]
-    options = {"objectives": BOTH, "journal": path}
+    options = {"objectives": BOTH, "journal": path, "accept_changes": True}
     search = Search(SPACE, limits={"size": (None, 3)}, metrics={"size": size}, **options)
     assert "All results are kept" in caplog.text
     assert [trial.number for trial in search.front] == [0]
@@ -199,13 +199,17 @@ def test_limits_may_change_between_runs_but_objectives_may_not(tmp_path, caplog)
     assert "6 results lack a metric" in caplog.text
     assert search.run(lambda cell: train(cell) | {"watts": 1}, 8).number >= 6
     assert len(search.algorithm.values) == 2
-    for objectives in [None, {"loss": "minimize"}, dict(reversed(BOTH.items()))]:
+    for objectives in [{"loss": "minimize"}, dict(reversed(BOTH.items()))]:
         with pytest.raises(InputError, match="other objectives"):
             Search(SPACE, objectives=objectives, journal=path)
 
 
 def test_a_cut_off_trial_is_not_offered_again_if_a_new_limit_rules_it_out(tmp_path):
-    options = {"metrics": {"size": size}, "journal": tmp_path / "run.jsonl"}
+    options = {
+        "direction": "maximize",
+        "metrics": {"size": size},
+        "journal": tmp_path / "run.jsonl",
+    }
     assert size(Search(SPACE, "rs", **options).ask().cell) > 1
     assert size(Search(SPACE, "rs", limits={"size": (None, 1)}, **options).ask().cell) <= 1
 
@@ -216,7 +220,6 @@ def test_sharers_see_one_front(tmp_path):
     for queries in range(1, 9):
         (one if queries % 2 else other).run(train, queries)
     assert [trial.cell for trial in one.front] == [trial.cell for trial in other.front] != []
-    assert '"version":4' in options["journal"].read_text()
 
 
 def follow(search, loss, **metrics):

@@ -31,7 +31,7 @@ def test_a_mapping_is_kept_and_its_objective_is_searched_on():
 
 
 def test_only_a_lone_metric_needs_no_name():
-    search = Search(SPACE, "rs")
+    search = Search(SPACE, "rs", direction="maximize")
     with pytest.raises(InputError, match="objectives="):
         search.tell(search.ask(), {"a": 1, "b": 2})
     assert search.run(lambda cell: {"a": 4, "seconds": 1}, 1).value == 4
@@ -62,7 +62,7 @@ def test_a_stopped_trial_is_closed_learnt_by_its_estimate_and_never_best(tmp_pat
 
 
 def test_a_curve_may_diverge_end_early_or_start_again(caplog):
-    search = Search(SPACE, "rs", steps=9, stopper="median")
+    search = Search(SPACE, "rs", direction="maximize", steps=9, stopper="median")
     diverging, short = search.ask(), search.ask()
     assert search.report(diverging, 1, nan)
     assert diverging.state == "failed"
@@ -73,11 +73,6 @@ def test_a_curve_may_diverge_end_early_or_start_again(caplog):
     assert "step 2 after step 3" in caplog.text
     search.tell(short, 5)
     assert pickle.loads(pickle.dumps(search)).best.curve == short.curve
-
-
-def test_metrics_alone_leave_a_journal_at_version_1(tmp_path):
-    Search(SPACE, "rs", objectives=LOSS, journal=tmp_path / "j").run(lambda _: {"loss": 1}, 2)
-    assert '"version":1' in (tmp_path / "j").read_text()
 
 
 def test_version_3_opens_whole():

@@ -1,6 +1,5 @@
 """The work of `simnas tune`: it runs the search, writes its folder and prints the best trials."""
 
-import logging
 import shlex
 import signal
 import threading
@@ -9,56 +8,45 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
-from typing import Any
 
 from simnas.commands.limits import parse_limits
 from simnas.commands.tune.conditions import Conditions, ConditionsFile
-from simnas.commands.tune.script import OMISSION, Script
+from simnas.commands.tune.delivery import check_delivery
+from simnas.commands.tune.folder_secrets import secrets_of_folder
+from simnas.commands.tune.named_files import NamedFiles
+from simnas.commands.tune.script import Script
+from simnas.commands.tune.script_search import ScriptSearch
 from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.template import Template, as_json
 from simnas.reports.csv_files import write_frame
 from simnas.reports.search_page.terminal import inert, trial_table
 from simnas.reports.search_page.words import from_the_best, headline, overview
 from simnas.search.ask_tell import Search
+from simnas.search.frame import trial_frame
 from simnas.search.one_run import DETAIL_LOG
-from simnas.search.trials import Trial
+from simnas.search.snapshot import Snapshot
 from simnas.support.errors import InputError
+from simnas.support.masking import Secrets
 from simnas.support.output_folder import OutputFolder
 
 _DEFAULT_TRIALS = 20
 _OUTPUTS = ("trials.csv", "report.html")
-_log = logging.getLogger("simnas")
-
-
-class _ScriptSearch(Search):
-    """Stops at once for a misspelt metric, which would otherwise waste a long row of trainings."""
-
-    def fail(self, trial: Trial, *details: Any, **named: Any) -> None:
-        super().fail(trial, *details, **named)
-        errors = [ended.error or "" for ended in self.trials]
-        omissions = [error for error in errors if error.startswith(OMISSION)]
-        # It stops only once, since a script may leave a metric out for some cells alone.
-        if all(errors) and omissions == [trial.error]:
-            raise InputError(
-                f"trial {trial.number} failed: {trial.error}\nMend the script or the metric's "
-                "name. If only some cells lack that metric, the same command goes on"
-            )
 
 
 def tune(options: Namespace, command: list[str]) -> None:
     """Run the search that the options ask for, or go on with the one in their folder."""
     space = read_space(options.space)
     template = Template(command, space.parameters)
-    if template.unnamed:
-        _log.warning("The script gets %s only in SIMNAS_CELL.", ", ".join(template.unnamed))
     objectives, limits = dict(options.objectives), parse_limits(options.limit)
     out = options.out or Path(f"{options.space.stem}-search")
     logs = [f"logs/{log.name}" for log in out.glob("logs/*.log") if log.stem.isdecimal()]
     OutputFolder(out).check([*_OUTPUTS, *logs])
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
+    files = NamedFiles(command, ignored=out)
+    check_delivery(template.unnamed, space.parameters, command, files.scripts)
     # The search checks all its arguments before it makes the folder for its journal.
-    with _ScriptSearch(
+    with ScriptSearch(
         space,
         options.algorithm,
         seed=options.seed,
@@ -69,20 +57,25 @@ def tune(options: Namespace, command: list[str]) -> None:
         stopper=options.stopper,
         journal=out / "journal.jsonl",
         shared=options.shared,
+        accept_changes=options.accept_changes,
+        files=files,
     ) as search:
         # Until there is a result, the user may mend the command, unless others are running it.
-        has_results = any(trial.state != "failed" for trial in search.trials)
-        if (has_results or (options.shared and conditions.stored)) and not options.accept_changes:
+        is_settled = search.has_result or (options.shared and conditions.stored)
+        if is_settled and not options.accept_changes:
             conditions.check_script()
+        search.check_files()
         conditions.save()
         if options.retry_failed:
             search.retry_failed()
+        script = Script(template, list(objectives | limits), out, options.timeout, options.steps)
         try:
-            _run(search, Script(template, list(objectives | limits), out, options.timeout), options)
+            _run(search, script, options)
         finally:
             if search.trials:
-                _print_summary(search, template)
-                _write_folder(search, out)
+                snapshot = search.snapshot().masked(secrets_of_folder(out, command))
+                _print_summary(search, snapshot, template)
+                _write_folder(snapshot, out)
         _check_outcome(search)
 
 
@@ -114,19 +107,18 @@ def _termination_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def _write_folder(search: Search, out: Path) -> None:
+def _write_folder(snapshot: Snapshot, out: Path) -> None:
     # This imports Matplotlib and scikit-learn, which the first trial need not wait for.
     from simnas.reports.search_page.page import write_search_report
 
     table, report = (out / name for name in _OUTPUTS)
     with OutputFolder(out).writing(_OUTPUTS):
-        write_frame(table, search.to_frame())
-        write_search_report(search.snapshot(), report)
+        write_frame(table, trial_frame(snapshot))
+        write_search_report(snapshot, report)
     print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
 
 
-def _print_summary(search: Search, template: Template) -> None:
-    snapshot = search.snapshot()
+def _print_summary(search: Search, snapshot: Snapshot, template: Template) -> None:
     print(*map(inert, overview(snapshot)), sep="\n")
     if len(snapshot.objectives) > 1 and snapshot.front:
         places = from_the_best(snapshot, rest=())[: len(snapshot.front)]
@@ -135,6 +127,7 @@ def _print_summary(search: Search, template: Template) -> None:
         print(f"{inert(headline(snapshot))}\nNearest cell: {snapshot.over_a_limit[0].cell}")
     if best := search.best:
         command = template.filled(best.cell, best.number)
+        command = Secrets(command).masked_command(command, best.cell)
         if template.unnamed:
             command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]
         print(
