@@ -84,8 +84,3 @@ def test_a_table_of_an_own_space(tmp_path):
 def test_bad_input_names_its_cause(make, cause):
     with pytest.raises(InputError, match=cause):
         make()
-
-
-def test_a_pair_of_numbers_is_not_taken_for_two_options():
-    with pytest.raises(InputError, match=r"ambiguous.*Float\(0.001, 0.1\)"):
-        CategoricalSpace({"rate": (0.001, 0.1)})

@@ -159,9 +159,10 @@ def test_a_wrong_cell_is_refused(change):
         ParameterSpace(TRAINING).cell(ADAM | change)
 
 
-def test_a_categorical_space_warns_of_a_pair_of_numbers(caplog):
-    assert CategoricalSpace({"lr": (1e-5, 0.1)}).size == 2
-    assert "Float(1e-05, 0.1)" in caplog.text
+def test_a_categorical_space_refuses_a_pair_of_numbers():
+    assert CategoricalSpace({"lr": [1e-5, 0.1]}).size == 2
+    with pytest.raises(InputError, match=r"ambiguous.*Float\(1e-05, 0.1\)"):
+        CategoricalSpace({"lr": (1e-5, 0.1)})
 
 
 def test_a_journal_follows_changes_of_the_space(tmp_path):
