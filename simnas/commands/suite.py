@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from simnas.support.decoding import read_text
 from simnas.support.errors import InputError
 
 
@@ -41,11 +42,7 @@ class Suite(msgspec.Struct, forbid_unknown_fields=True):
 def read_suite(path: Path, data: Path | None) -> Suite:
     """Read a suite. Its tables lie in the folder `data`, or else beside it, as its classes do."""
     try:
-        suite = _suite_in(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
+        suite = _suite_in(read_text(path))
     except msgspec.DecodeError as error:
         raise InputError(f"{path} is no suite: {error}. docs/compare.md has the format") from None
     if not suite.tables:

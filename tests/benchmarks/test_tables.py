@@ -58,7 +58,7 @@ def test_tables_as_people_save_them(space, tmp_path, form):
     ("content", "cause"),
     [
         ("", "header"),
-        (b"PK\3\4" + bytes(range(256)), "header"),
+        (b"PK\3\4" + bytes(range(256)), "not text in UTF-8"),
         ("architecture,accuracy\n", "columns architecture and valid"),
         ("architecture,valid\n", "no rows"),
         ("architecture,valid,Valid\n", "two columns"),

@@ -126,6 +126,14 @@ def test_cifars_records_are_a_label_and_three_planes(tmp_path):
     assert [len(part.labels) for part in (data.train, data.valid, data.test)] == [80, 20, 20]
     assert data.classes[data.test.labels[3]] == "g"
     assert data.test.pixels[3, 1, 2, 5] == records[103, 1 + 1024 + 2 * 32 + 5]
+    (folder / "batches.meta.txt").write_text(
+        "\n".join(["é", "è", "fire engine", *"gfedcba"]), "cp1252"
+    )
+    assert {"é", "è", "fire engine"} < set(ImageData.load(tmp_path).classes)
+    (folder / "batches.meta.txt").write_text("cat\ndog\n")
+    with pytest.raises(InputError, match="10 different names"):
+        ImageData.load(folder)
+    (folder / "batches.meta.txt").unlink()
     records[:50].ravel()[:-1].tofile(folder / "data_batch_1.bin")
     with pytest.raises(InputError, match=r"data_batch_1\.bin is cut short"):
         ImageData.load(folder)

@@ -10,13 +10,10 @@ import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, count, islice
 from operator import methodcaller
 from pathlib import Path
-from typing import IO, Any
 
-import charset_normalizer
 import numpy as np
 
 from simnas.benchmarks.formats.header import (
@@ -30,13 +27,13 @@ from simnas.benchmarks.formats.header import (
 )
 from simnas.benchmarks.formats.numerals import SPREADSHEET_ERROR
 from simnas.benchmarks.formats.sheet import Column, Sheet, name_lines
+from simnas.support.decoding import decode_text
 from simnas.support.errors import InputError
 
 MAX_ROWS = 10_000_000
 _MAX_BYTES = 8 << 30
 _BLOCK_BYTES = 1 << 22
-_ENCODING_SAMPLE_BYTES = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _GZIP_MAGIC = b"\x1f\x8b"
 _BEFORE_A_LINE = "\ufeff "  # Each of several joined files may start with a byte-order mark.
 _BLANKS = "\x1a\xa0 \t\r\n"  # The first is the mark with which DOS ends a file.
@@ -48,46 +45,38 @@ def read_sheet(path: Path, wanted: Wanted | None = None) -> Sheet:
 
     An error names the line but not the file, so that the caller can name it once for all layers.
     """
-    try:
-        _refuse_if_too_long(path)
-        with _open(path, "rt", encoding=_encoding(path), errors="replace", newline="") as text:
-            top = [line.lstrip(_BEFORE_A_LINE) for line in islice(text, TITLE_LINES)]
-            header = find_header(top, wanted)
-            body = _Body(header, has_known_columns=wanted is not None)
-            body.skip_titles(top[: header.line - 1])
-            columns = _columns(body, chain(top[header.line :], text))
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"it is truncated or corrupt ({error}); copy it again") from None
+    # `str.splitlines` would also split at a form feed, and `StringIO` takes four bytes a character.
+    text = map(re.Match.group, _LINE.finditer(decode_text(_content(path))))
+    top = [line.lstrip(_BEFORE_A_LINE) for line in islice(text, TITLE_LINES)]
+    header = find_header(top, wanted)
+    body = _Body(header, has_known_columns=wanted is not None)
+    body.skip_titles(top[: header.line - 1])
+    columns = _columns(body, chain(top[header.line :], text))
     remarks = []
     if body.skipped_lines:
         remarks.append(f"skipped as a comment or title: {name_lines(body.skipped_lines)}")
     return Sheet(columns, header.separator, remarks)
 
 
-def _open(path: Path, mode: str, **options: Any) -> IO[Any]:
+def _content(path: Path) -> bytes:
+    """Return the bytes of a plain or gzipped file, unless it is too long for a table."""
     with path.open("rb") as file:
-        opener: Any = gzip.open if file.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC else open
-    return opener(path, mode, **options)
-
-
-def _encoding(path: Path) -> str:
-    with _open(path, "rb") as file:
-        sample = file.read(_ENCODING_SAMPLE_BYTES)
-    guess = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS).best()
-    return guess.encoding if guess else "utf_8"
-
-
-def _refuse_if_too_long(path: Path) -> None:
-    lines = size = 0
-    with _open(path, "rb") as file:
-        for block in iter(partial(file.read, _BLOCK_BYTES), b""):
-            lines += block.count(b"\n") or block.count(b"\r")
-            size += len(block)
-            if lines > MAX_ROWS + TITLE_LINES or size > _MAX_BYTES:
-                raise InputError(
-                    f"a table may have {MAX_ROWS:,} rows and {_MAX_BYTES >> 30} GiB, "
-                    "and this one has more; average its repeats"
-                )
+        is_gzipped = file.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
+    blocks, lines, size = [], 0, 0
+    try:
+        with gzip.open(path) if is_gzipped else path.open("rb") as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                blocks.append(block)
+                lines += block.count(b"\n") or block.count(b"\r")
+                size += len(block)
+                if lines > MAX_ROWS + TITLE_LINES or size > _MAX_BYTES:
+                    raise InputError(
+                        f"a table may have {MAX_ROWS:,} rows and {_MAX_BYTES >> 30} GiB, "
+                        "and this one has more; average its repeats"
+                    )
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"it is truncated or corrupt ({error}); copy it again") from None
+    return b"".join(blocks)
 
 
 def _columns(body: "_Body", text: Iterator[str]) -> dict[str, Column]:

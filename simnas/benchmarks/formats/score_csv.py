@@ -21,7 +21,7 @@ from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
 
 # This is part of a cached table's identity. Raise it when some file would be read differently.
-READER_VERSION = 2
+READER_VERSION = 3
 
 # These are the names that a column of each role may have, in lower case and with only the letters
 # and digits. A bare "accuracy" or "time" is left out, as it does not say what was measured.

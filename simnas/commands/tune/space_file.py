@@ -1,7 +1,6 @@
 """Reads a `ParameterSpace` from a TOML file, which has an entry for each parameter."""
 
 import json
-import logging
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,9 @@ from simnas.spaces.parameters.parameter import Parameter
 from simnas.spaces.parameters.part import Part
 from simnas.spaces.parameters.ranges import Float, Int
 from simnas.spaces.parameters.space import ParameterSpace
+from simnas.support.decoding import read_text
 from simnas.support.errors import InputError, excerpt
 
-_log = logging.getLogger("simnas")
 _MOST_BYTES = 2**22
 
 
@@ -36,6 +35,11 @@ class _Range(_Entry):
     def parameter(self) -> Parameter:
         low, high, step = self.low, self.high, 1 if self.step is None else self.step
         if isinstance(low, int) and isinstance(high, int) and isinstance(step, int):
+            if (low, high, self.step) == (0, 1, None):
+                raise InputError(
+                    "it would be either 0 or 1. For the numbers between, write high = 1.0, and "
+                    "for those two alone, add step = 1"
+                )
             return Int(low, high, log=self.log, step=step, when=self.when)
         return Float(low, high, log=self.log, step=self.step, when=self.when)
 
@@ -69,11 +73,9 @@ def read_space(path: Path) -> ParameterSpace:
     parameters = {}
     for name, entry in _entries(path).items():
         try:
-            parameter = parameters[name] = _parameter(name, entry)
+            parameters[name] = _parameter(name, entry)
         except (InputError, msgspec.ValidationError) as error:
             raise InputError(f"{path}: the entry {name} is wrong: {error}") from None
-        if isinstance(parameter, Int) and (parameter.low, parameter.high) == (0, 1):
-            _log.warning("%s is either 0 or 1. For the numbers between, write high = 1.0", name)
     if not parameters:
         raise InputError(f"{path} has no parameter; add one, like depth = {{low = 1, high = 8}}")
     try:
@@ -83,14 +85,9 @@ def read_space(path: Path) -> ParameterSpace:
 
 
 def _entries(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB, which no space's file is")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
+    if path.is_file() and path.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB, which no space's file is")
+    text = read_text(path)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from simnas.support.decoding import read_text
 from simnas.support.errors import InputError
 from simnas.training.images.labelled import Labelled, Pixels
 
@@ -29,9 +30,7 @@ def cifar_folder(path: Path) -> Path | None:
 def read_cifar(folder: Path) -> dict[str, Labelled]:
     """Return the part "train", and "test" if its file is there. Unnamed classes get numbers."""
     meta = folder / "batches.meta.txt"
-    names = meta.read_text("utf-8-sig", "replace").split() if meta.exists() else []
-    names_are_usable = len(set(names)) == len(names) == _CLASSES
-    classes = np.array(names) if names_are_usable else np.arange(_CLASSES)
+    classes = np.array(_class_names(meta)) if meta.exists() else np.arange(_CLASSES)
     parts = {}
     for part, pattern in (("train", "data_batch_*.bin"), ("test", "test_batch.bin")):
         if batches := [_read_records(file) for file in sorted(folder.glob(pattern))]:
@@ -39,6 +38,16 @@ def read_cifar(folder: Path) -> dict[str, Labelled]:
             labels, pixels = records[:, 0], records[:, 1:]
             parts[part] = Labelled(pixels.reshape(-1, *_SHAPE), classes[labels])
     return parts
+
+
+def _class_names(meta: Path) -> list[str]:
+    names = [line.strip() for line in read_text(meta).splitlines() if line.strip()]
+    if not len(set(names)) == len(names) == _CLASSES:
+        raise InputError(
+            f"{meta} must have {_CLASSES} different names of classes, one on each line; unpack it "
+            "again, or delete it to number the classes"
+        )
+    return names
 
 
 def _read_records(file: Path) -> Pixels:

@@ -18,7 +18,10 @@ when = {layers = 2}
 """
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"),
+    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r\n")],
+)
 def test_a_file_gives_the_space_that_python_would(encoding, newline, tmp_path):
     (tmp_path / "space.toml").write_text(EVERY_KIND, encoding, newline=newline)
     expected = {
@@ -40,6 +43,7 @@ def test_a_file_gives_the_space_that_python_would(encoding, newline, tmp_path):
         ("= {low = 2, high = 1}", "wrong way round"),
         ("= {low = 0, high = 0.1, log = true}", "above 0"),
         ("= {low = 1}", "high"),
+        ("= {low = 0, high = 1}", "high = 1.0"),
         ("= {low = 1, high = 9, logg = true}", "logg"),
         ("= {low = '1', high = 9}", "got `str`"),
         ("= {low = 1, high = inf}", "finite"),
@@ -60,7 +64,6 @@ def test_a_wrong_entry_is_refused_by_name(entry, cause, tmp_path):
     assert cause in str(refusal.value)
 
 
-def test_a_share_that_was_written_with_whole_ends_gets_a_warning(tmp_path, caplog):
-    (tmp_path / "space.toml").write_text("dropout = {low = 0, high = 1}")
+def test_0_and_1_alone_are_searched_only_if_the_step_says_so(tmp_path):
+    (tmp_path / "space.toml").write_text("bias = {low = 0, high = 1, step = 1}")
     assert read_space(tmp_path / "space.toml").size == 2
-    assert "high = 1.0" in caplog.text
