@@ -181,7 +181,7 @@ def test_a_failure_ranks_below_every_value():
 
 
 def test_a_table_of_sampled_floats_gives_each_point_an_untried_row():
-    table = load_table(sampled(), minimize="loss")
+    table = load_table(sampled(), minimize="loss", choices=["lr", "dropout", "layers"])
     algorithm = start("TPESampler", table.space, n_startup_trials=3)
     drive(algorithm, 30, lambda cell: -abs(cell["dropout"] - 0.3))
     assert len(algorithm.study.trials) == 30

@@ -4,8 +4,9 @@ import pickle
 import pytest
 
 from simnas import CategoricalSpace, load_benchmark
+from simnas.benchmarks import loading
 from simnas.benchmarks.base import TEST
-from simnas.benchmarks.formats import delimited
+from simnas.benchmarks.formats import delimited, score_csv
 from simnas.support.errors import InputError
 
 A = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
@@ -36,6 +37,7 @@ SAVED_AS = {
     "commented header": "# " + CLEAN,
     "comments": "# has: x, architecture, test\n" + CLEAN + '# a,"b\n  # architecture, by size\n',
     "usual names": CLEAN.replace(HEADER, "arch,val_acc,Test Accuracy,train_time"),
+    "finished runs": CLEAN.replace("\n", ",108,ok\n").replace("s,108,ok", "s,epoch,status"),
     "exact name first": CLEAN.replace("\n", ",0.1\n").replace("seconds,0.1", "seconds,val_acc"),
 }
 
@@ -81,6 +83,9 @@ def test_tables_as_people_save_them(space, tmp_path, form):
         (CLEAN.replace("0.5,", "50%,"), "line 2: .* line 3 has a percent sign"),
         (f"architecture,valid\n{A},150%\n", "line 2: valid is 150%"),
         (f"{A},0.9\narchitecture,valid\n{B},0.5\n", "line 1 looks like a row"),
+        ("architecture,valid\n" + f"{B},50\n" * 9 + f"{A},0.9\n", "line 11: .* may be a fraction"),
+        (f"architecture,valid,Status\n{A},0.9,done\n{B},0.1,PRUNED\n", "line 3: .* Status is done"),
+        (f"architecture,epoch,valid\n{A},4,0.3\n{A},108,0.9\n", "line 3: epoch is 108, unlike"),
     ],
 )
 def test_a_bad_table_names_its_cause(tmp_path, content, cause):
@@ -119,19 +124,21 @@ def test_an_edited_file_is_converted_again(space, tmp_path):
     assert load(tmp_path, CLEAN.replace("0.5,", "0.6,")).query(space.parse(B)).valid == 0.6
 
 
-@pytest.mark.parametrize(
-    ("content", "remark"),
-    [
-        (CLEAN + f"#{B},0.1,0.1,1\n", "skipped as a comment or title: line 4"),
-        ("architecture,valid\n" + f"{B},50\n" * 9 + f"{A},0.9\n", "below 1: line 11"),
-    ],
-)
-def test_what_could_be_meant_otherwise_is_said_at_every_load(space, tmp_path, content, remark):
-    (tmp_path / "table.csv").write_text(content)
+def test_a_row_that_was_made_a_comment_is_named_at_every_load(space, tmp_path):
+    (tmp_path / "table.csv").write_text(CLEAN + f"#{B},0.1,0.1,1\n")
     for _ in range(2):
-        with pytest.warns(UserWarning, match=remark):
+        with pytest.warns(UserWarning, match="skipped as a comment or title: line 4"):
             table = load_benchmark("101", tmp_path / "table.csv")
         assert table.mean(space.parse(B)).valid == 0.5
+
+
+def test_a_conversion_by_an_earlier_reader_is_not_served(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(loading, "READER_VERSION", 2)
+        earlier.setattr(score_csv, "_refuse_unfinished_runs", lambda sheet: None)
+        assert len(load(tmp_path, f"architecture,valid,state\n{A},0.9,ok\n{B},0.1,killed\n")) == 2
+    with pytest.raises(InputError, match="state is 'killed'"):
+        load_benchmark("101", tmp_path / "table.csv")
 
 
 def test_a_users_table_follows_feasible_and_parse(tmp_path):

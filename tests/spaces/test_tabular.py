@@ -14,7 +14,7 @@ def space_of(frame, **options):
 
 @pytest.mark.parametrize("make", CHOICES)
 def test_each_kind_of_table_keeps_the_rules(make):
-    check_space(space_of(make()))
+    check_space(space_of(make(), choices=CHOICES[make]))
 
 
 @pytest.mark.parametrize("stride", [7, 500])
@@ -56,7 +56,7 @@ def test_a_cell_lacks_its_inactive_choices():
 
 def test_a_move_among_sampled_floats_goes_to_a_near_row():
     frame = sampled()[["lr", "dropout", "loss"]]
-    space = space_of(frame)
+    space = space_of(frame, choices=["lr", "dropout"])
     cells = [space.cell(row) for row in frame[["lr", "dropout"]].to_dict("records")]
     ranks = frame[["lr", "dropout"]].rank().to_numpy()
     for cell, point in zip(cells, ranks, strict=True):

@@ -28,7 +28,7 @@ class Field(NamedTuple):
 
     column: Column
     values: Floats | list[Option]
-    """The distinct values in ascending order. A blank comes last, as NaN or None."""
+    """The distinct values in order. A blank comes last, as NaN or None."""
     codes: Ints
     """For each row, the index of its value."""
 

@@ -14,6 +14,7 @@ import numpy as np
 from simnas.benchmarks.base import Benchmark, Source
 from simnas.benchmarks.columnar import blemishes, vocabulary
 from simnas.benchmarks.columnar.benchmark import ColumnarTable, Description
+from simnas.benchmarks.columnar.exports import marked_parameters, with_none_as_option
 from simnas.benchmarks.columnar.fields import (
     Field,
     column_named,
@@ -30,6 +31,7 @@ from simnas.benchmarks.columnar.roles import (
     with_metrics,
 )
 from simnas.benchmarks.columnar.trainings import arrange, is_running_time, ranks_at_any_scale
+from simnas.benchmarks.columnar.unfinished import refuse_unfinished_runs
 from simnas.benchmarks.conversion import Converted, shared
 from simnas.benchmarks.formats.delimited import read_sheet
 from simnas.benchmarks.formats.numerals import read_numbers
@@ -92,7 +94,8 @@ def load_table(
             is a failure.
         maximize: The same for maximising. With several objectives, these come first.
         limits: The lowest and highest value of any metrics, such as {"params": (None, 2e6)}.
-        choices: The columns that make a cell. By default they are inferred.
+        choices: The columns that make a cell. By default they are those that an export marks, or
+            else those left of the objective that are not named like a metric or a record.
         step: The column along which a training has several rows, by default one like "epoch".
         where: Keeps only the rows with these values, such as {"task": "heart"}.
         space: A space, or a built-in one's name, whose cells the rows are. By default the space
@@ -189,7 +192,10 @@ def _convert(read: _Input, request: _Request) -> Converted:
     where = {column_named(sheet, column): value for column, value in request.where.items()}
     sheet = rows_where(sheet, where)
     fields = read_fields(sheet)
-    roles = _roles(sheet, fields, [*objectives, *limits], request)
+    roles = _roles(sheet, fields, list(objectives), list(limits), request)
+    refuse_unfinished_runs(fields, roles, step_is_given=request.step is not None)
+    if request.space is None:
+        fields |= {name: with_none_as_option(fields[name], fields) for name in roles.choices}
     placed = place_rows([fields[choice] for choice in roles.choices], request.space)
     arrays = {**placed.arrays, **arrange(fields, roles, placed.places, SIGNS[direction])}
     if np.isnan(arrays["means"][:, roles.metrics.index(roles.objective)]).all():
@@ -259,11 +265,15 @@ def _judged(
     return arrays, sentences
 
 
-def _roles(sheet: Sheet, fields: Mapping[str, Field], aims: list[str], request: _Request) -> Roles:
-    """Decide what each column is, and refuse blemishes that would mislead that decision.
-
-    `aims` names the objectives, and then the metrics that have limits.
-    """
+def _roles(
+    sheet: Sheet,
+    fields: Mapping[str, Field],
+    objectives: list[str],
+    limited: list[str],
+    request: _Request,
+) -> Roles:
+    """Decide what each column is, and refuse blemishes that would mislead that decision."""
+    aims = objectives + limited
     step = None if request.step is None else column_named(sheet, request.step)
     choices = None
     if request.choices is not None:
@@ -275,16 +285,17 @@ def _roles(sheet: Sheet, fields: Mapping[str, Field], aims: list[str], request: 
     for name in filter(texts.__contains__, aims):
         read_numbers(sheet, [name])  # This names the line of the first text that is no number.
         raise InputError(f"{name} must hold numbers; name another column")
+    known_choices = [*(choices or ()), *marked_parameters(fields)]
     for name in texts:
-        if name not in (choices or ()) and not vocabulary.is_record(name):
+        if name not in known_choices and not vocabulary.is_record(name):
             blemishes.refuse_stray_words(fields[name].column)
 
     if choices is None and request.space is not None:
         choices = columns_for(request.space, fields)
     fixed = [column_named(sheet, column) for column in request.where]
-    roles = with_metrics(assign_roles(fields, aims[0], choices, step, fixed), aims[1:])
+    roles = with_metrics(assign_roles(fields, objectives, choices, step, fixed), aims[1:])
     if request.choices is None and request.space is not None:
-        refuse_further_choices(fields, roles)
+        refuse_further_choices(fields, roles, objectives)
     for name in roles.choices:
         if request.space is None and isinstance(fields[name].values[0], str):
             blemishes.refuse_mixed_spellings(fields[name].column)

@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from simnas.benchmarks.columnar import vocabulary
+from simnas.benchmarks.columnar.choices import HOW_TO_NAME, ChoiceRule
+from simnas.benchmarks.columnar.exports import marked_parameters
 from simnas.benchmarks.columnar.fields import Field, count_combinations
-from simnas.benchmarks.columnar.inference import HOW_TO_NAME, infer_choices
+from simnas.benchmarks.formats.states import is_state
 from simnas.support.errors import InputError
 
 _HOW_TO_PICK = "pick its rows with --where {0}=VALUE (where= in Python)"
-_UNFINISHED = {"PRUNED", "RUNNING", "WAITING"}  # These are states of Optuna's trials.
 
 
 class Roles(NamedTuple):
@@ -21,30 +22,41 @@ class Roles(NamedTuple):
     step: str | None
     metrics: list[str]
     unused: list[str]
+    states: list[str]
+    """These say how each run ended. They are also among the metrics or the unused columns."""
 
 
 def assign_roles(
     fields: Mapping[str, Field],
-    objective: str,
+    objectives: Sequence[str],
     choices: Sequence[str] | None,
     step: str | None,
     fixed: Collection[str],
 ) -> Roles:
     """Complete the roles that the user gave. `fixed` names the columns that picked the rows."""
+    objective = objectives[0]
     given = [objective, *(choices or ()), *([step] if step else ())]
     for name in given:
         if given.count(name) > 1:
             raise InputError(f"{name} is named twice as the objective, a choice or the step")
     varying = [name for name in fields if name not in given and len(fields[name].values) > 1]
-    _refuse_mixtures(fields, varying)
-    repeats = [name for name in varying if vocabulary.is_repeat(name)]
+    marked = marked_parameters(fields)
+    _refuse_mixed_tasks(fields, [n for n in varying if vocabulary.is_task(marked.get(n, n))])
+    repeats = [name for name in varying if vocabulary.is_repeat(marked.get(name, name))]
     steps = [step] if step else [name for name in varying if vocabulary.is_step(name)]
+    states = _states(fields, [*given, *objectives, *marked])
     if choices is None:
-        choices = _inferred(fields, objective, repeats + steps)
+        choices = [name for name in marked if name not in (objective, *repeats, *steps)]
+    if not choices:
+        # A choice that is named as a further objective gets its own refusal in `with_metrics`.
+        measured = [n for n in objectives if n == objective or not vocabulary.is_choice(n)]
+        choices = ChoiceRule(fields, measured, repeats, steps, states).choices()
     if not step:
         step = _inferred_step(fields, steps, [*choices, *repeats])
     elif not fields[step].is_numeric:
-        raise InputError(f"the step {step} must hold numbers; check --step (step= in Python)")
+        raise InputError(
+            f"the step {step} must hold numbers; name another --step (step= in Python)"
+        )
     left = [name for name in fields if name not in (*choices, *repeats, step)]
     metrics = [
         name
@@ -52,7 +64,7 @@ def assign_roles(
         if name == objective or (name not in fixed and _is_measured(fields[name]))
     ]
     unused = [name for name in left if name not in metrics and name not in fixed]
-    return Roles(objective, list(choices), repeats, step, metrics, unused)
+    return Roles(objective, list(choices), repeats, step, metrics, unused, states)
 
 
 def with_metrics(roles: Roles, names: Sequence[str]) -> Roles:
@@ -71,57 +83,44 @@ def with_metrics(roles: Roles, names: Sequence[str]) -> Roles:
     )
 
 
-def refuse_further_choices(fields: Mapping[str, Field], roles: Roles) -> None:
+def refuse_further_choices(
+    fields: Mapping[str, Field], roles: Roles, objectives: Sequence[str]
+) -> None:
     """Refuse a column that seems to be a choice, but that a given space has no place for."""
-    known = [*roles.choices, *roles.repeats, *([roles.step] if roles.step else ())]
-    combinations = count_combinations([fields[name] for name in known])
-    if combinations == len(fields[roles.objective].codes):
-        return
-    keys = [fields[name] for name in known]
-    others = [field for name, field in fields.items() if name not in known]
-    for name in infer_choices(others, roles.objective, keys):
-        if count_combinations([*keys, fields[name]]) > combinations:
-            raise InputError(
-                f"{name} seems to be a choice, but the space lacks it; "
-                f"{_HOW_TO_PICK.format(name)}, or {HOW_TO_NAME}"
-            )
+    steps = [roles.step] if roles.step else []
+    rule = ChoiceRule(fields, objectives, roles.repeats, steps, roles.states)
+    if name := rule.choice_beyond([fields[name] for name in roles.choices]):
+        raise InputError(
+            f"{name} seems to be a choice, but the space lacks it; "
+            f"{_HOW_TO_PICK.format(name)}, or {HOW_TO_NAME}"
+        )
 
 
-def _refuse_mixtures(fields: Mapping[str, Field], varying: list[str]) -> None:
-    """Refuse rows whose values cannot be compared: those of several tasks, or unfinished ones."""
-    for name in filter(vocabulary.is_task, varying):
+def _refuse_mixed_tasks(fields: Mapping[str, Field], tasks: list[str]) -> None:
+    """Refuse the rows of several tasks, whose values cannot be compared."""
+    for name in tasks:
         raise InputError(
             f"it holds {len(fields[name].values)} values of {name}, such as "
             f"{fields[name].options()[0]}; {_HOW_TO_PICK.format(name)}. If {name} is a choice, "
             + HOW_TO_NAME
         )
-    if "state" in varying and _UNFINISHED.intersection(fields["state"].column.texts):
-        raise InputError(
-            "some of its trials did not run to the end; keep the others with "
-            "--where state=COMPLETE (where= in Python)"
-        )
 
 
-def _inferred(fields: Mapping[str, Field], objective: str, keys: list[str]) -> list[str]:
-    free = [name for name in fields if name not in keys]
-    choices = [name for name in vocabulary.marked_choices(free) if name != objective]
-    if not choices:
-        choices = infer_choices(
-            [fields[name] for name in free], objective, [fields[name] for name in keys]
-        )
-    if not choices:
-        raise InputError(
-            f"none of its columns {', '.join(fields)} seems to be a choice; {HOW_TO_NAME}, or "
-            "give the space whose cells one of them spells with --space (space=)"
-        )
-    return choices
+def _states(fields: Mapping[str, Field], taken: Collection[str]) -> list[str]:
+    """Return the columns that say how each run ended."""
+    if "training_iteration" in fields:
+        # Ray Tune's `done` is true of a stopped trial, and may be false of a finished one.
+        taken = [*taken, "done"]
+    return [name for name in fields if name not in taken and is_state(name, fields[name].column)]
 
 
 def _inferred_step(fields: Mapping[str, Field], steps: list[str], known: list[str]) -> str | None:
-    """Return the first of `steps` along which trainings have several rows, if there is one."""
+    """Return the first of `steps` along which trainings have, on average, two rows or more."""
     trainings = [fields[name] for name in known]
     for name in steps:
-        is_curve = count_combinations([*trainings, fields[name]]) > count_combinations(trainings)
+        is_curve = count_combinations([*trainings, fields[name]]) >= 2 * count_combinations(
+            trainings
+        )
         if is_curve and not fields[name].is_numeric:
             raise InputError(f"{name} must hold numbers to be the step; else {HOW_TO_NAME}")
         if is_curve:

@@ -14,10 +14,13 @@ _REPEATS = _set(
     "replicate replica fold cv_fold run run_id run_index run_number"
 )
 _STEPS = _set("epoch step iteration iter global_step training_iteration")
+_SCHEDULERS_COUNTERS = _set("training_iteration n_resources")  # Ray Tune's and scikit-learn's.
 _TASKS = _set("task task_id task_name dataset data_set dataset_id dataset_name benchmark problem")
-_RECORDS = _set(
-    "index number no nr row trial trial_number name run_name trial_name state status note notes "
-    "comment comments host hostname path"
+_TRIALS = _set("trial trial_id trial_number trial_name number name run_name")
+_RECORDS = _TRIALS | _set(
+    "index no nr row state status note notes comment comments description host hostname path "
+    "user username author tag tags group sweep job_type created updated start_time end_time "
+    "source_name source_type commit pid logdir"
 )
 _SECONDS = (  # The first of these that a table has is its training time.
     "seconds train_seconds training_seconds train_time training_time train_time_s runtime "
@@ -39,7 +42,8 @@ _CHOICE_WORDS = _set(
     "optimiser optimizer patience schedule smoothing stride subsample temperature units warmup "
     "wd weight width"
 )
-_OUTCOME_WORDS = _set("avg best final last mean measured norm peak std stopped total")
+_OUTCOME_WORDS = _set("avg best final last mean measured peak std stopped total")
+_LOGGED = ("_", "train/", "trainer/", "eval/")  # Names start so in Weights & Biases's summaries.
 _RECORD_WORDS = _set("date datetime hash id idx timestamp uid unnamed uuid")
 
 
@@ -63,6 +67,21 @@ def is_step(name: str) -> bool:
     return plain(name) in _STEPS
 
 
+def is_counter(name: str) -> bool:
+    """Say whether the column counts how far a run has come, also under a name like train/epoch."""
+    last_part = re.split(r"[/.]|^user_attrs_", name)[-1]
+    return is_step(last_part) or is_schedulers_counter(name)
+
+
+def is_schedulers_counter(name: str) -> bool:
+    """Say whether it is the counter of a tool that stops bad runs, and does not mark them."""
+    return plain(name) in _SCHEDULERS_COUNTERS
+
+
+def is_trial(name: str) -> bool:
+    return plain(name) in _TRIALS
+
+
 def is_task(name: str) -> bool:
     return plain(name) in _TASKS
 
@@ -79,19 +98,21 @@ def is_metric(name: str) -> bool:
     return "proxy" in words or bool(words & _METRIC_WORDS and not words & _CHOICE_WORDS)
 
 
+def is_outcome(name: str) -> bool:
+    """Say whether the name is of what a run has logged, such as best_epoch or train/lr."""
+    words = _words(name)
+    is_summary = bool(words & _OUTCOME_WORDS and not words & _CHOICE_WORDS)
+    return is_metric(name) or is_counter(name) or is_summary or name.startswith(_LOGGED)
+
+
 def is_choice(name: str) -> bool:
     words = _words(name)
-    return bool(words & _CHOICE_WORDS) and not words & (_METRIC_WORDS | _OUTCOME_WORDS)
+    is_measured = "norm" in words or bool(words & (_METRIC_WORDS | _OUTCOME_WORDS))
+    return bool(words & _CHOICE_WORDS) and not is_measured
 
 
-def marked_choices(names: Collection[str]) -> list[str]:
-    """Return the columns that Optuna, scikit-learn, Ray Tune or MLflow has marked as choices."""
-    prefixes = ["config/", "params."]
-    if {"number", "state", "value", "datetime_start"}.intersection(names):
-        prefixes.append("params_")
-    if "mean_fit_time" in names:
-        prefixes.append("param_")
-    return [name for name in names if name.startswith(tuple(prefixes))]
+def is_duration(name: str) -> bool:
+    return plain(name) in _SECONDS.split()
 
 
 def seconds_among(metrics: Collection[str]) -> str | None:

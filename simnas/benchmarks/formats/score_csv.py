@@ -13,7 +13,8 @@ from simnas.benchmarks.conversion import file_digest
 from simnas.benchmarks.formats.delimited import read_sheet
 from simnas.benchmarks.formats.header import Wanted
 from simnas.benchmarks.formats.numerals import Numbers, read_numbers
-from simnas.benchmarks.formats.sheet import Column, name_lines
+from simnas.benchmarks.formats.sheet import Column, Sheet, name_lines
+from simnas.benchmarks.formats.states import STATE_NAME, refuse_unfinished
 from simnas.benchmarks.table import tabulate
 from simnas.spaces.base import InfeasibleError, Space
 from simnas.support.arrays import Flags, Floats, Ints
@@ -30,6 +31,8 @@ _USUAL_NAMES = {
     "valid": re.compile(r"(final)?val(id|idation)?(acc|accuracy)|val|valid|validation"),
     "test": re.compile(r"(final)?test(acc|accuracy)|test"),
     "seconds": re.compile(r"(final)?train(ing)?(time|times|timeseconds|seconds)|seconds|secs"),
+    "state": STATE_NAME,
+    "epoch": re.compile(r"epochs?|trainingiteration"),
 }
 _PLACES = {"valid": VALID, "test": TEST, "seconds": SECONDS}
 _ACCURACIES = ("valid", "test")
@@ -48,7 +51,7 @@ class Rows(NamedTuple):
 class _Reading(NamedTuple):
     rows: Rows
     remarks: list[str]
-    """Clauses for the user about what was skipped, or could have been meant otherwise."""
+    """Clauses for the user about what was skipped."""
     has_every_row: bool
 
 
@@ -86,6 +89,7 @@ def _read(path: Path, space: Space) -> _Reading:
             )
             keys, sheet = keys[feasible], sheet.select(feasible)
 
+        _refuse_unfinished_runs(sheet)
         scores = np.full((len(keys), SCORE_COLUMNS), nan)
         roles = [role for role in _PLACES if role in sheet.columns]
         for role, numbers in read_numbers(sheet, roles, below_thousand=_ACCURACIES).items():
@@ -98,7 +102,7 @@ def _read(path: Path, space: Space) -> _Reading:
                 "; give every row a number, or remove the row or the column",
             )
             if role in _ACCURACIES:
-                scores[:, _PLACES[role]] = _fractions(column, numbers, remarks)
+                scores[:, _PLACES[role]] = _fractions(column, numbers)
             else:
                 scores[:, SECONDS] = _seconds(column, numbers)
         if np.isnan(scores[0, [VALID, TEST]]).all():
@@ -142,6 +146,20 @@ def _keys(cells: Column, space: Space) -> tuple[Ints, Flags]:
     return keys[cells.codes], feasible[cells.codes]
 
 
+def _refuse_unfinished_runs(sheet: Sheet) -> None:
+    """Refuse rows that are no final results, which would count as repeats."""
+    if state := sheet.columns.get("state"):
+        every_row = np.ones(len(state.codes), bool)
+        refuse_unfinished(state, every_row, f"keep only the rows whose {state.name} is {{}}".format)
+    if epoch := sheet.columns.get("epoch"):
+        _refuse_any(
+            epoch,
+            epoch.codes != epoch.codes[0],
+            f", unlike on line {epoch.lines[0]}; keep only the rows of the last epoch, or remove "
+            "the column if every row is a final result",
+        )
+
+
 def _seconds(column: Column, numbers: Numbers) -> Floats:
     if numbers.has_percent_signs:
         raise InputError(f"{column.name} has percent signs; write training times in seconds")
@@ -149,8 +167,8 @@ def _seconds(column: Column, numbers: Numbers) -> Floats:
     return numbers.values
 
 
-def _fractions(column: Column, numbers: Numbers, remarks: list[str]) -> Floats:
-    """Return accuracies as fractions. Add a remark on values whose unit rests on the others'."""
+def _fractions(column: Column, numbers: Numbers) -> Floats:
+    """Return accuracies as fractions. Refuse a column that may be in two units."""
     values = numbers.values
     _refuse_any(
         column, (values < 0) | (values > 100), "; an accuracy lies from 0 to 1, or 0 to 100"
@@ -163,10 +181,12 @@ def _fractions(column: Column, numbers: Numbers, remarks: list[str]) -> Floats:
             column, above_one, ", but other rows look like fractions; use one unit throughout"
         )
         return values.round(_DECIMALS)
-    if doubtful := column.lines[(values > 0) & (values < 1)].tolist():
-        remarks.append(
-            f"{column.name} is read as percent even where it is below 1: {name_lines(doubtful)}"
-        )
+    _refuse_any(
+        column,
+        (values > 0) & (values < 1),
+        ", which may be a fraction among percentages; put a percent sign on every value of the "
+        "column, or write all as fractions",
+    )
     return (values / 100).round(_DECIMALS)
 
 

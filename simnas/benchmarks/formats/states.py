@@ -1,0 +1,86 @@
+"""Reads the column that says how each run ended, and refuses the runs that did not finish."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from simnas.benchmarks.formats.sheet import Column
+from simnas.support.arrays import Flags
+from simnas.support.errors import InputError, excerpt
+
+STATE_NAME = re.compile(r"(run|trial|job|training|exit)?(state|status)")
+"""It matches a name in lower case, with only its letters and digits."""
+
+# Ray Tune calls a trial that ended without an error "terminated".
+_FINISHED = re.compile(r"completed?|finished|done|success(ful)?|succeeded|ok|terminated")
+_FAILED = re.compile(r"fail(ed|ure)?|error(ed)?|crashed|diverged|oom")
+_CUT_SHORT = re.compile(
+    r"pruned|killed|stopped|aborted|cancell?ed|interrupted|preempted|timeout|incomplete|unfinished"
+    r"|running|waiting|pending|queued|scheduled|paused"
+)
+_MOST_STATES = 32
+_TRUE = re.compile(r"true|yes|1(\.0)?")
+_FALSE = re.compile(r"false|no|0(\.0)?|")
+
+
+def is_state(name: str, column: Column) -> bool:
+    """Say whether a column tells how runs ended, by its name or else by its words."""
+    if STATE_NAME.fullmatch(re.sub(r"[\W_]", "", _last_word(name))) or _is_flag(name, column):
+        return True
+    if len(column.texts) > _MOST_STATES:
+        return False
+    words = list(map(_last_word, column.texts))
+    return any(map(_FINISHED.fullmatch, words)) and any(map(_is_unfinished, words))
+
+
+def refuse_unfinished(column: Column, has_value: Flags, mend: Callable[[str], str]) -> None:
+    """Refuse a run that is not known to have finished, unless it failed and has no value.
+
+    `mend` takes the text of the finished runs' state, and says how to keep only those.
+    """
+    states = _states(column)
+    if len(states) == 1 and not _is_unfinished(states[0]):
+        return
+    is_finished = np.array([bool(_FINISHED.fullmatch(state)) for state in states])
+    has_failed = np.array([bool(_FAILED.fullmatch(state)) for state in states])
+    is_refused = ~is_finished[column.codes] & (has_value | ~has_failed[column.codes])
+    if not is_refused.any():
+        return
+    row = is_refused.argmax()
+    found = f"line {column.lines[row]}: {column.name} is {excerpt(column.texts[column.codes[row]])}"
+    if all(map(_is_unfinished, states)):
+        raise InputError(f"{found}, and no run has finished; give a table of finished runs")
+    finished = column.texts[int(is_finished.argmax())] if is_finished.any() else "VALUE"
+    raise InputError(f"{found}, so that run may have no final result; {mend(finished)}")
+
+
+def _states(column: Column) -> list[str]:
+    """Return each distinct text as a word. In a column like `pruned`, True stands for its name."""
+    if not _is_flag(column.name, column):
+        return list(map(_last_word, column.texts))
+    named = _flag_word(column.name)
+    opposite = "unfinished" if _FINISHED.fullmatch(named) else "finished"
+    return [named if _TRUE.fullmatch(text.lower()) else opposite for text in column.texts]
+
+
+def _is_flag(name: str, column: Column) -> bool:
+    word = _flag_word(name)
+    # A column named "error" is a metric, even if it holds only 0 and 1.
+    is_named_so = word != "error" and (_FINISHED.fullmatch(word) or _is_unfinished(word))
+    return bool(is_named_so) and all(
+        _TRUE.fullmatch(text) or _FALSE.fullmatch(text) for text in map(str.lower, column.texts)
+    )
+
+
+def _flag_word(name: str) -> str:
+    return re.sub(r"^(is|was|has)_", "", _last_word(name))
+
+
+def _is_unfinished(word: str) -> bool:
+    return bool(_FAILED.fullmatch(word) or _CUT_SHORT.fullmatch(word))
+
+
+def _last_word(text: str) -> str:
+    """Return a text in lower case, and without a qualifier such as "TrialState."."""
+    return text.lower().rstrip(".").rpartition(".")[2]
