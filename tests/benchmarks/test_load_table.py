@@ -160,6 +160,7 @@ def test_a_wrong_request_is_refused(arguments, message):
         ("1,0.1,relu\x00,1.5,2.5", "line 38.*spell them alike"),
         ("1,0.1,relu,oops,2.5", "line 38.*oops"),
         ("1,0.1 approx,relu,1.5,2.5", "line 38.*among numbers"),
+        ("1,#REF!,relu,1.5,2.5", "line 38: lr is '#REF!'"),
         (",,,1.5,2.5", "line 38 has none of the choices"),
     ],
 )

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from simnas.benchmarks.formats.numerals import is_missing, is_numeral
+from simnas.benchmarks.formats.numerals import SPREADSHEET_ERROR, is_missing, is_numeral
 from simnas.benchmarks.formats.sheet import Column, Sheet
 from simnas.support.errors import InputError, excerpt
 
@@ -56,6 +56,16 @@ def refuse_stray_words(column: Column) -> None:
             "among numbers. Write a number or leave it blank, and delete a row of units. If it is "
             "an option, name the choices with --choices (choices= in Python)"
         )
+
+
+def refuse_failed_formulas(choice: Column) -> None:
+    """Refuse a spreadsheet's error, which would make the choice inactive. #N/A does mean that."""
+    for code, text in enumerate(choice.texts):
+        if SPREADSHEET_ERROR.fullmatch(text) and text.upper() != "#N/A":
+            raise InputError(
+                f"line {choice.first_line(code)}: {choice.name} is {excerpt(text)}; mend the "
+                "formula, or leave it blank if the choice is inactive"
+            )
 
 
 def refuse_mixed_spellings(column: Column) -> None:

@@ -297,6 +297,7 @@ def _roles(
     if request.choices is None and request.space is not None:
         refuse_further_choices(fields, roles, objectives)
     for name in roles.choices:
+        blemishes.refuse_failed_formulas(fields[name].column)
         if request.space is None and isinstance(fields[name].values[0], str):
             blemishes.refuse_mixed_spellings(fields[name].column)
     return roles

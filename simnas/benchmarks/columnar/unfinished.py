@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from simnas.benchmarks.columnar import vocabulary
+from simnas.benchmarks.columnar.choices import HOW_TO_NAME
 from simnas.benchmarks.columnar.fields import Field, combined
 from simnas.benchmarks.columnar.roles import Roles
 from simnas.benchmarks.formats.states import refuse_unfinished
@@ -20,7 +21,7 @@ def refuse_unfinished_runs(fields: Mapping[str, Field], roles: Roles, step_is_gi
     has_value = np.isfinite(fields[roles.objective].numbers)
     for name in roles.states:
         ends = fields[name].column.select(is_end)
-        refuse_unfinished(ends, has_value[is_end], partial(_how_to_keep, name))
+        refuse_unfinished(ends, has_value[is_end], partial(_mend_of_state, name))
     if not step_is_given:
         _refuse_short_runs(fields, roles, is_end & has_value)
 
@@ -78,6 +79,10 @@ def _is_as_planned(counter: Field, choices: list[Field], is_result: Flags) -> bo
         if choice.is_numeric
         for first in (0, 1)
     )
+
+
+def _mend_of_state(name: str, finished: str) -> str:
+    return f"{_how_to_keep(name, finished)}. If {name} is a choice, {HOW_TO_NAME}"
 
 
 def _how_to_keep(name: str, value: str) -> str:
