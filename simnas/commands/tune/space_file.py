@@ -13,6 +13,7 @@ from simnas.spaces.parameters.parameter import Parameter
 from simnas.spaces.parameters.part import Part
 from simnas.spaces.parameters.ranges import Float, Int
 from simnas.spaces.parameters.space import ParameterSpace
+from simnas.support.decoding import read_text
 from simnas.support.errors import InputError, excerpt
 
 _MOST_BYTES = 2**22
@@ -84,14 +85,9 @@ def read_space(path: Path) -> ParameterSpace:
 
 
 def _entries(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB, which no space's file is")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8, as TOML must be; save it as UTF-8") from None
+    if path.is_file() and path.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB, which no space's file is")
+    text = read_text(path)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

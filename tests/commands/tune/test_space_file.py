@@ -18,7 +18,10 @@ when = {layers = 2}
 """
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "newline"),
+    [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r\n")],
+)
 def test_a_file_gives_the_space_that_python_would(encoding, newline, tmp_path):
     (tmp_path / "space.toml").write_text(EVERY_KIND, encoding, newline=newline)
     expected = {
@@ -40,6 +43,7 @@ def test_a_file_gives_the_space_that_python_would(encoding, newline, tmp_path):
         ("= {low = 2, high = 1}", "wrong way round"),
         ("= {low = 0, high = 0.1, log = true}", "above 0"),
         ("= {low = 1}", "high"),
+        ("= {low = 0, high = 1}", "high = 1.0"),
         ("= {low = 1, high = 9, logg = true}", "logg"),
         ("= {low = '1', high = 9}", "got `str`"),
         ("= {low = 1, high = inf}", "finite"),
