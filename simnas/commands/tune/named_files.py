@@ -19,13 +19,11 @@ _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".m", ".lua", ".p
 class NamedFiles:
     """The small text files that a command names, but for its interpreter and its outputs."""
 
-    def __init__(self, command: Sequence[str], ignored: Path) -> None:
-        """The files in the folder `ignored`, which is the search's own, do not count."""
+    def __init__(self, command: Sequence[str]) -> None:
         self._modified = {
             name: _modified(name)
             for name in _possible_names(command)
             if not is_interpreter(name) and _small_text(name) is not None
-            if _is_script(name) or not Path(name).resolve().is_relative_to(ignored.resolve())
         }
 
     @property

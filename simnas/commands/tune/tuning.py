@@ -43,7 +43,7 @@ def tune(options: Namespace, command: list[str]) -> None:
     OutputFolder(out).check([*_OUTPUTS, *logs])
     conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
     conditions.check_objectives()
-    files = NamedFiles(command, ignored=out)
+    files = NamedFiles(command)
     check_delivery(template.unnamed, space.parameters, command, files.scripts)
     # The search checks all its arguments before it makes the folder for its journal.
     with ScriptSearch(

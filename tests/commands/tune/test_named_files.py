@@ -37,7 +37,7 @@ def count():
 
 
 def digests(*command):
-    return NamedFiles(command, ignored=Path("out")).digests()
+    return NamedFiles(command).digests()
 
 
 @pytest.mark.parametrize("name", ["train.sh", "base.yaml"])
@@ -47,6 +47,13 @@ def test_an_edit_is_refused_but_what_the_script_writes_is_none(name, capsys):
     assert (tune(3), count()) == (2, 2)
     assert f"changed in {name}." in capsys.readouterr().err
     assert (tune(3, "--accept-changes"), tune(4), count()) == (0, 0, 4)
+
+
+def test_a_file_in_the_searchs_own_folder_counts_too(capsys):
+    assert tune(1, "--out .") == 0
+    Path("base.yaml").write_text("epochs: 9")
+    assert tune(2, "--out .") == 2
+    assert "changed in base.yaml." in capsys.readouterr().err
 
 
 def test_an_edit_during_the_search_stops_it(capsys):
