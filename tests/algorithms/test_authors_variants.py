@@ -40,4 +40,4 @@ def test_a_climb_trains_neighbours_of_the_best_so_far_and_predicts_none():
         if trained >= 10:
             assert cell in space.neighbours(*search.best_cells(1))
         assert not search.predictions()
-        search.observe(cell, *objective(cell))
+        search.observe(cell, **objective(cell))

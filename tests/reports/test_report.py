@@ -64,7 +64,7 @@ def test_our_algorithms_stay_out_of_the_papers_figures(tmp_path, builtin):
 
 
 @pytest.mark.parametrize(
-    ("study", "table", "count"), [("few-shot", "few_shot", 3), ("ablation", "ablation", 18)]
+    ("study", "table", "count"), [("few-shot", "few_shot", 3), ("ablation", "ablation", 28)]
 )
 def test_a_study_runs_and_redraws(tmp_path, study, table, count):
     assert run("--bench", 301, "--study", study, "--seeds", 2, "--jobs", 1, "--out", tmp_path) == 0
