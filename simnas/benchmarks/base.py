@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from simnas.benchmarks.noise import noise_generator
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError
@@ -124,8 +125,8 @@ class Benchmark(ABC):
 
     @cached_property
     def _rng(self) -> np.random.Generator:
-        """The generator of the noise. Making one takes as long as five queries, so that waits."""
-        return np.random.default_rng(self._noise_seed)
+        """The generator of the noise. A table without repeats never needs one."""
+        return noise_generator(self._noise_seed)
 
     @property
     def name(self) -> str:
