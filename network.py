@@ -54,7 +54,7 @@ NODE = _record(
 # Links are nearly all of a long search's memory, so they have no padding.
 LINK = _record(node=np.int32, distance=np.float64, align=False)
 
-_TINY = 1e-300
+_TINY = 1e-300  # This keeps edges that all have the length 0 from a division by 0.
 _FIRST_CAPACITY = 16  # A node's first stretch has room for this many links.
 _MOST_DOUBLED = 128  # A longer stretch grows by this and a small share, and does not double.
 _SPARE_PARTS = 16  # That share is one part in this many. The array of links keeps as much free.

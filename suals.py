@@ -26,7 +26,7 @@ from simnas.algorithms.base import Steps
 from simnas.algorithms.settings import AVERAGES, SuALSSettings
 from simnas.algorithms.solutions import Neighbours
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
-from simnas.network import PREDICTED, REMOVED, TRUE, best_first
+from simnas.network import PREDICTED, TRUE, best_first, remove_node
 from simnas.spaces.base import Space
 from simnas.support.arrays import Ints
 
@@ -123,7 +123,8 @@ class SuALS(SurrogateAssisted):
         (linked,) = self.network.degrees[nodes.start : nodes.stop].nonzero()
         if len(linked) < len(nodes):
             isolated = [node for node in nodes if not self.network.degrees[node]]
-            self.network.kinds[isolated] = REMOVED
+            for node in isolated:
+                remove_node(self.network.graph, node)
             self.solutions.forget(isolated)
         return linked + nodes.start
 

@@ -11,7 +11,7 @@ from simnas.algorithms.settings import AVERAGES, NetworkSettings
 from simnas.algorithms.solutions import CateSolutions, JaccardSolutions, Solutions
 from simnas.cate.encoder import load_encoder
 from simnas.cate.index import CateIndex
-from simnas.network import NO_BOUND, TRUE, Network, remove_node
+from simnas.network import NO_BOUND, TRUE, Network
 from simnas.predictors import NetworkPredictor, Regression, TrueMean, WeightedAverage
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
@@ -111,18 +111,15 @@ class SurrogateAssisted(Stepwise):
         return [self.values.get(cell, FAILED) for cell in cells]
 
     def _set_true(self, nodes: Sequence[int], values: Sequence[float]) -> None:
-        network, ranks = self.network, self._ranks
         for at, node in enumerate(nodes):  # A strict `zip` would cost more than one node does.
             value = values[at]
-            if value == FAILED:
-                remove_node(network.graph, node)
-                continue
-            network.kinds[node], network.values[node] = TRUE, value
-            self.note_true(node, value)
-            if ranks:
-                ranks.add(node, value)
-        if ranks and nodes:
-            ranks.write(network.values)
+            self.network.set_true(node, value)
+            if value != FAILED:
+                self.note_true(node, value)
+                if self._ranks:
+                    self._ranks.add(node, value)
+        if self._ranks and nodes:
+            self._ranks.write(self.network.values)
 
     @abstractmethod
     def note_true(self, node: int, value: float) -> None:

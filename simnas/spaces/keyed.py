@@ -77,9 +77,7 @@ class KeyedSpace(BatchedSpace):
         return cells
 
     def sample(self, rng: np.random.Generator) -> Cell:
-        while (key := self.decode_keys(rng.random((1, self.dimensions))).item()) == INFEASIBLE:
-            pass
-        return self.cell_type(key)
+        return self.sample_many(1, rng)[0]
 
     def neighbours(self, cell: Cell) -> list[Cell]:
         return list(map(self.cell_type, self.neighbour_keys(cell.key).tolist()))

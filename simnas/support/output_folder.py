@@ -4,7 +4,6 @@ A folder keeps the digest of each output as it was written, so an edited one cou
 An output that has no digest, as in a folder of an earlier release, is known by how it begins.
 """
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from filelock import FileLock
 from simnas.support.compatibility import OUTPUT_DIGESTS
 from simnas.support.documents import load, save
 from simnas.support.errors import InputError
+from simnas.support.sources import digest_of, source_text
 
 DIGESTS_FILE = ".simnas-outputs.json"
 _NOT_WRITTEN = ""  # This is the digest of a name that a command could have written, and did not.
@@ -128,4 +128,4 @@ def _digest(file: Path) -> str:
     """Return a digest that stays the same if Git or an editor changes only the ends of lines."""
     if not file.is_file():
         return _NOT_WRITTEN
-    return hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:32]
+    return digest_of([source_text(file)])
