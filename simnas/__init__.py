@@ -30,11 +30,11 @@ if TYPE_CHECKING:
     from simnas.pictures.similarity_map import draw_network
     from simnas.reports.results import Results, load_results
     from simnas.search.ask_tell import Search
-    from simnas.search.journal_reader import read_journal
+    from simnas.search.executors.training import current_trial
     from simnas.search.optuna_sampler import OptunaSampler as OptunaSampler
     from simnas.search.standalone_predictor import Predictor, feature_matrix
-    from simnas.search.trials import Trial
-    from simnas.search.workers.task import current_trial
+    from simnas.search.state.trial import Trial
+    from simnas.search.views.journal_view import read_journal
     from simnas.spaces import get_space
     from simnas.spaces.base import Space
     from simnas.spaces.categorical import CategoricalSpace
@@ -104,9 +104,9 @@ __all__ = [
 _MODULE_OF = {
     # Searching
     "Search": "simnas.search.ask_tell",
-    "Trial": "simnas.search.trials",
-    "read_journal": "simnas.search.journal_reader",
-    "current_trial": "simnas.search.workers.task",
+    "Trial": "simnas.search.state.trial",
+    "read_journal": "simnas.search.views.journal_view",
+    "current_trial": "simnas.search.executors.training",
     "Exhausted": "simnas.algorithms.base",
     "Waiting": "simnas.algorithms.base",
     "InputError": "simnas.support.errors",

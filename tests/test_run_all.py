@@ -8,7 +8,7 @@ import pytest
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.run_all import main
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 
 ROOT = Path(__file__).parent.parent
 

@@ -25,7 +25,7 @@ from simnas.encoding import encode, jaccard
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import PAPERS_ALGORITHMS, PROTOCOLS
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.spaces import get_space
 from tools.benchmark_formats import official_files, official_trees
 from tools.benchmark_tables import tables_and_spaces

@@ -29,7 +29,7 @@ from simnas.benchmarks.table import tabulate as table_arrays
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import protocol_of
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.spaces import get_space
 from simnas.spaces.nb101.space import Cell101, all_keys
 from simnas.support.arrays import Floats

@@ -22,7 +22,7 @@ from simnas.reports.folder import check_outputs, write_outputs
 from simnas.reports.outcomes import outcomes_of
 from simnas.reports.results import Results
 from simnas.run_all import fan_out
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
 

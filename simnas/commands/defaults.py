@@ -13,7 +13,7 @@ from simnas.cate.encoder import read_encoder
 from simnas.experiments.studies.paper import PAPERS_SPACES, protocol_of
 from simnas.experiments.studies.registry import study_named
 from simnas.experiments.studies.study import Study
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.support.errors import InputError, unknown
 from simnas.support.files import expanded
 

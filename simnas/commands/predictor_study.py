@@ -22,7 +22,7 @@ from simnas.experiments.studies.few_shot import NAME, STUDY, FewShotScores, few_
 from simnas.experiments.studies.study import Request
 from simnas.reports.folder import check_outputs, write_outputs
 from simnas.run_all import fan_out
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
 

@@ -27,10 +27,10 @@ from simnas.commands.image_folder import (
 from simnas.commands.image_goals import front_of, limits_of, ranges_of
 from simnas.reports.csv_files import write_frame
 from simnas.search.ask_tell import Search
-from simnas.search.failure_row import describe_row
-from simnas.search.objective import Objective
 from simnas.search.one_run import DETAIL_LOG
-from simnas.search.trials import Trial
+from simnas.search.results.outcome import Objective
+from simnas.search.state.failure_row import describe_row
+from simnas.search.state.trial import Trial
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
 from simnas.support.files import expanded

@@ -26,7 +26,7 @@ def show(options: Namespace) -> None:
     """Print the table at once, and then write the report, which takes longer."""
     # These import pandas, which --help need not wait for.
     from simnas.reports.search_page.terminal import summary
-    from simnas.search.journal_reader import read_journal
+    from simnas.search.views.journal_view import read_journal
     from simnas.support.output_folder import OutputFolder, refuse_input_as_output
 
     journal = read_journal(options.journal)

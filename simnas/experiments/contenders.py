@@ -14,7 +14,7 @@ from simnas.algorithms.catalogue import choose_settings, for_budget, method, pap
 from simnas.algorithms.settings import Settings
 from simnas.experiments.configurations import STOPPER, Configuration
 from simnas.experiments.replay import check_stopper
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
 from simnas.support.fingerprints import fingerprint

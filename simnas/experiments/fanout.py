@@ -23,7 +23,7 @@ from simnas.experiments.runner import run_searches
 from simnas.experiments.shared_runs import Family, families, holds_for_greater_n_min
 from simnas.experiments.store import Store
 from simnas.experiments.workers import importing
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 from simnas.support.users_code import describe_error
 

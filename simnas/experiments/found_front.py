@@ -4,7 +4,7 @@ from operator import ge
 
 from simnas.benchmarks.base import Benchmark
 from simnas.experiments.run_record import FrontCell, FrontChange
-from simnas.search.driver import Account
+from simnas.search.budget import Account
 from simnas.spaces.base import Cell
 
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from simnas.benchmarks.base import SCORE_COLUMNS, VALID, Benchmark, Source
-from simnas.search.objective import Objective, evaluate
+from simnas.search.results.outcome import Objective, evaluate
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats

@@ -15,8 +15,8 @@ from simnas.benchmarks.base import Benchmark, Source
 from simnas.experiments.code_identity import code_digest, space_digest
 from simnas.experiments.configurations import STOPPER, Configuration
 from simnas.experiments.contenders import Contender
-from simnas.search.driver import Budget
-from simnas.search.events import stored_settings
+from simnas.search.budget import Budget
+from simnas.search.state.events import stored_settings
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
 from simnas.support.masking import masked_line, masked_setting

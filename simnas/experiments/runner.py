@@ -19,7 +19,7 @@ from simnas.experiments.examiner import Examiner
 from simnas.experiments.found_front import FoundFront
 from simnas.experiments.replay import Replay
 from simnas.experiments.run_record import Incumbent, Run
-from simnas.search.driver import Account, Budget
+from simnas.search.budget import Account, Budget
 from simnas.spaces.base import Cell
 
 CHECKPOINTS = 40

@@ -10,7 +10,7 @@ from dataclasses import replace
 from simnas.algorithms.settings import NetworkSettings
 from simnas.experiments.contenders import Contender
 from simnas.experiments.run_record import Run
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.spaces.base import Space
 
 Family = tuple[Contender, ...]

@@ -12,7 +12,7 @@ from simnas.benchmarks.base import Source
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.contenders import encoder_of
 from simnas.experiments.plan import Arm, Exhibit, Experiment, Plan, Setup
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 
 _TITLES = {"101": "NAS-Bench-101", "201": "NAS-Bench-201", "301": "NAS-Bench-301"}
 _PAPERS_BUDGET_ON_301 = Budget(queries=150)

@@ -14,7 +14,7 @@ from simnas.algorithms.surrogate_assisted import SurrogateAssisted
 from simnas.encoding import encode, jaccard
 from simnas.pictures.style import LOOK, saved
 from simnas.search.ask_tell import Search
-from simnas.search.trials import Trial
+from simnas.search.state.trial import Trial
 from simnas.spaces.base import Cell
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError

@@ -12,25 +12,25 @@ from simnas.algorithms.catalogue import (
     MethodSpec,
 )
 from simnas.algorithms.stoppers import Stopper, make_stopper
-from simnas.search.deaths import KILLED
+from simnas.search.budget import Budget
 from simnas.search.direction import stated_direction, usual_direction
-from simnas.search.driver import Budget
-from simnas.search.events import (
+from simnas.search.executors.choice import choose_workers
+from simnas.search.executors.training import Task
+from simnas.search.one_run import OneRun, log_failure
+from simnas.search.parallel_run import ParallelRun
+from simnas.search.results.outcome import Objective, Outcome
+from simnas.search.results.reading import (
+    checked_criteria,
+)
+from simnas.search.scheduling.stopping import Stopping
+from simnas.search.state.events import (
     Add,
     Retry,
 )
-from simnas.search.history import History
-from simnas.search.metrics import (
-    checked_criteria,
-)
-from simnas.search.objective import Objective, Outcome
-from simnas.search.one_run import OneRun, log_failure
-from simnas.search.parallel_run import ParallelRun
-from simnas.search.stopping import Stopping
+from simnas.search.state.history import History
+from simnas.search.state.trial import NO_REASON, Trial
+from simnas.search.storage.deaths_file import KILLED
 from simnas.search.trial_steps import TrialSteps
-from simnas.search.trials import NO_REASON, Trial
-from simnas.search.workers.choice import choose_workers
-from simnas.search.workers.task import Task
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.aims import Limit

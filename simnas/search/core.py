@@ -23,9 +23,14 @@ from simnas.algorithms.catalogue import (
 from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.goal import Hint
 from simnas.algorithms.settings import Settings
-from simnas.search.changed_space import events_in_space
 from simnas.search.direction import NO_DIRECTION, check_is_no_cost
-from simnas.search.events import (
+from simnas.search.replay import last_start, replay, taught
+from simnas.search.results.checking import Judge
+from simnas.search.results.reading import UNNAMED
+from simnas.search.scheduling.stopping import Stopping
+from simnas.search.shared_journal import SharedJournal
+from simnas.search.sharing import Sharing
+from simnas.search.state.events import (
     Add,
     Ask,
     Event,
@@ -36,19 +41,14 @@ from simnas.search.events import (
     TrialEvent,
     stored_settings,
 )
-from simnas.search.experiment import Experiment, Wording
-from simnas.search.hints import make_hints
-from simnas.search.history import History
-from simnas.search.journal import Journal
-from simnas.search.judging import Judge
-from simnas.search.metrics import UNNAMED
-from simnas.search.opening import changed_limits, new_header, resumed_criteria
-from simnas.search.replay import last_start, replay, taught
-from simnas.search.shared_journal import SharedJournal
-from simnas.search.sharing import Sharing
-from simnas.search.stopping import Stopping
-from simnas.search.trials import Trial
-from simnas.search.viewing import Viewable
+from simnas.search.state.history import History
+from simnas.search.state.trial import Trial
+from simnas.search.storage.changed_space import events_in_space
+from simnas.search.storage.conditions import Experiment, Wording
+from simnas.search.storage.journal import Journal
+from simnas.search.storage.opening import changed_limits, new_header, resumed_criteria
+from simnas.search.transfer.hints import make_hints
+from simnas.search.views.viewable import Viewable
 from simnas.spaces.base import Cell, Space
 from simnas.support.definitions import Definitions
 from simnas.support.errors import InputError
@@ -56,7 +56,7 @@ from simnas.support.users_code import with_full_path
 
 if TYPE_CHECKING:
     from simnas.search.ask_tell import Search
-    from simnas.search.snapshot import Snapshot
+    from simnas.search.views.snapshot import Snapshot
 
 _log = logging.getLogger("simnas")
 
@@ -126,7 +126,7 @@ class SearchCore(Viewable):
             return self._algorithm
 
     def snapshot(self) -> "Snapshot":
-        from simnas.search.snapshot import Snapshot  # It imports pandas, which is slow.
+        from simnas.search.views.snapshot import Snapshot  # It imports pandas, which is slow.
 
         with self._looking():
             return Snapshot.of(self._history, self.space.identity, self.space)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.algorithms.result import FAILED, Result
-from simnas.search.driver import Account, Budget, drive
-from simnas.search.failure_row import describe_row, kind_of
-from simnas.search.objective import Outcome, Reason
+from simnas.search.budget import Account, Budget, drive
+from simnas.search.executors.training import Task
 from simnas.search.progress import Progress, is_watched
+from simnas.search.results.outcome import Outcome, Reason
 from simnas.search.sharing import SECONDS_BETWEEN_LOOKS, OthersAtWork, Sharing
-from simnas.search.trials import Trial
-from simnas.search.workers.task import Task
+from simnas.search.state.failure_row import describe_row, kind_of
+from simnas.search.state.trial import Trial
 from simnas.support.errors import InputError
 
 if TYPE_CHECKING:

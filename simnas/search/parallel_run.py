@@ -6,12 +6,12 @@ from time import sleep
 from typing import TYPE_CHECKING
 
 from simnas.algorithms.base import Exhausted, Waiting
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
+from simnas.search.executors.base import Ending, Workers
+from simnas.search.executors.training import Task
 from simnas.search.one_run import OneRun
 from simnas.search.sharing import SECONDS_BETWEEN_LOOKS, OthersAtWork
-from simnas.search.workers.base import Ending, Workers
-from simnas.search.workers.interrupts import HeldInterrupt
-from simnas.search.workers.task import Task
+from simnas.search.signals import HeldInterrupt
 
 if TYPE_CHECKING:
     from simnas.search.ask_tell import Search

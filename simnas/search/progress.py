@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tqdm import TqdmWarning
 
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 
 if TYPE_CHECKING:
     from simnas.search.ask_tell import Search

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from simnas.algorithms.base import Algorithm, Exhausted, Waiting
-from simnas.search.events import Add, Ask, Claim, Event, Report, Retry, SetAside, Start, Tell
-from simnas.search.history import History
-from simnas.search.stopping import Stopping
-from simnas.search.trials import Trial
+from simnas.search.scheduling.stopping import Stopping
+from simnas.search.state.events import Add, Ask, Claim, Event, Report, Retry, SetAside, Start, Tell
+from simnas.search.state.history import History
+from simnas.search.state.trial import Trial
 from simnas.spaces.base import Cell
 
 

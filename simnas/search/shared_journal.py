@@ -7,10 +7,10 @@ from weakref import finalize
 
 from filelock import FileLock
 
-from simnas.search.events import Event
-from simnas.search.journal import Journal, parse
-from simnas.search.lock_check import check_locks
-from simnas.search.presence import Presence, folder_of_sharers
+from simnas.search.state.events import Event
+from simnas.search.storage.journal import Journal, parse
+from simnas.search.storage.leases import Presence, folder_of_sharers
+from simnas.search.storage.lock_check import check_locks
 from simnas.support.errors import InputError
 
 _VERSION_WITH_SHARING = 3  # Release 0.1.0 would write over the lines of the other processes.

@@ -13,7 +13,7 @@ from simnas.algorithms.settings import AVERAGES, NetworkSettings
 from simnas.algorithms.surrogate_assisted import network_and_predictor
 from simnas.encoding import encode, jaccard
 from simnas.network import PREDICTED, TRUE, Network
-from simnas.search.metrics import checked_value
+from simnas.search.results.reading import checked_value
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats

@@ -5,10 +5,10 @@ from typing import Any
 
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.search.core import SearchCore
-from simnas.search.events import Ask, Report, Tell, now
-from simnas.search.metrics import SECONDS, checked_step
-from simnas.search.objective import Outcome
-from simnas.search.trials import Trial
+from simnas.search.results.outcome import Outcome
+from simnas.search.results.reading import SECONDS, checked_step
+from simnas.search.state.events import Ask, Report, Tell, now
+from simnas.search.state.trial import Trial
 from simnas.support.errors import InputError
 
 _log = logging.getLogger("simnas")

@@ -12,7 +12,7 @@ from simnas.experiments.configurations import Configuration, configure
 from simnas.experiments.runner import run_search
 from simnas.experiments.studies.paper import grid
 from simnas.network import PREDICTED, REMOVED, TRUE
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.spaces.keyed import INFEASIBLE
 from simnas.spaces.nb101.space import Space101
 from simnas.suade import SuADE

@@ -21,7 +21,7 @@ from simnas.cate.index import CateIndex
 from simnas.encoding import encode, jaccard
 from simnas.experiments.configurations import configure
 from simnas.experiments.runner import run_search
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.surrogates.mlp import Design, Mlp, layer
 from tests.algorithms.test_contract import Altered, drive, start
 from tests.example_spaces import OF_A_POOL

@@ -11,7 +11,7 @@ from simnas import CategoricalSpace, Float, Int, ParameterSpace, Search, get_spa
 from simnas.algorithms.subo.improvement import log_expected_improvement
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 
 
 @pytest.mark.parametrize("lead", [-60.0, -26.0, -24.0, -3.0, 0.0, 2.0])

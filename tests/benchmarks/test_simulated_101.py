@@ -5,7 +5,7 @@ from scipy.stats import kendalltau
 
 from simnas.benchmarks.base import TEST, VALID
 from simnas.benchmarks.nb101.simulated import MODEL_PATH, REPEATS, simulate
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.spaces.nb101.space import all_keys
 from tools.check_simulation import endings, largest_tie
 from tools.fit_nb101_simulation import is_held_out

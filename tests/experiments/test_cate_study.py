@@ -11,7 +11,7 @@ from simnas.experiments.runner import run_search
 from simnas.experiments.studies import poster
 from simnas.experiments.studies.study import Request
 from simnas.reports import folder
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from tests.test_run_all import rows, run
 
 SEEDS = 3

@@ -10,7 +10,7 @@ from simnas.experiments.plan import Experiment
 from simnas.experiments.runner import run_search
 from simnas.experiments.shared_runs import families
 from simnas.experiments.studies.paper import grid
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.spaces import get_space
 
 BUDGET = Budget(seconds=80_000.0)

@@ -15,7 +15,7 @@ from simnas.reports.outcomes import outcomes_of
 from simnas.reports.parts import RankDiagram
 from simnas.reports.rank_diagram import alike_groups
 from simnas.reports.significance import critical_difference, differences, friedman_p, quartiles
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from tests.test_run_all import rows, run
 
 

@@ -8,7 +8,7 @@ import pytest
 from simnas import CategoricalSpace, Exhausted, InputError, Search, Waiting, load_benchmark
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from tests.algorithms.test_contract import Altered
 from tests.example_spaces import ANY_SPACE
 

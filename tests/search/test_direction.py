@@ -7,7 +7,7 @@ import pytest
 
 from simnas import InputError, Search, get_space, load_table, read_journal
 from simnas.algorithms.criteria import Criteria
-from simnas.search.hints import make_hints
+from simnas.search.transfer.hints import make_hints
 
 SPACE = {"width": [1, 2, 4, 8, 16]}
 

@@ -15,7 +15,7 @@ from simnas import (
     get_space,
     read_journal,
 )
-from simnas.search.carrying import Carrier
+from simnas.search.transfer.carrying import Carrier
 
 SPACE = get_space({name: list("pqrstu") for name in "abcd"})
 WORTH = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 6)).tolist(), strict=True))

@@ -1,7 +1,7 @@
 from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import Result
-from simnas.search.events import Add, Ask, Tell
-from simnas.search.history import History
+from simnas.search.state.events import Add, Ask, Tell
+from simnas.search.state.history import History
 
 
 def test_events_add_up_to_trials():

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from simnas import InputError, Search, current_trial
-from simnas.search.workers import processes
+from simnas.search.executors import processes
 from tests.manual import ROOT
 
 SPACE = {"x": list(range(100))}

@@ -15,7 +15,7 @@ from typing import Any, Self
 import psutil
 
 from simnas.commands.tune.printed import objects_in
-from simnas.search.workers.trees import ProcessTree
+from simnas.search.executors.process_tree import ProcessTree
 
 SECONDS_OF_GRACE = 10
 """A script that is asked to end gets this long, to store a checkpoint or free its device."""

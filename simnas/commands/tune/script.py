@@ -14,10 +14,10 @@ from typing import Any
 from simnas.commands.tune.printed import visible_lines
 from simnas.commands.tune.process import ScriptProcess
 from simnas.commands.tune.template import Template, as_json
-from simnas.search.metrics import SECONDS, checked_step
-from simnas.search.objective import STEP
-from simnas.search.plain_metrics import Metric, Metrics, masked_metrics, plain_metrics
-from simnas.search.workers.task import current_trial
+from simnas.search.executors.training import current_trial
+from simnas.search.results.metrics import Metric, Metrics, masked_metrics, plain_metrics
+from simnas.search.results.outcome import STEP
+from simnas.search.results.reading import SECONDS, checked_step
 from simnas.support.errors import InputError, excerpt
 from simnas.support.masking import Secrets
 

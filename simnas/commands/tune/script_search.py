@@ -7,10 +7,10 @@ from typing import Any
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.commands.tune.script import OMISSION
 from simnas.search.ask_tell import Search
-from simnas.search.events import Conditions
-from simnas.search.experiment import Wording
-from simnas.search.objective import Outcome
-from simnas.search.trials import Trial
+from simnas.search.results.outcome import Outcome
+from simnas.search.state.events import Conditions
+from simnas.search.state.trial import Trial
+from simnas.search.storage.conditions import Wording
 from simnas.support.errors import InputError
 
 _LIKE_A_COUNTER = re.compile(r"(epoch|step|iter|iteration|round)$", re.IGNORECASE)

@@ -22,9 +22,9 @@ from simnas.reports.csv_files import write_frame
 from simnas.reports.search_page.terminal import inert, trial_table
 from simnas.reports.search_page.words import from_the_best, headline, overview
 from simnas.search.ask_tell import Search
-from simnas.search.frame import trial_frame
 from simnas.search.one_run import DETAIL_LOG
-from simnas.search.snapshot import Snapshot
+from simnas.search.views.frame import trial_frame
+from simnas.search.views.snapshot import Snapshot
 from simnas.support.errors import InputError
 from simnas.support.masking import Secrets
 from simnas.support.output_folder import OutputFolder

@@ -10,7 +10,7 @@ from simnas.experiments.contenders import check_sweeps, swept
 from simnas.experiments.plan import Arm, Comparison, Exhibit
 from simnas.experiments.studies.distances import measure_distances
 from simnas.experiments.studies.study import Request, Study, asked_for
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 
 PAPERS_SPACES = ("101", "301")

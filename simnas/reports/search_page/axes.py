@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from simnas.reports.search_page.outliers import usual_span
-from simnas.search.snapshot import Snapshot
+from simnas.search.views.snapshot import Snapshot
 from simnas.support.arrays import Floats
 
 COLOURS = {"complete": "#0072B2", "stopped": "#E69F00", "failed": "#8C8C8C", "pending": "#009E73"}

@@ -23,7 +23,7 @@ from simnas.reports.search_page.axes import (
 )
 from simnas.reports.search_page.front_charts import draw_limits, metric_axis
 from simnas.reports.search_page.words import spelled
-from simnas.search.snapshot import Snapshot, finite_curve
+from simnas.search.views.snapshot import Snapshot, finite_curve
 from simnas.support.arrays import Flags, Floats
 
 _MOST_CURVES, _MOST_OPTIONS, _MOST_LABELLED_WORKERS = 500, 12, 16

@@ -18,7 +18,7 @@ from simnas.reports.search_page.axes import (
     with_legend,
 )
 from simnas.reports.search_page.hypervolume import Hypervolume
-from simnas.search.snapshot import Snapshot
+from simnas.search.views.snapshot import Snapshot
 from simnas.support.aims import SIGNS
 
 

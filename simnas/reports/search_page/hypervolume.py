@@ -6,7 +6,7 @@ import moocore
 import numpy as np
 
 from simnas.reports.search_page.outliers import usual_span
-from simnas.search.snapshot import Snapshot
+from simnas.search.views.snapshot import Snapshot
 from simnas.support.aims import SIGNS
 from simnas.support.arrays import Floats
 

@@ -10,8 +10,8 @@ from scipy.stats import rankdata
 from sklearn.manifold import smacof
 
 from simnas.reports.search_page.axes import BEST, STAR, WIDE, with_legend
-from simnas.search.factors import Factor, factors_of
-from simnas.search.snapshot import Snapshot
+from simnas.search.views.factors import Factor, factors_of
+from simnas.search.views.snapshot import Snapshot
 from simnas.support.aims import SIGNS
 from simnas.support.arrays import Floats
 

@@ -29,9 +29,9 @@ from simnas.reports.search_page.words import (
     spelled,
     state_counts,
 )
-from simnas.search.failure_row import words_of
-from simnas.search.importance import importance_of
-from simnas.search.snapshot import Snapshot
+from simnas.search.state.failure_row import words_of
+from simnas.search.views.importance import importance_of
+from simnas.search.views.snapshot import Snapshot
 from simnas.support.errors import InputError
 from simnas.support.files import replacing
 from simnas.version import VERSION

@@ -13,7 +13,7 @@ from simnas.reports.search_page.words import (
     shown_frame,
     spelled,
 )
-from simnas.search.snapshot import Snapshot
+from simnas.search.views.snapshot import Snapshot
 
 _WIDEST_COLUMN = 60
 

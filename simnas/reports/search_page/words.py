@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from simnas.reports.search_page.hypervolume import Hypervolume
-from simnas.search.frame import trial_frame
-from simnas.search.snapshot import Snapshot
-from simnas.search.trials import Trial
+from simnas.search.state.trial import Trial
+from simnas.search.views.frame import trial_frame
+from simnas.search.views.snapshot import Snapshot
 
 _STATES = ("complete", "stopped", "failed", "pending")
 

@@ -1,0 +1,161 @@
+"""The things that can happen in a search. Each but `SetAside` is one line of a journal.
+
+Their tags and the names of their fields are the journal's format, so they must not change.
+"""
+
+from math import isfinite
+from time import time
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from simnas.search.results.metrics import Metrics
+from simnas.search.results.reading import UNNAMED
+from simnas.support.masking import masked_setting
+from simnas.support.users_code import plain_text
+
+# A search's events hold the cell itself, and a journal's hold its text.
+CellOrText = TypeVar("CellOrText")
+
+
+class Event(msgspec.Struct, tag_field="event", omit_defaults=True):
+    """The base of all events. In JSON, the field "event" says which kind one is."""
+
+
+class Header(Event, tag="simnas journal"):
+    """A journal's first line says which search it belongs to."""
+
+    version: int
+    id: str
+    space: str
+    """The space's `identity`."""
+    direction: str
+    """The first objective's direction."""
+    objectives: dict[str, str] = {}
+    """Each objective's direction by its name, if the user named them. Several need version 4."""
+
+    @property
+    def directions(self) -> dict[str, str]:
+        """Each objective's direction by its name, also if the only one has no name."""
+        return self.objectives or {UNNAMED: self.direction}
+
+
+class Limits(Event, tag="limits"):
+    """These limits replace any earlier ones, for all trials. This event needs version 4."""
+
+    limits: dict[str, tuple[float | None, float | None]]
+    computed: dict[str, Metrics] = {}
+    """The known metrics that earlier lines lack or have otherwise, by the text of their cell."""
+
+
+class Conditions(Event, tag="conditions"):
+    """Later trials are trained under these conditions. This event needs version 5."""
+
+    steps: int | None
+    code: dict[str, str] = {}
+    """The digest of each definition or file of the objective by its name, once that is known."""
+
+
+class Start(Event, tag="start"):
+    """An algorithm starts here, from all results so far."""
+
+    algorithm: str
+    seed: int
+    settings: dict[str, Any]
+
+
+def stored_settings(settings: object) -> dict[str, Any]:
+    """Return the settings as a `Start` holds them. What JSON would change is held as text."""
+    return {name: masked_setting(name, _stored(value)) for name, value in vars(settings).items()}
+
+
+def _stored(value: Any) -> Any:
+    if isinstance(value, float) and not isfinite(value):
+        return str(value)
+    return None if value is None else plain_text(value)
+
+
+def now() -> float:
+    """Return the time as events hold it, in seconds since 1970."""
+    return round(time(), 3)
+
+
+class Ask(Event, Generic[CellOrText], tag="ask"):
+    """A cell was handed out for training, as the trial with this number."""
+
+    trial: int
+    cell: CellOrText
+    started: float | None = None
+    worker: str | None = None
+    owner: str | None = None
+    """In a shared search, this and `in_run` are the trial's first `Claim`."""
+    in_run: bool = False
+
+
+class Claim(Event, tag="claim"):
+    """A pending trial of a shared search changed hands. This event needs version 3."""
+
+    trial: int
+    owner: str | None = None
+    """The sharer that trains it, or None if it is free to take."""
+    in_run: bool = False
+    """Whether `Search.run` trains it, so that other runs may wait for its end."""
+    deaths: int = 0
+    """How many of its owners have died."""
+
+
+class Report(Event, tag="report"):
+    """A pending trial reached a step. This event needs version 3 of the format.
+
+    It replaces what the trial has reported for that step and for later ones.
+    """
+
+    trial: int
+    step: int
+    value: float | None
+    metrics: Metrics = {}
+    seconds: float | None = None
+    """The time so far, if it is an objective or has a limit."""
+
+
+class Tell(Event, tag="tell"):
+    """A pending trial ended. It has no value if it failed or was stopped."""
+
+    trial: int
+    value: float | None
+    seconds: float | None = None
+    error: str | None = None
+    traceback: str | None = None
+    in_run: bool = False
+    """Whether `Search.run` saw it fail. A failure that the user told is never in doubt."""
+    metrics: Metrics = {}
+    estimate: float | None = None
+    """Only a stopped trial has one. It is stored so that a later stopper cannot change the past."""
+    started: float | None = None
+    ended: float | None = None
+    worker: str | None = None
+
+
+class Retry(Event, tag="retry"):
+    """A failed trial is pending again. This event needs version 2 of the format."""
+
+    trial: int
+
+
+class Add(Event, Generic[CellOrText], tag="add"):
+    """A result from earlier work was given. It has no value if that training failed."""
+
+    cell: CellOrText
+    value: float | None
+    seconds: float | None = None
+    metrics: Metrics = {}
+
+
+class SetAside(Event):
+    """This stands for a journal's event whose cell the space no longer has. It is never stored."""
+
+    trial: int | None
+
+
+TrialEvent = Ask[Any] | Claim | Report | Tell | Add[Any] | Retry
+"""The events that make or change a trial."""
