@@ -44,19 +44,9 @@ def objective(folder: Path, cell: Any) -> Iterator[float]:
         yield cell["a"] + cell["b"] - 1 / step
 
 
-class Witness(Search):
-    """Notes each result as soon as the search has said that it is stored."""
-
-    folder: Path
-
-    def tell(self, trial: Trial, value: Any, seconds: float | None = None) -> None:
-        super().tell(trial, value, seconds)
-        note(self.folder, f"ended|{trial.cell}|{trial.value}")
-
-    def report(self, trial: Trial, step: int, value: Any, seconds: float | None = None) -> bool:
-        if stopped := super().report(trial, step, value, seconds):
-            note(self.folder, f"ended|{trial.cell}|None")
-        return stopped
+def note_end(folder: Path, trial: Trial) -> None:
+    """Note a result as soon as the search has said that it is stored."""
+    note(folder, f"ended|{trial.cell}|{trial.value}")
 
 
 def work(folder: Path, algorithm: str, way: str, queries: int) -> None:
@@ -64,9 +54,11 @@ def work(folder: Path, algorithm: str, way: str, queries: int) -> None:
     processes, jobs = WAYS[way]
     journal, shared = folder / "journal.jsonl", processes > 1
     options: dict[str, Any] = {"steps": STEPS, "stopper": "median", "shared": shared}
-    with Witness(SPACE, algorithm, direction="maximize", journal=journal, **options) as search:
-        search.folder = folder
-        search.run(partial(objective, folder), queries, jobs=jobs, progress=False)
+    with Search(SPACE, algorithm, direction="maximize", journal=journal, **options) as search:
+        callback = partial(note_end, folder)
+        search.run(
+            partial(objective, folder), queries, jobs=jobs, progress=False, callback=callback
+        )
 
 
 def torment(folder: Path, algorithm: str, way: str, kills: int, rng: random.Random) -> Counter[str]:

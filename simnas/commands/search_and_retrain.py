@@ -27,10 +27,11 @@ from simnas.commands.image_folder import (
 from simnas.commands.image_goals import front_of, limits_of, ranges_of
 from simnas.reports.csv_files import write_frame
 from simnas.search.ask_tell import Search
-from simnas.search.one_run import DETAIL_LOG
-from simnas.search.results.outcome import Objective
+from simnas.search.executors.objective_call import Objective
+from simnas.search.scheduling.scheduler import MOST_REFUSALS
 from simnas.search.state.failure_row import describe_row
 from simnas.search.state.trial import Trial
+from simnas.search.supervision import DETAIL_LOG
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
@@ -39,7 +40,6 @@ from simnas.support.output_folder import OutputFolder
 from simnas.training.candidates import ACCURACY, LATENCY, Candidates
 from simnas.training.cost_limits import CostLimits
 from simnas.training.images.data import ImageData
-from simnas.training.screening import MOST_REFUSALS, ScreenedSearch
 from simnas.training.trainer import Trainer
 from simnas.training.zero_cost import SCORES
 
@@ -137,10 +137,10 @@ def _open_search(
             candidates.latency(candidate)
         return limits.are_met(candidate)
 
-    return ScreenedSearch(
+    return Search(
         candidates.space,
         options.algorithm,
-        passes=passes,
+        screen=passes,
         seed=options.seed,
         direction="maximize" if is_plain else None,
         objectives=None if is_plain else {ACCURACY: "maximize", **costs},
@@ -171,23 +171,15 @@ def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None
     jobs = cores() if options.jobs == -1 else options.jobs
     gpus = min(torch.cuda.device_count(), jobs) if options.device in (None, "cuda") else 0
 
-    def stopping_at_full_disk(candidate: Cell) -> Iterator[dict[str, float]]:
-        try:
-            yield from epochs(candidate)
-        except OSError as error:  # A full disk is not the cell's failure.
-            raise _Stop from error
-
     DETAIL_LOG.disabled = True
     try:
         search.run(
-            stopping_at_full_disk if jobs == 1 else epochs,
+            epochs,
             *(trials, options.seconds),
             jobs=jobs,
             devices=range(gpus) if gpus > 1 else None,
             progress=True,
         )
-    except _Stop as stop:
-        raise stop.__cause__ or stop from None
     finally:
         DETAIL_LOG.disabled = False
     spent = sum(trial.seconds or 0 for trial in search.trials)
@@ -197,10 +189,6 @@ def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None
             "a limit.",
             file=sys.stderr,
         )
-
-
-class _Stop(BaseException):
-    """It ends the search from inside a trial, where an `Exception` would only fail the trial."""
 
 
 def _fitting(search: Search, limits: CostLimits) -> Iterator[Trial]:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from simnas.benchmarks.base import SCORE_COLUMNS, VALID, Benchmark, Source
-from simnas.search.results.outcome import Objective, evaluate
+from simnas.search.executors.objective_call import Objective, ObjectiveCall
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
@@ -106,7 +106,7 @@ class FunctionBenchmark(Benchmark):
         return self.means(cells)
 
     def _call(self, cell: Cell) -> float:
-        outcome = evaluate(self._objective, cell)
+        outcome = ObjectiveCall(cell).run(self._objective)
         if outcome.value is not None:
             self._check_optimum(outcome.value)
             return outcome.value

@@ -17,7 +17,7 @@ from simnas.experiments.configurations import Configuration
 from simnas.experiments.contenders import Contender
 from simnas.experiments.examiner import Examiner
 from simnas.experiments.found_front import FoundFront
-from simnas.experiments.replay import Replay
+from simnas.experiments.replay import replay_curves
 from simnas.experiments.run_record import Incumbent, Run
 from simnas.search.budget import Account, Budget
 from simnas.spaces.base import Cell
@@ -90,13 +90,9 @@ class _BenchmarkSearch:
         goal = self._criteria.goal() if self._criteria else None
         self._algorithm = make_algorithm(record, benchmark.space, seed, settings, goal)
         self._repeats = _watch_repeats(self._algorithm) if configuration.pays_repeats else []
-        self._replay, self._stopped = None, 0
-        if budget.steps:
-            self._replay = Replay(
-                self._benchmark, self._algorithm, contender.stopper, self._criteria
-            )
+        self._stopper, self._stopped = contender.stopper, 0
         self._needs_merits_only = type(self._algorithm).learn is Algorithm.learn and not (
-            record.code or self._criteria or self._replay or configuration.pays_repeats
+            record.code or self._criteria or configuration.pays_repeats
         )
         self._chosen_at = (0, 0.0)
 
@@ -104,11 +100,17 @@ class _BenchmarkSearch:
         """Query one cell after another, for as long as any of the budget is left."""
         algorithm = self._algorithm
         try:
+            if self.account.budget.steps:
+                # A replay is mostly the stopper's work, so its time counts as the search's own.
+                replay_curves(self._benchmark, algorithm, self._stopper, self._begin, self._pay)
+                raise Exhausted
             if self._needs_merits_only and isinstance(algorithm, Stepwise):
                 algorithm.answer_steps(self._merit_of)
             while True:
                 cell = algorithm.propose()
-                algorithm.learn(cell, self._result_of(cell))
+                self._begin()
+                self._pay(cell, result := self._looked_up(cell))
+                algorithm.learn(cell, result)
         except Exhausted:
             self._chosen_at = (self.account.queries, self.account.seconds)
         except _Spent:
@@ -164,8 +166,8 @@ class _BenchmarkSearch:
             )
         ]
 
-    def _result_of(self, cell: Cell) -> Result:
-        """Pay for a training of any kind, and return its result."""
+    def _begin(self) -> None:
+        """Let a training start, if any of the budget is left."""
         account = self.account
         if self._repeats:
             self._pay_for_repeats()
@@ -174,8 +176,9 @@ class _BenchmarkSearch:
             raise _Spent
         if self._checkpoints:
             self._examine_if_due()
-        # A replay is mostly the stopper's work, so its time counts as the search's own.
-        result, steps = self._replay.train(cell) if self._replay else (self._looked_up(cell), 0)
+
+    def _pay(self, cell: Cell, result: Result, steps: int = 0) -> None:
+        account = self.account
         account.pay(result.seconds, steps=steps)
         if account.share_spent > 1:
             # The training ended after the limit, so a curve at that limit cannot show it.
@@ -184,10 +187,9 @@ class _BenchmarkSearch:
             self._stopped += 1
         elif result.merit > self._best_merit or result.others:
             self._note(cell, result)
-        return result
 
     def _merit_of(self, cell: Cell) -> float:
-        """Do the same for a plain look-up. A `Score` and a `Result` would double its cost."""
+        """Do both for a plain look-up. A `Score` and a `Result` would double its cost."""
         account = self.account
         self._chosen_at = (account.queries, account.seconds)
         if account.share_spent >= 1:

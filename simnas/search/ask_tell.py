@@ -1,46 +1,48 @@
 """Ask and tell: any algorithm, on any space, with your own training function."""
 
-import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent import futures
+from contextlib import AbstractContextManager, contextmanager
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
-from simnas.algorithms.catalogue import (
-    DEFAULT_ALGORITHM,
-    MethodSpec,
-)
+from simnas.algorithms.base import Algorithm
+from simnas.algorithms.catalogue import DEFAULT_ALGORITHM, MethodSpec
+from simnas.algorithms.settings import Settings
 from simnas.algorithms.stoppers import Stopper, make_stopper
+from simnas.search.assembly import Parts, assemble, restore
 from simnas.search.budget import Budget
-from simnas.search.direction import stated_direction, usual_direction
-from simnas.search.executors.choice import choose_workers
+from simnas.search.direction import NO_DIRECTION, stated_direction, usual_direction
+from simnas.search.dispatcher import Dispatcher
+from simnas.search.executors.base import Executor
+from simnas.search.executors.choice import choose_executor
+from simnas.search.executors.objective_call import Objective
 from simnas.search.executors.training import Task
-from simnas.search.one_run import OneRun, log_failure
-from simnas.search.parallel_run import ParallelRun
-from simnas.search.results.outcome import Objective, Outcome
-from simnas.search.results.reading import (
-    checked_criteria,
-)
+from simnas.search.results.outcome import NO_REASON, Outcome
+from simnas.search.results.reading import checked_criteria
+from simnas.search.scheduling.algorithm_choice import AlgorithmChoice
 from simnas.search.scheduling.stopping import Stopping
-from simnas.search.state.events import (
-    Add,
-    Retry,
-)
 from simnas.search.state.history import History
-from simnas.search.state.trial import NO_REASON, Trial
-from simnas.search.storage.deaths_file import KILLED
-from simnas.search.trial_steps import TrialSteps
+from simnas.search.state.trial import Trial
+from simnas.search.storage.conditions import Code, Wording
+from simnas.search.storage.journal import Journal
+from simnas.search.supervision import SupervisedRun
+from simnas.search.views.viewable import Viewable
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.aims import Limit
+from simnas.support.definitions import Definitions
 from simnas.support.errors import InputError
+
+if TYPE_CHECKING:
+    from simnas.search.views.snapshot import Snapshot
 
 Value = float | Sequence[float] | Mapping[str, Any]
 """The objective's value, the values of several in order, or a mapping of metrics that has them."""
 
 
-class Search(TrialSteps):
+class Search(Viewable):
     """Chooses which cell to train next. No cell is asked for twice, unless it is retried.
 
     Either give `run` your training function, or call `ask` and `tell` from a loop of your own.
@@ -60,6 +62,7 @@ class Search(TrialSteps):
             a limit is learnt from, but is never `best` or on the `front`.
         metrics: Functions of a cell that give metrics without training, by name. A limit on one of
             these costs no trial.
+        screen: A slow test of a cell, such as a measurement. A cell that it refuses costs no trial.
         hints: What may or may not foretell the first objective: earlier searches, their journals,
             fitted predictors, or cheap functions of a cell.
         steps: The last step of a full training, such as its number of epochs.
@@ -75,6 +78,8 @@ class Search(TrialSteps):
         **changes: Further changes to the settings, by name.
     """
 
+    _wording = Wording()
+
     def __init__(
         self,
         space: Space | str | Mapping[str, Any],
@@ -85,6 +90,7 @@ class Search(TrialSteps):
         objectives: Mapping[str, str] | None = None,
         limits: Mapping[str, Limit] | None = None,
         metrics: Mapping[str, Callable[[Cell], float]] | None = None,
+        screen: Callable[[Cell], bool] | None = None,
         hints: Sequence[Any] | None = None,
         steps: int | None = None,
         stopper: str | Stopper | None = "auto",
@@ -94,24 +100,49 @@ class Search(TrialSteps):
         accept_changes: bool = False,
         **changes: Any,
     ) -> None:
-        space = get_space(space)
+        self.space: Space = get_space(space)
         if not (steps is None or (isinstance(steps, Integral) and steps >= 1)):
             raise InputError(f"steps must be a whole number from 1, not {steps!r}")
         if not (isinstance(seed, Integral) and seed >= 0):
             raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+        if shared and journal is None:
+            raise InputError("shared=True needs a journal, through which the processes share")
+        self.steps = None if steps is None else int(steps)
         criteria = checked_criteria(objectives, direction, limits, metrics)
-        steps = None if steps is None else int(steps)
-        history = History(uuid.uuid4().hex, criteria, steps)
-        stopping = Stopping(make_stopper(stopper, steps), steps)
-        super().__init__(space, algorithm, int(seed), settings, changes, history, stopping)
-        self._was_given_direction = direction is not None or objectives is not None
-        self._has_direction = self._was_given_direction or bool(usual_direction(space))
-        self._accepts_changes = accept_changes
-        if hints:
-            self._take_hints(hints)
-        if len(criteria.objectives) > 1:
-            self._new_algorithm()  # One that cannot take them is refused before a file is made.
-        self._open(journal, shared)
+        self._parts: Parts = Parts(
+            self.space,
+            criteria,
+            self.steps,
+            AlgorithmChoice(algorithm, self.space, int(seed), settings, changes),
+            Stopping(make_stopper(stopper, self.steps), self.steps),
+            screen=screen,
+            was_given_direction=direction is not None or objectives is not None,
+            accepts_changes=accept_changes,
+            wording=self._wording,
+        )
+        if hints or len(criteria.objectives) > 1:  # An unfit algorithm is refused before any file.
+            self._parts = self._parts.with_hints(hints)
+        self._journal: Journal | None = None if journal is None else Journal(journal, shared)
+        try:
+            self._begin(usual_direction(self.space))
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def direction(self) -> str:
+        """Whether the first objective is to "maximize" or to "minimize"."""
+        return self._ready().history.direction
+
+    @property
+    def settings(self) -> Settings:
+        """The algorithm's settings."""
+        return self._parts.choice.settings
+
+    @property
+    def algorithm(self) -> Algorithm:
+        """The algorithm at work, which starts when it is first needed. Its values are merits."""
+        return self._ready().algorithm()
 
     @property
     def doubtful(self) -> list[Trial]:
@@ -127,7 +158,8 @@ class Search(TrialSteps):
         It is `best` if the algorithm has no model, or favours a trial that is not complete.
         """
         with self._looking():
-            cell = (self._algorithm or self._new_algorithm()).recommended()
+            scheduler = self._dispatcher.scheduler
+            cell = (scheduler.algorithm or scheduler.new_algorithm()).recommended()
             trial = self._history.by_cell.get(cell)
             is_fit = trial and trial.state == "complete" and self.is_within_limits(trial)
             return trial if is_fit else self.best
@@ -137,10 +169,7 @@ class Search(TrialSteps):
 
         Raises `Waiting` if the algorithm needs a pending result, `Exhausted` if no cell is left.
         """
-        with self._turn():
-            self._keep_conditions()
-            self._fail_killers()
-            return self._offer_again() or self._ask_anew()
+        return self._ready().ask()
 
     def tell(self, trial: Trial, value: Value, seconds: float | None = None) -> None:
         """Give a pending trial its result.
@@ -151,9 +180,8 @@ class Search(TrialSteps):
                 marks the trial as failed.
             seconds: How long the training took, if you know.
         """
-        with self._turn():
-            cell = self._history.asked[self._history.number_of(trial)].cell
-            self._finish(trial, self._judge.outcome(cell, value, seconds))
+        with self._own(trial) as (dispatcher, number):
+            dispatcher.end(number, dispatcher.reader.outcome(trial.cell, value, seconds))
 
     def report(self, trial: Trial, step: int, value: Value, seconds: float | None = None) -> bool:
         """Add a point to a pending trial's curve, and return True if the search has stopped it.
@@ -166,7 +194,8 @@ class Search(TrialSteps):
             value: The objective's value at that step, or a mapping of metrics that has it.
             seconds: How long the training has taken so far, if you know.
         """
-        return self._report(trial, step, value, seconds, may_stop=True)
+        with self._own(trial) as (dispatcher, number):
+            return dispatcher.report(number, step, value, seconds)
 
     def fail(self, trial: Trial, error: object = NO_REASON, seconds: float | None = None) -> None:
         """Mark a pending trial as failed. It counts towards a budget, and is not asked for again.
@@ -176,9 +205,8 @@ class Search(TrialSteps):
             error: An exception or a text that says why.
             seconds: How long the training ran, if you know.
         """
-        with self._turn():
-            cell = self._history.asked[self._history.number_of(trial)].cell
-            self._finish(trial, Outcome.of_error(error, seconds, cell))
+        with self._own(trial) as (dispatcher, number):
+            dispatcher.end(number, Outcome.of_error(error, seconds, trial.cell))
 
     def add(self, cell: Cell | str, value: Value, seconds: float | None = None) -> None:
         """Give the search a result from earlier work. Adding the same one again does nothing.
@@ -188,41 +216,21 @@ class Search(TrialSteps):
             value: As for `tell`. NaN or an infinity says that the training failed.
             seconds: How long the training took. It does not count towards a budget.
         """
-        cell = self.space.cell(cell)
-        outcome = self._judge.outcome(cell, value, seconds)
-        with self._turn():
-            known = self._history.by_cell.get(cell)
-            if known is None:
-                self._keep_conditions()
-                self._record_result(
-                    Add(cell, outcome.value, outcome.seconds, outcome.metrics or {})
-                )
-            elif known.state == "pending" or known.value != outcome.value:
-                raise InputError(
-                    f"the search already has {cell} ({known.state}, value {known.value}); "
-                    "tell a pending trial, and average repeats before you add them"
-                )
+        self._ready().add(self.space.cell(cell), value, seconds)
 
     def retry_failed(self, trials: Iterable[Trial] | None = None) -> list[Trial]:
         """Make failed trials pending again, and return them. `ask` and `run` offer them first.
 
-        Each keeps its number, and its failure no longer counts towards a budget.
+        Each keeps its number, and its failure no longer counts towards a budget. A cell that a
+        limit rules out without training stays failed.
 
         Args:
             trials: The failed trials to retry. By default, all of them are.
         """
-        with self._turn():
-            if trials is None:
-                trials = [trial for trial in self.trials if trial.state == "failed"]
-            events = [Retry(number) for number in sorted(set(map(self._history.number_of, trials)))]
-            for event in events:
-                if not self._history.allows(event):
-                    raise InputError(f"trial {event.trial} has not failed; retry only failed ones")
-            for event in events:
-                trial = self._record(event)
-                if not self._sharing:  # Sharers find it among the trials that have no owner.
-                    self._abandoned[event.trial] = trial
-            return [self._history.asked[event.trial] for event in events]
+        dispatcher = self._ready()
+        with dispatcher.up_to_date():
+            failed = [trial for trial in self._history.finished if trial.state == "failed"]
+            return dispatcher.retry(failed if trials is None else trials)
 
     def run(
         self,
@@ -233,8 +241,9 @@ class Search(TrialSteps):
         jobs: int | None = None,
         timeout: float | None = None,
         devices: Iterable[int | str] | None = None,
-        executor: Executor | None = None,
+        executor: futures.Executor | None = None,
         progress: bool | None = None,
+        callback: Callable[[Trial], object] | None = None,
     ) -> Trial | None:
         """Train cells until a limit is reached or none is left, and return the best trial.
 
@@ -243,7 +252,8 @@ class Search(TrialSteps):
 
         Args:
             objective: Takes a cell and returns its value, a mapping of metrics or a benchmark's
-                `Score`. Or it yields one after each step, and is closed if its trial is stopped.
+                `Score`. It may give one after each step too, by `current_trial().report` or by a
+                yield. A generator is closed if its trial is stopped.
                 An exception or None fails only that trial.
             queries: The number of trials at which to stop.
             seconds: The training time after which no trial starts. The trial that crosses this
@@ -255,31 +265,109 @@ class Search(TrialSteps):
             devices: GPUs, which the workers get in turn. Numbers count within CUDA_VISIBLE_DEVICES.
             executor: A `concurrent.futures` executor or a Dask client, whose workers train.
             progress: Whether to show a bar. By default, a terminal or a notebook gets one.
+            callback: Gets each trial that has ended, in this thread. What it raises ends the run.
         """
         limits = [limit for limit in (queries, seconds) if limit is not None]
         are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
         if not (callable(objective) and limits and are_valid):
             raise InputError("give a function of a cell, and queries or seconds of 0 or more")
-        self._settle_direction(stated_direction(objective))
-        task, budget = Task(objective, self._judge.naming), Budget(seconds, queries)
-        workers = choose_workers(task, self.report, jobs, timeout, devices, executor)
-        with self._training_with(objective):
-            if seconds is not None:
-                self._use_settings(self._settings_for_seconds())
-            run = (
-                ParallelRun(self, task, budget, workers) if workers else OneRun(self, task, budget)
-            )
-            run.spend(progress)
+        task = Task(objective, self._ready(stated_direction(objective)).reader.naming)
+        chosen = choose_executor(task, jobs, timeout, devices, executor)
+        with self._training_with(Code(Definitions(objective).digests) if self._journal else None):
+            self._spend(Budget(seconds, queries), chosen, progress, callback)
         return self.best
 
-    def _fail_killers(self) -> None:
-        """Fail the trials whose process has died time and again, instead of offering them."""
-        with self._turn():
-            if self._sharing:
-                numbers = self._sharing.killers()
-            else:
-                numbers = self._journal.deaths.fatal if self._journal else []
-                numbers = [number for number in numbers if number in self._abandoned]
-            for number in numbers:
-                self.fail(trial := self._history.pending[number], KILLED)
-                log_failure(trial)
+    def snapshot(self) -> "Snapshot":
+        from simnas.search.views.snapshot import Snapshot  # It imports pandas, which is slow.
+
+        with self._looking():
+            return Snapshot.of(self._history, self.space.identity, self.space)
+
+    def close(self) -> None:
+        """Let another process open the journal. Ending the process does so too."""
+        if self._journal:
+            self._journal.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep the events in place of the trials and the algorithm, as a journal does."""
+        if self._journal:
+            raise InputError(
+                f"a Search with a journal cannot be pickled; its journal {self._journal.path} "
+                "holds all of it, so make a new Search on that file"
+            )
+        with self._looking():
+            events = self._history.search_id, list(self._dispatcher.storage.events)
+            return vars(self) | {"_dispatcher": None, "_events": events}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._dispatcher = restore(self._parts, *vars(self).pop("_events"))
+
+    @property
+    def _history(self) -> History:
+        return self._dispatcher.history
+
+    def _looking(self) -> AbstractContextManager[Any]:
+        return self._dispatcher.up_to_date()
+
+    def _begin(self, direction: str | None) -> None:
+        """Begin or resume the search. Until it has a direction, it is empty and stores nothing."""
+        if direction and not self._parts.was_given_direction:
+            self._parts = self._parts.with_direction(direction)
+        self._has_direction = self._parts.was_given_direction or direction is not None
+        self._dispatcher = assemble(self._parts, self._journal, may_begin=self._has_direction)
+        self._has_direction |= bool(self._journal and self._journal.header)
+
+    def _ready(self, stated: str | None = None) -> Dispatcher:
+        """Take the direction that an objective has `stated`, and refuse to go on without any."""
+        if not self._parts.was_given_direction:
+            has_begun = self._dispatcher.storage.events or self._dispatcher.storage.journal
+            if not has_begun and (stated or not self._has_direction):
+                self._begin(stated)  # Another worker may have begun the journal by now.
+            if not self._has_direction:
+                raise InputError(NO_DIRECTION)
+            if stated not in (None, self._history.direction):
+                raise InputError(
+                    f"the objective is one to {stated}, but this search has begun to "
+                    f'{self._history.direction}; start another with direction="{stated}"'
+                )
+        return self._dispatcher
+
+    @contextmanager
+    def _own(self, trial: Trial) -> Iterator[tuple[Dispatcher, int]]:
+        """Give the number of a user's trial, and afterwards bring a copy of it up to date."""
+        dispatcher = self._ready()
+        with dispatcher.up_to_date():
+            number = self._history.number_of(trial)
+            yield dispatcher, number
+            vars(trial).update(vars(self._history.asked[number]))
+
+    @contextmanager
+    def _training_with(self, code: Code | None) -> Iterator[None]:
+        """Have the journal's conditions checked against this code, now and at every ask."""
+        guard = self._dispatcher.storage.guard
+        try:
+            if guard:
+                guard.code = code
+            self._dispatcher.check_conditions()
+            yield
+        finally:
+            if guard:
+                guard.code = None
+
+    def _spend(
+        self,
+        budget: Budget,
+        executor: Executor,
+        progress: bool | None,
+        callback: Callable[[Trial], object] | None,
+    ) -> None:
+        if budget.seconds is not None and self._parts.choice.adapt_to_seconds():
+            self._dispatcher.scheduler.algorithm = None
+        SupervisedRun(self._dispatcher, executor, budget, callback).spend(progress)

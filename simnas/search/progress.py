@@ -5,14 +5,11 @@ import sys
 import warnings
 from collections.abc import Callable
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from tqdm import TqdmWarning
 
 from simnas.search.budget import Budget
-
-if TYPE_CHECKING:
-    from simnas.search.ask_tell import Search
+from simnas.search.storage.storage import Storage
 
 _log = logging.getLogger("simnas")
 _SECONDS_BETWEEN_DRAWINGS = 0.25
@@ -30,8 +27,8 @@ def is_watched() -> bool:
 class Progress:
     """A bar for the share of the budget that is spent. Log messages appear above it."""
 
-    def __init__(self, search: "Search", budget: Budget, share_spent: Callable[[], float]) -> None:
-        self._search = search
+    def __init__(self, storage: Storage, budget: Budget, share_spent: Callable[[], float]) -> None:
+        self._storage = storage
         self._budget = budget
         self._share_spent = share_spent
         self._next_drawing = 0.0
@@ -64,12 +61,15 @@ class Progress:
         self._next_drawing = monotonic() + _SECONDS_BETWEEN_DRAWINGS
 
     def _summary(self, running: int) -> str:
-        trials, best, queries = self._search.trials, self._search.best, self._budget.queries
+        history, queries = self._storage.history, self._budget.queries
+        with self._storage.lock:
+            trials, best = history.finished, history.best
+            front = history.front if len(history.objectives) > 1 else None
         parts = [f"{len(trials)} trials" if queries is None else f"{len(trials)}/{queries} trials"]
         if best is not None:
             parts.append(f"best {best.value:.6g}")
-            if len(self._search.objectives) > 1:
-                parts.append(f"{len(self._search.front)} on the front")
+            if front:
+                parts.append(f"{len(front)} on the front")
         elif any(trial.state == "complete" for trial in trials):
             parts.append("none within the limits")
         states = [trial.state for trial in trials]

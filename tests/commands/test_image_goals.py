@@ -11,7 +11,8 @@ from sklearn.datasets import load_digits
 
 from simnas import Classifier, Trainer, build_network, images_main, read_journal
 from simnas.commands import image_folder
-from simnas.training import latency, screening, zero_cost
+from simnas.search.scheduling import scheduler
+from simnas.training import latency, zero_cost
 
 FORMATS = Path(__file__).parent.parent / "formats"
 
@@ -143,7 +144,7 @@ def test_hints_reach_the_algorithm(command, monkeypatch, caplog):
     ],
 )
 def test_a_goal_that_cannot_be_met_is_refused(command, options, cause, capsys, monkeypatch):
-    monkeypatch.setattr(screening, "MOST_REFUSALS", 10)
+    monkeypatch.setattr(scheduler, "MOST_REFUSALS", 10)
     assert command(options) == 2
     assert cause in capsys.readouterr().err.splitlines()[-1]
 

@@ -7,7 +7,7 @@ import pytest
 
 from simnas import InputError, Stopper, compare, load_results, load_table, main
 from simnas.algorithms.catalogue import default_settings, make_algorithm
-from simnas.experiments.replay import Replay
+from simnas.experiments.replay import replay_curves
 
 EPOCHS = 9
 
@@ -71,11 +71,10 @@ def test_a_sampler_sees_pruned_trials_as_in_optuna(table, pruner):
     def search():
         name = "optuna:TPESampler"
         peer = make_algorithm(name, table.space, 0, default_settings(name, table.space))
-        replay, results = Replay(table, peer, pruner), []
-        for _ in range(15):
-            cell = peer.propose()
-            results.append(replay.train(cell)[0])
-            peer.learn(cell, results[-1])
+        results = []
+        replay_curves(
+            table, peer, pruner, lambda: None, lambda _, result, __: results.append(result)
+        )
         return peer.study, results
 
     study, results = search()

@@ -76,7 +76,8 @@ def test_a_journal_cut_anywhere_keeps_every_whole_result(path):
         search = Search(GRID, "ls", direction="maximize", journal=path)
         assert len(search.trials) == len(told)
         search.run(bowl, 3)
-        assert len([json.loads(line) for line in path.read_bytes().splitlines()]) == 9
+        events = [json.loads(line)["event"] for line in path.read_bytes().splitlines()]
+        assert (events.count("ask"), events.count("tell")) == (3, 3)
 
 
 def test_kill_9_and_another_process(path):

@@ -4,10 +4,11 @@ import os
 import re
 import shlex
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from simnas.search.storage.conditions import Code
 from simnas.support.sources import digest_of
 from simnas.support.syntax import digest_of_trees, parsed
 
@@ -16,7 +17,7 @@ _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".m", ".lua", ".pl", ".rb", ".ps1"}
 
 
-class NamedFiles:
+class NamedFiles(Code):
     """The small text files that a command names, but for its interpreter and its outputs."""
 
     def __init__(self, command: Sequence[str]) -> None:
@@ -35,7 +36,7 @@ class NamedFiles:
         contents = {name: _small_text(name) for name in self._modified}
         return {name: _digest(name, text) for name, text in contents.items() if text is not None}
 
-    def forget_outputs(self, recorded: dict[str, str]) -> list[str]:
+    def forget_outputs(self, recorded: Mapping[str, str]) -> list[str]:
         """Take the files that have been written meanwhile for the script's own, and return them."""
         digests = self.digests()
         outputs = [

@@ -16,8 +16,7 @@ from simnas.commands.tune.process import ScriptProcess
 from simnas.commands.tune.template import Template, as_json
 from simnas.search.executors.training import current_trial
 from simnas.search.results.metrics import Metric, Metrics, masked_metrics, plain_metrics
-from simnas.search.results.outcome import STEP
-from simnas.search.results.reading import SECONDS, checked_step
+from simnas.search.results.reading import SECONDS, STEP, checked_step
 from simnas.support.errors import InputError, excerpt
 from simnas.support.masking import Secrets
 

@@ -2,13 +2,14 @@
 
 import logging
 import re
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.commands.tune.script import OMISSION
 from simnas.search.ask_tell import Search
-from simnas.search.results.outcome import Outcome
-from simnas.search.state.events import Conditions
+from simnas.search.budget import Budget
+from simnas.search.executors.base import Executor
 from simnas.search.state.trial import Trial
 from simnas.search.storage.conditions import Wording
 from simnas.support.errors import InputError
@@ -21,26 +22,31 @@ class ScriptSearch(Search):
     """It knows its objective by the files in the command, which each trial reads anew."""
 
     _wording = Wording("--steps", "--out", "--accept-changes")
-
-    def __init__(self, *arguments: Any, files: NamedFiles, **keywords: Any) -> None:
-        self._files = files
-        self._has_warned = False
-        super().__init__(*arguments, **keywords)
+    _has_warned = False
 
     @property
     def has_result(self) -> bool:
         """Whether the journal has a result, even of a cell that the space has lost."""
-        return bool(self._experiment and self._experiment.has_result)
+        guard = self._dispatcher.storage.guard
+        return bool(guard and guard.has_result)
 
-    def check_files(self) -> None:
-        """Refuse an edited file now, before a trial is retried or an output is replaced."""
-        self._keep_conditions()
+    @contextmanager
+    def running(self, files: NamedFiles) -> Iterator[None]:
+        """Refuse an edit to those files, now and before each trial of the block."""
+        with self._training_with(files):
+            yield
 
-    def tell(self, trial: Trial, *details: Any, **named: Any) -> None:
-        """Keep the result, and then refuse a curve with which `--steps` could stop no trial."""
-        super().tell(trial, *details, **named)
+    def run_scripts(self, executor: Executor, budget: Budget) -> None:
+        self._spend(budget, executor, progress=None, callback=self._check)
+
+    def _check(self, trial: Trial) -> None:
+        self._check_curve(trial)
+        self._check_metrics(trial)
+
+    def _check_curve(self, trial: Trial) -> None:
+        """Refuse a curve with which `--steps` could stop no trial."""
         steps = self._history.steps or 0
-        if trial.state != "complete" or steps <= 1 or self._stopping.stopper is None:
+        if trial.state != "complete" or steps <= 1 or self._parts.stopping.stopper is None:
             return
         if any(each.curve and each.curve[0][0] < steps for each in self.trials + self.pending):
             return
@@ -58,9 +64,8 @@ class ScriptSearch(Search):
             self._has_warned = True
             _log.warning("No trial is stopped early, since %s.", cause)
 
-    def fail(self, trial: Trial, *details: Any, **named: Any) -> None:
+    def _check_metrics(self, trial: Trial) -> None:
         """Stop at once for a misspelt metric, which would waste a long row of trainings."""
-        super().fail(trial, *details, **named)
         errors = [ended.error or "" for ended in self.trials]
         omissions = [error for error in errors if error.startswith(OMISSION)]
         # It stops only once, since a script may leave a metric out for some cells alone.
@@ -69,26 +74,3 @@ class ScriptSearch(Search):
                 f"trial {trial.number} failed: {trial.error}\nMend the script or the metric's "
                 "name. If only some cells lack that metric, the same command goes on"
             )
-
-    def _current_code(self) -> dict[str, str]:
-        self._forget_outputs()
-        return self._files.digests()
-
-    def _finish(self, trial: Trial, outcome: Outcome) -> None:
-        with self._turn():
-            self._forget_outputs()
-            super()._finish(trial, outcome)
-
-    def _forget_outputs(self) -> None:
-        """Take what changes during the first whole training for an output of the script.
-
-        Any file that outlasts that training is an input, so a later change to it is an edit.
-        """
-        experiment = self._experiment
-        recorded = experiment.recorded if experiment else None
-        if not (experiment and recorded) or experiment.has_run_to_end or not self._history.pending:
-            return
-        outputs = self._files.forget_outputs(recorded.code)
-        inputs = {name: digest for name, digest in recorded.code.items() if name not in outputs}
-        if inputs != recorded.code:
-            self._store(Conditions(recorded.steps, inputs))

@@ -22,7 +22,11 @@ from simnas.reports.csv_files import write_frame
 from simnas.reports.search_page.terminal import inert, trial_table
 from simnas.reports.search_page.words import from_the_best, headline, overview
 from simnas.search.ask_tell import Search
-from simnas.search.one_run import DETAIL_LOG
+from simnas.search.budget import Budget
+from simnas.search.executors.choice import choose_executor
+from simnas.search.executors.training import Task
+from simnas.search.results.reading import Naming
+from simnas.search.supervision import DETAIL_LOG
 from simnas.search.views.frame import trial_frame
 from simnas.search.views.snapshot import Snapshot
 from simnas.support.errors import InputError
@@ -58,28 +62,28 @@ def tune(options: Namespace, command: list[str]) -> None:
         journal=out / "journal.jsonl",
         shared=options.shared,
         accept_changes=options.accept_changes,
-        files=files,
     ) as search:
         # Until there is a result, the user may mend the command, unless others are running it.
         is_settled = search.has_result or (options.shared and conditions.stored)
         if is_settled and not options.accept_changes:
             conditions.check_script()
-        search.check_files()
-        conditions.save()
-        if options.retry_failed:
-            search.retry_failed()
-        script = Script(template, list(objectives | limits), out, options.timeout, options.steps)
-        try:
-            _run(search, script, options)
-        finally:
-            if search.trials:
-                snapshot = search.snapshot().masked(secrets_of_folder(out, command))
-                _print_summary(search, snapshot, template)
-                _write_folder(snapshot, out)
+        with search.running(files):
+            conditions.save()
+            if options.retry_failed:
+                search.retry_failed()
+            needed = list(objectives | limits)
+            script = Script(template, needed, out, options.timeout, options.steps)
+            try:
+                _run(search, script, options)
+            finally:
+                if search.trials:
+                    snapshot = search.snapshot().masked(secrets_of_folder(out, command))
+                    _print_summary(search, snapshot, template)
+                    _write_folder(snapshot, out)
         _check_outcome(search)
 
 
-def _run(search: Search, script: Script, options: Namespace) -> None:
+def _run(search: ScriptSearch, script: Script, options: Namespace) -> None:
     trials = options.trials
     if trials is None and options.seconds is None:
         trials = _DEFAULT_TRIALS
@@ -88,8 +92,9 @@ def _run(search: Search, script: Script, options: Namespace) -> None:
         with _termination_as_interrupt():
             # A script is timed by its objective, which can end it gently. A timeout that never
             # comes still gives a single job a worker, and so its script ends if this is killed.
-            workers = {"jobs": options.jobs, "devices": options.devices, "timeout": inf}
-            search.run(script, trials, options.seconds, **workers)
+            task = Task(script, Naming(tuple(search.objectives)))
+            executor = choose_executor(task, options.jobs, inf, options.devices, None)
+            search.run_scripts(executor, Budget(options.seconds, trials))
     finally:
         DETAIL_LOG.disabled = False
 

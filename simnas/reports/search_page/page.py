@@ -29,7 +29,7 @@ from simnas.reports.search_page.words import (
     spelled,
     state_counts,
 )
-from simnas.search.state.failure_row import words_of
+from simnas.search.results.outcome import words_of
 from simnas.search.views.importance import importance_of
 from simnas.search.views.snapshot import Snapshot
 from simnas.support.errors import InputError

@@ -1,42 +1,46 @@
-"""What a run asks of its workers."""
+"""What the loop asks of an executor."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from simnas.search.results.outcome import Outcome
 from simnas.search.state.trial import Trial
 
-Report = Callable[[Trial, int, Any, float | None], bool]
-"""Takes a trial and a `Step`'s fields, and says whether to stop, as `Search.report` does."""
-
-
-class Step(NamedTuple):
-    """What a generator has yielded, and when."""
-
-    step: int
-    result: Any
-    seconds: float | None
+Reporter = Callable[[int, Any, float | None], bool]
+"""Takes a step, its value or metrics, and the seconds so far. True says to halt the training."""
 
 
 class Ending(NamedTuple):
-    """A training that is over."""
+    """A training that is over, with all its processes."""
 
     trial: Trial
+    """The one that `start` was given."""
     outcome: Outcome
-    late_steps: Sequence[Step] = ()
-    """The steps that could not be reported while it ran."""
+    worker: str | None = None
+    """Where it ran."""
+    started: float | None = None
+    """When it really began, in seconds since 1970."""
+    got_sigterm: bool = False
+    """Whether the training is known to have got a SIGTERM that the executor did not send."""
+    hides_sigterm: bool = False
+    """Whether it had processes that could have got one unseen, such as a script."""
 
 
-class Workers(Protocol):
-    """Trains up to `size` trials at once."""
+class Executor(ABC):
+    """Runs up to `size` trials at once. It changes no trial, and decides nothing."""
 
-    size: int
+    size = 1
+    trains_here = False
+    """Whether the trainings run in the loop's own thread."""
 
-    def start(self, trial: Trial) -> None:
-        """Hand a trial to an idle worker, without waiting for it."""
+    @abstractmethod
+    def start(self, trial: Trial, report: Reporter) -> None:
+        """Begin a training without waiting for it. Any thread may pass its steps to `report`."""
 
-    def collect(self, patience: float) -> Iterator[Ending]:
-        """Yield the trainings that have ended. Wait up to that many seconds for any news."""
+    @abstractmethod
+    def collect(self, patience: float) -> Iterable[Ending]:
+        """Give the trainings that have ended. Wait up to that many seconds for any news."""
 
-    def close(self) -> None:
-        """End the trainings that are still under way, as far as that can be done."""
+    def close(self) -> None:  # noqa: B027 (an executor may have nothing to end)
+        """End the trainings that are still under way."""

@@ -13,7 +13,6 @@ from multiprocessing.connection import Connection
 from time import monotonic
 from typing import Any, NamedTuple
 
-from simnas.search.executors.base import Step
 from simnas.search.executors.process_tree import ProcessTree
 from simnas.search.executors.training import Task
 from simnas.search.results.outcome import Outcome
@@ -36,7 +35,7 @@ class Begun:
 class Paused(NamedTuple):
     """The worker has reached a step, and waits to hear whether to stop."""
 
-    step: Step
+    step: tuple[int, Any, float | None]
     seconds_at_work: float
     """How long it has trained. Its waits for a busy search do not count towards a timeout."""
 
@@ -75,8 +74,8 @@ def _outcome_of(task: Task, trial: Trial, connection: Connection) -> Outcome:
     def report(step: int, result: Any, seconds: float | None) -> bool:
         nonlocal resumed, seconds_at_work
         seconds_at_work += monotonic() - resumed
-        connection.send(Paused(Step(step, result, seconds), seconds_at_work))
+        connection.send(Paused((step, result, seconds), seconds_at_work))
         should_stop, resumed = connection.recv(), monotonic()
         return should_stop
 
-    return task.train_apart(trial, report)
+    return task.train_apart(trial, report).outcome

@@ -1,10 +1,11 @@
-"""Checking `run`'s arguments about workers, and making the workers that they ask for."""
+"""Checking `run`'s arguments about workers, and making the executor that they ask for."""
 
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
-from simnas.search.executors.base import Report, Workers
+from simnas.search.executors.base import Executor
+from simnas.search.executors.inline import InlineExecutor
 from simnas.search.executors.training import Task
 from simnas.support.errors import InputError, excerpt
 from simnas.support.grant import gpus, is_gpu
@@ -12,32 +13,31 @@ from simnas.support.grant import gpus, is_gpu
 _MOST_PROCESSES = 512
 
 
-def choose_workers(
+def choose_executor(
     task: Task,
-    report: Report,
     jobs: int | None,
     timeout: float | None,
     devices: Iterable[int | str] | None,
     executor: Any,
-) -> Workers | None:
-    """Return workers that have started nothing yet, or None if this process is to train."""
+) -> Executor:
+    """Return an executor that has started nothing yet."""
     if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
         raise InputError(f"jobs must be a whole number from 1, not {excerpt(jobs)}")
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"timeout must be a number of seconds above 0, not {excerpt(timeout)}")
     if jobs in (None, 1) and timeout is None and devices is None and executor is None:
-        return None
+        return InlineExecutor(task)
 
     # These load joblib, which a search in one process does without.
-    from simnas.search.executors.futures import ExecutorWorkers
+    from simnas.search.executors.futures import FuturesExecutor
     from simnas.search.executors.pickling import Parcel
-    from simnas.search.executors.processes import ProcessWorkers, environments
+    from simnas.search.executors.processes import ProcessExecutor, environments
 
     if executor is not None:
         if devices is not None:
             raise InputError("devices cannot reach an executor's workers; give those their GPUs")
         executor = _checked_executor(executor)
-        return ExecutorWorkers(task, report, executor, jobs or _size_of(executor), timeout)
+        return FuturesExecutor(task, executor, jobs or _size_of(executor), timeout)
     names = [] if devices is None else _device_names(devices)
     jobs = jobs or len(names) or 1
     if jobs > _MOST_PROCESSES:
@@ -48,7 +48,7 @@ def choose_workers(
             "give a worker several devices in one text, such as '0,1'"
         )
     parcel = Parcel.of("the objective", task)
-    return ProcessWorkers(parcel, report, environments(jobs, names), timeout)
+    return ProcessExecutor(parcel, environments(jobs, names), timeout)
 
 
 def _device_names(devices: Any) -> list[str]:

@@ -16,14 +16,14 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import closing
-from functools import partial
 from socket import gethostname
 from threading import current_thread, get_native_id
 from typing import Any, NamedTuple
 
-from simnas.search.executors.base import Ending, Report, Step
+from simnas.search.executors.base import Ending, Reporter
+from simnas.search.executors.base import Executor as Base
 from simnas.search.executors.pickling import Parcel
-from simnas.search.executors.processes import ProcessWorkers
+from simnas.search.executors.processes import ProcessExecutor
 from simnas.search.executors.training import Task
 from simnas.search.results.outcome import Outcome
 from simnas.search.state.trial import Trial
@@ -33,31 +33,30 @@ from simnas.support.errors import InputError
 class _Finished(NamedTuple):
     outcome: Outcome
     worker: str
-    late_steps: list[Step]
+    late_steps: list[Any]
 
 
-class ExecutorWorkers:
+class FuturesExecutor(Base):
     """Keeps up to `size` tasks in an executor, which stays the user's to shut down."""
 
     def __init__(
         self,
         task: Task,
-        report: Report,
         executor: Executor,
         size: int,
         timeout: float | None,
     ) -> None:
         self.size = size
-        self._report = report
+        self._reporters: dict[Trial, Reporter] = {}
         self._executor = executor
         self._timeout = timeout
         self._has_threads = isinstance(executor, ThreadPoolExecutor)
         stays_here = self._has_threads and timeout is None
         self._task = task if stays_here else Parcel.of("the objective", task)
         self._running: dict[Future[_Finished], Trial] = {}
-        self._is_closed = False
 
-    def start(self, trial: Trial) -> None:
+    def start(self, trial: Trial, report: Reporter) -> None:
+        self._reporters[trial] = report
         try:
             if self._has_threads:
                 future = self._executor.submit(self._train_in_thread, trial)
@@ -82,7 +81,6 @@ class ExecutorWorkers:
             raise refusal
 
     def close(self) -> None:
-        self._is_closed = True
         for future in self._running:
             future.cancel()
 
@@ -97,14 +95,13 @@ class ExecutorWorkers:
             raise error
         if error:  # Dask, for one, gives up on a task that has killed several workers.
             return Ending(trial, Outcome.of_error(error, None))
-        outcome, trial.worker, late_steps = future.result()
-        return Ending(trial, outcome, late_steps)
+        outcome, worker, late_steps = future.result()
+        for step in late_steps:
+            self._reporters[trial](*step)
+        return Ending(trial, outcome, worker)
 
     def _train_in_thread(self, trial: Trial) -> _Finished:
-        def report(trial: Trial, step: int, result: Any, seconds: float | None) -> bool:
-            return self._is_closed or self._report(trial, step, result, seconds)
-
-        outcome = _train(self._task, trial, report, self._timeout)
+        outcome = _train(self._task, trial, self._reporters[trial], self._timeout)
         return _Finished(outcome, current_thread().name, [])
 
 
@@ -116,26 +113,26 @@ def _unusable(error: BaseException) -> InputError:
 
 
 def _train_afar(task: Parcel, trial: Parcel, timeout: float | None) -> _Finished:
-    steps: list[Step] = []
+    steps: list[Any] = []
 
-    def keep(_: Trial, step: int, result: Any, seconds: float | None) -> bool:
-        steps.append(Step(step, result, seconds))
+    def keep(step: int, result: Any, seconds: float | None) -> bool:
+        steps.append((step, result, seconds))
         return False
 
     outcome = _train(task, trial.open(), keep, timeout)
     return _Finished(outcome, f"{gethostname()}:{get_native_id()}", steps)
 
 
-def _train(task: Task | Parcel, trial: Trial, report: Report, timeout: float | None) -> Outcome:
+def _train(task: Task | Parcel, trial: Trial, report: Reporter, timeout: float | None) -> Outcome:
     if isinstance(task, Task):
-        return task.train_apart(trial, partial(report, trial))
+        return task.train_apart(trial, report).outcome
     if timeout is None:
-        return task.open().train_apart(trial, partial(report, trial))
+        return task.open().train_apart(trial, report).outcome
     # Dask's workers are daemons, which may have no children lest those be orphaned. The keeper
     # sees to it that ours is not.
     multiprocessing.current_process().daemon = False
-    with closing(ProcessWorkers(task, report, [{}], timeout)) as workers:
-        workers.start(trial)
+    with closing(ProcessExecutor(task, [{}], timeout)) as workers:
+        workers.start(trial, report)
         while True:
             for ending in workers.collect(patience=0.1):
                 return ending.outcome

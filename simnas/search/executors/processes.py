@@ -15,7 +15,7 @@ from typing import Any
 
 from joblib.externals.loky.backend import get_context
 
-from simnas.search.executors.base import Ending, Report
+from simnas.search.executors.base import Ending, Executor, Reporter
 from simnas.search.executors.child import Begun, Born, Paused, Ready, serve
 from simnas.search.executors.pickling import Parcel
 from simnas.search.executors.process_tree import Keeper, ProcessTree
@@ -63,6 +63,7 @@ class _Worker:
         keeper.watch(self.process.pid)
         self.is_ready = False
         self.trial: Trial | None = None
+        self.started: float | None = None
         self.has_begun = False
         """Whether it has loaded its trial."""
         self.since = monotonic()
@@ -76,7 +77,7 @@ class _Worker:
 
     def begin(self) -> None:
         assert self.trial is not None
-        self.trial.started = now()
+        self.started = now()
         self.send(Parcel.of(f"the cell {self.trial.cell}", self.trial))
         self.has_begun, self.since = False, monotonic()
 
@@ -87,19 +88,18 @@ class _Worker:
         self._keeper.forget(self.process.pid)
 
 
-class ProcessWorkers:
+class ProcessExecutor(Executor):
     """Workers that start when they are first needed, and are replaced only when they die."""
 
     def __init__(
         self,
         task: Parcel,
-        report: Report,
         environments: list[dict[str, str]],
         timeout: float | None,
     ) -> None:
         self.size = len(environments)
         self._task = task
-        self._report = report
+        self._reporters: dict[Trial, Reporter] = {}
         self._environments = environments
         self._timeout = inf if timeout is None else timeout
         self._keeper: Keeper | None = None
@@ -107,13 +107,13 @@ class ProcessWorkers:
         self._workers: dict[int, _Worker] = {}  # A worker's place decides its device.
         self._last_look = monotonic()
 
-    def start(self, trial: Trial) -> None:
+    def start(self, trial: Trial, report: Reporter) -> None:
+        self._reporters[trial] = report
         place = min(set(range(self.size)) - set(self._busy()))
         if place in self._workers and not self._workers[place].process.is_alive():
             self._workers.pop(place).kill()
         worker = self._workers.get(place) or self._hire(place)
         worker.trial = trial
-        trial.worker = self._name_of(place, trial)
         if worker.is_ready:
             worker.begin()
 
@@ -124,7 +124,8 @@ class ProcessWorkers:
             trial = worker.trial
             if trial and (outcome := self._attend(place, worker)):
                 worker.trial = None
-                yield Ending(trial, outcome)
+                del self._reporters[trial]
+                yield Ending(trial, outcome, self._name_of(place), worker.started)
         if monotonic() - self._last_look > _SECONDS_BETWEEN_LOOKS:
             self._look()
 
@@ -151,11 +152,9 @@ class ProcessWorkers:
     def _busy(self) -> dict[int, _Worker]:
         return {place: worker for place, worker in self._workers.items() if worker.trial}
 
-    def _name_of(self, place: int, trial: Trial) -> str:
-        """Name a worker by its place and device, after the name that the search has, if any."""
+    def _name_of(self, place: int) -> str:
         device = self._environments[place].get("CUDA_VISIBLE_DEVICES")
-        name = f"worker {place + 1}" + (f" (GPU {device})" if device else "")
-        return f"{trial.worker} {name}" if trial.worker else name
+        return f"worker {place + 1}" + (f" (GPU {device})" if device else "")
 
     def _hire(self, place: int) -> _Worker:
         self._keeper = self._keeper or Keeper()
@@ -194,7 +193,7 @@ class ProcessWorkers:
             case Begun():
                 worker.has_begun, worker.since = True, monotonic()
             case Paused():
-                worker.send(self._report(worker.trial, *message.step))
+                worker.send(self._reporters[worker.trial](*message.step))
                 worker.since = monotonic() - message.seconds_at_work
             case InputError():
                 raise message

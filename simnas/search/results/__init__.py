@@ -1,0 +1,1 @@
+"""Reading what a training gives: its numbers, its other metrics and its errors."""

@@ -1,4 +1,4 @@
-"""Turning what a user tells of a training into its outcome, by the search's criteria."""
+"""Checking what a user tells of a training against the search's criteria."""
 
 import logging
 from math import isclose
@@ -15,8 +15,8 @@ from simnas.support.masking import Secrets
 _log = logging.getLogger("simnas")
 
 
-class Judge:
-    """Adds the known metrics to the told ones, and checks that they suffice for a verdict."""
+class ResultReader:
+    """Reads reports and results, and checks that a result has every metric that counts."""
 
     def __init__(self, criteria: Criteria) -> None:
         self._criteria = criteria
@@ -24,7 +24,10 @@ class Judge:
         self._disputed: set[str] = set()
 
     def reading(self, cell: Cell, given: Any, seconds: Any, is_final: bool = False) -> Reading:
-        """Read a report or a result. Its value is the first objective, whatever its source."""
+        """Read a report or a result. Its value is the first objective, whatever its source.
+
+        Only a result gets the known metrics, which would be the same in every report.
+        """
         value, seconds, metrics = self.naming.read(given, seconds, is_final)
         metrics = masked_metrics(metrics, cell, Secrets())
         computed = self._criteria.computed(cell)
@@ -32,7 +35,7 @@ class Judge:
         if self.naming.first_told is None:
             first = computed.get(self.naming.objectives[0], seconds)
             value = None if first is None else float(first)
-        return Reading(value, seconds, metrics | computed)
+        return Reading(value, seconds, metrics | computed if is_final else metrics)
 
     def outcome(self, cell: Cell, given: Any, seconds: Any) -> Outcome:
         """Read a result. A needed metric that is not finite fails it, and a missing one is refused.

@@ -13,6 +13,8 @@ UNNAMED = "value"
 """What the objective is called in a search that was given only a direction."""
 SECONDS = "seconds"
 """The entry of a mapping that holds the training's time."""
+STEP = "step"
+"""The entry of a yielded mapping that holds its step. Without it, yields count from 1."""
 
 
 class Reading(NamedTuple):

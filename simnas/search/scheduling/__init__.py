@@ -1,0 +1,1 @@
+"""Deciding what to train next, and whether a training goes on."""

@@ -23,8 +23,7 @@ class Rivals:
     """
 
     def __init__(self) -> None:
-        self.reported: dict[Cell, Metrics] = {}
-        """The latest value of each metric that a running trial has reported."""
+        self._reported: dict[Cell, Metrics] = {}  # This spares a pass over each whole curve.
         self._latest: dict[Cell, tuple[int, Merits]] = {}
         # A size or a latency seldom changes in a training, so only the steps of changes are kept.
         self._changes: dict[Cell, list[tuple[int, Merits]]] = {}
@@ -32,7 +31,8 @@ class Rivals:
 
     def note(self, event: Report, trial: Trial, history: History) -> list[str]:
         """Take in a report, and return the metrics that the trial has yet to report."""
-        reported = self.reported[trial.cell] = self.reported.get(trial.cell, {}) | event.metrics
+        reported = self._reported.setdefault(trial.cell, {})
+        reported |= event.metrics
         seconds = history.full_seconds(event.seconds, event.step)
         numbers = {**reported, **trial.metrics, SECONDS: seconds, history.objective_name: 0.0}
         if lacking := history.criteria.lacking(numbers):
@@ -45,7 +45,7 @@ class Rivals:
         return []
 
     def finish(self, trial: Trial, result: Result, history: History) -> None:
-        self.reported.pop(trial.cell, None)
+        self._reported.pop(trial.cell, None)
         self._latest.pop(trial.cell, None)
         if result.failed or result.violation or not history.criteria.admits(trial.cell):
             self._changes.pop(trial.cell, None)

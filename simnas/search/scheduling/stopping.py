@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 from math import isfinite, nan
 
 from simnas.algorithms.stoppers import Stopper
-from simnas.search.results.outcome import Outcome
-from simnas.search.results.reading import SECONDS, Reading, objective_among
+from simnas.search.results.outcome import NOT_FINITE, Outcome
+from simnas.search.results.reading import SECONDS, UNNAMED
 from simnas.search.scheduling.rivals import Rivals
-from simnas.search.state.events import Report, Tell, TrialEvent
+from simnas.search.state.events import Event, Report, Tell
 from simnas.search.state.history import History
-from simnas.search.state.trial import NOT_FINITE, Trial
+from simnas.search.state.trial import Trial
 from simnas.spaces.base import Cell
 
 _log = logging.getLogger("simnas")
@@ -27,9 +27,7 @@ class Stopping:
         self._rivals = Rivals()
         self._has_warned = False
 
-    def hear(
-        self, event: TrialEvent, trial: Trial, history: History, is_settled: bool = False
-    ) -> bool:
+    def hear(self, event: Event, trial: Trial, history: History, is_settled: bool = False) -> bool:
         """Pass on an event that `history` has taken in, and say whether its trial should stop.
 
         In a replay, a trial `is_settled` if later events end it, so that it needs no decision.
@@ -48,17 +46,19 @@ class Stopping:
         should_stop = self._decide(self.stopper, event, trial, history, is_settled)
         return should_stop and (self._steps is None or event.step < self._steps)
 
-    def ending(self, trial: Trial, last: Reading, history: History) -> Outcome:
-        """Return the end of a trial that is stopped at that report. One that has diverged fails."""
+    def ending(self, trial: Trial, history: History) -> Outcome:
+        """Return the end of a trial that is stopped now. One that has diverged fails."""
         assert self.stopper is not None
         with self._among_rivals(self.stopper, trial, history):
             estimate = history.sign * float(self.stopper.estimate(trial.cell))
-        if last.value is None or not isfinite(estimate):
+        last = trial.observations[-1]
+        if not (isfinite(last.value) and isfinite(estimate)):
             return Outcome.of_error(NOT_FINITE, last.seconds)
-        told = self._rivals.reported.get(trial.cell, {}) | last.metrics
+        told = trial.reported
         others = {name: told[name] for name in told if name not in history.criteria.known}
-        if others:  # An early value must not pass for a final one.
-            del others[objective_among(others, history.objective_name)]
+        # An early value must not pass for a final one. A lone metric is the unnamed objective.
+        is_lone = history.objective_name == UNNAMED and len(others) == 1
+        others.pop(next(iter(others)) if is_lone else history.objective_name, None)
         return Outcome(None, last.seconds, None, metrics=others, estimate=estimate)
 
     def _decide(

@@ -32,7 +32,7 @@ class Header(Event, tag="simnas journal"):
     direction: str
     """The first objective's direction."""
     objectives: dict[str, str] = {}
-    """Each objective's direction by its name, if the user named them. Several need version 4."""
+    """Each objective's direction by its name, if the user named them."""
 
     @property
     def directions(self) -> dict[str, str]:
@@ -41,7 +41,7 @@ class Header(Event, tag="simnas journal"):
 
 
 class Limits(Event, tag="limits"):
-    """These limits replace any earlier ones, for all trials. This event needs version 4."""
+    """These limits replace any earlier ones, for all trials."""
 
     limits: dict[str, tuple[float | None, float | None]]
     computed: dict[str, Metrics] = {}
@@ -49,7 +49,7 @@ class Limits(Event, tag="limits"):
 
 
 class Conditions(Event, tag="conditions"):
-    """Later trials are trained under these conditions. This event needs version 5."""
+    """Later trials are trained under these conditions."""
 
     steps: int | None
     code: dict[str, str] = {}
@@ -81,41 +81,40 @@ def now() -> float:
 
 
 class Ask(Event, Generic[CellOrText], tag="ask"):
-    """A cell was handed out for training, as the trial with this number."""
+    """A cell was handed out as the trial with this number, whose first `Attempt` begins."""
 
     trial: int
     cell: CellOrText
     started: float | None = None
     worker: str | None = None
     owner: str | None = None
-    """In a shared search, this and `in_run` are the trial's first `Claim`."""
     in_run: bool = False
+    seed: int | None = None
 
 
 class Claim(Event, tag="claim"):
-    """A pending trial of a shared search changed hands. This event needs version 3."""
+    """A pending trial changed hands. With an owner it gets a new `Attempt`, and else it is free."""
 
     trial: int
     owner: str | None = None
-    """The sharer that trains it, or None if it is free to take."""
     in_run: bool = False
-    """Whether `Search.run` trains it, so that other runs may wait for its end."""
     deaths: int = 0
-    """How many of its owners have died."""
+    started: float | None = None
+    worker: str | None = None
+    after: int | None = None
+    """How many attempts the trial had. Of two workers that claim it at once, only one is right."""
 
 
 class Report(Event, tag="report"):
-    """A pending trial reached a step. This event needs version 3 of the format.
-
-    It replaces what the trial has reported for that step and for later ones.
-    """
+    """A pending trial reached a step. That replaces its value there, and all later reports."""
 
     trial: int
     step: int
     value: float | None
     metrics: Metrics = {}
+    """Only those that were given at this step."""
     seconds: float | None = None
-    """The time so far, if it is an objective or has a limit."""
+    """The training time so far."""
 
 
 class Tell(Event, tag="tell"):
@@ -137,7 +136,7 @@ class Tell(Event, tag="tell"):
 
 
 class Retry(Event, tag="retry"):
-    """A failed trial is pending again. This event needs version 2 of the format."""
+    """A failed trial is pending again."""
 
     trial: int
 
@@ -155,7 +154,3 @@ class SetAside(Event):
     """This stands for a journal's event whose cell the space no longer has. It is never stored."""
 
     trial: int | None
-
-
-TrialEvent = Ask[Any] | Claim | Report | Tell | Add[Any] | Retry
-"""The events that make or change a trial."""

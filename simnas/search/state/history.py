@@ -3,11 +3,14 @@
 from collections.abc import Hashable, Sequence
 from math import nan
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any, Self
+from zlib import crc32
 
 from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import Result
 from simnas.search.results.metrics import Metrics
+from simnas.search.results.outcome import NO_REASON, NOT_FINITE
 from simnas.search.results.reading import SECONDS, UNNAMED
 from simnas.search.state.events import (
     Add,
@@ -19,28 +22,46 @@ from simnas.search.state.events import (
     Limits,
     Report,
     Retry,
+    SetAside,
     Start,
     Tell,
-    TrialEvent,
 )
 from simnas.search.state.failure_row import FailureRow
-from simnas.search.state.trial import NO_REASON, NOT_FINITE, Trial
+from simnas.search.state.trial import Attempt, Observation, Trial
 from simnas.support.aims import SIGNS
 from simnas.support.errors import InputError
+
+
+def trial_seed(search_seed: int, number: int) -> int:
+    """Return the seed of a trial's training. Some libraries take only 31 bits."""
+    return crc32(f"{search_seed} {number}".encode()) >> 1
 
 
 class History:
     """Holds the trials that a search's events add up to. Only `apply` may change them.
 
     Live calls and a journal's lines go through that one method, so a resumed search has the same
-    trials as an unbroken one. A history knows no space, algorithm or file, and takes no lock.
+    trials as an unbroken one. A history knows no space or algorithm, and touches no file.
     """
 
-    def __init__(self, search_id: str, criteria: Criteria, steps: int | None = None) -> None:
+    def __init__(
+        self,
+        search_id: str,
+        criteria: Criteria,
+        steps: int | None = None,
+        journal: Path | None = None,
+    ) -> None:
         self.search_id = search_id
         self.criteria = criteria
         self.steps = steps
         """The last step of a full training, if that is known."""
+        # With the id in its name, no search finds the checkpoints of an earlier one there.
+        mark = "".join(filter(str.isalnum, search_id))
+        self.folder = (
+            journal.parent / f"trials-{mark[:8]}"
+            if journal
+            else Path(gettempdir(), f"simnas-trials-{mark}")
+        )
         self.objectives = criteria.objectives
         """Each objective's direction, by its name. A trial's value is that of the first."""
         self.objective_name, self.direction = next(iter(self.objectives.items()))
@@ -48,101 +69,150 @@ class History:
         self.asked: dict[int, Trial] = {}
         """Every trial that was asked for, by its number."""
         self.pending: dict[int, Trial] = {}
-        """Those of them that have not been told yet."""
-        self.claims: dict[int, Claim] = {}
-        """Who trains each pending trial. Only a shared search has owners."""
+        """Those of them that have not ended."""
         self.earlier: list[Trial] = []
         """The results that were added from earlier work."""
         self.by_cell: dict[Hashable, Trial] = {}
         """The trial of each cell, whether it was asked for or added."""
         self.row = FailureRow()
+        self.seconds_spent = 0.0
+        """The training time of the trials that have ended."""
         self.next_number = 0
         """The number that the next ask gets."""
+        self._furthest_steps: dict[int, int] = {}
 
     @classmethod
     def of_journal(cls, header: Header, events: Sequence[Event], path: Path) -> Self:
         """Add up a journal's events, and refuse those that cannot have happened in this order."""
-        objectives = header.directions
-        if not SIGNS.keys() >= set(objectives.values()):
+        if not SIGNS.keys() >= set(header.directions.values()):
             raise InputError(f"the first line of {path} has an unknown direction; mend it")
         limits = [event.limits for event in events if isinstance(event, Limits)]
-        history = cls(header.id, Criteria(objectives, limits[-1] if limits else None))
+        criteria = Criteria(header.directions, limits[-1] if limits else None)
+        history = cls(header.id, criteria, journal=path)
         for event in events:
-            if isinstance(event, Limits):
-                for text in event.computed.keys() & history.by_cell.keys():
-                    history.by_cell[text].metrics |= event.computed[text]
-                continue
-            if isinstance(event, Start | Conditions):
-                continue
-            kinds = (Ask, Claim, Report, Tell, Add, Retry)
-            if not (isinstance(event, kinds) and history.allows(event)):
+            if history.allows(event):
+                history.apply(event)
+            elif not history._has_lost_a_race(event):
                 raise InputError(f"{event} is out of place in {path}; delete its line")
-            history.apply(event)
         return history
 
-    def allows(self, event: TrialEvent) -> bool:
-        """Say whether the event can come next: a trial is asked for once, and told once a try."""
+    def allows(self, event: Event) -> bool:
+        """Say whether the event can come next: a cell is asked for once, and told once a try."""
         match event:
-            case Report() | Claim() | Tell():
+            case Report() | Tell():
                 return event.trial in self.pending
             case Ask():
-                return event.trial not in self.asked
+                is_new_cell = event.cell not in self.by_cell
+                # Earlier releases could ask again for a cell whose text they had set aside.
+                return event.trial not in self.asked and (is_new_cell or event.seed is None)
+            case Claim():
+                trial = self.pending.get(event.trial)
+                return trial is not None and event.after in (None, len(trial.attempts))
             case Retry():
                 return event.trial in self.asked and self.asked[event.trial].state == "failed"
-        return True
+        return isinstance(event, Add | Start | Conditions | Limits | SetAside)
 
-    def apply(self, event: TrialEvent) -> Trial:
-        """Take in an event that `allows` accepts, and return the trial that it made or ended."""
+    def apply(self, event: Event) -> Trial | None:
+        """Take in an event that `allows` accepts, and return the trial that it made or changed."""
         match event:
             case Report():  # It comes first, since most events of a search with curves are reports.
-                trial = self.pending[event.trial]
-                while trial.curve and trial.curve[-1][0] >= event.step:
-                    trial.curve.pop()
-                trial.curve.append((event.step, nan if event.value is None else event.value))
+                return self._observe(event)
             case Ask():
-                trial = Trial(event.trial, event.cell, search_id=self.search_id)
-                trial.started, trial.worker = event.started, event.worker
-                trial.metrics = self.criteria.computed(event.cell)
-                self.asked[event.trial] = trial
-                self.pending[event.trial] = trial
-                self.by_cell[event.cell] = trial
-                self.claims[event.trial] = Claim(event.trial, event.owner, event.in_run)
-                self.reserve(event.trial)
-            case Claim():
-                trial = self.pending[event.trial]
-                self.claims[event.trial] = event
+                return self._begin(event)
             case Tell():
-                trial = self.pending.pop(event.trial)
-                del self.claims[event.trial]
-                self._end(trial, event)
+                return self._end(event)
+            case Claim():
+                return self._hand_over(event)
             case Retry():
-                trial = self.pending[event.trial] = self.asked[event.trial]
-                trial.seconds = trial.error = trial.traceback = trial.ended = None
-                trial.metrics, trial.curve = self.criteria.computed(trial.cell), []
-                trial.retries += 1
-                self.claims[event.trial] = Claim(event.trial)
-                if trial in self.row.trials:
-                    self.row.trials.remove(trial)
+                return self._reopen(event)
             case Add():
-                error = NOT_FINITE if event.value is None else None
-                trial = Trial(None, event.cell, event.value, event.seconds, error)
-                trial.metrics = self._metrics_of(event, trial)
-                self.earlier.append(trial)
-                self.by_cell[event.cell] = trial
+                return self._add(event)
+            case Limits():
+                for text in event.computed.keys() & self.by_cell.keys():
+                    self.by_cell[text].metrics |= event.computed[text]
+            case SetAside():
+                self._reserve(event.trial)
+        return None
+
+    def _has_lost_a_race(self, event: Event) -> bool:
+        """Say whether a worker wrote the event although another had just taken its trial."""
+        if isinstance(event, Ask) and event.owner:
+            winner = self.asked.get(event.trial) or self.by_cell[event.cell]
+            return not winner.attempts or winner.attempts[0].owner != event.owner
+        return isinstance(event, Claim) and event.after is not None and event.trial in self.asked
+
+    def _begin(self, event: Ask[Any]) -> Trial:
+        trial = Trial(
+            event.trial,
+            event.cell,
+            metrics=self.criteria.computed(event.cell),
+            seed=trial_seed(0, event.trial) if event.seed is None else event.seed,
+            attempts=[Attempt(event.owner, event.worker, event.started, in_run=event.in_run)],
+            owner=event.owner,
+            search_id=self.search_id,
+            search_folder=self.folder,
+        )
+        self.asked[event.trial] = self.pending[event.trial] = self.by_cell[event.cell] = trial
+        self._reserve(event.trial)
         return trial
 
-    def _end(self, trial: Trial, event: Tell) -> None:
+    def _hand_over(self, event: Claim) -> Trial:
+        trial = self.pending[event.trial]
+        trial.owner, trial.deaths = event.owner, event.deaths
+        if event.owner:
+            attempt = Attempt(event.owner, event.worker, event.started, in_run=event.in_run)
+            trial.attempts.append(attempt)
+            trial.step = 0
+        return trial
+
+    def _observe(self, event: Report) -> Trial:
+        trial, metrics = self.pending[event.trial], event.metrics
+        observations = trial.observations
+        while observations and observations[-1].step >= event.step:
+            if (replaced := observations.pop()).step == event.step:
+                metrics = replaced.metrics | metrics
+        value = nan if event.value is None else event.value
+        observations.append(Observation(event.step, value, metrics, event.seconds))
+        trial.step = event.step
+        if event.step > self._furthest_steps.get(event.trial, -1):
+            self._furthest_steps[event.trial], trial.deaths = event.step, 0
+        return trial
+
+    def _end(self, event: Tell) -> Trial:
+        trial = self.pending.pop(event.trial)
+        self._furthest_steps.pop(event.trial, None)
         trial.value, trial.seconds, trial.estimate = event.value, event.seconds, event.estimate
-        trial.metrics = self._metrics_of(event, trial)
-        trial.started, trial.ended, trial.worker = event.started, event.ended, event.worker
+        trial.metrics, trial.owner = self._metrics_of(event, trial), None
+        attempt = trial.attempts[-1]
+        attempt.started, attempt.ended = event.started or attempt.started, event.ended
+        attempt.worker = event.worker or attempt.worker
+        self.seconds_spent += event.seconds or 0
         if event.value is None and event.estimate is None:
-            trial.error = event.error or NO_REASON
-            trial.traceback = event.traceback
+            trial.error, trial.traceback = event.error or NO_REASON, event.traceback
             if event.in_run:
                 self.row.trials.append(trial)
         else:
-            trial.error = None
             self.row.end()
+        return trial
+
+    def _reopen(self, event: Retry) -> Trial:
+        trial = self.pending[event.trial] = self.asked[event.trial]
+        self.seconds_spent -= trial.seconds or 0
+        trial.seconds = trial.error = trial.traceback = None
+        trial.metrics, trial.observations = self.criteria.computed(trial.cell), []
+        trial.step = trial.deaths = 0
+        trial.retries += 1
+        if trial in self.row.trials:
+            self.row.trials.remove(trial)
+        return trial
+
+    def _add(self, event: Add[Any]) -> Trial:
+        error = NOT_FINITE if event.value is None else None
+        trial = Trial(None, event.cell, event.value, event.seconds, error)
+        trial.metrics = self._metrics_of(event, trial)
+        self.earlier.append(trial)
+        self.by_cell[event.cell] = trial
+        return trial
 
     def _metrics_of(self, event: Tell | Add[Any], trial: Trial) -> Metrics:
         """Return the stored metrics. Known ones are computed anew, as functions may change."""
@@ -162,7 +232,7 @@ class History:
             raise InputError("that is not a trial of this search; pass what its `ask` returned")
         return number
 
-    def reserve(self, number: int | None) -> None:
+    def _reserve(self, number: int | None) -> None:
         """Keep later asks from getting a number that the journal has used."""
         if number is not None:
             self.next_number = max(self.next_number, number + 1)
@@ -208,7 +278,7 @@ class History:
 
     def result_of(self, trial: Trial) -> Result:
         """Return what algorithms learn of an ended trial. Of a stopped one, it is the estimate."""
-        step = None if trial.estimate is None else _last_step(trial)
+        step = None if trial.estimate is None else trial.step
         return self.criteria.result(self._final_numbers(trial), trial.seconds, step)
 
     def cannot_be_judged(self, trial: Trial) -> bool:
@@ -223,10 +293,6 @@ class History:
     def _final_numbers(self, trial: Trial) -> Metrics:
         numbers = self.numbers(trial)
         if trial.estimate is not None:
-            numbers[SECONDS] = self.full_seconds(trial.seconds, _last_step(trial))
+            numbers[SECONDS] = self.full_seconds(trial.seconds, trial.step)
             numbers[self.objective_name] = trial.estimate
         return numbers
-
-
-def _last_step(trial: Trial) -> int:
-    return trial.curve[-1][0] if trial.curve else 0

@@ -1,6 +1,6 @@
 """Keeping the results of different experiments out of one journal."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,46 +17,68 @@ class Wording(NamedTuple):
     accept: str = "accept_changes=True"
 
 
-class Experiment:
+class Code:
+    """What trains the cells, as a digest of each of its definitions or files by name."""
+
+    def __init__(self, digests: Mapping[str, str]) -> None:
+        self._digests = dict(digests)
+
+    def digests(self) -> dict[str, str]:
+        return self._digests
+
+    def forget_outputs(self, recorded: Mapping[str, str]) -> list[str]:
+        """Leave out the parts that the training itself has written, and return their names."""
+        return []
+
+
+class ConditionsGuard:
     """Follows a journal's events, and says whether a search may add results to them."""
 
-    def __init__(
-        self, path: Path, events: Iterable[Event], accepts_changes: bool, wording: Wording
-    ) -> None:
+    def __init__(self, path: Path, accepts_changes: bool, wording: Wording) -> None:
         self._path, self._accepts_changes, self._wording = path, accepts_changes, wording
-        self.recorded: Conditions | None = None
-        """The journal's last conditions. One from before version 5 has none."""
-        self.has_run_to_end = False
-        """Whether a training has been completed under them."""
+        self.code: Code | None = None
+        """It is None while the user's own loop trains."""
+        self._recorded: Conditions | None = None  # A journal from before version 5 has none.
+        self._has_run_to_end = False  # This says whether a training was completed under them.
         self._has_trained = self._has_added = False
-        for event in events:
-            self.hear(event)
 
     def hear(self, event: Event) -> None:
         match event:
             case Conditions():
-                self.recorded, self.has_run_to_end = event, False
+                self._recorded, self._has_run_to_end = event, False
             case Tell():
                 self._has_trained |= event.value is not None or event.estimate is not None
-                self.has_run_to_end |= event.value is not None
+                self._has_run_to_end |= event.value is not None
             case Add():
                 self._has_added |= event.value is not None
 
     @property
     def has_result(self) -> bool:
+        """Whether the journal has a result, even of a cell that the space has lost."""
         return self._has_trained or self._has_added
 
+    def conditions_without_outputs(self) -> Conditions | None:
+        """Return new conditions if a part of the code has changed during the first whole training.
+
+        That part is an output. Any other is an input, so a later change to it is an edit.
+        """
+        recorded = self._recorded
+        if not (self.code and recorded) or self._has_run_to_end:
+            return None
+        outputs = self.code.forget_outputs(recorded.code)
+        inputs = {name: digest for name, digest in recorded.code.items() if name not in outputs}
+        return None if inputs == recorded.code else Conditions(recorded.steps, inputs)
+
     def conditions_to_record(
-        self, steps: int | None, code: Mapping[str, str] | None, is_training: bool = False
+        self, steps: int | None, is_training: bool = False
     ) -> Conditions | None:
         """Return a search's conditions if the journal should take them, and refuse wrong ones.
 
         Args:
             steps: The last step of the search's trainings.
-            code: The digests of its objective by name, or None if it is not known.
             is_training: Whether results of the recorded conditions are on their way.
         """
-        recorded = self.recorded
+        recorded, code = self._recorded, self.code.digests() if self.code else None
         if recorded is None:
             return Conditions(steps, dict(code or {}))
         ours = Conditions(steps, dict(recorded.code if code is None else code))

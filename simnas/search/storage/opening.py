@@ -7,17 +7,17 @@ from simnas.algorithms.criteria import Criteria
 from simnas.search.results.reading import UNNAMED
 from simnas.search.state.events import Header, Limits
 from simnas.search.state.history import History
-from simnas.search.storage.journal import FIRST_VERSION, SEVERAL_OBJECTIVES
+from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
 
 _log = logging.getLogger("simnas")
 
 
-def new_header(history: History, space_identity: str) -> Header:
-    objectives = history.objectives
-    version = FIRST_VERSION if len(objectives) == 1 else SEVERAL_OBJECTIVES
+def new_header(search_id: str, criteria: Criteria, space_identity: str) -> Header:
+    objectives = criteria.objectives
     named = {} if list(objectives) == [UNNAMED] else objectives
-    return Header(version, history.search_id, space_identity, history.direction, named)
+    direction = next(iter(objectives.values()))
+    return Header(JOURNAL.version, search_id, space_identity, direction, named)
 
 
 def resumed_criteria(header: Header, criteria: Criteria, path: Path) -> Criteria:

@@ -1,0 +1,1 @@
+"""Letting a search start from what earlier work has found."""

@@ -40,9 +40,10 @@ def trial_frame(snapshot: "Snapshot") -> pd.DataFrame:
         )
     if len(snapshot.objectives) > 1:
         first["on_front"] = pd.Series(snapshot.flags(snapshot.front))
+    last_reports = [trial.observations[-1] if trial.observations else None for trial in trials]
     last = {
-        "step": _typed([trial.curve[-1][0] if trial.curve else None for trial in trials]),
-        "last_report": _typed([trial.curve[-1][1] if trial.curve else None for trial in trials]),
+        "step": _typed([report and report.step for report in last_reports]),
+        "last_report": _typed([report and report.value for report in last_reports]),
         "seconds": column("seconds", "float64"),
         "started": _times(column("started", "float64")),
         "ended": _times(column("ended", "float64")),

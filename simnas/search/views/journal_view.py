@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from simnas.search.state.events import Header
 from simnas.search.state.history import History
-from simnas.search.storage.journal import parse
+from simnas.search.storage.journal_format import parse
 from simnas.search.views.viewable import Viewable
 from simnas.support.errors import InputError
 
@@ -21,7 +21,11 @@ class JournalView(Viewable):
         self.path = path
         self.space_identity: str = header.space
         """The `identity` of the space with which the journal was begun."""
-        self._history = history
+        self._stored = history
+
+    @property
+    def _history(self) -> History:
+        return self._stored
 
     def snapshot(self) -> "Snapshot":
         from simnas.search.views.snapshot import Snapshot  # It imports pandas, which is slow.

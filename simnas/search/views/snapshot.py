@@ -52,6 +52,7 @@ class Snapshot:
         """Return copies of the trials, without those secrets in their errors and metrics."""
         trials = list(map(copy, self.trials))
         for trial in trials:
+            trial.observations = list(trial.observations)  # A running trial adds to its own.
             trial.metrics = masked_metrics(trial.metrics, trial.cell, secrets)
             trial.error = trial.error and secrets.masked(trial.error, trial.cell)
             trial.traceback = trial.traceback and secrets.masked(trial.traceback, trial.cell)

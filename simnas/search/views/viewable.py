@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 class Viewable(ABC):
     """Gives the trials, the best of them, a table and importances to whatever has a history."""
 
-    _history: History
+    @property
+    @abstractmethod
+    def _history(self) -> History: ...
 
     @property
     def direction(self) -> str:

@@ -1,0 +1,202 @@
+"""The one loop, which keeps an executor busy with a search's trials while the budget lasts."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from time import monotonic, sleep
+from typing import Any
+
+from simnas.algorithms.base import Exhausted, Waiting
+from simnas.search.budget import Budget
+from simnas.search.dispatcher import Dispatcher
+from simnas.search.executors.base import Ending, Executor
+from simnas.search.signals import HeldInterrupt, SigtermWatch
+from simnas.search.state.trial import Trial
+from simnas.support.errors import InputError
+
+SECONDS_OF_DOUBT = 2.25
+"""A cluster's SIGTERM reaches all processes of a job within 2 s, in any order."""
+_PATIENCE = 0.1  # Timeouts, deaths, signals and other workers are noticed within this many seconds.
+
+_log = logging.getLogger("simnas")
+
+
+class Loop:
+    """One run of a search, with one job or many, alone or beside other workers.
+
+    Args:
+        on_end: Gets each trial that has ended. What it raises ends the run.
+        on_news: Is called whenever something may have happened, as to draw a bar.
+    """
+
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        executor: Executor,
+        budget: Budget,
+        on_end: Callable[[Trial], object],
+        on_news: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._dispatcher, self._executor, self._budget = dispatcher, executor, budget
+        self._history = dispatcher.history
+        self._on_end, self._on_news = on_end, on_news
+        self.running: dict[int, float] = {}
+        """When each trial that takes up a job was started, by its number."""
+        self._in_doubt: list[tuple[float, Ending]] = []  # Each has the time when its doubt ends.
+        self._sigterm = SigtermWatch()
+        self._is_over = False
+        self._warnings: set[str] = set()
+
+    def run(self) -> None:
+        """Spend the budget. A trial that is cut off, as by Ctrl-C, stays pending."""
+        is_death = False
+        # A training in this very thread can be reached only by an interrupt that is not held.
+        with self._sigterm, HeldInterrupt(not self._executor.trains_here) as interrupt:
+            try:
+                with closing(self._executor):
+                    self._keep_busy(lambda: interrupt.is_due or self._sigterm.has_come)
+            except SystemExit:
+                is_death = self._executor.trains_here and not self._sigterm.has_come
+                raise
+            finally:
+                self._let_go(is_death)
+        if self._sigterm.has_come:
+            _log.warning("The run has ended on SIGTERM. Its unfinished trials stay pending")
+
+    def share_spent(self, with_running: bool = False) -> float:
+        """Return how much of the budget the ended trials have used, or those under way too."""
+        history = self._history
+        with self._dispatcher.storage.lock:
+            queries, seconds = history.finished_count, history.seconds_spent
+            if with_running:
+                queries += len(self._dispatcher.trials_under_way())
+                # A stopped trial is paid for, although its training may still be cleaning up.
+                starts = [at for number, at in self.running.items() if number in history.pending]
+                seconds += sum(monotonic() - start for start in starts)
+        return self._budget.share_spent(queries, seconds)
+
+    def _keep_busy(self, is_interrupted: Callable[[], bool]) -> None:
+        while not is_interrupted():
+            # Another worker may die just after this one has looked for trials to take over.
+            had_company = not self.running and self._others_are_training()
+            has_started = len(self.running) < self._executor.size and self._start_one()
+            if not (has_started or self.running or had_company or self._others_are_training()):
+                return
+            self._take_endings(0 if has_started else _PATIENCE)
+            self._on_news()
+        if not self._executor.trains_here:
+            self._take_endings(0)
+
+    def _start_one(self) -> bool:
+        try:
+            trial = self._dispatcher.ask(True, lambda: self.share_spent(with_running=True) < 1)
+        except Exhausted:
+            return False
+        except Waiting:
+            if not self._dispatcher.trials_under_way():  # It waits for the user's own trial.
+                raise
+            if self.running:
+                self._warn_once(
+                    "The algorithm waits for results before it goes on, so some workers are idle. "
+                    "'subo', 're' and 'rs' keep them all busy"
+                )
+            return False
+        number = self._history.number_of(trial)
+        self.running[number] = monotonic()
+        self._on_news()
+        self._executor.start(trial, partial(self._report, number))
+        return True
+
+    def _report(self, number: int, step: int, value: Any, seconds: float | None) -> bool:
+        """Store an observation, and return True to halt the training. Any thread may call this."""
+        with self._dispatcher.storage.lock:
+            if self._is_over or number not in self._history.pending:
+                return True
+            if self._executor.trains_here:
+                self._on_news()
+            return self._dispatcher.report(number, step, value, seconds)
+
+    def _take_endings(self, patience: float) -> None:
+        if len(self.running) > len(self._in_doubt):
+            for ending in self._executor.collect(patience):
+                if self._may_be_cut_off(ending):
+                    self._in_doubt.append((monotonic() + SECONDS_OF_DOUBT, ending))
+                else:
+                    self._settle(ending)
+        else:
+            sleep(patience)
+        while self._in_doubt and self._in_doubt[0][0] < monotonic() and not self._sigterm.has_come:
+            self._settle(self._in_doubt.pop(0)[1])
+
+    def _may_be_cut_off(self, ending: Ending) -> bool:
+        """Say whether a SIGTERM, which may yet reach this process too, would explain an ending."""
+        trial, outcome = ending.trial, ending.outcome
+        if trial.state != "pending" or (not outcome.error and self._has_whole_curve(trial)):
+            return False
+        if ending.got_sigterm or (self._executor.trains_here and self._sigterm.has_come):
+            return True
+        if outcome.error:  # The next run retries a doubtful row anyway.
+            return ending.hides_sigterm and not self._history.row.is_doubtful
+        return ending.hides_sigterm and bool(trial.step)
+
+    def _has_whole_curve(self, trial: Trial) -> bool:
+        if not trial.step:
+            return False
+        if steps := self._history.steps:
+            counts_from_zero = trial.observations[0].step == 0
+            return trial.step + counts_from_zero >= steps
+        # Without `steps`, a length is that of a whole training once two others have had it.
+        lengths = Counter(each.step for each in self._history.finished if each.value is not None)
+        return lengths[trial.step] >= 2 and trial.step == max(lengths)
+
+    def _settle(self, ending: Ending) -> None:
+        """Store an ending, and free its job."""
+        dispatcher, trial, outcome = self._dispatcher, ending.trial, ending.outcome
+        number = self._history.number_of(trial)
+        # A stopped trial has ended already, even if its training crashed as it cleaned up.
+        if trial.state == "pending":
+            if words := outcome.sign_of_full_disk:
+                raise InputError(
+                    f"trial {number} could not write a file ({words}), and stays pending. Make "
+                    f"room on the disk, and run the search again. Its error was: {outcome.error}"
+                )
+            if ending.got_sigterm and (outcome.error or not self._has_whole_curve(trial)):
+                # The signal was meant for this training alone, as when memory runs short.
+                _log.warning("Trial %s was cut off by SIGTERM, and is pending again", number)
+                dispatcher.release(number, is_death=True)
+                del self.running[number]
+                return
+            if outcome.metrics or outcome.value is not None:
+                outcome = dispatcher.reader.outcome(trial.cell, outcome.told, outcome.seconds)
+            dispatcher.end(number, outcome, ending.started, ending.worker)
+        del self.running[number]
+        self._on_end(trial)
+
+    def _let_go(self, is_death: bool) -> None:
+        """Set the unfinished trials free. If that cannot be stored, the lease's end does it."""
+        with self._dispatcher.storage.lock:
+            self._is_over = True
+        for number in self.running:
+            with suppress(InputError, OSError):
+                self._dispatcher.release(number, is_death)
+        self.running.clear()
+
+    def _others_are_training(self) -> bool:
+        """Say whether to wait for other workers' runs, whose trials may yet need taking over."""
+        storage = self._dispatcher.storage
+        if not (storage.journal and storage.is_shared):
+            return False
+        with self._dispatcher.up_to_date():
+            trials = self._dispatcher.trials_under_way()
+        owners = {trial.owner for trial in trials if trial.owner and trial.attempts[-1].in_run}
+        suspended = set(filter(storage.journal.lease.is_suspended, owners))
+        if suspended:
+            self._warn_once("Another worker seems to be suspended. This run does not wait for it")
+        return bool(owners - suspended - {storage.owner})
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings.add(message)
+            _log.warning(message)
