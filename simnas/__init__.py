@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from simnas.pictures.similarity_map import draw_network
     from simnas.reports.results import Results, load_results
     from simnas.search.ask_tell import Search
-    from simnas.search.executors.training import current_trial
+    from simnas.search.executors.running_trial import current_trial
     from simnas.search.optuna_sampler import OptunaSampler as OptunaSampler
     from simnas.search.standalone_predictor import Predictor, feature_matrix
     from simnas.search.state.trial import Trial
@@ -106,7 +106,7 @@ _MODULE_OF = {
     "Search": "simnas.search.ask_tell",
     "Trial": "simnas.search.state.trial",
     "read_journal": "simnas.search.views.journal_view",
-    "current_trial": "simnas.search.executors.training",
+    "current_trial": "simnas.search.executors.running_trial",
     "Exhausted": "simnas.algorithms.base",
     "Waiting": "simnas.algorithms.base",
     "InputError": "simnas.support.errors",

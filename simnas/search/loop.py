@@ -168,6 +168,10 @@ class Loop:
                 dispatcher.release(number, is_death=True)
                 del self.running[number]
                 return
+            if outcome.value is None and not outcome.error:  # The executor has halted it.
+                dispatcher.release(number)
+                del self.running[number]
+                return
             if outcome.metrics or outcome.value is not None:
                 outcome = dispatcher.reader.outcome(trial.cell, outcome.told, outcome.seconds)
             dispatcher.end(number, outcome, ending.started, ending.worker)

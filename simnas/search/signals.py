@@ -15,6 +15,7 @@ class SigtermWatch:
 
     A training framework may set one at any time, and then leave its training as if that were done.
     Python writes each caught signal to its wake-up socket, which is where this looks.
+    A watch within another, in any thread, says what that one has seen.
     """
 
     _active: ClassVar["SigtermWatch | None"] = None
@@ -22,33 +23,39 @@ class SigtermWatch:
     def __init__(self) -> None:
         self._has_come = False
         self._sockets: tuple[socket.socket, ...] = ()
+        self._outer: SigtermWatch | None = None
+        self._lock = threading.Lock()
 
     @property
     def has_come(self) -> bool:
-        with suppress(BlockingIOError):
+        if self._outer:
+            return self._outer.has_come
+        with self._lock, suppress(BlockingIOError):
             while self._sockets and not self._has_come:
                 self._has_come = signal.SIGTERM in self._sockets[0].recv(4096)
         return self._has_come
 
     def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
+        self._outer = SigtermWatch._active
+        if not self._outer and threading.current_thread() is threading.main_thread():
             self._sockets = socket.socketpair()
             for end in self._sockets:
                 end.setblocking(False)
             earlier = signal.set_wakeup_fd(self._sockets[1].fileno(), warn_on_full_buffer=False)
             if earlier == -1:
                 SigtermWatch._active = self
-            else:  # An event loop or an outer search needs it.
+            else:  # An event loop needs it.
                 signal.set_wakeup_fd(earlier)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._has_come = self.has_come
+        self._has_come, self._outer = self.has_come, None
         if SigtermWatch._active is self:
             self.end_any()
-        for end in self._sockets:
-            end.close()
-        self._sockets = ()
+        with self._lock:
+            for end in self._sockets:
+                end.close()
+            self._sockets = ()
 
     @classmethod
     def end_any(cls) -> None:

@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from simnas.search.executors.scripts.executor import Command
+from simnas.search.state.trial import Trial
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.parameter import Parameter
 from simnas.support.errors import InputError, excerpt, unknown
@@ -43,6 +45,10 @@ class Template:
         named = {name for pieces in self._arguments for name in _names_in(pieces)}
         self.unnamed = [name for name in parameters if name not in named]
         """The parameters that have no placeholder."""
+
+    def command_of(self, trial: Trial) -> Command:
+        variables = {"SIMNAS_CELL": as_json(dict(trial.cell)), "SIMNAS_TRIAL": str(trial.number)}
+        return Command(self.filled(trial.cell, trial.number), variables)
 
     def filled(self, cell: Mapping[str, Any], number: int | None) -> list[str]:
         """Return the command of a trial, without the arguments of its inactive parameters."""

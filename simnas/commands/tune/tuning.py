@@ -6,7 +6,6 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import inf
 from pathlib import Path
 
 from simnas.commands.limits import parse_limits
@@ -14,7 +13,6 @@ from simnas.commands.tune.conditions import Conditions, ConditionsFile
 from simnas.commands.tune.delivery import check_delivery
 from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.commands.tune.named_files import NamedFiles
-from simnas.commands.tune.script import Script
 from simnas.commands.tune.script_search import ScriptSearch
 from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.template import Template, as_json
@@ -23,9 +21,9 @@ from simnas.reports.search_page.terminal import inert, trial_table
 from simnas.reports.search_page.words import from_the_best, headline, overview
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
-from simnas.search.executors.choice import choose_executor
-from simnas.search.executors.training import Task
-from simnas.search.results.reading import Naming
+from simnas.search.executors.resources import environments
+from simnas.search.executors.scripts.executor import Script, ScriptExecutor
+from simnas.search.executors.scripts.results import Expected
 from simnas.search.supervision import DETAIL_LOG
 from simnas.search.views.frame import trial_frame
 from simnas.search.views.snapshot import Snapshot
@@ -71,8 +69,8 @@ def tune(options: Namespace, command: list[str]) -> None:
             conditions.save()
             if options.retry_failed:
                 search.retry_failed()
-            needed = list(objectives | limits)
-            script = Script(template, needed, out, options.timeout, options.steps)
+            expected = Expected(list(objectives), list(limits), options.steps)
+            script = Script(template.command_of, expected, out / "logs")
             try:
                 _run(search, script, options)
             finally:
@@ -90,10 +88,8 @@ def _run(search: ScriptSearch, script: Script, options: Namespace) -> None:
     DETAIL_LOG.disabled = True
     try:
         with _termination_as_interrupt():
-            # A script is timed by its objective, which can end it gently. A timeout that never
-            # comes still gives a single job a worker, and so its script ends if this is killed.
-            task = Task(script, Naming(tuple(search.objectives)))
-            executor = choose_executor(task, options.jobs, inf, options.devices, None)
+            jobs = environments(options.jobs, options.devices)
+            executor = ScriptExecutor(script, jobs, options.timeout)
             search.run_scripts(executor, Budget(options.seconds, trials))
     finally:
         DETAIL_LOG.disabled = False

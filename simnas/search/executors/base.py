@@ -1,5 +1,6 @@
 """What the loop asks of an executor."""
 
+import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -9,6 +10,24 @@ from simnas.search.state.trial import Trial
 
 Reporter = Callable[[int, Any, float | None], bool]
 """Takes a step, its value or metrics, and the seconds so far. True says to halt the training."""
+
+
+class HaltableReporter:
+    """Passes a training's steps on, until the search or the executor says to halt."""
+
+    def __init__(self, report: Reporter) -> None:
+        self._report = report
+        self.is_halted = False
+
+    def __call__(self, step: int, value: Any, seconds: float | None) -> bool:
+        if not self.is_halted and self._report(step, value, seconds):
+            self.is_halted = True
+        return self.is_halted
+
+
+def is_of_sigterm(exit_code: int | None) -> bool:
+    """Say whether a process has died of SIGTERM, or is a shell whose command has."""
+    return exit_code in (-signal.SIGTERM, 128 + signal.SIGTERM)
 
 
 class Ending(NamedTuple):
@@ -41,6 +60,12 @@ class Executor(ABC):
     @abstractmethod
     def collect(self, patience: float) -> Iterable[Ending]:
         """Give the trainings that have ended. Wait up to that many seconds for any news."""
+
+    def halt(self, trial: Trial) -> None:  # noqa: B027 (a table's training takes no time)
+        """End one training as soon as possible: at once, or else at its next report.
+
+        `collect` still gives its ending. That has no value and no error, unless it came first.
+        """
 
     def close(self) -> None:  # noqa: B027 (an executor may have nothing to end)
         """End the trainings that are still under way."""

@@ -6,11 +6,9 @@ from typing import Any
 
 from simnas.search.executors.base import Executor
 from simnas.search.executors.inline import InlineExecutor
+from simnas.search.executors.resources import environments
 from simnas.search.executors.training import Task
 from simnas.support.errors import InputError, excerpt
-from simnas.support.grant import gpus, is_gpu
-
-_MOST_PROCESSES = 512
 
 
 def choose_executor(
@@ -30,39 +28,16 @@ def choose_executor(
 
     # These load joblib, which a search in one process does without.
     from simnas.search.executors.futures import FuturesExecutor
-    from simnas.search.executors.pickling import Parcel
-    from simnas.search.executors.processes import ProcessExecutor, environments
+    from simnas.search.executors.pickling import TaskPickler
+    from simnas.search.executors.processes import ProcessExecutor
 
     if executor is not None:
         if devices is not None:
             raise InputError("devices cannot reach an executor's workers; give those their GPUs")
         executor = _checked_executor(executor)
         return FuturesExecutor(task, executor, jobs or _size_of(executor), timeout)
-    names = [] if devices is None else _device_names(devices)
-    jobs = jobs or len(names) or 1
-    if jobs > _MOST_PROCESSES:
-        raise InputError(f"jobs may be up to {_MOST_PROCESSES}, not {jobs:,}; for more, use Dask")
-    if jobs < len(names):
-        raise InputError(
-            f"jobs={jobs} would leave some of the {len(names)} devices idle; leave jobs out, or "
-            "give a worker several devices in one text, such as '0,1'"
-        )
-    parcel = Parcel.of("the objective", task)
-    return ProcessExecutor(parcel, environments(jobs, names), timeout)
-
-
-def _device_names(devices: Any) -> list[str]:
-    """Return each worker's value of CUDA_VISIBLE_DEVICES."""
-    is_list = isinstance(devices, Iterable) and not isinstance(devices, str)
-    given = list(devices) if is_list else []
-    wanted = [
-        [part.strip().removeprefix("cuda:") for part in str(device).split(",")] for device in given
-    ]
-    if not wanted or not all(is_gpu(part) for parts in wanted for part in parts):
-        raise InputError(
-            f"devices must list GPUs by number or UUID, such as [0, 1], not {excerpt(devices)}"
-        )
-    return gpus(wanted)
+    variables, pickler = environments(jobs, devices), TaskPickler(task)
+    return ProcessExecutor(pickler.task, pickler.pickled, variables, timeout)
 
 
 def _checked_executor(executor: Any) -> Any:

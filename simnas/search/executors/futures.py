@@ -1,108 +1,168 @@
-"""The workers of a user's `concurrent.futures` executor.
+"""The workers of a user's `concurrent.futures` executor, or of a Dask cluster."""
 
-An executor can neither kill a task nor talk to it. So a task with a timeout trains in a worker
-process of its own, which it can kill, and a task in another process hands in its steps at the end.
-"""
+import logging
+import os
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from threading import current_thread
+from typing import Any
+from uuid import uuid4
 
-import multiprocessing
-from collections.abc import Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    ThreadPoolExecutor,
-    wait,
+from simnas.search.executors.base import Ending, Executor, HaltableReporter, Reporter
+from simnas.search.executors.channels import Channel, DaskChannel, LocalChannel
+from simnas.search.executors.pickling import TaskPickler
+from simnas.search.executors.process_tree import kill_all, marked, with_descendants
+from simnas.search.executors.submission import (
+    AT_HOME,
+    HALTED,
+    Finished,
+    Submission,
+    train_with_timeout,
 )
-from contextlib import closing
-from socket import gethostname
-from threading import current_thread, get_native_id
-from typing import Any, NamedTuple
-
-from simnas.search.executors.base import Ending, Reporter
-from simnas.search.executors.base import Executor as Base
-from simnas.search.executors.pickling import Parcel
-from simnas.search.executors.processes import ProcessExecutor
 from simnas.search.executors.training import Task
 from simnas.search.results.outcome import Outcome
 from simnas.search.state.trial import Trial
 from simnas.support.errors import InputError
 
-
-class _Finished(NamedTuple):
-    outcome: Outcome
-    worker: str
-    late_steps: list[Any]
+_log = logging.getLogger("simnas")
 
 
-class FuturesExecutor(Base):
+@dataclass
+class _Training:
+    trial: Trial
+    report: HaltableReporter
+    future: futures.Future[Finished] = field(default_factory=futures.Future)
+    mark: str | None = None
+    """That of its latest run in another process. The reports of an earlier run do not count."""
+
+    def kill_orphans(self) -> None:
+        """Kill what that run has left on this machine, since its worker has died."""
+        if self.mark:
+            kill_all(with_descendants(marked(self.mark)))
+
+
+class FuturesExecutor(Executor):
     """Keeps up to `size` tasks in an executor, which stays the user's to shut down."""
 
     def __init__(
-        self,
-        task: Task,
-        executor: Executor,
-        size: int,
-        timeout: float | None,
+        self, task: Task, executor: futures.Executor, size: int, timeout: float | None
     ) -> None:
         self.size = size
-        self._reporters: dict[Trial, Reporter] = {}
-        self._executor = executor
-        self._timeout = timeout
-        self._has_threads = isinstance(executor, ThreadPoolExecutor)
-        stays_here = self._has_threads and timeout is None
-        self._task = task if stays_here else Parcel.of("the objective", task)
-        self._running: dict[Future[_Finished], Trial] = {}
+        self._task, self._executor, self._timeout = task, executor, timeout
+        self._has_threads = isinstance(executor, futures.ThreadPoolExecutor)
+        self._pickler = None if self._has_threads and timeout is None else TaskPickler(task)
+        self._id = uuid4().hex
+        self._trainings: dict[str, _Training] = {}  # Each is under its ticket.
+        self._channel: Channel | None = None
+        self._error: Exception | None = None  # A report in the channel's thread has raised it.
+        self._has_warned = False
 
     def start(self, trial: Trial, report: Reporter) -> None:
-        self._reporters[trial] = report
+        ticket, training = uuid4().hex, _Training(trial, HaltableReporter(report))
+        self._trainings[ticket] = training
         try:
-            if self._has_threads:
-                future = self._executor.submit(self._train_in_thread, trial)
-            else:
-                assert isinstance(self._task, Parcel)
-                parcel = Parcel.of(f"the cell {trial.cell}", trial)
-                future = self._executor.submit(_train_afar, self._task, parcel, self._timeout)
+            training.future = self._executor.submit(self._work(ticket, training))
         except RuntimeError as error:  # It is broken, or was shut down.
             raise _unusable(error) from error
-        self._running[future] = trial
 
     def collect(self, patience: float) -> Iterator[Ending]:
-        wait(self._running, patience, FIRST_COMPLETED)
-        refusal = None
-        for future in [future for future in self._running if future.done()]:
-            trial = self._running.pop(future)
+        tickets = {training.future: ticket for ticket, training in self._trainings.items()}
+        futures.wait(tickets, patience, futures.FIRST_COMPLETED)
+        for ticket in [ticket for future, ticket in tickets.items() if future.done()]:
             try:
-                yield self._ending_of(trial, future)
+                yield self._ending_of(self._forget(ticket))
             except InputError as error:  # The other results are handed in first.
-                refusal = error
-        if refusal:
-            raise refusal
+                self._error = self._error or error
+        if self._error:
+            raise self._error
+
+    def halt(self, trial: Trial) -> None:
+        for training in list(self._trainings.values()):
+            if training.trial is trial:
+                training.report.is_halted = True
 
     def close(self) -> None:
-        for future in self._running:
-            future.cancel()
+        for training in map(self._forget, list(self._trainings)):
+            training.report.is_halted = True
+            training.future.cancel()
+        if self._channel:
+            self._channel.close()
 
-    def _ending_of(self, trial: Trial, future: Future[_Finished]) -> Ending:
+    def _work(self, ticket: str, training: _Training) -> Callable[[], Finished]:
+        if self._has_threads:
+            return partial(self._train_here, training)
+        assert self._pickler is not None
+        AT_HOME[os.getpid(), ticket] = partial(self._train_here, training)
+        if self._channel is None and (client := dask_client(self._executor)):
+            self._channel = DaskChannel(self._answer, client)
+        elif self._channel is None:
+            with suppress(OSError):  # The tasks then hand in their steps at the end.
+                self._channel = LocalChannel(self._answer)
+        task, trial = self._pickler.task, self._pickler.pickled(training.trial)
+        address = self._channel.address if self._channel else None
+        return Submission(ticket, self._id, task, trial, address, self._timeout).train
+
+    def _train_here(self, training: _Training) -> Finished:
+        if training.report.is_halted:
+            return Finished(HALTED)
+        if self._pickler and self._timeout:
+            task, trial = self._pickler.task, self._pickler.pickled(training.trial)
+            ending = train_with_timeout(task, trial, training.report, self._timeout)
+        else:
+            ending = self._task.train(training.trial, training.report, is_apart=True)
+        return Finished.of(ending, current_thread().name)
+
+    def _answer(self, question: Any) -> bool:
+        """Hear that a run begins, or has reached a step. Return True if it should leave."""
+        ticket, mark, step = question
+        if not (training := self._trainings.get(ticket)):
+            return True
+        if step is None:
+            training.kill_orphans()
+            training.mark = mark
+            return training.report.is_halted
         try:
-            error = future.exception()
-        except CancelledError as cancelled:
+            return mark != training.mark or training.report(*step)
+        except Exception as error:
+            self._error = error
+            return True
+
+    def _forget(self, ticket: str) -> _Training:
+        AT_HOME.pop((os.getpid(), ticket), None)
+        return self._trainings.pop(ticket)
+
+    def _ending_of(self, training: _Training) -> Ending:
+        try:
+            error = training.future.exception()
+        except futures.CancelledError as cancelled:
             raise _unusable(cancelled) from cancelled
-        if isinstance(error, BrokenExecutor):  # It does not say which trial is to blame.
-            raise _unusable(error) from error
         if isinstance(error, InputError):
             raise error
-        if error:  # Dask, for one, gives up on a task that has killed several workers.
-            return Ending(trial, Outcome.of_error(error, None))
-        outcome, worker, late_steps = future.result()
+        if error:
+            training.kill_orphans()
+            if isinstance(error, futures.BrokenExecutor):  # It does not say which trial did it.
+                raise _unusable(error) from error
+            # Dask, for one, gives up on a task whose workers have died, and does not say of what.
+            return Ending(training.trial, Outcome.of_error(error, None), hides_sigterm=True)
+        outcome, worker, got_sigterm, hides_sigterm, late_steps = training.future.result()
+        if late_steps and not self._has_warned:
+            self._has_warned = True
+            _log.warning(
+                "The executor's workers cannot reach the search, so trainings run to their end "
+                "before their steps are judged. For early stopping across machines, use Dask"
+            )
         for step in late_steps:
-            self._reporters[trial](*step)
-        return Ending(trial, outcome, worker)
+            training.report(*step)
+        return Ending(training.trial, outcome, worker, None, got_sigterm, hides_sigterm)
 
-    def _train_in_thread(self, trial: Trial) -> _Finished:
-        outcome = _train(self._task, trial, self._reporters[trial], self._timeout)
-        return _Finished(outcome, current_thread().name, [])
+
+def dask_client(executor: Any) -> Any:
+    """Return the client behind one of Dask's executors, and None for any other."""
+    is_of_dask = type(executor).__module__.startswith("distributed.")
+    return executor._client if is_of_dask else None
 
 
 def _unusable(error: BaseException) -> InputError:
@@ -110,29 +170,3 @@ def _unusable(error: BaseException) -> InputError:
         f"the executor takes no more trials: {error!r}. The unfinished ones stay pending, so run "
         "again with a new executor; with jobs and no executor, a crash fails only its own trial"
     )
-
-
-def _train_afar(task: Parcel, trial: Parcel, timeout: float | None) -> _Finished:
-    steps: list[Any] = []
-
-    def keep(step: int, result: Any, seconds: float | None) -> bool:
-        steps.append((step, result, seconds))
-        return False
-
-    outcome = _train(task, trial.open(), keep, timeout)
-    return _Finished(outcome, f"{gethostname()}:{get_native_id()}", steps)
-
-
-def _train(task: Task | Parcel, trial: Trial, report: Reporter, timeout: float | None) -> Outcome:
-    if isinstance(task, Task):
-        return task.train_apart(trial, report).outcome
-    if timeout is None:
-        return task.open().train_apart(trial, report).outcome
-    # Dask's workers are daemons, which may have no children lest those be orphaned. The keeper
-    # sees to it that ours is not.
-    multiprocessing.current_process().daemon = False
-    with closing(ProcessExecutor(task, [{}], timeout)) as workers:
-        workers.start(trial, report)
-        while True:
-            for ending in workers.collect(patience=0.1):
-                return ending.outcome

@@ -106,6 +106,7 @@ class ObjectiveCall:
     def _ending(self, given: Any, error: Exception | None = None) -> Outcome:
         with self._lock:
             was_halted, self._is_halted = self._is_halted, True  # A late report changes nothing.
+            self._last_given = None  # A tensor would keep its graph, and so the model, alive.
         if self._refusal:
             raise self._refusal
         if was_halted:

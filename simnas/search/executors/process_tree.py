@@ -1,8 +1,8 @@
-"""Killing a worker together with every process that it has started.
+"""Ending a worker or a script together with every process that it has started.
 
 A search that is killed cannot do so, and nor can a worker that is stuck in compiled code. So a
-*keeper* stands by: a small process that runs this file, and kills the workers when the search's end
-of a pipe closes. It starts quickly, since this file imports nothing of simnas.
+*keeper* stands by: a small process that runs this file, and kills them when the search's end of a
+pipe closes. It starts quickly, since this file imports nothing of simnas.
 """
 
 import os
@@ -12,84 +12,143 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from time import monotonic, sleep
 
 import psutil
 
+MARKS = "SIMNAS_MARKS"
+"""A variable of random words. Processes inherit it, so it tells whose an orphan is."""
+SECONDS_BETWEEN_LOOKS = 1
+_SECONDS_TO_DIE = 5  # A killed process may take a while to give its device's memory back.
+
+
+def new_mark() -> str:
+    return os.urandom(8).hex()
+
+
+def own_marks() -> list[str]:
+    return os.environ.get(MARKS, "").split()
+
+
+def marks_of(process: psutil.Process) -> set[str]:
+    with suppress(psutil.Error, OSError):
+        return set(process.environ().get(MARKS, "").split())
+    return set()
+
+
+def marked(mark: str) -> set[psutil.Process]:
+    """Return the processes of this machine that have the mark."""
+    found = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            if mark in marks_of(process := psutil.Process(pid)):
+                found.add(process)
+    return found
+
+
+def with_descendants(processes: Iterable[psutil.Process]) -> set[psutil.Process]:
+    found: set[psutil.Process] = set()
+    for process in processes:
+        with suppress(psutil.Error):
+            if process not in found and process.is_running():
+                found.update([process, *process.children(recursive=True)])
+    return found
+
+
+def kill_all(processes: set[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+    _wait_for(processes, _SECONDS_TO_DIE)
+
+
+def is_at_work(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _wait_for(processes: set[psutil.Process], seconds: float) -> None:
+    # `psutil.wait_procs` would wait for zombies too, which nothing clears away in a container.
+    deadline = monotonic() + seconds
+    while any(map(is_at_work, processes)) and monotonic() < deadline:
+        sleep(0.01)
+
 
 class ProcessTree:
-    """A worker and its descendants.
+    """A process that leads a group of its own, and its descendants.
 
-    The worker leads a process group, which holds its descendants even after its death. Those that
-    leave the group, as `torchrun`'s do, are found through their parents, or else remembered.
+    Those that leave the group, as `torchrun`'s ranks do, are found by their mark. Those that drop
+    the mark too are found through their parents, or else remembered.
     """
 
-    def __init__(self, pid: int) -> None:
-        self._pid = pid
-        self._members: set[psutil.Process] = set()
+    def __init__(self, pid: int, mark: str) -> None:
+        self.pid, self.mark = pid, mark
+        self._known: set[psutil.Process] = set()
         with suppress(psutil.Error):
-            self._members.add(psutil.Process(pid))
-
-    def look(self) -> None:
-        """Remember the present descendants, since a crash would cut the links to them."""
-        found: set[psutil.Process] = set()
-        # The worker comes first, as one search below it usually finds all the others.
-        for member in sorted(self._members, key=lambda member: member.pid != self._pid):
-            with suppress(psutil.Error):
-                if member not in found and member.is_running():
-                    found.update([member, *member.children(recursive=True)])
-        self._members = found
+            self._known.add(psutil.Process(pid))
 
     @staticmethod
     def look_at_all(trees: Iterable["ProcessTree"]) -> None:
-        """Do as `look` does for this process's workers, in one pass over all processes."""
+        """Remember the descendants of this process's trees, since a crash would cut the links."""
         children_of = defaultdict(list)
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 children_of[process.ppid()].append(process)
         for tree in trees:
-            members = [member for member in tree._members if member.is_running()]
+            members = [member for member in tree._known if member.is_running()]
             for member in members:  # The list grows, so the children's children are reached too.
                 members += children_of.pop(member.pid, [])
-            tree._members = set(members)
+            tree._known = set(members)
+
+    def ask_to_end(self, seconds: float) -> None:
+        """Send SIGTERM to each, since a shell would not pass it on, and wait up to that long."""
+        members = self._members()
+        for member in members:
+            with suppress(psutil.Error):
+                member.terminate()
+        _wait_for(members, seconds)
 
     def kill(self) -> None:
-        """Kill them all. The worker comes last, so it may call this itself."""
-        self.look()
-        self._kill({member for member in self._members if member.pid != self._pid})
+        """Kill them all. The leader may call this itself."""
+        kill_all(self._members() - {psutil.Process()})
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._pid, signal.SIGKILL)
-        self._kill(self._members)
+                os.killpg(self.pid, signal.SIGKILL)
+        kill_all(self._members())  # A launcher may have started another rank meanwhile.
 
-    @staticmethod
-    def _kill(processes: set[psutil.Process]) -> None:
-        for process in processes:
-            with suppress(psutil.Error):
-                process.kill()
+    def _members(self) -> set[psutil.Process]:
+        self._known = members = with_descendants(self._known | marked(self.mark))
+        return members
 
 
 class Keeper:
     """The search's end of the keeper."""
 
     def __init__(self) -> None:
+        self._mark = new_mark()
         # In a session of its own, it outlives a signal to the search's whole process group.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", __file__],
+            [sys.executable, "-P", __file__, self._mark],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             bufsize=0,
             start_new_session=True,
         )
 
-    def watch(self, pid: int) -> None:
-        self._send(f"watch {pid}\n")
+    def marking(self, mark: str) -> dict[str, str]:
+        """Return the variable for a new tree. By it, the keeper knows that from its very start."""
+        return {MARKS: " ".join([*own_marks(), self._mark, mark])}
 
-    def forget(self, pid: int) -> None:
-        """Take back a worker that is gone, since the system may give its number to another."""
-        self._send(f"forget {pid}\n")
+    def watch(self, tree: ProcessTree) -> None:
+        self._send(f"watch {tree.pid} {tree.mark}\n")
+
+    def forget(self, tree: ProcessTree) -> None:
+        """Take back a tree that is gone, since the system may give its number to another."""
+        self._send(f"forget {tree.pid} {tree.mark}\n")
 
     def close(self) -> None:
-        self._send("end 0\n")  # A fork of the search would hold the pipe open.
+        self._send("end 0 0\n")  # A fork of the search would hold the pipe open.
         self._process.communicate()
 
     def _send(self, line: str) -> None:
@@ -98,18 +157,20 @@ class Keeper:
             self._process.stdin.write(line.encode())
 
 
-def _keep() -> None:
+def _keep(common_mark: str) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A scheduler's signal may come here first.
     trees: dict[str, ProcessTree] = {}
-    for verb, pid in map(str.split, sys.stdin):
+    for verb, pid, mark in map(str.split, sys.stdin):
         if verb == "watch":
-            trees[pid] = ProcessTree(int(pid))
+            trees[mark] = ProcessTree(int(pid), mark)
         elif verb == "forget":
-            del trees[pid]
+            trees.pop(mark, None)
         else:
             break
     for tree in trees.values():
         tree.kill()
+    kill_all(with_descendants(marked(common_mark)))
 
 
 if __name__ == "__main__":
-    _keep()
+    _keep(sys.argv[1])

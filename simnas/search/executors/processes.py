@@ -4,9 +4,8 @@ Each worker is a loky process with a pipe of its own. A pool's shared queues wou
 one death breaks such a pool for all its trials, and since a step needs an answer.
 """
 
-import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from math import inf
 from multiprocessing.connection import wait
@@ -15,38 +14,26 @@ from typing import Any
 
 from joblib.externals.loky.backend import get_context
 
-from simnas.search.executors.base import Ending, Executor, Reporter
-from simnas.search.executors.child import Begun, Born, Paused, Ready, serve
-from simnas.search.executors.pickling import Parcel
-from simnas.search.executors.process_tree import Keeper, ProcessTree
+from simnas.search.executors.base import Ending, Executor, Reporter, is_of_sigterm
+from simnas.search.executors.pickling import Pickled
+from simnas.search.executors.process_tree import (
+    SECONDS_BETWEEN_LOOKS,
+    Keeper,
+    ProcessTree,
+    new_mark,
+)
+from simnas.search.executors.resources import job_name
+from simnas.search.executors.worker import Begun, Born, Ended, Ready, Reported, serve
 from simnas.search.results.outcome import Outcome
 from simnas.search.state.events import now
 from simnas.search.state.trial import Trial
 from simnas.support.errors import InputError
-from simnas.support.grant import cores
 
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",  # PyTorch reads this one.
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "NUMEXPR_NUM_THREADS",
-)
+SECONDS_TO_HALT = 60
+"""A training that is told to leave gets this long to clean up, and is then killed."""
 _SECONDS_TO_LOAD = 300  # Imports do not count towards a timeout, unless they hang.
 _SECONDS_TO_LEAVE = 5  # An idle worker gets this long to run its exit handlers.
-_SECONDS_BETWEEN_LOOKS = 1
 _MOST_FALSE_STARTS = 3
-
-
-def environments(jobs: int, devices: Sequence[str] = ()) -> list[dict[str, str]]:
-    """Return each worker's own variables: its share of the cores, and its device."""
-    # A limit that the user has set stays, and most libraries fall back on OpenMP's.
-    threads = os.environ.get("OMP_NUM_THREADS", "").split(",")[0] or max(cores() // jobs, 1)
-    limits = {name: str(threads) for name in _THREAD_LIMITS if name not in os.environ}
-    if not devices:
-        return [limits] * jobs
-    return [limits | {"CUDA_VISIBLE_DEVICES": devices[job % len(devices)]} for job in range(jobs)]
 
 
 class _Worker:
@@ -55,12 +42,14 @@ class _Worker:
     def __init__(self, environment: dict[str, str], keeper: Keeper) -> None:
         context = get_context("loky")
         self.connection, childs_end = context.Pipe()
-        self.process = context.Process(target=serve, args=(childs_end,), env=environment)
+        mark = new_mark()
+        variables = environment | keeper.marking(mark)
+        self.process = context.Process(target=serve, args=(childs_end, mark), env=variables)
         self.process.start()
         childs_end.close()
-        self.tree = ProcessTree(self.process.pid)
+        self.tree = ProcessTree(self.process.pid, mark)
         self._keeper = keeper
-        keeper.watch(self.process.pid)
+        keeper.watch(self.tree)
         self.is_ready = False
         self.trial: Trial | None = None
         self.started: float | None = None
@@ -68,6 +57,8 @@ class _Worker:
         """Whether it has loaded its trial."""
         self.since = monotonic()
         """From when its loading, or else its training, is timed."""
+        self.halt_at = inf
+        """When it is killed, if it has been told to leave its training and has not."""
         self.false_starts = 0
         """How many workers before it have died before they could begin its trial."""
 
@@ -75,17 +66,16 @@ class _Worker:
         with suppress(OSError):  # A death is noticed when the messages are read.
             self.connection.send(message)
 
-    def begin(self) -> None:
-        assert self.trial is not None
+    def begin(self, trial: Pickled) -> None:
         self.started = now()
-        self.send(Parcel.of(f"the cell {self.trial.cell}", self.trial))
-        self.has_begun, self.since = False, monotonic()
+        self.send(trial)
+        self.since = monotonic()
 
     def kill(self) -> None:
         self.tree.kill()
         self.process.join()
         self.connection.close()
-        self._keeper.forget(self.process.pid)
+        self._keeper.forget(self.tree)
 
 
 class ProcessExecutor(Executor):
@@ -93,12 +83,13 @@ class ProcessExecutor(Executor):
 
     def __init__(
         self,
-        task: Parcel,
+        task: Pickled,
+        pickle_trial: Callable[[Trial], Pickled],
         environments: list[dict[str, str]],
         timeout: float | None,
     ) -> None:
         self.size = len(environments)
-        self._task = task
+        self._task, self._pickle_trial = task, pickle_trial
         self._reporters: dict[Trial, Reporter] = {}
         self._environments = environments
         self._timeout = inf if timeout is None else timeout
@@ -113,21 +104,29 @@ class ProcessExecutor(Executor):
         if place in self._workers and not self._workers[place].process.is_alive():
             self._workers.pop(place).kill()
         worker = self._workers.get(place) or self._hire(place)
-        worker.trial = trial
+        worker.trial, worker.has_begun, worker.halt_at = trial, False, inf
+        worker.false_starts = 0
         if worker.is_ready:
-            worker.begin()
+            worker.begin(self._pickle_trial(trial))
 
     def collect(self, patience: float) -> Iterator[Ending]:
         busy = self._busy()
         wait([worker.connection for worker in busy.values()], patience)
         for place, worker in busy.items():
             trial = worker.trial
-            if trial and (outcome := self._attend(place, worker)):
+            if trial and (ended := self._attend(place, worker)):
                 worker.trial = None
                 del self._reporters[trial]
-                yield Ending(trial, outcome, self._name_of(place), worker.started)
-        if monotonic() - self._last_look > _SECONDS_BETWEEN_LOOKS:
+                name = job_name(place, self._environments[place])
+                yield Ending(trial, ended.outcome, name, worker.started, *ended[1:])
+        if monotonic() - self._last_look > SECONDS_BETWEEN_LOOKS:
             self._look()
+
+    def halt(self, trial: Trial) -> None:
+        for worker in list(self._workers.values()):
+            if worker.trial is trial:
+                worker.halt_at = -inf
+                worker.tree.kill()
 
     def close(self) -> None:
         try:
@@ -152,17 +151,13 @@ class ProcessExecutor(Executor):
     def _busy(self) -> dict[int, _Worker]:
         return {place: worker for place, worker in self._workers.items() if worker.trial}
 
-    def _name_of(self, place: int) -> str:
-        device = self._environments[place].get("CUDA_VISIBLE_DEVICES")
-        return f"worker {place + 1}" + (f" (GPU {device})" if device else "")
-
     def _hire(self, place: int) -> _Worker:
         self._keeper = self._keeper or Keeper()
         self._workers[place] = _Worker(self._environments[place], self._keeper)
         return self._workers[place]
 
-    def _attend(self, place: int, worker: _Worker) -> Outcome | None:
-        """Answer a worker's next message, and return its trial's outcome if there is one."""
+    def _attend(self, place: int, worker: _Worker) -> Ended | None:
+        """Answer a worker's next message, and return the end of its trial if that has come."""
         # A child of the worker may hold the pipe open, so a death need not close it.
         is_alive = worker.process.is_alive()
         try:
@@ -170,8 +165,13 @@ class ProcessExecutor(Executor):
         except (EOFError, OSError):
             worker.process.join(1)  # It is about to end, and its exit code says why.
             message, is_alive = None, False
-        if isinstance(message, Outcome):
+        if isinstance(message, Ended):
+            if message.got_sigterm:  # Its handler may make every later training leave at once.
+                self._workers.pop(place).kill()
             return message
+        if monotonic() > worker.halt_at:
+            self._workers.pop(place).kill()
+            return Ended(Outcome(None, monotonic() - worker.since, None))
         if message is not None:
             self._answer(worker, message)
         elif not is_alive:
@@ -179,33 +179,42 @@ class ProcessExecutor(Executor):
         seconds = monotonic() - worker.since
         if seconds > self._timeout + (0 if worker.has_begun else _SECONDS_TO_LOAD):
             self._workers.pop(place).kill()
-            return Outcome.of_error(f"it ran past the timeout of {self._timeout:g} s", seconds)
+            reason = f"it ran past the timeout of {self._timeout:g} s"
+            return Ended(Outcome.of_error(reason, seconds))
         return None
 
-    def _answer(self, worker: _Worker, message: Born | Ready | Begun | Paused | InputError) -> None:
+    def _answer(
+        self, worker: _Worker, message: Born | Ready | Begun | Reported | InputError
+    ) -> None:
         assert worker.trial is not None
         match message:
             case Born():
                 worker.send(self._task)
             case Ready():
                 worker.is_ready = self._has_loaded = True
-                worker.begin()
+                worker.begin(self._pickle_trial(worker.trial))
             case Begun():
                 worker.has_begun, worker.since = True, monotonic()
-            case Paused():
-                worker.send(self._reporters[worker.trial](*message.step))
+            case Reported():
+                should_leave = self._reporters[worker.trial](*message.step)
+                worker.send(should_leave)
                 worker.since = monotonic() - message.seconds_at_work
+                if should_leave:
+                    worker.halt_at = min(worker.halt_at, monotonic() + SECONDS_TO_HALT)
             case InputError():
                 raise message
 
-    def _after_death(self, place: int) -> Outcome | None:
-        """Fail a dead worker's trial. If it had not begun, give it to a new worker instead."""
+    def _after_death(self, place: int) -> Ended | None:
+        """End a dead worker's trial. If it had not begun, give it to a new worker instead."""
         dead = self._workers.pop(place)
         dead.kill()
-        how = _describe_exit(dead.process.exitcode)
+        code = dead.process.exitcode
+        how, got_sigterm = _describe_exit(code), is_of_sigterm(code)
         is_last_start = dead.false_starts + 1 >= _MOST_FALSE_STARTS
-        if dead.is_ready or (is_last_start and self._has_loaded):
-            return Outcome.of_error(f"its process {how}", monotonic() - dead.since)
+        if dead.has_begun or (is_last_start and (self._has_loaded or got_sigterm)):
+            outcome = Outcome.of_error(f"its process {how}", monotonic() - dead.since)
+            # Nobody is left to say whether it had children, or a handler that ended it.
+            return Ended(outcome, got_sigterm, hides_sigterm=True)
         if is_last_start:
             raise InputError(
                 f"{_MOST_FALSE_STARTS} workers in a row died while they loaded the objective, and "

@@ -1,103 +1,66 @@
 """Training one trial in this process, which is what every executor for Python comes down to."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple
 
 from simnas.search.executors.base import Ending, Reporter
 from simnas.search.executors.objective_call import Objective, ObjectiveCall
+from simnas.search.executors.process_tree import new_mark
+from simnas.search.executors.running_trial import RunningTrial, as_current
+from simnas.search.executors.subprocesses import Subprocesses, children, heeds_sigterm
 from simnas.search.results.outcome import Outcome
 from simnas.search.results.reading import Naming
+from simnas.search.signals import SigtermWatch
 from simnas.search.state.trial import Trial
 
 
-class RunningTrial(Trial):
-    """A copy of a trial, through which its training talks to the search."""
-
-    def __init__(self, trial: Trial, call: ObjectiveCall) -> None:
-        super().__init__(**vars(trial))
-        self._trial, self._call = trial, call
-
-    @property
-    def folder(self) -> Path:
-        """The trial's own folder, which is made now and stays the same over its attempts."""
-        self.search_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder = self.search_folder / str(self.number)
-        folder.mkdir(exist_ok=True)
-        return folder
-
-    def report(self, step: int, value: Any, seconds: float | None = None) -> bool:
-        """Add a point to the trial's curve, and return True if the training should leave now.
-
-        After that, later reports and whatever the objective returns or raises are ignored.
-
-        Args:
-            step: How many steps, such as epochs, it has been trained for.
-            value: The objective's value at that step, or a mapping of metrics that has it.
-            seconds: How long the training has taken so far. By default it is timed.
-        """
-        should_leave = self._call.report(step, value, seconds)
-        self.step = self._call.step
-        return should_leave
-
-    def __deepcopy__(self, _: object) -> "RunningTrial":
-        """Stay the same in a framework's copy of its callbacks."""
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Become a plain trial in a checkpoint."""
-        return Trial, (self.number, self.cell), vars(self._trial)
-
-
-_current: ContextVar[RunningTrial | None] = ContextVar("trial", default=None)
-_running: list[RunningTrial] = []
-
-
-def current_trial() -> RunningTrial | None:
-    """Return the trial for which `Search.run` has called the objective, or None outside of one.
-
-    It has `report`, `folder`, `seed`, `step` and `number`. A thread that the objective has started
-    gets it too, unless the process trains several trials at once.
-    """
-    running = list(_running)
-    return _current.get() or (running[0] if len(running) == 1 else None)
-
-
-class Task(NamedTuple):
+class Task:
     """An objective, and the names of the metrics that are searched on."""
 
-    objective: Objective
-    naming: Naming
+    def __init__(self, objective: Objective, naming: Naming) -> None:
+        self._objective, self._naming = objective, naming
+        self._other_children: set[int] | None = None  # This process had them before any training.
 
-    def train(self, trial: Trial, report: Reporter) -> Ending:
-        """Call the objective on a trial's cell, with that trial as the current one."""
-        with _freeing_garbage():
-            call = ObjectiveCall(trial.cell, self.naming, report)
-            with _as_current(RunningTrial(trial, call)):
-                return Ending(trial, call.run(self.objective))
+    def train(
+        self, trial: Trial, report: Reporter, is_apart: bool = False, mark: str | None = None
+    ) -> Ending:
+        """Call the objective on a trial's cell, and then clear away what it has left behind.
 
-    def train_apart(self, trial: Trial, report: Reporter) -> Ending:
-        """Train in a worker, where `sys.exit` fails the trial and does not end the program."""
-        start = perf_counter()
-        try:
-            return self.train(trial, report)
-        except (SystemExit, KeyboardInterrupt) as error:
-            return Ending(trial, Outcome.of_error(error, perf_counter() - start))
+        Args:
+            is_apart: Whether this is a worker, where `sys.exit` fails only the trial.
+            mark: The one that the training's processes get, if others must know it.
+        """
+        if self._other_children is None:
+            self._other_children = children()
+        start, is_interrupted, is_short = perf_counter(), False, True
+        subprocesses = Subprocesses(mark or new_mark())
+        with SigtermWatch() as sigterm, subprocesses, _freeing_garbage():
+            try:
+                outcome, is_short = self._call(trial, report)
+            except (SystemExit, KeyboardInterrupt) as error:
+                if not is_apart:
+                    raise
+                outcome = Outcome.of_error(error, perf_counter() - start)
+                # Ctrl-C reaches a pool's processes too, maybe before it reaches the search.
+                is_interrupted = isinstance(error, KeyboardInterrupt)
+        hides_sigterm = sys.platform != "win32" and (
+            is_interrupted or subprocesses.were_seen or (is_short and self._has_helpers())
+        )
+        return Ending(trial, outcome, got_sigterm=sigterm.has_come, hides_sigterm=hides_sigterm)
 
+    def _call(self, trial: Trial, report: Reporter) -> tuple[Outcome, bool]:
+        """Return the outcome, and whether it may be cut short, as a failure or a curve may."""
+        call = ObjectiveCall(trial.cell, self._naming, report)
+        with as_current(RunningTrial(trial, call)):
+            outcome = call.run(self._objective)
+        return outcome, bool(outcome.error or call.step)
 
-@contextmanager
-def _as_current(trial: RunningTrial) -> Iterator[None]:
-    token = _current.set(trial)
-    _running.append(trial)
-    try:
-        yield
-    finally:
-        _running.remove(trial)
-        _current.reset(token)
+    def _has_helpers(self) -> bool:
+        """Say whether processes that this or an earlier training has started are still there."""
+        return any(map(heeds_sigterm, children() - (self._other_children or set())))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The whole command, with worker processes and a script in the shell's language."""
+"""The whole command, with a script in the shell's language."""
 
 import csv
 import os
@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from simnas import Int, Search, main, read_journal
-from tests.commands.tune.test_script import is_gone
 from tests.manual import ROOT
+from tests.search.executors.kinds import is_gone, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the script needs sh")
 
@@ -156,7 +156,7 @@ def test_a_signal_leaves_no_script_and_loses_no_trial(name):
     ) as command:
         wait_for_the_hanging_script(command)
         os.kill(command.pid, getattr(signal, name))
-    assert any(is_gone(int(Path("pid").read_text())) for _ in range(100))
+    wait_until(lambda: is_gone(int(Path("pid").read_text())))
     if name != "SIGKILL":
         assert command.returncode == 130
         assert Path("out/trials.csv").exists()

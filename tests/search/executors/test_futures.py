@@ -2,14 +2,20 @@
 
 import os
 import signal
-import sys
+import socket
+import subprocess
 import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
+from contextlib import closing
+from multiprocessing import AuthenticationError, get_context
+from multiprocessing.connection import Client
 
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 from simnas import InputError, Search, current_trial
+from simnas.search.executors.channels import LocalChannel
+from tests.search.executors.kinds import is_gone, posix_only, wait_until
 
 SPACE = {"x": list(range(10)), "y": list(range(10))}
 
@@ -79,16 +85,78 @@ def test_ctrl_c_tells_the_results_that_are_in():
     assert ([trial.value for trial in search.trials], search.pending) == ([7], [])
 
 
-def test_threads_stop_trials_and_other_executors_say_that_they_cannot(threads, caplog):
+def test_an_executor_that_trains_as_it_submits_stops_trials(caplog):
     search = Search(SPACE, "rs", direction="maximize", steps=4, stopper="median")
-    search.run(ever_worse, queries=12, executor=threads, jobs=1)
-    assert (search.trials[-1].state, caplog.text) == ("stopped", "")
     with pytest.raises(InputError, match="give it as jobs"):
-        search.run(ever_worse, queries=15, executor=AtOnce())
-    search.run(ever_worse, queries=15, executor=AtOnce(), jobs=2)
-    assert search.trials[-1].curve == [(step, -14) for step in (1, 2, 3, 4)]
-    assert search.trials[-1].value == -14
-    assert caplog.text.count("No trial is stopped early") == 1
+        search.run(ever_worse, queries=12, executor=AtOnce())
+    search.run(ever_worse, queries=12, executor=AtOnce(), jobs=1)
+    assert (search.trials[-1].state, caplog.text) == ("stopped", "")
+
+
+class Blocking(ProcessPoolExecutor):
+    def submit(self, function):
+        future = super().submit(function)
+        future.result()
+        return future
+
+
+def test_a_submit_that_waits_for_another_process_stops_trials():
+    search = Search(SPACE, "rs", direction="maximize", steps=4, stopper="median")
+    with Blocking(1, get_context("spawn")) as pool:
+        search.run(ever_worse, queries=12, executor=pool)
+    assert len(search.trials[-1].curve) < 4
+
+
+@posix_only
+def test_tasks_that_cannot_reach_the_search_hand_in_their_steps_at_the_end(caplog):
+    def refuse_connections():
+        def refuse(*_):
+            raise FileNotFoundError("its socket is on another machine")
+
+        socket.socket.connect = refuse
+
+    search = Search(SPACE, "rs", direction="maximize", steps=4, stopper=None)
+    with get_reusable_executor(1, initializer=refuse_connections) as pool:
+        search.run(ever_worse, queries=3, executor=pool)
+    assert search.trials[-1].curve == [(step, -2) for step in (1, 2, 3, 4)]
+    assert caplog.text.count("cannot reach the search") == 1
+
+
+def test_a_caller_without_the_key_gets_no_hearing_and_holds_up_nobody():
+    questions = []
+    with closing(LocalChannel(lambda question: questions.append(question) or False)) as channel:
+        path = channel.address.path
+        with Client(path), pytest.raises(AuthenticationError):
+            Client(path, authkey=b"another")
+        with Client(path), channel.address.connect() as ask:
+            assert ask("go on?") is False
+    assert questions == ["go on?"]
+
+
+def test_of_a_task_that_runs_twice_only_the_later_run_counts(tmp_path):
+    class Twice(ProcessPoolExecutor):
+        def submit(self, function):
+            super().submit(function)
+            wait_until((tmp_path / "first").exists)
+            return super().submit(function)
+
+    def objective(cell):
+        trial = current_trial()
+        if not (tmp_path / "first").exists():
+            (tmp_path / "first").touch()
+            wait_until((tmp_path / "second").exists)
+            (tmp_path / f"told {trial.report(2, -1)}").touch()
+            return -1
+        trial.report(1, 1)
+        (tmp_path / "second").touch()
+        wait_until(lambda: list(tmp_path.glob("told *")))
+        return 1
+
+    search = Search(SPACE, "rs", direction="maximize")
+    with Twice(2, get_context("spawn")) as pool:
+        search.run(objective, queries=1, executor=pool)
+    assert [(trial.value, trial.curve) for trial in search.trials] == [(1, [(1, 1)])]
+    assert (tmp_path / "told True").exists()
 
 
 def test_a_broken_pool_leaves_its_trials_pending():
@@ -99,7 +167,7 @@ def test_a_broken_pool_leaves_its_trials_pending():
     assert ([trial.value for trial in search.trials], len(search.pending)) == ([1], 1)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it uses signals")
+@posix_only
 def test_dask_survives_a_killed_worker_and_keeps_a_timeout(tmp_path):
     distributed = pytest.importorskip("distributed")
     killed = tmp_path / "killed"
@@ -107,7 +175,8 @@ def test_dask_survives_a_killed_worker_and_keeps_a_timeout(tmp_path):
     def objective(cell):
         number = current_trial().number
         if number == 3 and not killed.exists():
-            killed.touch()
+            child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+            killed.write_text(str(child.pid))
             os.kill(os.getpid(), signal.SIGKILL)
         time.sleep(600 if number == 8 else 0)
         return cell["x"]
@@ -120,7 +189,7 @@ def test_dask_survives_a_killed_worker_and_keeps_a_timeout(tmp_path):
     ):
         search.run(objective, queries=8, executor=client.get_executor())
         search.run(objective, queries=10, executor=client, timeout=1)
-    assert killed.exists()
+    assert is_gone(int(killed.read_text()))
     assert search.trials[8].error == "it ran past the timeout of 1 s"
     others = search.trials[:8] + search.trials[9:]
     assert [trial.value for trial in others] == [trial.cell["x"] for trial in others]

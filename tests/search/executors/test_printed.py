@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from simnas.commands.tune.printed import objects_in, visible_lines
+from simnas.search.executors.scripts.printed import objects_in, visible_lines
 
 OUTPUT = b"".join(
     [
@@ -25,7 +25,7 @@ def test_results_are_found_however_the_output_is_cut(size):
 
 
 def test_an_endless_or_bottomless_line_is_passed_over(monkeypatch):
-    monkeypatch.setattr("simnas.commands.tune.printed._LONGEST_LINE", 2**20)
+    monkeypatch.setattr("simnas.search.executors.scripts.printed._LONGEST_LINE", 2**20)
     chunks = [b'{"n": "', *[b"x" * 2**16] * 100, b'"}\n', b'{"n":' * 9999, b'\n{"n": 1}\n']
     assert list(objects_in(chunks)) == [{"n": 1}]
 

@@ -1,7 +1,7 @@
 """What a worker process does, and the messages that it sends to the search.
 
 It sends `Born` and gets the objective, then sends `Ready`. For each trial that it gets, it sends
-`Begun`, any number of `Paused`s, each of which is answered, and then an `Outcome`. None tells it to
+`Begun`, any number of `Reported`s, each of which is answered, and then `Ended`. None tells it to
 leave. An `InputError` may take the place of any message, and ends the run.
 """
 
@@ -13,9 +13,10 @@ from multiprocessing.connection import Connection
 from time import monotonic
 from typing import Any, NamedTuple
 
+from simnas.search.executors.pickling import TaskCopy
 from simnas.search.executors.process_tree import ProcessTree
-from simnas.search.executors.training import Task
 from simnas.search.results.outcome import Outcome
+from simnas.search.signals import SigtermWatch
 from simnas.search.state.trial import Trial
 from simnas.support.errors import InputError
 
@@ -32,7 +33,7 @@ class Begun:
     """The worker has loaded a trial, which may have needed further modules, and now trains it."""
 
 
-class Paused(NamedTuple):
+class Reported(NamedTuple):
     """The worker has reached a step, and waits to hear whether to stop."""
 
     step: tuple[int, Any, float | None]
@@ -40,21 +41,30 @@ class Paused(NamedTuple):
     """How long it has trained. Its waits for a busy search do not count towards a timeout."""
 
 
-def serve(connection: Connection) -> None:
+class Ended(NamedTuple):
+    """These are the fields of an `Ending` that only the worker knows."""
+
+    outcome: Outcome
+    got_sigterm: bool = False
+    hides_sigterm: bool = False
+
+
+def serve(connection: Connection, mark: str) -> None:
     """Train the trials that come through the connection, one after another."""
     _settle_in()
     try:
         try:
             connection.send(Born())
-            task = connection.recv().open()
-            connection.send(Ready())
-            while parcel := connection.recv():
-                connection.send(_outcome_of(task, parcel.open(), connection))
+            with SigtermWatch():  # A handler may catch it between trials, and spoil the next.
+                task = TaskCopy(connection.recv())
+                connection.send(Ready())
+                while pickled := connection.recv():
+                    connection.send(_train(task, task.unpickled(pickled), connection))
         except InputError as error:
             connection.send(InputError(str(error)))
             connection.recv()
     except (EOFError, OSError):  # The search has died.
-        ProcessTree(os.getpid()).kill()
+        ProcessTree(os.getpid(), mark).kill()
 
 
 def _settle_in() -> None:
@@ -67,15 +77,16 @@ def _settle_in() -> None:
         sys.stdout.reconfigure(line_buffering=True)  # A kill must not swallow what was printed.
 
 
-def _outcome_of(task: Task, trial: Trial, connection: Connection) -> Outcome:
+def _train(task: TaskCopy, trial: Trial, connection: Connection) -> Ended:
     connection.send(Begun())
     resumed, seconds_at_work = monotonic(), 0.0
 
     def report(step: int, result: Any, seconds: float | None) -> bool:
         nonlocal resumed, seconds_at_work
         seconds_at_work += monotonic() - resumed
-        connection.send(Paused((step, result, seconds), seconds_at_work))
+        connection.send(Reported((step, result, seconds), seconds_at_work))
         should_stop, resumed = connection.recv(), monotonic()
         return should_stop
 
-    return task.train_apart(trial, report).outcome
+    ending = task.train(trial, report)
+    return Ended(ending.outcome, ending.got_sigterm, ending.hides_sigterm)

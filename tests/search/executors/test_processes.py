@@ -6,31 +6,14 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 
-import psutil
 import pytest
 
 from simnas import InputError, Search, current_trial
-from simnas.search.executors import processes
+from simnas.algorithms.stoppers import Stopper
+from simnas.search.executors import processes, resources
 from tests.manual import ROOT
-
-SPACE = {"x": list(range(100))}
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it uses signals")
-
-
-def wait_until(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.05)
-    raise AssertionError("it never happened")
-
-
-def is_gone(pid):
-    with suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    return True
+from tests.search.executors.kinds import SPACE, is_gone, posix_only, wait_until
 
 
 def assert_all_gone(folder, count):
@@ -41,9 +24,9 @@ def assert_all_gone(folder, count):
 
 
 def test_workers_overlap_are_reused_and_get_their_device_and_threads(tmp_path, monkeypatch):
-    for name in processes._THREAD_LIMITS:
+    for name in ("OMP_NUM_THREADS", "CUDA_VISIBLE_DEVICES"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr(processes, "cores", lambda: 7)
+    monkeypatch.setattr(resources, "cores", lambda: 7)
 
     def objective(cell):
         (tmp_path / f"{os.getpid()}.pid").touch()
@@ -248,14 +231,61 @@ def test_loading_a_cell_and_waiting_for_the_search_are_no_training_time():
         def __reduce__(self):
             return time.sleep, (1.5,)
 
-    class BusySearch(Search):
-        def report(self, *details):
+    class BusyStopper(Stopper):
+        def should_stop(self, cell, step):
             time.sleep(1.5)
-            return super().report(*details)
+            return False
 
     def objective(cell):
         yield 1.0
 
-    search = BusySearch({"x": [SlowToLoad()]}, "rs", direction="maximize")
+    search = Search({"x": [SlowToLoad()]}, "rs", direction="maximize", stopper=BusyStopper())
     search.run(objective, queries=1, timeout=1.4)
     assert [(trial.error, trial.seconds < 1.4) for trial in search.trials] == [(None, True)]
+
+
+def test_a_worker_that_ignores_its_stop_is_killed(monkeypatch):
+    monkeypatch.setattr(processes, "SECONDS_TO_HALT", 0.1)
+
+    def objective(cell):
+        if current_trial().report(1, float("nan")):
+            time.sleep(600)
+
+    search = Search(SPACE, "rs", direction="maximize", steps=9)
+    search.run(objective, queries=2, timeout=float("inf"))
+    assert (len(search.trials), search.pending) == (2, [])
+
+
+@posix_only
+def test_sigterm_to_an_idle_worker_costs_no_trial():
+    def end_its_worker(trial):
+        os.kill(int(trial.value), signal.SIGTERM)
+
+    search = Search(SPACE, "rs", direction="maximize")
+    search.run(lambda cell: os.getpid(), queries=2, timeout=60, callback=end_its_worker)
+    assert [(trial.state, len(trial.attempts)) for trial in search.trials] == [("complete", 1)] * 2
+
+
+def test_pools_that_the_first_trial_starts_go_on(tmp_path):
+    (tmp_path / "script.py").write_text("""
+import multiprocessing, os, subprocess, sys
+from joblib import Parallel, delayed
+from simnas import Search
+
+pools, workers = [], set()
+
+def objective(cell):
+    pools[:] = pools or [multiprocessing.get_context("spawn").Pool(1)]
+    workers.update([pools[0].apply(os.getpid), *Parallel(2)(delayed(os.getpid)() for _ in "ab")])
+    subprocess.run([sys.executable, "-S", "-c", ""])
+    return len(workers)
+
+if __name__ == "__main__":
+    search = Search({"x": [1, 2, 3]}, "rs", direction="maximize")
+    search.run(objective, 3)
+    pools[0].terminate()
+    assert all(trial.value <= 3 for trial in search.trials)
+""")
+    variables = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=variables, stderr=-1)
+    assert (done.returncode, done.stderr) == (0, b"")

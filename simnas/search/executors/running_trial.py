@@ -1,0 +1,104 @@
+"""`current_trial()`, through which a training talks to the search."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, wraps
+from pathlib import Path
+from threading import Thread, current_thread, main_thread
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from simnas.search.executors.objective_call import ObjectiveCall
+from simnas.search.state.trial import Trial
+
+
+class RunningTrial(Trial):
+    """A copy of a trial, through which its training talks to the search."""
+
+    def __init__(self, trial: Trial, call: ObjectiveCall) -> None:
+        super().__init__(**vars(trial))
+        self._trial, self._call = trial, call
+
+    @property
+    def folder(self) -> Path:
+        """The trial's own folder, which is made now and stays the same over its attempts."""
+        self.search_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = self.search_folder / str(self.number)
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    def report(self, step: int, value: Any, seconds: float | None = None) -> bool:
+        """Add a point to the trial's curve, and return True if the training should leave now.
+
+        After that, later reports and whatever the objective returns or raises are ignored.
+
+        Args:
+            step: How many steps, such as epochs, it has been trained for.
+            value: The objective's value at that step, or a mapping of metrics that has it.
+            seconds: How long the training has taken so far. By default it is timed.
+        """
+        should_leave = self._call.report(step, value, seconds)
+        self.step = self._call.step
+        return should_leave
+
+    def __deepcopy__(self, _: object) -> "RunningTrial":
+        """Stay the same in a framework's copy of its callbacks."""
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Become a plain trial in a checkpoint."""
+        return Trial, (self.number, self.cell), vars(self._trial)
+
+
+_current: ContextVar[RunningTrial | None] = ContextVar("trial", default=None)
+_running: list[RunningTrial] = []
+_starters: WeakKeyDictionary[Thread, RunningTrial] = WeakKeyDictionary()
+
+
+def current_trial() -> RunningTrial | None:
+    """Return the trial for which `Search.run` has called the objective, or None outside of one.
+
+    It has `report`, `folder`, `seed`, `step` and `number`. A thread that the objective has started
+    gets it too.
+    """
+    if trial := _own_trial():
+        return trial
+    running = list(_running)
+    return running[0] if len(running) == 1 else None
+
+
+@contextmanager
+def as_current(trial: RunningTrial) -> Iterator[None]:
+    if current_thread() is not main_thread():
+        _let_threads_inherit()
+    token = _current.set(trial)
+    _running.append(trial)
+    try:
+        yield
+    finally:
+        _running.remove(trial)
+        _current.reset(token)
+
+
+def _own_trial() -> RunningTrial | None:
+    """Return the trial that this thread trains, or else the running one that has started it."""
+    trial = _current.get() or _starters.get(current_thread())
+    return trial if trial in _running else None
+
+
+@cache
+def _let_threads_inherit() -> None:
+    """Have each new thread remember its trial, since this process may train several at once.
+
+    Python has no hook for a thread's start, and does not record which thread started which.
+    """
+    start = Thread.start
+
+    @wraps(start)
+    def start_in_trial(self: Thread) -> None:
+        if trial := _own_trial():
+            _starters[self] = trial
+        start(self)
+
+    Thread.start = start_in_trial  # type: ignore[method-assign]

@@ -1,0 +1,188 @@
+"""Running a script for each trial, with no Python worker in between."""
+
+import errno
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from threading import Event
+from time import monotonic
+from typing import NamedTuple
+
+from simnas.search.executors.base import Ending, Executor, Reporter, is_of_sigterm
+from simnas.search.executors.process_tree import SECONDS_BETWEEN_LOOKS, Keeper, ProcessTree
+from simnas.search.executors.resources import job_name
+from simnas.search.executors.scripts.printed import objects_in
+from simnas.search.executors.scripts.process import Log, Parser, ScriptProcess
+from simnas.search.executors.scripts.results import Expected, ScriptFailed, ScriptResults
+from simnas.search.results.outcome import Outcome
+from simnas.search.state.events import now
+from simnas.search.state.trial import Trial
+from simnas.support.errors import InputError
+from simnas.support.masking import Secrets
+
+_RESULTS_IN_A_TURN = 200  # A script that prints many must not keep the others waiting.
+_TAIL_LINES, _TAIL_COLUMNS = 12, 300
+
+
+class Command(NamedTuple):
+    words: list[str]
+    variables: dict[str, str]
+
+
+class Script(NamedTuple):
+    """How to run a trial, and how to read its output."""
+
+    command_of: Callable[[Trial], Command]
+    expected: Expected
+    logs: Path
+    """The folder in which each trial's output is kept under its number."""
+    parse: Parser = objects_in
+
+
+class _Run:
+    """One attempt at a trial."""
+
+    def __init__(self, script: Script, trial: Trial, report: Reporter, worker: str) -> None:
+        self.trial, self._report, self._worker, self._started = trial, report, worker, now()
+        self.command = script.command_of(trial)
+        self._secrets = Secrets(self.command.words)
+        shown = self._secrets.masked_command(self.command.words, trial.cell)
+        self.log = Log(script.logs / f"{trial.number}.log", shown)
+        self._results = ScriptResults(script.expected, trial.cell, self._secrets)
+        self.process: ScriptProcess | None = None
+        self.fault: str | None = None
+        """Why it has failed, if that is known before its end."""
+
+    def halt(self) -> None:
+        if self.process:
+            self.process.is_halted = True
+
+    def pass_on_steps(self) -> None:
+        process = self.process
+        for _ in range(_RESULTS_IN_A_TURN):
+            if not (process and process.printed):
+                return
+            printed, seconds = process.printed.popleft()
+            if process.is_halted:
+                continue
+            try:
+                if (point := self._results.take(printed, seconds)) and self._report(*point):
+                    self.halt()
+            except ScriptFailed as error:
+                self.fault = str(error)
+                self.halt()
+
+    def ending(self, timeout: float) -> Ending | None:
+        """Return how it has ended, once all its processes are gone and its steps are passed on."""
+        process = self.process
+        if process and (not process.is_over.is_set() or process.printed):
+            return None
+        self.log.close()
+        got_sigterm = is_of_sigterm(process.exit_code if process else None)
+        outcome = self._outcome(timeout)
+        return Ending(self.trial, outcome, self._worker, self._started, got_sigterm, bool(process))
+
+    def _outcome(self, timeout: float) -> Outcome:
+        process, cell = self.process, self.trial.cell
+        seconds = process.seconds if process else 0
+        if error := self.log.error:
+            reason = f"the log {self.log.path} cannot be written: {error.strerror}"
+            outcome = Outcome.of_error(reason, seconds)
+            if not outcome.sign_of_full_disk:  # This is no more the cell's fault than a full disk.
+                raise InputError(f"{reason}. Mend that, and run the search again")
+            return outcome
+        if process is None:
+            return Outcome.of_error(self.fault, seconds, cell)
+        if process.is_halted and not self.fault:
+            return Outcome(None, seconds, None)
+        if not (fault := self.fault or _fault_of_exit(process.exit_code, timeout)):
+            try:
+                return self._results.outcome(seconds)
+            except ScriptFailed as error:
+                fault = str(error)
+        return Outcome.of_error(f"{fault}. {self._end_of_log()}", seconds, cell)
+
+    def _end_of_log(self) -> str:
+        if not (lines := self.log.last_lines()[-_TAIL_LINES:]):
+            return f"It wrote nothing to {self.log.path}"
+        masked = (self._secrets.masked(line, self.trial.cell) for line in lines)
+        quoted = "".join(f"  | {line[:_TAIL_COLUMNS]}\n" for line in masked)
+        return f"Its output ends:\n{quoted}The whole log is {self.log.path}"
+
+
+class ScriptExecutor(Executor):
+    """Has a job for each environment. Closing it gives the scripts time to end."""
+
+    def __init__(
+        self, script: Script, environments: list[dict[str, str]], timeout: float | None = None
+    ) -> None:
+        self.size = len(environments)
+        self._script, self._environments, self._timeout = script, environments, timeout or inf
+        self._runs: dict[int, _Run] = {}  # A run's place decides its device.
+        self._keeper: Keeper | None = None
+        self._news = Event()
+        self._last_look = monotonic()
+
+    def start(self, trial: Trial, report: Reporter) -> None:
+        place = min(set(range(self.size)) - set(self._runs))
+        environment = self._environments[place]
+        run = self._runs[place] = _Run(self._script, trial, report, job_name(place, environment))
+        self._keeper = self._keeper or Keeper()
+        if run.log.error:
+            return
+        words, variables = run.command
+        try:
+            run.process = ScriptProcess(words, environment | variables, run.log, self._keeper)
+        except (OSError, ValueError) as error:
+            run.fault = f"the script could not be started: {error}"
+        else:
+            run.process.watch(self._script.parse, self._timeout, self._news)
+
+    def collect(self, patience: float) -> Iterator[Ending]:
+        if not any(process.printed for process in self._processes()):
+            self._news.wait(patience)
+        self._news.clear()
+        for place, run in list(self._runs.items()):
+            run.pass_on_steps()
+            if ending := run.ending(self._timeout):
+                del self._runs[place]
+                yield ending
+        if monotonic() - self._last_look > SECONDS_BETWEEN_LOOKS:
+            ProcessTree.look_at_all(process.tree for process in self._processes())
+            self._last_look = monotonic()
+
+    def halt(self, trial: Trial) -> None:
+        for run in list(self._runs.values()):
+            if run.trial is trial:
+                run.halt()
+
+    def close(self) -> None:
+        try:
+            for run in self._runs.values():
+                run.halt()
+            for process in self._processes():
+                while not process.is_over.wait(0.1):  # On Windows, Ctrl-C cannot end a long wait.
+                    pass
+        finally:
+            if self._keeper:
+                self._keeper.close()  # After a second Ctrl-C, it kills those that are left.
+            for run in self._runs.values():
+                run.log.close()
+
+    def _processes(self) -> list[ScriptProcess]:
+        return [run.process for run in self._runs.values() if run.process]
+
+
+def _fault_of_exit(code: int | None, timeout: float) -> str | None:
+    if code is None:
+        return f"the script ran past the timeout of {timeout:g} s"
+    if code >= 0:
+        return f"the script exited with code {code}" if code else None
+    name = None
+    with suppress(ValueError):
+        # The signal for a file that is too large is worded as the error, which blames the disk.
+        name = os.strerror(errno.EFBIG) if -code == signal.SIGXFSZ else signal.strsignal(-code)
+    return f"the script was ended by signal {-code} ({name})"
