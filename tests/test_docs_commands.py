@@ -87,19 +87,17 @@ def without_slurm(command):
 
 def small_budget(command):
     """Return the options that make the command quick. A later option overrides an earlier one."""
-    if command in ("python search_images.py", "python pretrain.py"):
-        return "--help"  # A sentence only names these, without their required arguments.
     if re.fullmatch(r"(python -m )?simnas \w+", command):
-        return "--help"
+        return "--help"  # A sentence only names it, without its required arguments.
     if "simnas compare" in command:
         return "--jobs 1 --seeds 2" if "few-shot" in command else "--jobs 1 --seeds 2 --queries 12"
-    if "search_images.py" in command:
+    if "simnas images cifar" in command:
         return SMALL_TRAININGS
     if "simnas images" in command:
         return "--trials 2 --epochs 1 --width 5 --size 8 --final-epochs 1"
     if command.startswith(("simnas predict", "simnas show")):
         return ""
-    if "pretrain.py" in command:
+    if "simnas pretrain" in command:
         return "--preset small --steps 1 --cells small"
     if "draw_doc_pictures" in command:
         return "--out ."
@@ -156,17 +154,18 @@ def write_images(folder):
 
 
 def write_comparison(folder):
-    """Write the table, the algorithm and the suite that the page on comparisons shows."""
+    """Write the tables, the algorithm and the suite that the page on comparisons names."""
     page = ROOT / "docs/compare.md"
-    table_code, algorithm_code, *_ = code_blocks(page, "python")
+    snippets = code_blocks(page, "python")
     names = {}
-    exec(table_code, names)
+    exec(snippets[0], names)
     names["table"].to_csv(folder / "results.csv", index=False)
-    algorithm_code = algorithm_code.partition("\nresults = ")[0]
-    (folder / "mine.py").write_text(f"from simnas import Algorithm\n{algorithm_code}")
-    (folder / "suite.toml").write_text(code_blocks(page, "toml")[0])
-    exec(code_blocks(ROOT / "docs/fronts.md", "python")[0].partition("\nboth = ")[0], names)
+    (fronts_code,) = [snippet for snippet in snippets if "\nboth = " in snippet]
+    exec(fronts_code.partition("\nboth = ")[0], names)
     names["table"].to_csv(folder / "devices.csv", index=False)
+    algorithm_code = code_blocks(ROOT / "docs/extending.md", "python")[0]
+    (folder / "mine.py").write_text(algorithm_code.partition("\ndef train")[0])
+    (folder / "suite.toml").write_text(code_blocks(page, "toml")[0])
 
 
 def write_script(folder):

@@ -23,8 +23,8 @@ COMMANDS = {
     "simnas show": lambda arguments: simnas.main(["show", *arguments]),
     "simnas predict": lambda arguments: simnas.main(["predict", *arguments]),
     "simnas export": lambda arguments: simnas.main(["export", *arguments]),
-    "simnas-images": simnas.images_main,
-    "simnas-pretrain": simnas.pretrain_main,
+    "simnas images": lambda arguments: simnas.main(["images", *arguments]),
+    "simnas pretrain": lambda arguments: simnas.main(["pretrain", *arguments]),
 }
 
 
@@ -124,5 +124,6 @@ def test_the_training_settings_and_defaults_are_listed():
 
 
 def test_the_guide_lists_every_algorithm():
-    guide = sections((ROOT / "docs/choosing.md").read_text("utf-8"), "##")["All algorithms"]
+    guide = sections((ROOT / "docs/search.md").read_text("utf-8"), "##")["Choosing an algorithm"]
+    guide = sections(guide, "###")["All algorithms"]
     assert {name for names, *_ in rows(guide) for name in quoted(names)} == set(METHODS)

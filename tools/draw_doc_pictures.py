@@ -1,4 +1,4 @@
-"""Draw the pictures of docs/ideas.md: `python -m tools.draw_doc_pictures`."""
+"""Draw the pictures of docs/method.md: `python -m tools.draw_doc_pictures`."""
 
 import argparse
 from pathlib import Path

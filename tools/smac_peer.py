@@ -4,7 +4,7 @@
     simnas compare results.csv --minimize loss --algorithms subo,tools/smac_peer.py:SMAC3
 
 It is SMAC's facade for hyperparameters, a random forest with expected improvement. The rules are in
-docs/optuna-peers.md. It takes one objective and one trial at a time.
+docs/optuna.md. It takes one objective and one trial at a time.
 """
 
 import logging
