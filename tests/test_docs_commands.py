@@ -158,7 +158,7 @@ def write_comparison(folder):
     page = ROOT / "docs/compare.md"
     snippets = code_blocks(page, "python")
     names = {}
-    exec(snippets[0], names)
+    exec(snippets[0].partition("\nresults = ")[0], names)
     names["table"].to_csv(folder / "results.csv", index=False)
     (fronts_code,) = [snippet for snippet in snippets if "\nboth = " in snippet]
     exec(fronts_code.partition("\nboth = ")[0], names)
