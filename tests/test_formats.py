@@ -22,9 +22,9 @@ from simnas import (
 from simnas.cate.encoder import Encoder
 from simnas.cate.presets import PRESETS, Recipe
 from simnas.cate.pretraining.loop import Pretrainer
-from simnas.commands.image_folder import Conditions, Result
+from simnas.commands.image_folder import ImageConditions, Result
 from simnas.support import compatibility, documents
-from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
+from simnas.support.compatibility import CONDITIONS, IMAGE_RESULT
 from simnas.support.tensors import load_tensors, save_tensors
 from simnas.training.checkpoint_names import checkpoint_name
 from simnas.training.recipes import TrainingRecipe
@@ -43,7 +43,7 @@ def test_runs_of_version_1_are_drawn(tmp_path):
 
 def test_a_classifier_of_version_1_scores_as_it_did():
     data = ImageData.from_arrays(DIGITS.images, DIGITS.target)
-    conditions = documents.load(VERSION_1 / "conditions.json", IMAGE_CONDITIONS, Conditions)
+    conditions = documents.load(VERSION_1 / "conditions.json", CONDITIONS, ImageConditions)
     result = documents.load(VERSION_1 / "result.json", IMAGE_RESULT, Result)
     assert conditions.images == data.digest
     accuracy = Classifier.load(VERSION_1 / "weights.safetensors").accuracy(data.test)
@@ -201,7 +201,7 @@ def test_later_tensors_are_refused_with_the_mend(pattern, file_format, use, tmp_
 
 
 @pytest.mark.parametrize(
-    ("name", "file_format"), [("conditions.json", IMAGE_CONDITIONS), ("result.json", IMAGE_RESULT)]
+    ("name", "file_format"), [("conditions.json", CONDITIONS), ("result.json", IMAGE_RESULT)]
 )
 def test_a_later_image_search_is_refused_with_the_mend(name, file_format, tmp_path, capsys):
     out = shutil.copytree(VERSION_1 / "interrupted-search", tmp_path / "search")

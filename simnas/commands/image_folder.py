@@ -6,9 +6,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from simnas.commands.folder_conditions import Conditions, FolderConditions
 from simnas.pictures.cell_diagram import draw_cell
 from simnas.spaces.base import Cell
-from simnas.support.compatibility import IMAGE_CONDITIONS, IMAGE_RESULT
+from simnas.support.compatibility import IMAGE_RESULT
 from simnas.support.documents import load, save
 from simnas.support.errors import InputError
 from simnas.support.files import replacing
@@ -17,15 +18,15 @@ from simnas.training.classifier import WEIGHTS_FILE
 from simnas.training.recipes import TrainingRecipe
 from simnas.training.trainer import Trainer
 
-_CONDITIONS_FILE, _RESULT_FILE = "conditions.json", "result.json"
+_RESULT_FILE = "result.json"
 _CELL_FILES = ("cell.txt", "cell.png")
 # They are moved in this order, so that the result never describes other weights, even after a stop.
 MODEL_FILES = (*_CELL_FILES, _RESULT_FILE, WEIGHTS_FILE)
 
 
 @dataclass(frozen=True)
-class Conditions:
-    """What the trials of one journal must share, for their results to be comparable.
+class ImageConditions:
+    """What the trials of an image search must share. Versions 1 and 2 store this very record.
 
     The defaults are what a file of version 1 means.
     """
@@ -44,6 +45,12 @@ class Conditions:
     default_stopper: str | None = None
     """It is used if the command names none. Release 0.1.0 stopped no trial."""
 
+    def by_name(self) -> Conditions:
+        """Return them with the recipe's settings in the place of the recipe."""
+        named = asdict(self)
+        recipe, timed = named.pop("recipe"), named.pop("timed")
+        return named | recipe | {f"final {name}": value for name, value in timed.items()}
+
 
 @dataclass(frozen=True)
 class Result:
@@ -59,32 +66,15 @@ class FinalTrainingFailed(InputError):
     """The best cell could not be trained again."""
 
 
-def resumed_conditions(out: Path, conditions: Conditions) -> Conditions:
-    """Return the conditions of the search in `out`, if it has one, and refuse one of others."""
-    if not (out / _CONDITIONS_FILE).exists():
-        return conditions
-    stored = load(out / _CONDITIONS_FILE, IMAGE_CONDITIONS, Conditions)
-    theirs, ours = _flattened(stored), _flattened(conditions)
-    for name in ours:
-        if theirs.get(name) != ours[name]:
-            what = "other images" if name == "images" else f"{name} = {theirs[name]}"
-            raise InputError(
-                f"{out} holds a search with {what}; give its options, or another --out"
-            )
-    return stored
-
-
-def keep_conditions(out: Path, conditions: Conditions) -> None:
-    if not (out / _CONDITIONS_FILE).exists():
-        save(out / _CONDITIONS_FILE, IMAGE_CONDITIONS, conditions)
-
-
-def _flattened(conditions: Conditions) -> dict[str, Any]:
-    """Return what must be equal by name, with the recipe's settings in the place of the recipe."""
-    named = asdict(conditions)
-    del named["default_stopper"]
-    recipe, timed = named.pop("recipe"), named.pop("timed")
-    return named | recipe | {f"final {name}": value for name, value in timed.items()}
+def checked_conditions(out: Path, ours: ImageConditions) -> tuple[FolderConditions, Conditions]:
+    """Refuse a folder of another search. Return its record, and the conditions that now hold."""
+    record = FolderConditions(
+        out, dict.fromkeys((1, 2), (ImageConditions, ImageConditions.by_name))
+    )
+    conditions = ours.by_name()
+    default_stopper = conditions.pop("default_stopper")
+    record.check(conditions, {"images": "other images"})
+    return record, record.stored or conditions | {"default_stopper": default_stopper}
 
 
 def final_result(trainer: Trainer, cell: Cell, changes: dict[str, Any], out: Path) -> Result:

@@ -15,14 +15,14 @@ import torch
 
 from simnas.algorithms.catalogue import method
 from simnas.algorithms.stoppers import make_stopper
+from simnas.commands.folder_conditions import Conditions
 from simnas.commands.image_folder import (
     MODEL_FILES,
-    Conditions,
     FinalTrainingFailed,
+    ImageConditions,
     Result,
+    checked_conditions,
     final_result,
-    keep_conditions,
-    resumed_conditions,
 )
 from simnas.commands.image_goals import front_of, limits_of, ranges_of
 from simnas.reports.csv_files import write_frame
@@ -62,12 +62,14 @@ def search_and_retrain(options: Namespace) -> None:
     candidates = Candidates(options.space, ranges, trainer, final, out / "latencies.json")
     limits = CostLimits(bounds, candidates)
     limits.check_sizes()
-    conditions = resumed_conditions(out, _conditions(options, trainer, final, [*ranges], front))
+    record, conditions = checked_conditions(
+        out, _conditions(options, trainer, final, [*ranges], front)
+    )
 
     with _open_search(options, candidates, limits, conditions, out) as search:
         # Building the algorithm refuses one that does not suit the space, before this is stored.
         _ = search.algorithm
-        keep_conditions(out, conditions)
+        record.save(conditions)
         with_latency = limits.has_latency or LATENCY in front
         _spend_budget(search, partial(candidates.epochs, with_latency=with_latency), options)
         best = _best(search, limits)
@@ -110,11 +112,11 @@ def _given(options: Namespace, prefix: str, *names: str) -> dict[str, Any]:
 
 def _conditions(
     options: Namespace, trainer: Trainer, final: dict[str, Any], vary: list[str], front: list[str]
-) -> Conditions:
+) -> ImageConditions:
     recipe = trainer.final_recipe(**final)
     timed = {"width": recipe.width, "depth": recipe.depth} if LATENCY in front else {}
     images = trainer.data.digest
-    return Conditions(
+    return ImageConditions(
         options.space, options.seed, images, trainer.recipe, vary, front, timed, "auto"
     )
 
@@ -126,7 +128,7 @@ def _open_search(
     conditions: Conditions,
     out: Path,
 ) -> Search:
-    costs = dict.fromkeys(conditions.front, "minimize")
+    costs = dict.fromkeys(conditions["front"], "minimize")
     sizes = {
         name: size for name, size in candidates.sizes.items() if name in costs | limits.on_size
     }
@@ -148,7 +150,7 @@ def _open_search(
         metrics=sizes,
         hints=[_hint(text, candidates) for text in options.hint],
         steps=candidates.trainer.recipe.epochs,
-        stopper=getattr(options, "stopper", conditions.default_stopper),
+        stopper=getattr(options, "stopper", conditions["default_stopper"]),
         journal=out / _JOURNAL,
         # The folder's conditions have been checked, and the objective differs only with the jobs.
         accept_changes=True,

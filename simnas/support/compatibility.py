@@ -30,11 +30,10 @@ MEASUREMENT = Format("measurement", 1)
 OUTPUT_LIST = Format("list of outputs", 1)
 OUTPUT_DIGESTS = Format("digests of outputs", 1)
 JOURNAL = Format("journal", 5)  # Versions 1 to 4 lack the conditions.
-DEATHS = Format("deaths of pending trials", 1)
-IMAGE_CONDITIONS = Format("conditions of an image search", 2)
+DEATHS = Format("deaths of pending trials", 1)  # It is only read.
+CONDITIONS = Format("conditions of a folder", 3)  # Each command had its own up to version 2.
 LATENCIES = Format("latencies of networks", 1)
 IMAGE_RESULT = Format("result of an image search", 1)
-SCRIPT_CONDITIONS = Format("conditions of a script's search", 2)  # Version 1 shows secrets.
 
 # A file of tensors holds its format's name, so these names can never change.
 ENCODER = Format("CATE encoder", 1)

@@ -3,12 +3,15 @@
 import multiprocessing
 import os
 import random
+import signal
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 from time import sleep
 
 import pytest
+from filelock import FileLock
 
-from simnas import InputError, Search, read_journal
+from simnas import Algorithm, InputError, Search, current_trial, read_journal
 from tools import kill_searches
 
 SPACE = {"a": list(range(9)), "b": list(range(9))}
@@ -103,3 +106,62 @@ def test_kills_lose_nothing(tmp_path, way):
     counts = kill_searches.torment(tmp_path, "re", way, 15, random.Random(0))
     assert counts["searches killed"] > 0
     assert not any(counts[fault] for fault in kill_searches.FAULTS), counts
+
+
+def test_a_worker_that_is_stuck_in_its_choice_blocks_nobody(join):
+    has_begun, may_go_on = Event(), Event()
+
+    class Stuck(Algorithm):
+        def choose(self):
+            has_begun.set()
+            may_go_on.wait()
+            return self.random_cells(1)[0]
+
+    with ThreadPoolExecutor() as pool:
+        stuck = pool.submit(join(Stuck).run, lambda cell: 0, 5)
+        has_begun.wait()
+        other = join()
+        other.run(lambda cell: 0, 5)
+        may_go_on.set()
+        stuck.result()
+    assert (len(other.trials), other.pending) == (5, [])
+
+
+def test_a_lock_that_a_suspended_worker_holds_is_replaced(join, tmp_path, monkeypatch):
+    monkeypatch.setattr("simnas.search.storage.journal._SECONDS_FOR_A_WRITE", 0.1)
+    search = join()
+    with FileLock(tmp_path / "journal.jsonl.sharers" / "turn"):
+        search.run(lambda cell: 1, 3)
+    assert len(search.trials) == 3
+
+
+def test_a_run_does_not_wait_for_a_suspended_training(join, monkeypatch, caplog):
+    monkeypatch.setattr("simnas.search.storage.leases._SECONDS_OF_SILENCE", 0.5)
+
+    def suspending(cell):
+        if current_trial().number:
+            return 1
+        os.kill(os.getpid(), signal.SIGSTOP)
+        return 7
+
+    process = multiprocessing.get_context("fork").Process(target=lambda: join().run(suspending, 1))
+    process.start()
+    os.waitpid(process.pid, os.WUNTRACED)
+    try:
+        search = join()
+        search.run(suspending, 4)
+        assert (len(search.trials), len(search.pending)) == (3, 1)
+        assert "suspended" in caplog.text
+    finally:
+        os.kill(process.pid, signal.SIGCONT)
+        process.join()
+    assert search.best.value == 7
+
+
+def test_the_line_of_a_worker_that_lost_a_race_counts_for_nothing(join, tmp_path):
+    search, path = join(), tmp_path / "journal.jsonl"
+    search.tell(search.ask(), 1)
+    with path.open("a") as file:
+        file.write('{"event":"ask","trial":0,"cell":"a=0 b=0","owner":"late","seed":1}\n')
+    for view in (search, join(), read_journal(path)):
+        assert (len(view.trials), view.pending) == (1, [])

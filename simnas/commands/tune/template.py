@@ -44,7 +44,7 @@ class Template:
         self.unnamed = [name for name in parameters if name not in named]
         """The parameters that have no placeholder."""
 
-    def filled(self, cell: Mapping[str, Any], number: int | None) -> list[str]:
+    def filled(self, cell: Mapping[str, Any], number: int | str | None) -> list[str]:
         """Return the command of a trial, without the arguments of its inactive parameters."""
         values = {TRIAL: number, **cell}
         command: list[str] = []

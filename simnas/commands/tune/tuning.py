@@ -10,7 +10,7 @@ from math import inf
 from pathlib import Path
 
 from simnas.commands.limits import parse_limits
-from simnas.commands.tune.conditions import Conditions, ConditionsFile
+from simnas.commands.tune.conditions import TuneConditions
 from simnas.commands.tune.delivery import check_delivery
 from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.commands.tune.named_files import NamedFiles
@@ -45,7 +45,7 @@ def tune(options: Namespace, command: list[str]) -> None:
     out = options.out or Path(f"{options.space.stem}-search")
     logs = [f"logs/{log.name}" for log in out.glob("logs/*.log") if log.stem.isdecimal()]
     OutputFolder(out).check([*_OUTPUTS, *logs])
-    conditions = ConditionsFile(out, Conditions(command, objectives, options.steps))
+    conditions = TuneConditions(out, command, objectives, options.steps)
     conditions.check_objectives()
     files = NamedFiles(command)
     check_delivery(template.unnamed, space.parameters, command, files.scripts)
@@ -64,7 +64,7 @@ def tune(options: Namespace, command: list[str]) -> None:
         accept_changes=options.accept_changes,
     ) as search:
         # Until there is a result, the user may mend the command, unless others are running it.
-        is_settled = search.has_result or (options.shared and conditions.stored)
+        is_settled = search.has_result or (options.shared and conditions.are_stored)
         if is_settled and not options.accept_changes:
             conditions.check_script()
         with search.running(files):
@@ -131,12 +131,13 @@ def _print_summary(search: Search, snapshot: Snapshot, template: Template) -> No
     if snapshot.over_a_limit and not snapshot.ranking:
         print(f"{inert(headline(snapshot))}\nNearest cell: {snapshot.over_a_limit[0].cell}")
     if best := search.best:
-        command = template.filled(best.cell, best.number)
+        command = template.filled(best.cell, "new" if best.number is None else best.number)
         command = Secrets(command).masked_command(command, best.cell)
         if template.unnamed:
             command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]
+        origin = "from earlier work" if best.number is None else f"in trial {best.number}"
         print(
-            f"Best {search.objective_name}: {best.value:.6g}, in trial {best.number}\n"
+            f"Best {search.objective_name}: {best.value:.6g}, {origin}\n"
             f"Best cell: {best.cell}\n"
             f"Its command: {shlex.join(command)}"
         )

@@ -39,7 +39,7 @@ class Lease:
 
     @property
     def is_held(self) -> bool:
-        return os.getpid() == self._process and self._lock.is_locked
+        return os.getpid() == self._process and not self._has_left.is_set()
 
     def note_sigterm(self) -> None:
         """Let the other workers know, should SIGTERM be what ends this process."""

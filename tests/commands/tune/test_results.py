@@ -69,10 +69,10 @@ def test_a_folder_of_version_1_goes_on_and_its_reports_are_masked():
     assert "made-up" not in texts("report.html", "trials.csv", "conditions.json")
 
 
-def test_conditions_of_version_2_know_their_command():
+def test_conditions_of_version_3_know_their_command():
     shutil.copytree(FORMATS / "1" / "tuning", "out")
-    shutil.copy(FORMATS / "2" / "tuning" / "conditions.json", "out")
-    assert json.loads(texts("conditions.json"))["version"] == 2
+    shutil.copy(FORMATS / "3" / "tuning" / "conditions.json", "out")
+    assert json.loads(texts("conditions.json"))["version"] == 3
     assert tune(script=leaky("made-up-anew")) == 2
     assert tune(script=leaky()) == 0
 
