@@ -50,7 +50,7 @@ class Template:
         variables = {"SIMNAS_CELL": as_json(dict(trial.cell)), "SIMNAS_TRIAL": str(trial.number)}
         return Command(self.filled(trial.cell, trial.number), variables)
 
-    def filled(self, cell: Mapping[str, Any], number: int | None) -> list[str]:
+    def filled(self, cell: Mapping[str, Any], number: int | str | None) -> list[str]:
         """Return the command of a trial, without the arguments of its inactive parameters."""
         values = {TRIAL: number, **cell}
         command: list[str] = []
