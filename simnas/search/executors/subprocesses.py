@@ -28,6 +28,7 @@ if sys.platform != "win32":
     import resource
 
 _SECONDS_OF_A_LAUNCH = 0.05
+_THREADS = Path("/proc/self/task")
 _open_marks: set[str] = set()  # These are of the trainings that are under way in this process.
 _lock = threading.Lock()
 
@@ -63,7 +64,7 @@ class Subprocesses:
     def _abandoned(self, dropped: set[int]) -> list[psutil.Process]:
         if not (candidates := marked(self._mark)):
             return []
-        dropped_here = dropped & children(thread=str(threading.get_native_id()))
+        dropped_here = dropped & children(thread=threading.get_native_id())
         family = with_descendants([psutil.Process()])
         # An orphan may be of any training that ran at its start, so the last of those kills it.
         return [
@@ -74,14 +75,18 @@ class Subprocesses:
         ]
 
 
-def children(thread: str = "*") -> set[int]:
+def children(thread: int | None = None) -> set[int]:
     """Return the numbers of this process's children. Linux can tell those of one thread."""
-    if not (lists := list(Path("/proc/self/task").glob(f"{thread}/children"))):
+    try:
+        _first_zombie()
+    except ChildProcessError:  # This is by far the quickest way to learn that there are none.
+        return set()
+    if not (_THREADS / str(os.getpid()) / "children").exists():
         return {child.pid for child in psutil.Process().children()}
     found: set[int] = set()
-    for path in lists:
+    for folder in [_THREADS / str(thread)] if thread else _THREADS.iterdir():
         with suppress(OSError):  # Its thread has just ended.
-            found.update(map(int, path.read_bytes().split()))
+            found.update(map(int, (folder / "children").read_bytes().split()))
     return found
 
 
@@ -102,9 +107,16 @@ def _trace_of_ended_children() -> object:
     if sys.platform == "win32":  # Windows keeps no trace, so any longer training is suspected.
         return monotonic() // _SECONDS_OF_A_LAUNCH
     zombie = None
-    with suppress(ChildProcessError, AttributeError):  # Python lacks this call on some Macs.
-        zombie = os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    with suppress(ChildProcessError):
+        zombie = _first_zombie()
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt, zombie
+
+
+def _first_zombie() -> object:
+    """Look for a child that has ended, and leave it to whoever waits for it."""
+    if sys.platform == "win32" or not hasattr(os, "waitid"):  # Python lacks it on some Macs.
+        return None
+    return os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
 
 
 def _start_afresh() -> None:
