@@ -1,6 +1,6 @@
 """Search for a cell on scikit-learn's digits, retrain the best one and test it.
 
-It needs the torch extra and scikit-learn. Options of search_images.py may follow.
+It needs the torch extra and scikit-learn. Options of simnas images may follow.
 """
 
 import sys
@@ -8,12 +8,13 @@ import sys
 import numpy as np
 from sklearn.datasets import load_digits
 
-from simnas import Classifier, images_main
+from simnas import Classifier, main
 
 digits = load_digits()
 np.savez("digits.npz", images=digits.images, labels=digits.target)
 
-if status := images_main(["digits.npz", "--out", "digits-search", "--trials", "30", *sys.argv[1:]]):
+command = ["images", "digits.npz", "--out", "digits-search", "--trials", "30"]
+if status := main([*command, *sys.argv[1:]]):
     sys.exit(status)
 
 classifier = Classifier.load("digits-search/weights.safetensors")

@@ -22,9 +22,7 @@ if TYPE_CHECKING:
     from simnas.cate.encoder import load_encoder
     from simnas.commands.contest import compare
     from simnas.commands.dispatch import main
-    from simnas.commands.images import images_main
     from simnas.commands.predictor_study import compare_predictors
-    from simnas.commands.pretrain import pretrain_main
     from simnas.experiments.function_benchmark import FunctionBenchmark
     from simnas.pictures.cell_diagram import draw_cell
     from simnas.pictures.similarity_map import draw_network
@@ -91,13 +89,11 @@ __all__ = [
     "draw_network",
     "feature_matrix",
     "get_space",
-    "images_main",
     "load_benchmark",
     "load_encoder",
     "load_results",
     "load_table",
     "main",
-    "pretrain_main",
     "read_journal",
 ]  # fmt: skip
 
@@ -156,8 +152,6 @@ _MODULE_OF = {
     "synflow": "simnas.training.zero_cost",
     # The commands
     "main": "simnas.commands.dispatch",
-    "images_main": "simnas.commands.images",
-    "pretrain_main": "simnas.commands.pretrain",
 }
 _NEED_TORCH = ("Classifier", "ImageData", "Trainer", "naswot", "synflow")
 

@@ -13,7 +13,7 @@ from tests.manual import PAGES, ROOT, code_blocks, prose
 PAGES_WITH_SNIPPETS = [page for page in PAGES if code_blocks(page, "python")]
 
 
-@pytest.mark.parametrize("name", ["encoding", "network", "predictors", "suade", "suals", "cate"])
+@pytest.mark.parametrize("name", ["encoding", "network", "predictors", "suade", "suals"])
 def test_a_module_is_useful_alone(name, tmp_path):
     failed, attempted = doctest.testmod(importlib.import_module(name))
     assert attempted > 2

@@ -87,19 +87,17 @@ def without_slurm(command):
 
 def small_budget(command):
     """Return the options that make the command quick. A later option overrides an earlier one."""
-    if command in ("python search_images.py", "python pretrain.py"):
-        return "--help"  # A sentence only names these, without their required arguments.
     if re.fullmatch(r"(python -m )?simnas \w+", command):
-        return "--help"
+        return "--help"  # A sentence only names these, without their required arguments.
     if "simnas compare" in command:
         return "--jobs 1 --seeds 2" if "few-shot" in command else "--jobs 1 --seeds 2 --queries 12"
-    if "search_images.py" in command:
+    if "--preset darts" in command:
         return SMALL_TRAININGS
     if "simnas images" in command:
         return "--trials 2 --epochs 1 --width 5 --size 8 --final-epochs 1"
     if command.startswith(("simnas predict", "simnas show")):
         return ""
-    if "pretrain.py" in command:
+    if "simnas pretrain" in command:
         return "--preset small --steps 1 --cells small"
     if "draw_doc_pictures" in command:
         return "--out ."

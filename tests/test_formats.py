@@ -15,9 +15,8 @@ from simnas import (
     ImageData,
     InputError,
     Trainer,
-    images_main,
     load_encoder,
-    pretrain_main,
+    main,
 )
 from simnas.cate.encoder import Encoder
 from simnas.cate.presets import PRESETS, Recipe
@@ -109,9 +108,9 @@ def test_a_full_pretraining_of_0_2_0_goes_on_with_the_posters_masks(tmp_path, mo
     monkeypatch.setattr(Pretrainer, "_check", noted)
     options = "--preset full --cells small --steps 4 --device cpu"
     command = [*options.split(), "--out", str(tmp_path / "mine")]
-    assert pretrain_main(command) == 2
+    assert main(["pretrain", *command]) == 2
     assert "give --mask indirect to go on from it" in capsys.readouterr().err
-    assert pretrain_main([*command, "--mask", "indirect"]) == 0
+    assert main(["pretrain", *command, "--mask", "indirect"]) == 0
     # Release 0.2.0 reached this loss without a stop.
     assert losses == {4: pytest.approx(1.9804277, abs=1e-5)}
 
@@ -138,7 +137,7 @@ def finish_image_search(out):
     data = out.parent / "digits.npz"
     np.savez(data, images=DIGITS.images[:300], labels=DIGITS.target[:300])
     options = "--algorithm rs --trials 3 --epochs 2 --final-epochs 2 --width 5 --device cpu"
-    return images_main([str(data), "--out", str(out), *options.split()])
+    return main(["images", str(data), "--out", str(out), *options.split()])
 
 
 def test_an_image_search_of_version_1_resumes(tmp_path, monkeypatch, capsys):

@@ -100,8 +100,8 @@ def test_an_installed_copy(clone, tmp_path, way, builtin):
     assert call(python, "-c", PRINT_DIGEST, cwd=work).strip() == code_digest()
     command = tmp_path / "env/bin/simnas"
     assert "--bench" in call(command, "--help", cwd=work)
-    for other in ("simnas-pretrain", "simnas-images"):
-        assert "--device" in call(command.with_name(other), "--help", cwd=work)
+    for subcommand in ("pretrain", "images"):
+        assert "--device" in call(command, subcommand, "--help", cwd=work)
     assert call(python, "-c", "import simnas; simnas.load_encoder('301')", cwd=work) == ""
     if way == "wheel":  # the three give the same files, and each would compile the kernels anew
         call(

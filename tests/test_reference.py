@@ -16,16 +16,8 @@ from simnas.training.recipes import TrainingRecipe
 from tests.manual import ROOT
 
 REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
-COMMANDS = {
-    "simnas": simnas.main,
-    "simnas compare": lambda arguments: simnas.main(["compare", *arguments]),
-    "simnas tune": lambda arguments: simnas.main(["tune", *arguments]),
-    "simnas show": lambda arguments: simnas.main(["show", *arguments]),
-    "simnas predict": lambda arguments: simnas.main(["predict", *arguments]),
-    "simnas export": lambda arguments: simnas.main(["export", *arguments]),
-    "simnas-images": simnas.images_main,
-    "simnas-pretrain": simnas.pretrain_main,
-}
+SUBCOMMANDS = ("compare", "tune", "show", "predict", "export", "images", "pretrain")
+COMMANDS = ["simnas", *(f"simnas {name}" for name in SUBCOMMANDS)]
 
 
 def sections(text, marks):
@@ -84,7 +76,7 @@ def test_a_name_has_its_signature(entry):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_commands_options_and_their_choices_are_listed(command, capsys):
     with pytest.raises(SystemExit):
-        COMMANDS[command](["--help"])
+        simnas.main([*command.split()[1:], "--help"])
     usage = capsys.readouterr().out.partition("\n\n")[0]
     real = dict(re.findall(r"(--[\w-]+)(?:\s+\{(.*?)\})?", usage))
 

@@ -4,20 +4,3 @@
 gives their distances to the similarity network. `pretraining` makes an encoder from a recipe of
 `presets` and the cells of `cell_sets`. The encoders that come with simnas lie in `shipped/`.
 """
-
-from simnas.cate.encoder import SHIPPED, Encoder, Pretraining, Whitening, load_encoder, read_encoder
-from simnas.cate.presets import WIDTH, Recipe
-from simnas.cate.tokens import LANGUAGES, Graphs
-
-__all__ = [
-    "LANGUAGES",
-    "SHIPPED",
-    "WIDTH",
-    "Encoder",
-    "Graphs",
-    "Pretraining",
-    "Recipe",
-    "Whitening",
-    "load_encoder",
-    "read_encoder",
-]

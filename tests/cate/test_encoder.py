@@ -1,6 +1,5 @@
 """CATE's graphs, pairs, encoder and pre-training."""
 
-import doctest
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,8 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-import cate
-import simnas.cate
+import simnas
 from simnas import InputError, get_space, load_encoder
 from simnas.cate.cell_sets import pool_keys
 from simnas.cate.encoder import SHIPPED, Encoder, Pretraining, read_encoder
@@ -22,7 +20,6 @@ from simnas.cate.pretraining.pairs import SIMILARITIES, corrupted, similar_pairs
 from simnas.cate.pretraining.transformer import PairModel
 from simnas.cate.tokens import LANGUAGES, MASK, PADDING, fingerprints, reachable
 from simnas.commands import pretrain
-from simnas.commands.pretrain import pretrain_main
 from simnas.support.compatibility import CLASSIFIER
 from simnas.support.tensors import save_tensors
 from simnas.support.torch_state import weights_of
@@ -159,7 +156,7 @@ def test_encoding_needs_no_pytorch():
     script = (
         "import sys; sys.modules['torch'] = None; import simnas;"
         "print(simnas.load_encoder('101').encode(['input output | 0-1']).shape);"
-        "sys.exit(simnas.pretrain_main(['--out', 'unused']))"
+        "sys.exit(simnas.main(['pretrain', '--out', 'unused']))"
     )
     root = Path(__file__).parents[2]
     result = subprocess.run(
@@ -175,9 +172,8 @@ def test_pretraining_learns_and_resumes_exactly(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(loop, "_WARM_UP_STEPS", 5)
 
     def run(name, *more):
-        return pretrain_main(
-            ["--cells", "small", "--steps", "40", "--out", str(tmp_path / name), *more]
-        )
+        command = ["pretrain", "--cells", "small", "--steps", "40", "--out", str(tmp_path / name)]
+        return simnas.main([*command, *more])
 
     step, before = loop.Pretrainer._step, torch.get_rng_state()
     assert run("whole") == run("untrained", "--steps", "0") == 0
@@ -223,18 +219,7 @@ def test_a_wrong_encoder_is_refused(tmp_path):
             load_encoder(space, encoder)
 
 
-@pytest.mark.parametrize("module", [cate, simnas.cate], ids=["clone", "package"])
-def test_the_released_names_still_import(module):
-    released = "SHIPPED Encoder Pretraining Whitening load_encoder read_encoder"
-    for name in released.split():
-        assert getattr(module, name) is getattr(simnas.cate.encoder, name)
-
-
-def test_the_example_of_the_root_module_runs():
-    assert doctest.testmod(cate) == (0, 4)
-
-
 def test_importing_cate_loads_no_heavy_library():
-    script = "import sys, cate; print({'torch', 'joblib', 'matplotlib'} & set(sys.modules))"
+    script = "import sys, simnas.cate.encoder; print({'torch', 'joblib', 'matplotlib'} & set(sys.modules))"
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True) == "set()\n"

@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import gmean, ttest_ind
 
 from simnas import InputError, compare, load_results, load_table, main
-from simnas.cate import SHIPPED
+from simnas.cate.encoder import SHIPPED
 from simnas.reports import folder
 from tests.manual import ROOT
 from tests.reports.test_report import Page

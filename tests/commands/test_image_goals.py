@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from simnas import Classifier, Trainer, build_network, images_main, read_journal
+from simnas import Classifier, Trainer, build_network, main, read_journal
 from simnas.commands import image_folder
 from simnas.training import latency, screening, zero_cost
 
@@ -55,7 +55,7 @@ def command(tmp_path, monkeypatch, measured):
     digits = load_digits()
     np.savez("digits.npz", images=digits.images[:300], labels=digits.target[:300])
     quick = "digits.npz --out out --space 201 --trials 12 --epochs 1 --final-epochs 1 --device cpu"
-    return lambda more: images_main(shlex.split(f"{quick} {more}"))
+    return lambda more: main(shlex.split(f"images {quick} {more}"))
 
 
 def test_a_hint_leads_to_cells_like_an_earlier_searchs_best(command):

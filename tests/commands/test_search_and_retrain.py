@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from simnas import Search, Trainer, images_main
+from simnas import Search, Trainer, main
 
 
 @pytest.mark.parametrize("working", [0, 2, 7])
@@ -23,11 +23,11 @@ def test_the_same_command_goes_on_after_the_device_broke(working, tmp_path, monk
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "retrain", lost)
         trials_left = iter(range(working))
-        assert images_main(command) == 2
+        assert main(["images", *command]) == 2
     said = capsys.readouterr().err
     assert "the device is lost" in said.splitlines()[-1]
     assert "Traceback" not in said
     trials_left = iter(range(8 - working))
-    assert images_main(command) == 0
+    assert main(["images", *command]) == 0
     with Search("201", "rs", journal=out / "journal.jsonl") as search:
         assert [trial.state for trial in search.trials] == ["complete"] * 8

@@ -16,7 +16,7 @@ from simnas import (
     Search,
     Trainer,
     build_network,
-    images_main,
+    main,
     read_journal,
 )
 from simnas.support.compatibility import CLASSIFIER
@@ -143,7 +143,7 @@ def command(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.savez("digits.npz", images=DIGITS.images[:300], labels=DIGITS.target[:300])
     quick = "digits.npz --algorithm rs --trials 3 --epochs 2 --final-epochs 2 --width 6"
-    return lambda more="": images_main(f"{quick} {more}".split())
+    return lambda more="": main(f"images {quick} {more}".split())
 
 
 def test_the_command_stops_poor_trials_unless_told_not_to(command, monkeypatch, capsys):
