@@ -19,8 +19,8 @@ from tabulate import tabulate
 
 from simnas.benchmarks.base import SCORE_COLUMNS, TEST, VALID, Benchmark
 from simnas.benchmarks.built_in import BUILT_IN
+from simnas.benchmarks.columnar.accuracies import read_rows
 from simnas.benchmarks.conversion import shared
-from simnas.benchmarks.formats.score_csv import read_rows
 from simnas.benchmarks.loading import load_benchmark
 from simnas.benchmarks.nb101.simulated import MODEL_PATH, REPEATS, simulate
 from simnas.benchmarks.nb301.simulated import Simulated301

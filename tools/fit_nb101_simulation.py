@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from scipy.stats import kendalltau, rankdata
 
 from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, TEST, VALID
-from simnas.benchmarks.formats.score_csv import Rows, read_rows
+from simnas.benchmarks.columnar.accuracies import Rows, read_rows
 from simnas.benchmarks.nb101.inputs import model_inputs
 from simnas.benchmarks.nb101.simulated import (
     MODEL_PATH,

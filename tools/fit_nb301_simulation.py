@@ -18,7 +18,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
 
 from simnas.benchmarks.base import VALID
-from simnas.benchmarks.formats.score_csv import read_rows
+from simnas.benchmarks.columnar.accuracies import read_rows
 from simnas.benchmarks.nb301.simulated import (
     EDGE_KINDS,
     FIRST_ACCURACY,

@@ -7,8 +7,8 @@ from typing import Any
 
 from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.built_in import BUILT_IN
+from simnas.benchmarks.columnar.accuracies import READER_VERSION, convert_csv
 from simnas.benchmarks.conversion import converted, file_identity, shared
-from simnas.benchmarks.formats.score_csv import READER_VERSION, convert_csv
 from simnas.benchmarks.nats.archives import is_nats
 from simnas.benchmarks.nats.scores import open_topology
 from simnas.benchmarks.table import Table

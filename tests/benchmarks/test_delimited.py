@@ -77,7 +77,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, separator):
     sheet = read_sheet(tmp_path / "table.csv")
     assert texts(sheet)["note"] == notes
     assert [is_numeric(column) for column in sheet.columns.values()] == [False, True]
-    assert read_numbers(sheet, ["loss"])["loss"].values.tolist() == losses
+    assert read_numbers(sheet, ["loss"])["loss"].tolist() == losses
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path, separator):
 )
 def test_all_columns_show_the_decimal_mark(read, rows, expected):
     numbers = read_numbers(read(f"a;b\n{rows}\n"), "ab")
-    np.testing.assert_array_equal([numbers[name].values[0] for name in "ab"], expected)
+    np.testing.assert_array_equal([numbers[name][0] for name in "ab"], expected)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from simnas import load_benchmark
+from simnas.benchmarks.columnar.accuracies import read_rows
 from simnas.benchmarks.formats.boosters import LEAF, Booster, Tree, read_booster
-from simnas.benchmarks.formats.score_csv import read_rows
 from simnas.benchmarks.nb301 import official
 from simnas.benchmarks.nb301.columns import COLUMNS, variable_columns
 from simnas.benchmarks.nb301.forest import compile_member, join, predict_members

@@ -6,7 +6,8 @@ import pytest
 from simnas import CategoricalSpace, load_benchmark
 from simnas.benchmarks import loading
 from simnas.benchmarks.base import TEST
-from simnas.benchmarks.formats import delimited, score_csv
+from simnas.benchmarks.columnar import accuracies
+from simnas.benchmarks.formats import delimited
 from simnas.support.errors import InputError
 
 A = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
@@ -66,11 +67,11 @@ def test_tables_as_people_save_them(space, tmp_path, form):
         ("architecture,valid,Valid\n", "two columns"),
         (f"architecture,valid\n{B},\n", "no accuracies"),
         (CLEAN.replace("0.5,", ","), "line 3: valid is empty"),
-        (CLEAN.replace("0.5,", "50,"), "line 3: valid is 50, but other rows look like fractions"),
-        (CLEAN.replace("0.5,", "-0.5,"), "line 3: valid is -0.5"),
-        (CLEAN.replace("0.5,", "inf,"), "line 3: valid is inf"),
+        (CLEAN.replace("0.5,", "50,"), "line 3: valid is '50', but other rows look like fractions"),
+        (CLEAN.replace("0.5,", "-0.5,"), "line 3: valid is '-0.5'"),
+        (CLEAN.replace("0.5,", "inf,"), "line 3: valid is 'inf'"),
         (CLEAN.replace("0.5,", "0,5,"), "line 3: it has 5 fields"),
-        (CLEAN.replace(",20", ",0"), "line 3: seconds is 0"),
+        (CLEAN.replace(",20", ",0"), "line 3: seconds is '0'"),
         (CLEAN.replace("maxpool", "avgpool"), "line 2: .* unknown operation"),
         (SEMICOLONS.replace("1769,5", "1769.5"), "decimal mark"),
         (CLEAN[:-10], "cut short"),
@@ -79,13 +80,13 @@ def test_tables_as_people_save_them(space, tmp_path, form):
         (CLEAN + CLEAN.replace("valid,test", "test,valid"), "line 4: this header differs"),
         (CLEAN + "# " + CLEAN.replace("valid,test", "test,valid"), "line 4: this header differs"),
         (CLEAN + "#N/A,0.5,0.5,1\n", "line 4: '#N/A'"),
-        (CLEAN.replace("0.5,", "#DIV/0!,"), "line 3: valid is #DIV/0!"),
+        (CLEAN.replace("0.5,", "#DIV/0!,"), "line 3: valid is '#DIV/0!'"),
         (CLEAN.replace("0.5,", "50%,"), "line 2: .* line 3 has a percent sign"),
-        (f"architecture,valid\n{A},150%\n", "line 2: valid is 150%"),
+        (f"architecture,valid\n{A},150%\n", "line 2: valid is '150%'"),
         (f"{A},0.9\narchitecture,valid\n{B},0.5\n", "line 1 looks like a row"),
         ("architecture,valid\n" + f"{B},50\n" * 9 + f"{A},0.9\n", "line 11: .* may be a fraction"),
         (f"architecture,valid,Status\n{A},0.9,done\n{B},0.1,PRUNED\n", "line 3: .* Status is done"),
-        (f"architecture,epoch,valid\n{A},4,0.3\n{A},108,0.9\n", "line 3: epoch is 108, unlike"),
+        (f"architecture,epoch,valid\n{A},4,0.3\n{A},108,0.9\n", "4 to 108.* line 2; .* is 108"),
     ],
 )
 def test_a_bad_table_names_its_cause(tmp_path, content, cause):
@@ -135,7 +136,7 @@ def test_a_row_that_was_made_a_comment_is_named_at_every_load(space, tmp_path):
 def test_a_conversion_by_an_earlier_reader_is_not_served(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(loading, "READER_VERSION", 2)
-        earlier.setattr(score_csv, "_refuse_unfinished_runs", lambda sheet: None)
+        earlier.setattr(accuracies, "refuse_unfinished_runs", lambda *_: None)
         assert len(load(tmp_path, f"architecture,valid,state\n{A},0.9,ok\n{B},0.1,killed\n")) == 2
     with pytest.raises(InputError, match="state is 'killed'"):
         load_benchmark("101", tmp_path / "table.csv")

@@ -220,6 +220,7 @@ def test_a_wrong_encoder_is_refused(tmp_path):
 
 
 def test_importing_cate_loads_no_heavy_library():
-    script = "import sys, simnas.cate.encoder; print({'torch', 'joblib', 'matplotlib'} & set(sys.modules))"
+    script = "import sys, simnas.cate.encoder;"
+    script += "print({'torch', 'joblib', 'matplotlib'} & set(sys.modules))"
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True) == "set()\n"

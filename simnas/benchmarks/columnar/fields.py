@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simnas.benchmarks.columnar import vocabulary
-from simnas.benchmarks.formats.delimited import MAX_ROWS
 from simnas.benchmarks.formats.numerals import is_missing, is_numeric, read_numbers
 from simnas.benchmarks.formats.sheet import Column, Sheet
 from simnas.spaces.tabular.axis import Option, find_option, no_row_has
@@ -62,30 +61,6 @@ class Field(NamedTuple):
         return numbers.tolist() + [None] * (len(self.values) - len(numbers))
 
 
-def sheet_of_frame(frame: Any) -> Sheet:
-    """Return a DataFrame as the texts of its CSV file, in which the first row is on line 2.
-
-    An index counts as columns if it has names.
-    """
-    if named := [name for name in frame.index.names if name is not None and name not in frame]:
-        frame = frame.reset_index(named)
-    if not 0 < len(frame) <= MAX_ROWS:
-        raise InputError(f"a table has 1 to {MAX_ROWS:,} rows, and this one has {len(frame):,}")
-    columns, lines = {}, np.arange(len(frame)) + 2
-    for label, series in frame.items():
-        name = str(label).strip()
-        if name in columns:
-            raise InputError(f"two columns are named {name!r}; rename one")
-        if series.dtype == object:  # Lists cannot be hashed, and True would be taken for 1.
-            series = series.map(str, na_action="ignore")
-        codes, values = series.factorize()
-        # NumPy spells a 32-bit float as briefly as it was given.
-        listed = np.asarray(values) if series.dtype == np.float32 else values.tolist()
-        texts = [str(value).strip() for value in listed] + [""] * int(codes.min() < 0)
-        columns[name] = Column(name, texts, codes.astype(np.int64) % len(texts), lines)
-    return Sheet(columns, ",", [])
-
-
 def column_named(sheet: Sheet, name: str) -> str:
     """Return the table's spelling of a name. Letter case counts only where it tells two apart."""
     if str(name) in sheet.columns:
@@ -108,17 +83,22 @@ def rows_where(sheet: Sheet, where: Mapping[str, Any]) -> Sheet:
     return sheet
 
 
-def read_fields(sheet: Sheet) -> dict[str, Field]:
-    """Return every column as a field."""
-    columns = {
-        name: _in_seconds(column._replace(name=name)) for name, column in sheet.columns.items()
-    }
-    numeric = [name for name, column in columns.items() if _holds_numbers(column, sheet)]
-    numbers = read_numbers(sheet._replace(columns=columns), numeric)
+def read_fields(sheet: Sheet, below_thousand: Collection[str] = ()) -> dict[str, Field]:
+    """Return every column as a field. In those of `below_thousand`, any mark is a decimal mark."""
+    columns = {name: _in_seconds(column) for name, column in sheet.columns.items()}
+    numeric = [name for name, column in columns.items() if _holds_numbers(name, column, sheet)]
+    numbers = read_numbers(sheet._replace(columns=columns), numeric, below_thousand)
     return {
-        name: _of_numbers(column, numbers[name].values) if name in numbers else _of_labels(column)
+        name: _of_numbers(column, numbers[name]) if name in numbers else _of_labels(column)
         for name, column in columns.items()
     }
+
+
+def require_numbers(sheet: Sheet, field: Field) -> None:
+    """Refuse a field that holds labels, at the line of the first text that is no number."""
+    if not field.is_numeric:
+        read_numbers(sheet._replace(columns={field.name: field.column}), [field.name])
+        raise InputError(f"{field.name} must hold numbers; name another column")
 
 
 def _in_seconds(column: Column) -> Column:
@@ -132,10 +112,10 @@ def _in_seconds(column: Column) -> Column:
     return column
 
 
-def _holds_numbers(column: Column, sheet: Sheet) -> bool:
+def _holds_numbers(name: str, column: Column, sheet: Sheet) -> bool:
     if not is_numeric(column):
         return False
-    if vocabulary.is_metric(column.name):
+    if vocabulary.is_metric(name):
         return True
     # Where commas separate fields, a choice like "64,64" is a list, but "1,024" is a number.
     with_commas = [text for text in column.texts if "," in text]

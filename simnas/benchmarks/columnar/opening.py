@@ -2,8 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -12,18 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simnas.benchmarks.base import Benchmark, Source
-from simnas.benchmarks.columnar import blemishes, vocabulary
+from simnas.benchmarks.columnar import validation, vocabulary
 from simnas.benchmarks.columnar.benchmark import ColumnarTable, Description
 from simnas.benchmarks.columnar.exports import marked_parameters, with_none_as_option
 from simnas.benchmarks.columnar.fields import (
     Field,
     column_named,
     read_fields,
+    require_numbers,
     rows_where,
-    sheet_of_frame,
 )
 from simnas.benchmarks.columnar.fronts import front_arrays, qualifying
 from simnas.benchmarks.columnar.placing import columns_for, packed, place_rows
+from simnas.benchmarks.columnar.reading import reading
 from simnas.benchmarks.columnar.roles import (
     Roles,
     assign_roles,
@@ -31,20 +31,17 @@ from simnas.benchmarks.columnar.roles import (
     with_metrics,
 )
 from simnas.benchmarks.columnar.trainings import arrange, is_running_time, ranks_at_any_scale
-from simnas.benchmarks.columnar.unfinished import refuse_unfinished_runs
+from simnas.benchmarks.columnar.unfinished import WITH_OPTIONS, refuse_unfinished_runs
 from simnas.benchmarks.conversion import Converted, shared
-from simnas.benchmarks.formats.delimited import read_sheet
-from simnas.benchmarks.formats.numerals import read_numbers
 from simnas.benchmarks.formats.sheet import Sheet
 from simnas.benchmarks.nats.archives import is_nats
-from simnas.benchmarks.nats.scores import read_scores
+from simnas.benchmarks.nats.scores import Scores, read_scores
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
 from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits
 from simnas.support.arrays import Floats
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
-from simnas.support.files import expanded
 
 _SUFFIXES = (".gz", ".csv", ".tsv", ".txt")
 _TOPOLOGY = "201"  # This is the space of NATS-Bench's topologies.
@@ -60,15 +57,6 @@ class _Request(NamedTuple):
     step: str | None
     where: Mapping[str, Any]
     space: Space | None
-
-
-class _Input(NamedTuple):
-    """A table before its columns are understood."""
-
-    sheet: Sheet
-    name: str
-    label: str
-    """What outputs call the source."""
 
 
 def load_table(
@@ -116,15 +104,16 @@ def load_table(
         raise InputError(f"give up to {MOST_OBJECTIVES} objectives, and put limits on the others")
     request = _Request(*objectives, checked_limits(limits), choices, step, where or {}, given)
     if is_nats(data):
-        read, request = _read_nats(data, dataset, request)
-        with _errors_about(read.label):
-            converted = _convert(read, request)
+        scores = read_scores(data, dataset, request.where.get("epochs"))
+        name = "nats-topology" if scores.is_topology else "nats-size"
+        request = _completed_for_nats(request, scores)
+        with reading(scores.frame, label=scores.label) as sheet:
+            converted = _convert(sheet, name, scores.label, request)
     else:
-        with _errors_about(str(data) if isinstance(data, str | PathLike) else "the DataFrame"):
-            read = _read(data)
+        with reading(data) as sheet:
             if dataset is not None:
                 raise InputError("a table has no data sets to choose from; pick rows with where")
-            converted = _convert(read, request)
+            converted = _convert(sheet, *_name_and_label(data), request)
     if converted.source.warning:
         warnings.warn(converted.source.warning, stacklevel=2)
     # A built-in space goes to workers by its name.
@@ -141,50 +130,29 @@ def _listed(columns: str | Sequence[str] | None) -> list[str]:
     return list(columns) if isinstance(columns, list | tuple) else [str(columns)]
 
 
-@contextmanager
-def _errors_about(label: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{label}: {error}") from None
-
-
-def _read_nats(data: Any, dataset: str | None, request: _Request) -> tuple[_Input, _Request]:
-    """Return one data set of NATS-Bench, and the request completed by what we know of its form."""
-    where = dict(request.where)
-    scores = read_scores(data, dataset, where.pop("epochs", None))
+def _completed_for_nats(request: _Request, scores: Scores) -> _Request:
+    """Add to a request what we know of NATS-Bench's form. Its epochs are picked already."""
     if not (request.minimize or request.maximize):
         request = request._replace(maximize=["valid_acc"])
     if request.choices is None:
         request = request._replace(choices=scores.choices)
     if request.space is None and scores.is_topology:
         request = request._replace(space=get_space(_TOPOLOGY))
-    name = "nats-topology" if scores.is_topology else "nats-size"
-    return _Input(sheet_of_frame(scores.frame), name, scores.label), request._replace(where=where)
+    where = {name: value for name, value in request.where.items() if name != "epochs"}
+    return request._replace(where=where)
 
 
-def _read(data: Any) -> _Input:
+def _name_and_label(data: Any) -> tuple[str, str]:
+    """Return a table's name in a comparison, and what outputs call its source."""
     if not isinstance(data, str | PathLike):
-        import pandas as pd
-
-        if not isinstance(data, pd.DataFrame):
-            raise InputError(f"got a {type(data).__name__}; give a DataFrame or a file's path")
-        return _Input(sheet_of_frame(data), "table", "a table")
-    path = expanded(data)
-    try:
-        return _Input(read_sheet(path), _stem(path), f"the table {_stem(path)}")
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror or error}. Check the path") from None
-
-
-def _stem(path: Path) -> str:
+        return "table", "a table"
+    path = Path(data)
     while path.suffix.lower() in _SUFFIXES:
         path = path.with_suffix("")
-    return path.name
+    return path.name, f"the table {path.name}"
 
 
-def _convert(read: _Input, request: _Request) -> Converted:
-    sheet, name, label = read
+def _convert(sheet: Sheet, name: str, label: str, request: _Request) -> Converted:
     objectives = _objectives(sheet, request)
     limits = {column_named(sheet, column): ends for column, ends in request.limits.items()}
     if len(limits) < len(request.limits):
@@ -194,7 +162,7 @@ def _convert(read: _Input, request: _Request) -> Converted:
     sheet = rows_where(sheet, where)
     fields = read_fields(sheet)
     roles = _roles(sheet, fields, list(objectives), list(limits), request)
-    refuse_unfinished_runs(fields, roles, step_is_given=request.step is not None)
+    refuse_unfinished_runs(fields, roles, WITH_OPTIONS, step_is_given=request.step is not None)
     if request.space is None:
         fields |= {name: with_none_as_option(fields[name], fields) for name in roles.choices}
     placed = place_rows([fields[choice] for choice in roles.choices], request.space)
@@ -203,8 +171,8 @@ def _convert(read: _Input, request: _Request) -> Converted:
         raise InputError(f"no training has a finite {roles.objective}; name another column")
     qualifiers = ""
     if further or limits:
-        judged, qualifiers = _judged(arrays["means"], roles, objectives, limits)
-        arrays.update(judged)
+        ranked, qualifiers = _ranked_within_limits(arrays["means"], roles, objectives, limits)
+        arrays.update(ranked)
 
     test = vocabulary.counterpart_on_test(roles.objective, roles.metrics)
     seconds = vocabulary.seconds_among(roles.metrics)
@@ -216,6 +184,7 @@ def _convert(read: _Input, request: _Request) -> Converted:
     facts = [roles.metrics, scored, direction, identity]
     if further or limits:
         facts += [further, limits]
+    understood = _description_of_roles(roles, list(objectives), test, seconds, arrays)
     source = Source(
         label=label + picked,
         digest=_digest(arrays, facts),
@@ -224,7 +193,7 @@ def _convert(read: _Input, request: _Request) -> Converted:
         warning="; ".join(f"{name}: {remark}" for remark in sheet.remarks),
         objective=objective,
         direction=direction,
-        reading=_reading(roles, list(objectives), test, seconds, arrays) + qualifiers,
+        reading=understood + qualifiers,
         further=tuple(further),
         bounds=tuple((column, *ends) for column, ends in limits.items()),
     )
@@ -248,7 +217,7 @@ def _objectives(sheet: Sheet, request: _Request) -> dict[str, str]:
     return objectives
 
 
-def _judged(
+def _ranked_within_limits(
     table: Floats, roles: Roles, objectives: Mapping[str, str], limits: Mapping[str, Limit]
 ) -> tuple[Arrays, str]:
     """Return the ranks among the cells that qualify, any front's arrays, and what to tell of it."""
@@ -273,7 +242,7 @@ def _roles(
     limited: list[str],
     request: _Request,
 ) -> Roles:
-    """Decide what each column is, and refuse blemishes that would mislead that decision."""
+    """Decide what each column is, and refuse faulty rows that would mislead that decision."""
     aims = objectives + limited
     step = None if request.step is None else column_named(sheet, request.step)
     choices = None
@@ -282,14 +251,13 @@ def _roles(
         if not choices:
             raise InputError(f"name one choice or more, from {', '.join(fields)}")
     texts = [name for name, field in fields.items() if not field.is_numeric]
-    blemishes.refuse_totals(sheet, texts)
-    for name in filter(texts.__contains__, aims):
-        read_numbers(sheet, [name])  # This names the line of the first text that is no number.
-        raise InputError(f"{name} must hold numbers; name another column")
+    validation.refuse_totals(sheet, texts)
+    for name in aims:
+        require_numbers(sheet, fields[name])
     known_choices = [*(choices or ()), *marked_parameters(fields)]
     for name in texts:
         if name not in known_choices and not vocabulary.is_record(name):
-            blemishes.refuse_stray_words(fields[name].column)
+            validation.refuse_stray_words(fields[name].column)
 
     if choices is None and request.space is not None:
         choices = columns_for(request.space, fields)
@@ -298,9 +266,9 @@ def _roles(
     if request.choices is None and request.space is not None:
         refuse_further_choices(fields, roles, objectives)
     for name in roles.choices:
-        blemishes.refuse_failed_formulas(fields[name].column)
+        validation.refuse_failed_formulas(fields[name].column)
         if request.space is None and isinstance(fields[name].values[0], str):
-            blemishes.refuse_mixed_spellings(fields[name].column)
+            validation.refuse_mixed_spellings(fields[name].column)
     return roles
 
 
@@ -312,7 +280,7 @@ def _digest(arrays: Arrays, facts: list[Any]) -> str:
     return digest.hexdigest()
 
 
-def _reading(
+def _description_of_roles(
     roles: Roles, objectives: list[str], test: str | None, seconds: str | None, arrays: Arrays
 ) -> str:
     """Return the sentence that tells the user how the table was understood."""

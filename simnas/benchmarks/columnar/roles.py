@@ -7,7 +7,7 @@ from simnas.benchmarks.columnar import vocabulary
 from simnas.benchmarks.columnar.choices import HOW_TO_NAME, ChoiceRule
 from simnas.benchmarks.columnar.exports import marked_parameters
 from simnas.benchmarks.columnar.fields import Field, count_combinations
-from simnas.benchmarks.formats.states import is_state
+from simnas.benchmarks.columnar.states import is_state
 from simnas.support.errors import InputError
 
 _HOW_TO_PICK = "pick its rows with --where {0}=VALUE (where= in Python)"

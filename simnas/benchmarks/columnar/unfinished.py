@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +11,41 @@ from simnas.benchmarks.columnar import vocabulary
 from simnas.benchmarks.columnar.choices import HOW_TO_NAME
 from simnas.benchmarks.columnar.fields import Field, combined
 from simnas.benchmarks.columnar.roles import Roles
-from simnas.benchmarks.formats.states import refuse_unfinished
+from simnas.benchmarks.columnar.states import refuse_unfinished
 from simnas.support.arrays import Flags
 from simnas.support.errors import InputError
 
 
-def refuse_unfinished_runs(fields: Mapping[str, Field], roles: Roles, step_is_given: bool) -> None:
+class Mends(NamedTuple):
+    """How a refusal tells the user to keep the rows whose column {name} is {value}.
+
+    {condition} is that as a word for the shell, and {column} is the name as one.
+    """
+
+    of_state: str
+    of_length: str
+
+
+_WHERE = "keep the finished runs with --where {condition} (where= in Python)"
+WITH_OPTIONS = Mends(
+    of_state=_WHERE + ". If {name} is a choice, " + HOW_TO_NAME,
+    of_length=_WHERE + ". If every run's last value is final, say so with --step {column} (step=)",
+)
+_EDIT = "keep only the rows whose {name} is {value}"
+BY_EDITING = Mends(_EDIT, _EDIT + ", or remove the column if every row is a final result")
+
+
+def refuse_unfinished_runs(
+    fields: Mapping[str, Field], roles: Roles, mends: Mends, step_is_given: bool = False
+) -> None:
     """Refuse runs whose state is not finished, and runs that are shorter than the others."""
     is_end = _ends(fields, roles)
     has_value = np.isfinite(fields[roles.objective].numbers)
     for name in roles.states:
         ends = fields[name].column.select(is_end)
-        refuse_unfinished(ends, has_value[is_end], partial(_mend_of_state, name))
+        refuse_unfinished(ends, has_value[is_end], partial(_filled, mends.of_state, ends.name))
     if not step_is_given:
-        _refuse_short_runs(fields, roles, is_end & has_value)
+        _refuse_short_runs(fields, roles, is_end & has_value, mends.of_length)
 
 
 def _ends(fields: Mapping[str, Field], roles: Roles) -> Flags:
@@ -39,7 +61,9 @@ def _ends(fields: Mapping[str, Field], roles: Roles) -> Flags:
     return steps == last[trainings]
 
 
-def _refuse_short_runs(fields: Mapping[str, Field], roles: Roles, is_result: Flags) -> None:
+def _refuse_short_runs(
+    fields: Mapping[str, Field], roles: Roles, is_result: Flags, mend: str
+) -> None:
     """Refuse results that were taken after different numbers of steps.
 
     Whole curves may differ in length, as trainings converge, unless a scheduler has counted them.
@@ -59,10 +83,10 @@ def _refuse_short_runs(fields: Mapping[str, Field], roles: Roles, is_result: Fla
         return
     name, lengths = counters[0].name, counters[0].numbers[is_result]
     shortest, longest = (f"{length:.15g}" for length in (np.nanmin(lengths), np.nanmax(lengths)))
+    line = counters[0].column.lines[is_result][np.nanargmin(lengths)]
     raise InputError(
-        f"its runs end at {name} {shortest} to {longest}, so some may have been stopped early; "
-        f"{_how_to_keep(name, longest)}. If every run's last value is final, say so with "
-        f"--step {shlex.quote(name)} (step=)"
+        f"its runs end at {name} {shortest} to {longest}, so some may have been stopped early, "
+        f"such as that on line {line}; {_filled(mend, name, longest)}"
     )
 
 
@@ -81,10 +105,6 @@ def _is_as_planned(counter: Field, choices: list[Field], is_result: Flags) -> bo
     )
 
 
-def _mend_of_state(name: str, finished: str) -> str:
-    return f"{_how_to_keep(name, finished)}. If {name} is a choice, {HOW_TO_NAME}"
-
-
-def _how_to_keep(name: str, value: str) -> str:
+def _filled(mend: str, name: str, value: str) -> str:
     condition = shlex.quote(f"{name}={value}")
-    return f"keep the finished runs with --where {condition} (where= in Python)"
+    return mend.format(name=name, value=value, condition=condition, column=shlex.quote(name))

@@ -28,6 +28,17 @@ _SECONDS = (  # The first of these that a table has is its training time.
     "time_total_s time_seconds time_s time"
 )
 
+# These are the names of the columns in a table of accuracies, in lower case and with only their
+# letters and digits. A bare "accuracy" or "time" is left out, as it does not say what was measured.
+_NAMES_OF_ROLES = {
+    "architecture": r"arch(itecture)?(str|string)?|genotype|cell",
+    "valid": r"(final)?val(id|idation)?(acc|accuracy)|val|valid|validation",
+    "test": r"(final)?test(acc|accuracy)|test",
+    "seconds": r"(final)?train(ing)?(time|times|timeseconds|seconds)|seconds|secs",
+    "state": r"(run|trial|job|training|exit)?(state|status)",
+    "epoch": r"epochs?|trainingiteration",
+}
+
 # These are words within a name.
 _METRIC_WORDS = _set(
     "acc accuracy auc auroc bleu cost duration elapsed energy err error f1 flops fps gflops "
@@ -57,6 +68,13 @@ def _words(name: str) -> set[str]:
     """Return the words of a name, also without a number at the end, as in layer2."""
     words = plain(name).split("_")
     return {*words, *(word.rstrip("0123456789") for word in words)}
+
+
+def role_of(name: str) -> str | None:
+    """Return the role that a column of this name has in a table of accuracies, if any."""
+    bare = plain(name).replace("_", "")
+    roles = (role for role, pattern in _NAMES_OF_ROLES.items() if re.fullmatch(pattern, bare))
+    return next(roles, None)
 
 
 def is_repeat(name: str) -> bool:

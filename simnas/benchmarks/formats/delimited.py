@@ -92,7 +92,9 @@ def _columns(body: "_Body", text: Iterator[str]) -> dict[str, Column]:
         raise InputError("it has a header but no rows; add a row for each training")
     lines = np.asarray(body.row_lines)
     return {
-        name: _stripped(Column(names[at], list(code_of[name]), np.asarray(codes[name]), lines))
+        name: _stripped(
+            Column(names[at] or name, list(code_of[name]), np.asarray(codes[name]), lines)
+        )
         for name, at in positions.items()
     }
 

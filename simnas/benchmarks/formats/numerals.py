@@ -4,13 +4,11 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from math import nan
-from typing import NamedTuple
 
 import numpy as np
 
 from simnas.benchmarks.formats.sheet import Column, Sheet
 from simnas.support.arrays import Floats
-from simnas.support.errors import InputError, excerpt
 
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|ERROR)!)", re.I)
 _MISSING = {"", "na", "n/a", "<na>", "nan", "null", "none", "-"}
@@ -27,14 +25,6 @@ def _numeral(decimal: str) -> re.Pattern[str]:
 
 
 _NUMERALS = {decimal: _numeral(decimal) for decimal in _OTHER_MARK}
-
-
-class Numbers(NamedTuple):
-    """A column of numbers."""
-
-    values: Floats
-    """A value for each row, as written: 93% is 93. A missing one is NaN, and inf is infinite."""
-    has_percent_signs: bool
 
 
 def is_numeric(column: Column) -> bool:
@@ -57,9 +47,10 @@ def is_missing(text: str) -> bool:
 
 def read_numbers(
     sheet: Sheet, names: Iterable[str], below_thousand: Collection[str] = ()
-) -> dict[str, Numbers]:
+) -> dict[str, Floats]:
     """Return the named columns as numbers, all read with one decimal mark.
 
+    A value is as written, so 93% is 93. A missing one is NaN, and inf is infinite.
     The columns in `below_thousand` have no thousands, so any mark in them is a decimal mark.
     """
     columns = {name: sheet.columns[name] for name in names}
@@ -89,17 +80,18 @@ def _decimal_mark(
             if len(possible) == 1:
                 return possible[0]
     if doubtful:
-        raise _refusal(
-            *doubtful,
+        column, code = doubtful
+        raise column.refusal(
+            code,
             ", and no other number shows whether that is a decimal mark or separates thousands; "
             "write thousands without a mark, or add a 0 to the decimals",
         )
     return "."
 
 
-def _numbers(column: Column, decimal: str, has_thousands: bool) -> Numbers:
+def _numbers(column: Column, decimal: str, has_thousands: bool) -> Floats:
     if decimal == "." and (plain := _plain_floats(column)) is not None:
-        return Numbers(plain[column.codes], has_percent_signs=False)
+        return plain[column.codes]
     thousands = _OTHER_MARK[decimal]
     values = np.full(len(column.texts), nan)
     first_code: dict[bool, int] = {}  # This holds the first text with a percent sign, and without.
@@ -109,21 +101,19 @@ def _numbers(column: Column, decimal: str, has_thousands: bool) -> Numbers:
             continue
         is_number = _NUMERALS[decimal].fullmatch(digits) or _INFINITE.fullmatch(digits)
         if not is_number or (thousands in digits and not has_thousands):
-            raise _refusal(
-                column,
+            raise column.refusal(
                 code,
                 f"; write a number, with {decimal!r} as the decimal mark throughout the file",
             )
         values[code] = float(digits.replace(thousands, "").replace(",", "."))
         first_code.setdefault("%" in text, code)
     if len(first_code) > 1:
-        raise _refusal(
-            column,
+        raise column.refusal(
             first_code[False],
             f", but line {column.first_line(first_code[True])} has a percent sign; "
             "put one on every value of the column, or on none",
         )
-    return Numbers(values[column.codes], has_percent_signs=True in first_code)
+    return values[column.codes]
 
 
 def _plain_floats(column: Column) -> Floats | None:
@@ -140,8 +130,3 @@ def _digits(text: str) -> str:
     bare = text.strip().lower().replace("\N{MINUS SIGN}", "-")
     bare = bare.removesuffix("%") if bare.endswith("%") else bare.removeprefix("%")
     return _THOUSANDS_GAP.sub("", bare.strip())
-
-
-def _refusal(column: Column, code: int, problem: str) -> InputError:
-    shown = excerpt(column.texts[code])
-    return InputError(f"line {column.first_line(code)}: {column.name} is {shown}{problem}")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simnas.support.arrays import Flags, Ints
+from simnas.support.errors import InputError, excerpt
 
 
 class Column(NamedTuple):
@@ -23,6 +24,17 @@ class Column(NamedTuple):
     def first_line(self, code: int) -> int:
         """Return the first line on which `texts[code]` stands."""
         return int(self.lines[np.argmax(self.codes == code)])
+
+    def refusal(self, code: int, problem: str) -> InputError:
+        """Return the error for `texts[code]`, which names its line and goes on with `problem`."""
+        shown = excerpt(self.texts[code]) if self.texts[code] else "empty"
+        return InputError(f"line {self.first_line(code)}: {self.name} is {shown}{problem}")
+
+    def refuse_any(self, is_wrong: Flags, problem: str) -> None:
+        """Refuse the first of the flagged rows, if there is one."""
+        if is_wrong.any():
+            wrong = self.select(is_wrong)
+            raise wrong.refusal(wrong.codes[0], problem)
 
     def select(self, rows: Flags) -> "Column":
         """Return the column of the flagged rows, with only the texts that those have."""

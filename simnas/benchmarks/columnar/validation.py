@@ -50,11 +50,10 @@ def refuse_stray_words(column: Column) -> None:
     is_word = ~is_number & ~np.array(list(map(is_missing, column.texts)))
     numbers, words = is_number[column.codes].sum(), is_word[column.codes].sum()
     if numbers >= _FEWEST_ROWS and 0 < words <= max(1, _STRAY_SHARE * numbers):
-        code = column.codes[is_word[column.codes].argmax()]
-        raise InputError(
-            f"line {column.first_line(code)}: {column.name} is {excerpt(column.texts[code])}, "
-            "among numbers. Write a number or leave it blank, and delete a row of units. If it is "
-            "an option, name the choices with --choices (choices= in Python)"
+        column.refuse_any(
+            is_word[column.codes],
+            ", among numbers. Write a number or leave it blank, and delete a row of units. If it "
+            "is an option, name the choices with --choices (choices= in Python)",
         )
 
 
@@ -62,10 +61,8 @@ def refuse_failed_formulas(choice: Column) -> None:
     """Refuse a spreadsheet's error, which would make the choice inactive. #N/A does mean that."""
     for code, text in enumerate(choice.texts):
         if SPREADSHEET_ERROR.fullmatch(text) and text.upper() != "#N/A":
-            raise InputError(
-                f"line {choice.first_line(code)}: {choice.name} is {excerpt(text)}; mend the "
-                "formula, or leave it blank if the choice is inactive"
-            )
+            mend = "; mend the formula, or leave it blank if the choice is inactive"
+            raise choice.refusal(code, mend)
 
 
 def refuse_mixed_spellings(column: Column) -> None:
@@ -76,8 +73,8 @@ def refuse_mixed_spellings(column: Column) -> None:
         first = first_code.setdefault(loose, code)
         other = column.texts[first]
         if unicodedata.normalize("NFC", other) != unicodedata.normalize("NFC", text):
-            raise InputError(
-                f"line {column.first_line(code)}: {column.name} is {excerpt(text)}, and on line "
-                f"{column.first_line(first)} it is {excerpt(other)}; spell them alike, or give "
-                "them clearly different names"
+            raise column.refusal(
+                code,
+                f", and on line {column.first_line(first)} it is {excerpt(other)}; spell them "
+                "alike, or give them clearly different names",
             )

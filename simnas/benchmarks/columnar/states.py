@@ -5,12 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from simnas.benchmarks.columnar import vocabulary
 from simnas.benchmarks.formats.sheet import Column
 from simnas.support.arrays import Flags
-from simnas.support.errors import InputError, excerpt
-
-STATE_NAME = re.compile(r"(run|trial|job|training|exit)?(state|status)")
-"""It matches a name in lower case, with only its letters and digits."""
 
 # Ray Tune calls a trial that ended without an error "terminated".
 _FINISHED = re.compile(r"completed?|finished|done|success(ful)?|succeeded|ok|terminated")
@@ -26,7 +23,7 @@ _FALSE = re.compile(r"false|no|0(\.0)?|")
 
 def is_state(name: str, column: Column) -> bool:
     """Say whether a column tells how runs ended, by its name or else by its words."""
-    if STATE_NAME.fullmatch(re.sub(r"[\W_]", "", _last_word(name))) or _is_flag(name, column):
+    if vocabulary.role_of(_last_word(name)) == "state" or _is_flag(name, column):
         return True
     if len(column.texts) > _MOST_STATES:
         return False
@@ -45,14 +42,10 @@ def refuse_unfinished(column: Column, has_value: Flags, mend: Callable[[str], st
     is_finished = np.array([bool(_FINISHED.fullmatch(state)) for state in states])
     has_failed = np.array([bool(_FAILED.fullmatch(state)) for state in states])
     is_refused = ~is_finished[column.codes] & (has_value | ~has_failed[column.codes])
-    if not is_refused.any():
-        return
-    row = is_refused.argmax()
-    found = f"line {column.lines[row]}: {column.name} is {excerpt(column.texts[column.codes[row]])}"
     if all(map(_is_unfinished, states)):
-        raise InputError(f"{found}, and no run has finished; give a table of finished runs")
+        column.refuse_any(is_refused, ", and no run has finished; give a table of finished runs")
     finished = column.texts[int(is_finished.argmax())] if is_finished.any() else "VALUE"
-    raise InputError(f"{found}, so that run may have no final result; {mend(finished)}")
+    column.refuse_any(is_refused, f", so that run may have no final result; {mend(finished)}")
 
 
 def _states(column: Column) -> list[str]:
