@@ -11,12 +11,12 @@ from simnas.experiments.plan import Plan
 from simnas.experiments.store import Store
 from simnas.experiments.studies import tournament
 from simnas.experiments.workers import meanwhile, workers
+from simnas.reports.comparison_page import Report, write_report
 from simnas.reports.csv_files import write_chart_data, write_frame, write_runs, write_tables
 from simnas.reports.exhibits import charts_of, tables_of
 from simnas.reports.headline import headlines
 from simnas.reports.labels import provenance
 from simnas.reports.outcomes import Outcome, outcomes_of
-from simnas.reports.page import Report, write_report
 from simnas.reports.parts import Table
 from simnas.reports.picture_files import draw, prepare_to_draw
 from simnas.reports.standings import overall_table

@@ -93,14 +93,12 @@ def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     parts = []
     for outcome, configuration in _pairs(outcomes):
         finals = outcome.finals(configuration)
-        value, log_rank = estimate(finals["valid"]), estimate(np.log(finals["rank"]))
+        value = estimate(finals["valid"])
         row = {
             "seeds": len(outcome.seeds),
             "value": value.mean,
             "value_margin": value.margin,
-            "rank": np.exp(log_rank.mean),
-            "rank_low": np.exp(log_rank.mean - log_rank.margin),
-            "rank_high": np.exp(log_rank.mean + log_rank.margin),
+            **_geometric_mean("rank", np.log(finals["rank"])),
             **_mean_regret(outcome, configuration),
             **_mean_missed(outcome, configuration),
             "mean": estimate(finals["mean"]).mean,
@@ -157,16 +155,15 @@ def _regret_column(outcome: Outcome, means: ArrayLike) -> dict[str, Floats]:
     return {"regret": outcome.regrets(np.asarray(means, float))} if outcome.has_regret else {}
 
 
-def _mean_regret(outcome: Outcome, configuration: Configuration) -> dict[str, float]:
-    """Return the geometric mean of the regret and its 95% interval, if the optimum is known."""
-    if not outcome.has_regret:
-        return {}
-    logarithm = estimate(outcome.shortfalls(configuration))
-    return {
-        "regret": np.exp(logarithm.mean),
-        "regret_low": np.exp(logarithm.mean - logarithm.margin),
-        "regret_high": np.exp(logarithm.mean + logarithm.margin),
-    }
+def _geometric_mean(name: str, logarithms: Floats) -> dict[str, float]:
+    """Return the columns of a geometric mean and its 95% interval."""
+    mean, margin = estimate(logarithms)
+    ends = {name: mean, f"{name}_low": mean - margin, f"{name}_high": mean + margin}
+    return {column: np.exp(logarithm) for column, logarithm in ends.items()}
+
+
+def _mean_regret(outcome: Outcome, item: Configuration) -> dict[str, float]:
+    return _geometric_mean("regret", outcome.shortfalls(item)) if outcome.has_regret else {}
 
 
 def _mean_missed(outcome: Outcome, configuration: Configuration) -> dict[str, float]:

@@ -92,6 +92,13 @@ class Table:
     source: str
     note: str = ""
 
+    @classmethod
+    def of_records(
+        cls, name: str | None, title: str, rows: list[dict[str, str]], source: str, note: str = ""
+    ) -> "Table":
+        """Make a table of rows that each map the same columns to their texts."""
+        return cls(name, title, list(rows[0]), [list(row.values()) for row in rows], source, note)
+
 
 def plain_line(x: Floats, y: Floats) -> Curve:
     """Return a curve without intervals."""

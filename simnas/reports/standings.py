@@ -174,8 +174,7 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
     if outcome.has_front:
         note += f" {_PERCENTILES}"
     title = f"{benchmark_heading(outcome)}: {aims(source)}"
-    texts = [list(row.values()) for row in rows]
-    return [Table(None, title, list(rows[0]), texts, str(source), note)]
+    return [Table.of_records(None, title, rows, str(source), note)]
 
 
 def overall_table(outcomes: Sequence[Outcome]) -> Table:
@@ -205,8 +204,8 @@ def overall_table(outcomes: Sequence[Outcome]) -> Table:
         f"{placing(outcomes)} A {measure} is the geometric mean over all benchmarks; "
         "CPU time is for one run."
     )
-    title, texts = f"Across {len(outcomes)} benchmarks", [list(row.values()) for row in rows]
-    return Table(None, title, list(rows[0]), texts, all_sources(outcomes), note)
+    title = f"Across {len(outcomes)} benchmarks"
+    return Table.of_records(None, title, rows, all_sources(outcomes), note)
 
 
 def _rank_heading(outcome: Outcome) -> str:

@@ -45,8 +45,7 @@ def summary_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
         row["CPU (ms)"] = f"{1000 * finals['cpu_seconds'].mean():.1f}"
         rows.append(row)
     title = "Means at the end of the budget, with 95% confidence intervals"
-    texts = [list(row.values()) for row in rows]
-    return [Table("summary", title, list(rows[0]), texts, str(source))]
+    return [Table.of_records("summary", title, rows, str(source))]
 
 
 def early_summary_table(outcome: Outcome, *exhibits: Exhibit, queries: int) -> list[Table]:

@@ -1,7 +1,6 @@
-"""Writes a search's report.html: one file, which needs no network."""
+"""Writes a search's report.html."""
 
 import warnings
-from base64 import b64encode
 from collections import defaultdict
 from heapq import nlargest
 from io import BytesIO
@@ -10,11 +9,11 @@ from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
-from jinja2 import Environment
 from matplotlib.figure import Figure
 
 from simnas.pictures.cell_diagram import draw_cell
 from simnas.pictures.style import LOOK
+from simnas.reports.pages import write_page
 from simnas.reports.search_page.axes import COLOURS
 from simnas.reports.search_page.charts import Charts
 from simnas.reports.search_page.front_charts import hypervolume_chart, metric_pairs
@@ -33,10 +32,7 @@ from simnas.search.state.failure_row import words_of
 from simnas.search.views.importance import importance_of
 from simnas.search.views.snapshot import Snapshot
 from simnas.support.errors import InputError
-from simnas.support.files import replacing
-from simnas.version import VERSION
 
-_TEMPLATE = Path(__file__).with_suffix(".html")
 _MOST_SHARES, _MOST_PARAMETERS, _MOST_ERRORS, _MOST_OF_FRONT = 10, 24, 5, 30
 _DOTS_PER_INCH = 170
 
@@ -49,10 +45,7 @@ def write_search_report(snapshot: Snapshot, path: Path, explained: str | None = 
     with mpl.rc_context(LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name in full.
         content = _content(snapshot, [explained] if explained else list(snapshot.objectives))
-    environment = Environment(autoescape=True, trim_blocks=True)
-    text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(content)
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
+    write_page(path, "search.html", content)
 
 
 def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
@@ -82,9 +75,8 @@ def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
         "has_limits": bool(snapshot.limits),
         "lacks_space": snapshot.parsed is None and snapshot.has_only_texts,
         "errors": _commonest_errors(snapshot),
-        "table": _table(frame),
+        "trials": _table(frame),
         "identity": snapshot.identity,
-        "version": VERSION,
     }
 
 
@@ -177,4 +169,4 @@ def _image(figure: Figure | None) -> dict[str, Any] | None:
         return None
     figure.savefig(buffer := BytesIO(), format="png", dpi=_DOTS_PER_INCH)
     width, height = (figure.get_size_inches() * 104).round().astype(int).tolist()
-    return {"png": b64encode(buffer.getvalue()).decode(), "width": width, "height": height}
+    return {"png": buffer.getvalue(), "attributes": {"width": width, "height": height}}

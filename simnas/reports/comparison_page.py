@@ -1,7 +1,6 @@
-"""Writes report.html: who leads, and the figures, tables, settings and versions, in one file."""
+"""Writes a comparison's report.html: who leads, and the figures, tables, settings and versions."""
 
 import platform
-from base64 import b64encode
 from dataclasses import dataclass
 from heapq import nlargest
 from importlib.metadata import version
@@ -10,16 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment
 
 from simnas.reports.headline import Headline
 from simnas.reports.labels import benchmark_heading, encoders_used, provenance
 from simnas.reports.outcomes import Outcome
+from simnas.reports.pages import write_page
 from simnas.reports.parts import Chart, Table
-from simnas.support.files import replacing
-from simnas.version import VERSION
 
-_TEMPLATE = Path(__file__).with_suffix(".html")
 _BEST_CELLS = 5
 
 
@@ -48,23 +44,21 @@ def write_report(out: Path, report: Report) -> None:
             "name": chart.name,
             "title": chart.title,
             "caption": chart.caption,
-            "png": b64encode((out / f"figure_{chart.name}.png").read_bytes()).decode(),
-            "is_wide": len(chart.panels) != 1,
+            "png": (out / f"figure_{chart.name}.png").read_bytes(),
+            "attributes": {} if len(chart.panels) == 1 else {"class": "wide"},
         }
         for chart in report.charts
     }
-    versions = [f"simnas {VERSION}", f"Python {platform.python_version()}"]
+    versions = [f"Python {platform.python_version()}"]
     versions += [f"{name} {version(name)}" for name in ("numba", "numpy", "scipy", "matplotlib")]
-    environment = Environment(autoescape=True, trim_blocks=True)
-    text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
-        report=report,
-        openings=[(item.sentences, figures.pop(item.chart)) for item in report.headlines],
-        figures=list(figures.values()),
-        sections=[_section(outcome, tables) for outcome, tables in report.tables.items()],
-        versions=", ".join(versions),
-    )
-    with replacing(out / "report.html") as temporary:
-        temporary.write_text(text, encoding="utf-8")
+    content = {
+        "report": report,
+        "openings": [(item.sentences, figures.pop(item.chart)) for item in report.headlines],
+        "figures": list(figures.values()),
+        "sections": [_section(outcome, tables) for outcome, tables in report.tables.items()],
+        "versions": ", ".join(versions),
+    }
+    write_page(out / "report.html", "comparison.html", content)
 
 
 def _section(outcome: Outcome, tables: list[Table]) -> dict[str, Any]:

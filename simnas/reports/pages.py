@@ -1,0 +1,26 @@
+"""Builds every report.html: one file, with its pictures inside it, which needs no network.
+
+A page is a template in `templates/` that extends `base.html` and uses `macros.html`.
+"""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from simnas.support.files import replacing
+from simnas.version import VERSION
+
+
+def write_page(path: Path, template: str, content: Mapping[str, Any]) -> None:
+    """Fill that template with `content`, all of whose texts are escaped."""
+    templates = Environment(
+        loader=PackageLoader("simnas.reports"), autoescape=True, trim_blocks=True
+    )
+    templates.filters["base64"] = lambda data: b64encode(data).decode()
+    text = templates.get_template(template).render(content, version=VERSION)
+    with replacing(path) as temporary:
+        # A path or a script's output may hold bytes that are not text.
+        temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
