@@ -74,7 +74,7 @@ class Definitions:
         self._home = file_defining(self._root) if inspect.isfunction(self._root) else None
         self._waiting = deque([thing])  # A large program is too deep for recursion.
         while self._waiting:
-            self.visit(self._waiting.popleft())
+            self._visit(self._waiting.popleft())
         if not self._digests[ITSELF]:
             self._digests[ITSELF].add(getattr(self._root, "__name__", type(self._root).__name__))
 
@@ -86,10 +86,10 @@ class Definitions:
             for name, digests in sorted(self._digests.items())
         }
 
-    def follow(self, thing: Any) -> None:
+    def _follow(self, thing: Any) -> None:
         self._waiting.append(thing)
 
-    def visit(self, thing: Any) -> None:
+    def _visit(self, thing: Any) -> None:
         """Take in a thing, and follow all that it names or wraps."""
         if id(thing) in self.reached:
             return
@@ -104,7 +104,7 @@ class Definitions:
         elif isinstance(thing, type) and self._counts(file_defining(thing)):
             self._follow_class(thing)
         for part in _parts(thing):
-            self.follow(part)
+            self._follow(part)
 
     def _counts(self, file: Path | None) -> bool:
         """The first function's file counts even if the user has installed it as a package."""
@@ -131,18 +131,18 @@ class Definitions:
         for read in names:
             self._follow_name(read, place)
         for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
-            self.follow(default)
+            self._follow(default)
 
     def _follow_class(self, cls: type) -> None:
         if file_defining(cls) is None and cls.__module__ in sys.builtin_module_names:
             return
         for base in cls.__bases__:
-            self.follow(base)
+            self._follow(base)
         for name, member in vars(cls).items():
             # Python adds members for its own use, such as the methods of a dataclass.
             is_written = inspect.isfunction(member) and member.__code__.co_filename != "<string>"
             if is_written or not name.startswith(("__", "_abc_")):
-                self.follow(member)
+                self._follow(member)
 
     def _follow_name(self, name: str, place: _Place) -> None:
         key = (name, id(place.namespace), id(place.code))
@@ -153,7 +153,7 @@ class Definitions:
         if isinstance(value, ModuleType):
             self._follow_module(value, place.code)
             return
-        self.follow(value)
+        self._follow(value)
         if not (value is self._root or _is_checked_otherwise(value)):
             self._follow_statements(name, place)
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -38,12 +39,17 @@ def test_only_the_same_owners_earlier_kernels_and_idle_ones_are_removed(tmp_path
 
 
 @on_unix
-def test_a_place_that_others_can_write_to_is_passed_over(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "PACKAGE", tmp_path / "install")
+def test_a_folder_that_others_can_write_to_is_not_used(tmp_path):
     (shared := tmp_path / "shared").mkdir()
     shared.chmod(0o777)
-    with pytest.warns(UserWarning, match="no other user"):
-        assert kernel_folder(str(shared), False).is_relative_to(tmp_path / "install")
+    with pytest.warns(UserWarning, match="NUMBA_CACHE_DIR .* no other user"):
+        assert kernel_folder(str(shared), False) is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have other variables")
+def test_kernels_go_to_the_users_cache_by_default(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert kernel_folder("", False).parent == tmp_path / "simnas"
 
 
 def test_a_kernel_has_short_names_and_survives_the_removal_of_its_folder(tmp_path, monkeypatch):

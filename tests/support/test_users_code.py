@@ -1,5 +1,6 @@
+import os
+import subprocess
 import sys
-from argparse import Namespace
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from simnas import InputError
 from simnas.support.fingerprints import fingerprint
 from simnas.support.users_code import describe_error, load_object
+from tests.manual import ROOT
 
 
 @pytest.fixture
@@ -75,14 +77,10 @@ def test_a_broken_file_is_explained(folder, source, message):
 @pytest.mark.parametrize(
     "make",
     [
-        capturing,
-        lambda value: capturing([value]),
-        lambda value: capturing({"rate": {value}}),
-        lambda value: capturing(Namespace(rate=value)),
-        lambda value: capturing(np.array([value])),
         lambda value: lambda *, rate=value: rate,
         lambda value: [lambda: 0, lambda: 1][value],
         lambda value: partial(max, value),
+        lambda value: partial(max, [value]),
         Holder,
         lambda value: Holder(value).get,
     ],
@@ -91,11 +89,22 @@ def test_variants_from_one_file_are_told_apart(make):
     assert fingerprint(make(0)) == fingerprint(make(0)) != fingerprint(make(1))
 
 
-def test_filling_a_log_is_no_change():
-    log = []
-    before = fingerprint(capturing(log))
-    log.append(1)
-    assert fingerprint(capturing(log)) == before
+@pytest.mark.parametrize("made", [capturing(0), capturing(0).get, partial(capturing(0).get)])
+def test_code_that_may_have_captured_values_is_never_recognised(made):
+    assert fingerprint(made) != fingerprint(made)
+
+
+def test_a_scripts_code_is_known_with_its_command_line(folder):
+    (folder / "script.py").write_text(
+        "import sys\nfrom simnas.support.fingerprints import fingerprint\n"
+        "class Mine:\n    rate = float(sys.argv[1])\nprint(fingerprint(Mine))"
+    )
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    first, again, other = (
+        subprocess.check_output([sys.executable, "script.py", rate], env=environment)
+        for rate in "112"
+    )
+    assert first == again != other
 
 
 @pytest.mark.parametrize(
