@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from simnas.benchmarks.loading import load_benchmark
     from simnas.cate.encoder import load_encoder
     from simnas.commands.contest import compare
-    from simnas.commands.dispatch import main
     from simnas.commands.predictor_study import compare_predictors
+    from simnas.dispatch import main
     from simnas.experiments.function_benchmark import FunctionBenchmark
     from simnas.pictures.cell_diagram import draw_cell
     from simnas.pictures.similarity_map import draw_network
@@ -151,7 +151,7 @@ _MODULE_OF = {
     "naswot": "simnas.training.zero_cost",
     "synflow": "simnas.training.zero_cost",
     # The commands
-    "main": "simnas.commands.dispatch",
+    "main": "simnas.dispatch",
 }
 _NEED_TORCH = ("Classifier", "ImageData", "Trainer", "naswot", "synflow")
 

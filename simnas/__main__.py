@@ -2,7 +2,7 @@
 
 import sys
 
-from simnas.commands.dispatch import main
+from simnas.dispatch import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -15,13 +15,13 @@ from simnas.benchmarks.loading import load_benchmark
 from simnas.commands.defaults import MAX_QUERIES, check_seconds
 from simnas.commands.shared_options import MAX_SEEDS
 from simnas.experiments.contenders import Contender, Sweeps, check_sweeps, swept
+from simnas.experiments.fanout import fan_out
 from simnas.experiments.plan import Arm, Experiment, Plan
 from simnas.experiments.store import Store
 from simnas.experiments.studies.tournament import NAME, tournament_exhibits
 from simnas.reports.folder import check_outputs, write_outputs
 from simnas.reports.outcomes import outcomes_of
 from simnas.reports.results import Results
-from simnas.run_all import fan_out
 from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 from simnas.support.files import expanded

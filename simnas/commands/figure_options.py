@@ -2,7 +2,6 @@
 
 from argparse import Namespace, RawDescriptionHelpFormatter
 
-from simnas.commands.dispatch import SUBCOMMANDS
 from simnas.commands.parser import (
     Parser,
     algorithm_names,
@@ -14,6 +13,7 @@ from simnas.commands.shared_options import (
     add_predictor_options,
     add_run_options,
 )
+from simnas.commands.subcommands import SUBCOMMANDS
 from simnas.support.errors import InputError
 
 _DESCRIPTION = """\

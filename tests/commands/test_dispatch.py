@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from simnas import main
-from simnas.commands.dispatch import SUBCOMMANDS
+from simnas.commands.subcommands import SUBCOMMANDS
 from tests.manual import ROOT
 
 
