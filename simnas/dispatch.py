@@ -6,7 +6,6 @@ from difflib import get_close_matches
 from pkgutil import resolve_name
 
 from simnas.commands.subcommands import SUBCOMMANDS
-from simnas.run_all import main as run_all
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,4 +20,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             file=sys.stderr,
         )
         return 2
+    from simnas.run_all import main as run_all  # A subcommand has no need of it.
+
     return run_all(arguments)

@@ -45,6 +45,8 @@ def clone(tmp_path_factory):
     [
         ("simnas/reports/palette.py", True),
         ("simnas/pictures/cell_diagram.py", True),
+        ("simnas/search/views/importance.py", True),
+        ("simnas/search/budget.py", False),
         ("suals.py", False),
         ("simnas/spaces/darts/graph.py", False),
     ],

@@ -16,19 +16,26 @@ _CANNOT_CHANGE_A_RUN = (
     "__main__.py",
     "version.py",
     "run_all.py",
+    "dispatch.py",
+    "optuna_sampler.py",
     "commands/",
     "experiments/studies/",
     "pictures/",
     "reports/",
+    "search/executors/",
+    "search/optuna_sampler/",
+    "search/views/",
     "training/",
 )
+# Of the executors, learning curves are replayed by the table's alone.
+_EXCEPTIONS = ("search/executors/base.py", "search/executors/table.py")
 
 
 def _own_digest() -> str:
     modules = [
         source_text(path)
         for name, path in source_files().items()
-        if not name.startswith(_CANNOT_CHANGE_A_RUN)
+        if name in _EXCEPTIONS or not name.startswith(_CANNOT_CHANGE_A_RUN)
     ]
     encoders = [path.read_bytes() for path in sorted(SHIPPED.glob("*.safetensors"))]
     return digest_of(modules + encoders)

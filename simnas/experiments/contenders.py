@@ -87,8 +87,12 @@ class Contender:
         """Refuse to run a named file that is no longer the one that the runs are stored under."""
         parts = [self.algorithm, *self.changes.values()]
         if any(map(names_a_file, parts)) and all(part == plain_text(part) for part in parts):
-            now = Contender.of(self.algorithm, self.changes, self.configuration.scale_free)
-            if now.configuration.code != self.configuration.code:
+            now, again = (
+                Contender.of(self.algorithm, self.changes, self.configuration.scale_free)
+                for _ in range(2)
+            )
+            # A closure gets a new digest each time, which tells nothing about its file.
+            if now.configuration.code == again.configuration.code != self.configuration.code:
                 raise InputError(f"the file of {self.label} was edited while it ran; run again")
 
     def check(self, space: Space) -> None:

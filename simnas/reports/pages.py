@@ -16,9 +16,8 @@ from simnas.version import VERSION
 
 def write_page(path: Path, template: str, content: Mapping[str, Any]) -> None:
     """Fill that template with `content`, all of whose texts are escaped."""
-    templates = Environment(
-        loader=PackageLoader("simnas.reports"), autoescape=True, trim_blocks=True
-    )
+    loader = PackageLoader("simnas.reports")
+    templates = Environment(loader=loader, autoescape=True, trim_blocks=True)
     templates.filters["base64"] = lambda data: b64encode(data).decode()
     text = templates.get_template(template).render(content, version=VERSION)
     with replacing(path) as temporary:

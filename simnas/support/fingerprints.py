@@ -40,7 +40,7 @@ def _edition(thing: type | FunctionType) -> str:
         return f"{thing.__qualname__} {version}"
     if file is None or not file.is_file():  # Generated code belongs to its module's file.
         file = Path(getattr(sys.modules.get(thing.__module__), "__file__", None) or "")
-    if not file.is_file() or _is_closure(thing):
+    if not file.is_file() or (is_users(file) and _is_closure(thing)):
         return uuid.uuid4().hex
     # A script's globals may come from its command line.
     arguments = sys.argv[1:] if thing.__module__ == "__main__" else []

@@ -79,3 +79,14 @@ def test_a_file_that_is_edited_while_it_runs_is_refused(tmp_path, builtin):
     with pytest.raises(InputError, match="the file of Mine was edited while it ran"):
         compare("101", [f"{file}:Mine"], queries=5, seeds=2, jobs=1, out=out)
     assert not (out / "runs.csv").exists()
+
+
+def test_a_named_class_that_a_function_made_is_run_at_every_call(tmp_path, builtin):
+    file, log = tmp_path / "mine.py", tmp_path / "log"
+    made = "\n\ndef made():\n    class Local(Mine): pass\n    return Local\n\nMade = made()\n"
+    file.write_text(CLASS.format(name="Mine", version=1, log=str(log)) + made)
+    for _ in range(2):
+        log.write_text("")
+        results = compare("101", [f"{file}:Made"], queries=5, seeds=2, jobs=1, out=tmp_path / "out")
+        assert len(results.runs) == 2
+        assert log.read_text().count("Mine1") >= 2
