@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from simnas.benchmarks.columnar.opening import load_table
     from simnas.benchmarks.loading import load_benchmark
     from simnas.cate.encoder import load_encoder
-    from simnas.commands.contest import compare
+    from simnas.commands.comparison import compare
     from simnas.commands.predictor_study import compare_predictors
     from simnas.dispatch import main
     from simnas.experiments.function_benchmark import FunctionBenchmark
@@ -136,7 +136,7 @@ _MODULE_OF = {
     "Score": "simnas.benchmarks.base",
     "load_encoder": "simnas.cate.encoder",
     # Comparisons
-    "compare": "simnas.commands.contest",
+    "compare": "simnas.commands.comparison",
     "compare_predictors": "simnas.commands.predictor_study",
     "load_results": "simnas.reports.results",
     "Results": "simnas.reports.results",

@@ -6,8 +6,11 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from PIL import Image
 
+from simnas import read_journal
 from tests.manual import PAGES, ROOT, code_blocks, prose
 
 PAGES_WITH_SNIPPETS = [page for page in PAGES if code_blocks(page, "python")]
@@ -43,22 +46,35 @@ def test_the_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
 EXAMPLES = sorted({*ROOT.glob("examples/*.py")} - {ROOT / "examples/images_to_onnx.py"})
 
 
+# For each example, options that make it quick, the pattern of its result, and its bounds.
+EXPECTED = {
+    "cell_and_settings": ("2", r"Test accuracy after 6 epochs: ([\d.]+)%", 80, 100),
+    "digits": ("--trials 3 --epochs 2 --final-epochs 20", r"Test error: ([\d.]+)%", 0, 4.99),
+    "own_space": ("", r"Best: .*value=([\d.]+)", 0, 16**2),  # At most one width is a step off.
+    "parallel_trials": ("", r"Best: .* a loss of ([\d.]+), by worker \d", 0, 0.005),
+    "tune_a_classifier": ("", r"Best: .*value=([\d.]+)", 0.97, 1),
+    "with_optuna": ("", r"Best on scikit-learn's digits: ([\d.]+)%", 96, 100),
+}
+PICTURES = {"cell_and_settings": "best-cell.png", "parallel_trials": "network.png"}
+
+
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.name)
-def test_the_examples_run(script, tmp_path, monkeypatch, builtin):
+def test_an_example_finds_a_good_cell(script, tmp_path, monkeypatch, builtin):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    shorter = []
-    if script.stem == "digits":
-        shorter = ["--trials", "3", "--epochs", "2", "--final-epochs", "20"]
-    elif script.stem == "cell_and_settings":
-        shorter = ["2"]
+    options, pattern, least, most = EXPECTED[script.stem]
     result = subprocess.run(
-        [sys.executable, script, *shorter], cwd=tmp_path, capture_output=True, text=True
+        [sys.executable, script, *options.split()], cwd=tmp_path, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     assert "Best" in result.stdout
+    assert least <= float(re.search(pattern, result.stdout)[1]) <= most
+    if picture := PICTURES.get(script.stem):
+        assert np.asarray(Image.open(tmp_path / picture).convert("L")).std() > 5  # It is not blank.
     if script.stem == "digits":
-        assert float(re.search(r"Test error: ([\d.]+)%", result.stdout)[1]) < 5
         assert "show 0 1 2 3 4" in result.stdout
+    if script.stem == "tune_a_classifier":
+        states = [trial.state for trial in read_journal(tmp_path / "digits.jsonl").trials]
+        assert states == ["complete"] * 30
 
 
 def anchors(page):

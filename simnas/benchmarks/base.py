@@ -149,9 +149,9 @@ class Benchmark(ABC):
         return None
 
     def ranks(self, cells: Sequence[Cell]) -> Floats:
-        """Return each cell's place by its mean, with 1 for the optimum, or NaN if it is unknown.
+        """Return each cell's rank by its mean, with 1 for the optimum, or NaN if it is unknown.
 
-        Cells with equal means share the best of their places, and those that always fail are last.
+        Cells with equal means share the best of their ranks, and those that always fail are last.
         With limits, only the cells within them count, and all others are last.
         """
         return np.full(len(cells), np.nan)

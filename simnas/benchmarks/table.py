@@ -19,9 +19,9 @@ _MISSING = -1
 def tabulate(keys: Ints, scores: Floats) -> Arrays:
     """Return the arrays of a `Table`, given a key and a row of scores for each training.
 
-    `keys` holds each cell's key once, in order, and a cell's index in it is its *place*. `rows`
-    holds the trainings' scores, with those of place p from `starts[p]` up to `starts[p + 1]`.
-    `means` holds the mean scores of each place, and `ranks` its rank by them.
+    `keys` holds each cell's key once, in order, which gives every cell an index. `rows`
+    holds the trainings' scores, with those of cell i from `starts[i]` up to `starts[i + 1]`.
+    `means` holds the mean scores of each cell, and `ranks` its rank by them.
     """
     order = np.argsort(keys, kind="stable")
     cells, starts, repeats = np.unique(keys[order], return_index=True, return_counts=True)
@@ -39,8 +39,8 @@ def tabulate(keys: Ints, scores: Floats) -> Arrays:
 def ranks_of(merits: Floats) -> Floats:
     """Return one more than the number of higher merits, for each. NaN comes last."""
     shortfalls = -merits.round(12)  # The order in which repeats were summed must not break a tie.
-    places = 1.0 + np.sort(shortfalls).searchsorted(shortfalls)
-    return np.where(np.isnan(merits), len(merits), places)
+    ranks = 1.0 + np.sort(shortfalls).searchsorted(shortfalls)
+    return np.where(np.isnan(merits), len(merits), ranks)
 
 
 class Table(Benchmark):
@@ -59,7 +59,7 @@ class Table(Benchmark):
         return len(self)
 
     def ranks(self, cells: Sequence[Cell]) -> Floats:
-        return self._converted.arrays["ranks"].take(self._places(cells))
+        return self._converted.arrays["ranks"].take(self._indices(cells))
 
     def query(self, cell: Cell) -> Score:
         return Score.of(*self.query_row(cell))
@@ -76,13 +76,13 @@ class Table(Benchmark):
         return scores
 
     def means(self, cells: Sequence[Cell]) -> Floats:
-        return self._converted.arrays["means"].take(self._places(cells), axis=0)
+        return self._converted.arrays["means"].take(self._indices(cells), axis=0)
 
     def _draw(self, cells: Sequence[Cell]) -> Floats:
         if not self._has_repeats:
             return self.means(cells)
-        arrays, places = self._converted.arrays, self._places(cells)
-        rows = _repeats(arrays["starts"], places, self._rng.random(len(places)))
+        arrays, indices = self._converted.arrays, self._indices(cells)
+        rows = _repeats(arrays["starts"], indices, self._rng.random(len(indices)))
         return arrays["rows"].take(rows, axis=0)
 
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
@@ -100,20 +100,20 @@ class Table(Benchmark):
                 f"{self.space.size:,} cells, and a search may ask for any. Give a complete table"
             )
 
-    def _places(self, cells: Sequence[Cell]) -> Ints:
-        """Return each cell's place in the table, or refuse the first cell that has none."""
-        places = np.empty(len(cells), np.int64)
-        found = _find_places(self._converted.arrays["keys"], self.space.keys(cells), places)
+    def _indices(self, cells: Sequence[Cell]) -> Ints:
+        """Return each cell's index in the table, or refuse the first cell that has none."""
+        indices = np.empty(len(cells), np.int64)
+        found = _find_indices(self._converted.arrays["keys"], self.space.keys(cells), indices)
         if found < len(cells):
             raise self._no_row(cells[found])
-        return places
+        return indices
 
     def _no_row(self, cell: Cell) -> InputError:
         return InputError(f"{self.source} has no row for the cell {cell}; add one")
 
 
 @lean_kernel
-def _place_of(stored: Ints, key: int) -> int:
+def _index_of(stored: Ints, key: int) -> int:
     """Return the index of `key` among the sorted keys in `stored`, or _MISSING."""
     low, count = 0, len(stored)
     while count > 1:
@@ -125,46 +125,46 @@ def _place_of(stored: Ints, key: int) -> int:
 
 
 @lean_kernel
-def _find_places(stored: Ints, keys: Ints, places: Ints) -> int:
-    """Fill `places` with the index of each of `keys` among the sorted keys in `stored`.
+def _find_indices(stored: Ints, keys: Ints, indices: Ints) -> int:
+    """Fill `indices` with the index of each of `keys` among the sorted keys in `stored`.
 
     Return how many were found before the first missing one.
     """
     for at in range(len(keys)):
-        places[at] = _place_of(stored, keys[at])
-        if places[at] == _MISSING:
+        indices[at] = _index_of(stored, keys[at])
+        if indices[at] == _MISSING:
             return at
     return len(keys)
 
 
 @lean_kernel
-def _repeat(starts: Ints, place: int, draw: float) -> int:
+def _repeat(starts: Ints, index: int, draw: float) -> int:
     """Return the row of the repeat of one cell that `draw`, in [0, 1), picks.
 
-    `starts` holds the first row of each place.
+    `starts` holds the first row of each cell.
     """
-    return starts[place] + int(draw * (starts[place + 1] - starts[place]))
+    return starts[index] + int(draw * (starts[index + 1] - starts[index]))
 
 
 @lean_kernel
 def _mean(stored: Ints, means: Floats, key: int) -> tuple[bool, Row]:
     """Return whether the table has that key, and its mean scores."""
-    place = _place_of(stored, key)
-    return place != _MISSING, (means[place, VALID], means[place, TEST], means[place, SECONDS])
+    index = _index_of(stored, key)
+    return index != _MISSING, (means[index, VALID], means[index, TEST], means[index, SECONDS])
 
 
 @lean_kernel
 def _drawn(stored: Ints, starts: Ints, rows: Floats, key: int, draw: float) -> tuple[bool, Row]:
     """Return whether the table has that key, and the scores of the repeat that `draw` picks."""
-    place = _place_of(stored, key)
-    row = 0 if place == _MISSING else _repeat(starts, place, draw)
-    return place != _MISSING, (rows[row, VALID], rows[row, TEST], rows[row, SECONDS])
+    index = _index_of(stored, key)
+    row = 0 if index == _MISSING else _repeat(starts, index, draw)
+    return index != _MISSING, (rows[row, VALID], rows[row, TEST], rows[row, SECONDS])
 
 
 @kernel
-def _repeats(starts: Ints, places: Ints, draws: Floats) -> Ints:
-    """Return the `_repeat` of each entry in `places` and `draws`."""
-    rows = np.empty(len(places), np.int64)
-    for at in range(len(places)):
-        rows[at] = _repeat(starts, places[at], draws[at])
+def _repeats(starts: Ints, indices: Ints, draws: Floats) -> Ints:
+    """Return the `_repeat` of each entry in `indices` and `draws`."""
+    rows = np.empty(len(indices), np.int64)
+    for at in range(len(indices)):
+        rows[at] = _repeat(starts, indices[at], draws[at])
     return rows

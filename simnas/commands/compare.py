@@ -87,7 +87,7 @@ def _work(options: Namespace, command: str) -> None:
     suite = _suite_of(options)
     _check_study(options, suite)
     # This is imported late, so that --help and a wrong call do not wait for Numba.
-    from simnas.commands.contest import DEFAULT_SEEDS, compare
+    from simnas.commands.comparison import DEFAULT_SEEDS, compare
     from simnas.commands.predictor_study import compare_predictors
 
     # An option of the command overrides the suite's.

@@ -4,8 +4,9 @@ import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.built_in import BUILT_IN
@@ -37,17 +38,17 @@ def make_plan(options: Namespace, command: str) -> tuple[Plan, list[Benchmark]]:
         refuse_predictor_options(options)
     elif unused := [name for name in ("queries", "seconds", "encoder") if getattr(options, name)]:
         _say(f"Warning: --{unused[0]} has no effect on the few-shot study, which runs no search.")
-    exhibits = study.exhibits(Request(list(data), options.figures, options.algorithms, options.set))
+    figures = study.figures(Request(list(data), options.figures, options.algorithms, options.set))
     encoders = encoders_by_space(options.encoder or [], list(data))
 
-    needed = {comparison.benchmark for exhibit in exhibits for comparison in exhibit.comparisons}
+    needed = {comparison.benchmark for figure in figures for comparison in figure.comparisons}
     benchmarks = [_open(name, path, options) for name, path in data.items() if name in needed]
     experiments = [_experiment(item, encoders.get(item.space.name), options) for item in benchmarks]
     spaces = [benchmark.space for benchmark in benchmarks]
     plan = Plan.of(
         study.name,
         experiments,
-        exhibits,
+        figures,
         spaces,
         algorithms=options.algorithms,
         baseline=options.baseline,
@@ -72,10 +73,10 @@ def narrowed_plan(stored: Plan, options: Namespace) -> Plan:
     """
     if options.baseline:
         stored = replace(stored, baseline=find_baseline(options.baseline, stored.setups))
-    by_name = {exhibit.name: exhibit for exhibit in stored.exhibits}
-    figures = options.figures or list(by_name)
-    if not options.algorithms and by_name.keys() >= set(figures):
-        return replace(stored, exhibits=[by_name[name] for name in by_name if name in figures])
+    by_name = {figure.name: figure for figure in stored.figures}
+    names = options.figures or list(by_name)
+    if not options.algorithms and by_name.keys() >= set(names):
+        return replace(stored, figures=[by_name[name] for name in by_name if name in names])
     has_own_tables = any(experiment.name not in BUILT_IN for experiment in stored.experiments)
     if stored.study == tournament.NAME or has_own_tables:
         raise InputError(
@@ -85,9 +86,9 @@ def narrowed_plan(stored: Plan, options: Namespace) -> Plan:
     study = study_named("paper" if options.algorithms else stored.study)
     algorithms = options.algorithms or stored.algorithms
     benchmarks = [experiment.name for experiment in stored.experiments]
-    exhibits = study.exhibits(Request(benchmarks, options.figures, algorithms))
+    figures = study.figures(Request(benchmarks, options.figures, algorithms))
     spaces = [BUILT_IN[name].space for name in benchmarks]
-    plan = Plan.of(study.name, stored.experiments, exhibits, spaces, algorithms=algorithms)
+    plan = Plan.of(study.name, stored.experiments, figures, spaces, algorithms=algorithms)
     return replace(plan, baseline=stored.baseline, command=stored.command)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from simnas.benchmarks.base import Benchmark
-from simnas.commands.contest import (
+from simnas.commands.comparison import (
     DEFAULT_QUERIES,
     DEFAULT_SEEDS,
     checked_seeds,
@@ -58,9 +58,9 @@ def compare_predictors(
     measures = few_shot_measures(opened, predictors, sizes)
     budget = Budget(queries=DEFAULT_QUERIES)  # Every experiment has one, though nothing spends it.
     experiments = [experiment_of(name, benchmark, budget) for name, benchmark in by_name.items()]
-    exhibits = STUDY.exhibits(Request(list(by_name)))
+    figures = STUDY.figures(Request(list(by_name)))
     spaces = [benchmark.space for benchmark in opened]
-    plan = Plan.of(NAME, experiments, exhibits, spaces, command=command)
+    plan = Plan.of(NAME, experiments, figures, spaces, command=command)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory()) if out is None else out
         store = Store.create(expanded(folder), opened)

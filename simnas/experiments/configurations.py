@@ -28,7 +28,7 @@ class Configuration:
     code: str = ""
     """A digest of any code outside simnas that takes part, such as a user's class."""
     followed: bool = False
-    """Whether to examine its predictions all along, although it changes the paper's settings."""
+    """Whether to evaluate its predictions all along, although it changes the paper's settings."""
 
     @property
     def is_default(self) -> bool:
@@ -36,7 +36,7 @@ class Configuration:
 
     @property
     def is_followed(self) -> bool:
-        """Whether charts may follow its predictions. The others' are examined only at the end."""
+        """Whether charts may follow its predictions. The others' are evaluated only at the end."""
         return self.followed or (self.is_default and not self.scale_free)
 
     def labelled(self, label: str) -> str:

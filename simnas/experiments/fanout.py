@@ -16,8 +16,8 @@ from tqdm import tqdm
 from simnas.benchmarks.base import Benchmark
 from simnas.experiments.code_identity import code_digest
 from simnas.experiments.configurations import Configuration
-from simnas.experiments.contenders import Contender
-from simnas.experiments.plan import Experiment, Plan, contenders_of
+from simnas.experiments.methods import ComparedMethod
+from simnas.experiments.plan import Experiment, Plan, methods_of
 from simnas.experiments.run_record import Run
 from simnas.experiments.runner import run_searches
 from simnas.experiments.shared_runs import Family, families, holds_for_greater_n_min
@@ -36,7 +36,7 @@ _thread_pools = cache(ThreadpoolController)
 
 
 class Task(NamedTuple):
-    """Consecutive seeds of one family of contenders, which one worker runs."""
+    """Consecutive seeds of one family of methods, which one worker runs."""
 
     experiment: Experiment
     family: Family
@@ -44,7 +44,7 @@ class Task(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """One contender's runs from a task. It says what it is of, since tasks end in any order."""
+    """One method's runs from a task. It says what it is of, since tasks end in any order."""
 
     experiment: Experiment
     configuration: Configuration
@@ -60,16 +60,16 @@ def fan_out(
     store: Store,
     jobs: int,
     scheduler: str | None,
-    own_contenders: Sequence[Contender] = (),
+    own_methods: Sequence[ComparedMethod] = (),
     measures: Mapping[str, Measure] | None = None,
 ) -> None:
     """Run and store every seed of the plan that is not stored yet."""
     failures = []
     with workers(jobs, scheduler, plan.users_code) as parallel:
         for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
-            contenders = contenders_of(plan.configurations(experiment), own_contenders)
+            methods = methods_of(plan.configurations(experiment), own_methods)
             # A task is up to 100 seeds of one configuration, or of a few that share their runs.
-            tasks = _missing_tasks(benchmark, experiment, contenders, seeds, store, parallel)
+            tasks = _missing_tasks(benchmark, experiment, methods, seeds, store, parallel)
             batches = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
             failures += _store_runs(batches, tasks, store)
 
@@ -85,16 +85,16 @@ def fan_out(
 def _missing_tasks(
     benchmark: Benchmark,
     experiment: Experiment,
-    contenders: Sequence[Contender],
+    methods: Sequence[ComparedMethod],
     seeds: range,
     store: Store,
     parallel: Parallel,
 ) -> list[Task]:
     """List the tasks that make every run which the store lacks, in a good order to start them."""
-    lacking: dict[frozenset[int], list[Contender]] = {}
-    for contender in contenders:
-        if missing := frozenset(seeds) - store.seeds(experiment, contender.configuration):
-            lacking.setdefault(missing, []).append(contender)
+    lacking: dict[frozenset[int], list[ComparedMethod]] = {}
+    for method in methods:
+        if missing := frozenset(seeds) - store.seeds(experiment, method.configuration):
+            lacking.setdefault(missing, []).append(method)
     if not lacking:
         return []
     print(
@@ -145,8 +145,8 @@ def run_seeds(benchmark: Benchmark, task: Task) -> list[Batch]:
             "a worker has another simnas or encoder than this command; "
             "install the same one everywhere, and start the workers again"
         )
-    for contender in task.family:
-        contender.check_files()
+    for method in task.family:
+        method.check_files()
     # The matrices are small and every core has a worker, so threads would only get in the way.
     with _thread_pools().limit(limits=1):
         return _run(benchmark, task, experiment.budget)
@@ -171,12 +171,12 @@ def _store_runs(results: Iterable[list[Batch]], tasks: Sequence[Task], store: St
 
 
 def _run(benchmark: Benchmark, task: Task, budget: Budget) -> list[Batch]:
-    """Run each contender on those of the task's seeds for which no earlier one's run holds."""
+    """Run each method on those of the task's seeds for which no earlier one's run holds."""
     batches: list[Batch] = []
     shared: dict[int, Run] = {}
-    for contender in task.family:
+    for method in task.family:
         seeds = [seed for seed in task.seeds if seed not in shared]
-        batch = _run_one(benchmark, task.experiment, contender, seeds, budget)
+        batch = _run_one(benchmark, task.experiment, method, seeds, budget)
         runs = sorted([*shared.values(), *batch.runs], key=attrgetter("seed"))
         batches.append(batch._replace(runs=runs))
         shared |= {run.seed: run for run in batch.runs if holds_for_greater_n_min(run)}
@@ -186,24 +186,24 @@ def _run(benchmark: Benchmark, task: Task, budget: Budget) -> list[Batch]:
 def _run_one(
     benchmark: Benchmark,
     experiment: Experiment,
-    contender: Contender,
+    method: ComparedMethod,
     seeds: Sequence[int],
     budget: Budget,
 ) -> Batch:
     """Run those seeds. An exception in a user's method ends them, with the runs so far."""
     runs: list[Run] = []
     try:
-        for run in run_searches(benchmark, contender, budget, seeds, experiment.encoder):
+        for run in run_searches(benchmark, method, budget, seeds, experiment.encoder):
             runs.append(run)
     except Exception as error:
-        if not contender.configuration.code:
+        if not method.configuration.code:
             if isinstance(error, InputError):
-                raise InputError(f"{contender.label} on {experiment.name}: {error}") from error
+                raise InputError(f"{method.label} on {experiment.name}: {error}") from error
             raise
         where = f"on {experiment.name} with seed {seeds[len(runs)]}"
-        failure = f"{contender.label} failed {where}: {describe_error(error)}"
-        return Batch(experiment, contender.configuration, runs, failure)
-    return Batch(experiment, contender.configuration, runs)
+        failure = f"{method.label} failed {where}: {describe_error(error)}"
+        return Batch(experiment, method.configuration, runs, failure)
+    return Batch(experiment, method.configuration, runs)
 
 
 def _rehearse(benchmark: Benchmark, task: Task) -> float:

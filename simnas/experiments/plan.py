@@ -10,11 +10,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from simnas.algorithms.catalogue import method
+import msgspec
+
+from simnas.algorithms import catalogue
 from simnas.benchmarks.base import Benchmark, Source
 from simnas.experiments.code_identity import code_digest, space_digest
 from simnas.experiments.configurations import STOPPER, Configuration
-from simnas.experiments.contenders import Contender
+from simnas.experiments.methods import ComparedMethod
 from simnas.search.budget import Budget
 from simnas.search.state.events import stored_settings
 from simnas.spaces.base import Space
@@ -80,13 +82,13 @@ class Arm:
     """A key of the palette, such as an algorithm's name. Any other key gets a spare colour."""
 
     @classmethod
-    def of(cls, contender: Contender | Configuration) -> "Arm":
+    def of(cls, method: ComparedMethod | Configuration) -> "Arm":
         """Label it after its algorithm, whose colour it has unless settings are changed."""
-        if isinstance(contender, Configuration):
-            contender = Contender.named(contender)
-        configuration = contender.configuration
-        colour = configuration.algorithm if configuration.is_default else contender.label
-        return cls(contender.label, configuration, colour)
+        if isinstance(method, Configuration):
+            method = ComparedMethod.named(method)
+        configuration = method.configuration
+        colour = configuration.algorithm if configuration.is_default else method.label
+        return cls(method.label, configuration, colour)
 
 
 @dataclass(frozen=True)
@@ -111,14 +113,14 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class FigureSpec:
     """What one name in `--figures` stands for: a chart, tables, or both."""
 
     name: str
     title: str
     comparisons: tuple[Comparison, ...]
     chart: str | None
-    """The kind of its chart, as `simnas.reports.exhibits` knows it."""
+    """The kind of its chart, as `simnas.reports.figure_kinds` knows it."""
     tables: tuple[str, ...] = ()
     """The kinds of table that it contributes to."""
     measurement: str | None = None
@@ -154,22 +156,23 @@ class Setup:
         return self.configuration.labelled(self.label)
 
     @classmethod
-    def of(cls, contender: Contender, experiment: Experiment, space: Space) -> "Setup":
-        settings = contender.settings(space, experiment.budget, experiment.encoder)
+    def of(cls, method: ComparedMethod, experiment: Experiment, space: Space) -> "Setup":
+        settings = method.settings(space, experiment.budget, experiment.encoder)
         return cls(
             experiment.name,
-            contender.configuration,
-            method(contender.algorithm).label,
-            contender.configuration.describe(space.name),
+            method.configuration,
+            catalogue.method(method.algorithm).label,
+            method.configuration.describe(space.name),
             stored_settings(settings),
         )
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(msgspec.Struct, frozen=True, rename={"figures": "exhibits"}):
+    """In its stored form, the figures are called "exhibits"."""
+
     study: str
     experiments: list[Experiment]
-    exhibits: list[Exhibit]
+    figures: list[FigureSpec]
     setups: list[Setup]
     algorithms: list[str] | None = None
     """The algorithms that the user chose in the place of the study's own."""
@@ -180,36 +183,36 @@ class Plan:
 
     def __post_init__(self) -> None:
         # It is done here, since a plan that release 0.2.0 stored may hold secrets too.
-        object.__setattr__(self, "command", masked_line(self.command))
+        msgspec.structs.force_setattr(self, "command", masked_line(self.command))
 
     @classmethod
     def of(
         cls,
         study: str,
         experiments: Sequence[Experiment],
-        exhibits: Sequence[Exhibit],
+        figures: Sequence[FigureSpec],
         spaces: Sequence[Space],
-        contenders: Sequence[Contender] = (),
+        methods: Sequence[ComparedMethod] = (),
         *,
         algorithms: list[str] | None = None,
         baseline: str | None = None,
         command: str | None = None,
     ) -> "Plan":
-        """Plan those exhibits, with today's settings for each of their configurations.
+        """Plan those figures, with today's settings for each of their configurations.
 
-        `spaces` has the space of each experiment. `contenders` must hold every configuration that
+        `spaces` has the space of each experiment. `methods` must hold every configuration that
         names alone do not describe.
         """
         setups = []
         for experiment, space in zip(experiments, spaces, strict=True):
-            for contender in contenders_of(configurations_of(exhibits, experiment), contenders):
-                if contender.configuration.scale_free or contender.configuration.followed:
-                    contender.check(space)
-                setups.append(Setup.of(contender, experiment, space))
+            for method in methods_of(configurations_of(figures, experiment), methods):
+                if method.configuration.scale_free or method.configuration.followed:
+                    method.check(space)
+                setups.append(Setup.of(method, experiment, space))
         return cls(
             study,
             list(experiments),
-            list(exhibits),
+            list(figures),
             setups,
             algorithms,
             find_baseline(baseline, setups) if baseline else None,
@@ -223,29 +226,29 @@ class Plan:
         return "".join(sorted(codes | {experiment.space_code for experiment in self.experiments}))
 
     def configurations(self, experiment: Experiment) -> list[Configuration]:
-        return configurations_of(self.exhibits, experiment)
+        return configurations_of(self.figures, experiment)
 
     def measurements(self, experiment: Experiment) -> set[str]:
-        """Name what the exhibits need of that experiment, apart from runs."""
+        """Name what the figures need of that experiment, apart from runs."""
         return {
-            exhibit.measurement
-            for exhibit in self.exhibits
-            if exhibit.measurement and exhibit.comparisons_on(experiment)
+            figure.measurement
+            for figure in self.figures
+            if figure.measurement and figure.comparisons_on(experiment)
         }
 
 
-def configurations_of(exhibits: Iterable[Exhibit], experiment: Experiment) -> list[Configuration]:
-    """List each configuration that the exhibits need on that experiment, once."""
-    arms = (arm for exhibit in exhibits for arm in exhibit.arms_on(experiment))
+def configurations_of(figures: Iterable[FigureSpec], experiment: Experiment) -> list[Configuration]:
+    """List each configuration that the figures need on that experiment, once."""
+    arms = (arm for figure in figures for arm in figure.arms_on(experiment))
     return list(dict.fromkeys(arm.configuration for arm in arms))
 
 
-def contenders_of(
-    configurations: Iterable[Configuration], known: Iterable[Contender]
-) -> list[Contender]:
-    """Return each configuration's contender: a known one, or else the one that its names give."""
-    by_configuration = {contender.configuration: contender for contender in known}
-    return [by_configuration.get(item) or Contender.named(item) for item in configurations]
+def methods_of(
+    configurations: Iterable[Configuration], known: Iterable[ComparedMethod]
+) -> list[ComparedMethod]:
+    """Return each configuration's method: a known one, or else the one that its names give."""
+    by_configuration = {method.configuration: method for method in known}
+    return [by_configuration.get(item) or ComparedMethod.named(item) for item in configurations]
 
 
 def find_baseline(name: str, setups: Sequence[Setup]) -> Configuration:

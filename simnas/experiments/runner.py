@@ -6,38 +6,39 @@ from time import perf_counter, thread_time
 
 import numpy as np
 
+from simnas.algorithms import catalogue
 from simnas.algorithms.base import Algorithm, Exhausted, Stepwise
-from simnas.algorithms.catalogue import Method, make_algorithm, method
+from simnas.algorithms.catalogue import Method, make_algorithm
 from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import Settings
 from simnas.algorithms.surrogate_assisted import SurrogateAssisted
 from simnas.benchmarks.base import SECONDS, TEST, VALID, Benchmark
 from simnas.experiments.configurations import Configuration
-from simnas.experiments.contenders import Contender
-from simnas.experiments.examiner import Examiner
+from simnas.experiments.evaluator import PredictionEvaluator
 from simnas.experiments.found_front import FoundFront
+from simnas.experiments.methods import ComparedMethod
 from simnas.experiments.replay import Replay
 from simnas.experiments.run_record import Incumbent, Run
 from simnas.search.budget import Account, Budget
 from simnas.spaces.base import Cell
 
 CHECKPOINTS = 40
-"""How often a followed configuration's predictions are examined, evenly over its budget."""
+"""How often a followed configuration's predictions are evaluated, evenly over its budget."""
 
 
 def run_searches(
     benchmark: Benchmark,
-    contender: Contender,
+    method: ComparedMethod,
     budget: Budget,
     seeds: Iterable[int],
     encoder: str | None = None,
 ) -> Iterator[Run]:
     """Yield a run for each seed. `encoder` takes the place of CATE's default one."""
-    record = method(contender.algorithm)
-    settings = contender.settings(benchmark.space, budget, encoder)
+    record = catalogue.method(method.algorithm)
+    settings = method.settings(benchmark.space, budget, encoder)
     for seed in seeds:
-        search = _BenchmarkSearch(benchmark, contender, record, settings, budget, seed)
+        search = _BenchmarkSearch(benchmark, method, record, settings, budget, seed)
         search.spend_budget()
         yield search.finish()
 
@@ -46,7 +47,7 @@ def run_search(
     benchmark: Benchmark, configuration: Configuration, budget: Budget, seed: int
 ) -> Run:
     """Search the benchmark with that configuration and seed until the budget is spent."""
-    return next(run_searches(benchmark, Contender.named(configuration), budget, [seed]))
+    return next(run_searches(benchmark, ComparedMethod.named(configuration), budget, [seed]))
 
 
 class _Spent(Exception):
@@ -57,24 +58,24 @@ class _BenchmarkSearch:
     """A search with a look-up in the benchmark in the place of each training.
 
     The algorithm chooses each cell as soon as it has the last result. That also brings its
-    predictions up to date, so they can be examined at any moment, the end of the budget included.
+    predictions up to date, so they can be evaluated at any moment, the end of the budget included.
     """
 
     def __init__(
         self,
         benchmark: Benchmark,
-        contender: Contender,
+        method: ComparedMethod,
         record: Method,
         settings: Settings,
         budget: Budget,
         seed: int,
     ) -> None:
-        configuration = contender.configuration
+        configuration = method.configuration
         self._sign = benchmark.source.sign
         self.account = Account(budget)
         self._seed = seed
         self._benchmark = benchmark.seeded(seed)
-        self._examiner = Examiner(benchmark, seed)
+        self._evaluator = PredictionEvaluator(benchmark, seed)
         is_followed = configuration.is_followed and record.has_predictor
         self._checkpoints = CHECKPOINTS if is_followed else 0
         self._checkpoints_passed = 0
@@ -92,9 +93,7 @@ class _BenchmarkSearch:
         self._repeats = _watch_repeats(self._algorithm) if configuration.pays_repeats else []
         self._replay, self._stopped = None, 0
         if budget.steps:
-            self._replay = Replay(
-                self._benchmark, self._algorithm, contender.stopper, self._criteria
-            )
+            self._replay = Replay(self._benchmark, self._algorithm, method.stopper, self._criteria)
         self._needs_merits_only = type(self._algorithm).learn is Algorithm.learn and not (
             record.code or self._criteria or self._replay or configuration.pays_repeats
         )
@@ -115,14 +114,14 @@ class _BenchmarkSearch:
             pass
 
     def finish(self) -> Run:
-        """Examine the predictions a last time, and return what is to be stored."""
+        """Evaluate the predictions a last time, and return what is to be stored."""
         # The CPU's clock is slow to read, so the search's share of it is taken from the wall's.
         own_share = 1 - self._seconds_outside / (perf_counter() - self._wall_start)
         cpu_seconds = (thread_time() - self._cpu_start) * own_share
 
         algorithm = self._algorithm
         best_cell, *_ = self._improvements[-1] if self._improvements else [""]
-        self._examiner.examine(algorithm, *self._chosen_at)
+        self._evaluator.evaluate(algorithm, *self._chosen_at)
         share = algorithm.fallback_share() if isinstance(algorithm, SurrogateAssisted) else None
         algorithm.close()
         return Run(
@@ -133,7 +132,7 @@ class _BenchmarkSearch:
             fallback_share=nan if share is None else share,
             architecture=str(best_cell),
             incumbents=self._incumbents(),
-            checkpoints=self._examiner.checkpoints,
+            checkpoints=self._evaluator.checkpoints,
             steps=self.account.steps,
             stopped=self._stopped,
             front_changes=self._front.changes(),
@@ -173,7 +172,7 @@ class _BenchmarkSearch:
         if account.share_spent >= 1:
             raise _Spent
         if self._checkpoints:
-            self._examine_if_due()
+            self._evaluate_if_due()
         # A replay is mostly the stopper's work, so its time counts as the search's own.
         result, steps = self._replay.train(cell) if self._replay else (self._looked_up(cell), 0)
         account.pay(result.seconds, steps=steps)
@@ -193,7 +192,7 @@ class _BenchmarkSearch:
         if account.share_spent >= 1:
             raise _Spent
         if self._checkpoints:
-            self._examine_if_due()
+            self._evaluate_if_due()
         start = perf_counter()
         value, _, seconds = self._benchmark.query_row(cell)
         self._seconds_outside += perf_counter() - start
@@ -213,12 +212,12 @@ class _BenchmarkSearch:
             return self._criteria.result(score.metrics, score.seconds)
         return Result.of(self._sign * score.valid, score.seconds)
 
-    def _examine_if_due(self) -> None:
+    def _evaluate_if_due(self) -> None:
         due = int(self.account.share_spent * self._checkpoints)
         if due > self._checkpoints_passed:
             start = perf_counter()
             self._checkpoints_passed = due
-            self._examiner.examine(self._algorithm, *self._chosen_at)
+            self._evaluator.evaluate(self._algorithm, *self._chosen_at)
             self._seconds_outside += perf_counter() - start
 
     def _pay_for_repeats(self) -> None:

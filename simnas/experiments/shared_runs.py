@@ -8,32 +8,32 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from simnas.algorithms.settings import NetworkSettings
-from simnas.experiments.contenders import Contender
+from simnas.experiments.methods import ComparedMethod
 from simnas.experiments.run_record import Run
 from simnas.search.budget import Budget
 from simnas.spaces.base import Space
 
-Family = tuple[Contender, ...]
-"""Contenders that differ only in RG's `n_min`, from the least to the greatest, or just one."""
+Family = tuple[ComparedMethod, ...]
+"""Methods that differ only in RG's `n_min`, from the least to the greatest, or just one."""
 
 
-def families(contenders: Iterable[Contender], space: Space, budget: Budget) -> list[Family]:
-    """Put each contender into one family."""
-    members: dict[object, list[tuple[int, Contender]]] = {}
-    for contender in contenders:
-        configuration, settings = contender.configuration, contender.settings(space, budget)
+def families(methods: Iterable[ComparedMethod], space: Space, budget: Budget) -> list[Family]:
+    """Put each method into one family."""
+    members: dict[object, list[tuple[int, ComparedMethod]]] = {}
+    for method in methods:
+        configuration, settings = method.configuration, method.settings(space, budget)
         has_network = isinstance(settings, NetworkSettings) and not configuration.code
         if not (has_network and vars(settings)["predictor"] == "rg"):
-            members[contender] = [(0, contender)]
+            members[method] = [(0, method)]
             continue
         all_but_n_min = (
             settings.updated({"n_min": 1}),
             replace(configuration, changes=(), followed=configuration.is_followed),
-            contender.stopper,
+            method.stopper,
         )
-        members.setdefault(all_but_n_min, []).append((vars(settings)["n_min"], contender))
+        members.setdefault(all_but_n_min, []).append((vars(settings)["n_min"], method))
     return [
-        tuple(contender for _, contender in sorted(family, key=lambda member: member[0]))
+        tuple(method for _, method in sorted(family, key=lambda member: member[0]))
         for family in members.values()
     ]
 

@@ -10,8 +10,8 @@ import msgspec
 
 from simnas.benchmarks.base import Source
 from simnas.experiments.configurations import Configuration
-from simnas.experiments.contenders import encoder_of
-from simnas.experiments.plan import Arm, Exhibit, Experiment, Plan, Setup
+from simnas.experiments.methods import encoder_of
+from simnas.experiments.plan import Arm, Experiment, FigureSpec, Plan, Setup
 from simnas.search.budget import Budget
 
 _TITLES = {"101": "NAS-Bench-101", "201": "NAS-Bench-201", "301": "NAS-Bench-301"}
@@ -36,10 +36,9 @@ class OldPlan:
     algorithms: list[str] | None
 
 
-@dataclass(frozen=True)
-class _Frozen:
-    exhibits: dict[str, list[Exhibit]]
-    """Every exhibit of each study, with its comparisons on all benchmarks."""
+class _Frozen(msgspec.Struct, frozen=True, rename={"figures": "exhibits"}):
+    figures: dict[str, list[FigureSpec]]
+    """Every figure of each study, with its comparisons on all benchmarks."""
     setups: list[Setup]
 
 
@@ -47,14 +46,14 @@ def migrate(old: OldPlan) -> Plan:
     """Return the plan that says what release 0.1.0 ran for `old`."""
     frozen = msgspec.json.decode(Path(__file__).with_suffix(".json").read_bytes(), type=_Frozen)
     known = {
-        exhibit.name: (study, exhibit)
-        for study, exhibits in frozen.exhibits.items()
-        for exhibit in exhibits
+        figure.name: (study, figure)
+        for study, figures in frozen.figures.items()
+        for figure in figures
     }
     if unknown := set(old.figures) - known.keys():
         raise msgspec.ValidationError(f"it names the unknown figure {min(unknown)}")
     experiments = [_experiment(item) for item in old.experiments]
-    exhibits = [_as_asked(known[name][1], old, frozen) for name in old.figures]
+    figures = [_as_asked(known[name][1], old, frozen) for name in old.figures]
     setups = [
         _as_run(setup, experiment, frozen)
         for experiment in experiments
@@ -62,7 +61,7 @@ def migrate(old: OldPlan) -> Plan:
         if setup.benchmark == experiment.name
     ]
     study, _ = known[old.figures[0]]
-    return Plan(study, experiments, exhibits, setups, old.algorithms)
+    return Plan(study, experiments, figures, setups, old.algorithms)
 
 
 def _experiment(old: _OldExperiment) -> Experiment:
@@ -73,19 +72,19 @@ def _experiment(old: _OldExperiment) -> Experiment:
     return Experiment(old.space, _TITLES[old.space], *facts, "seconds" if by_time else "queries")
 
 
-def _as_asked(exhibit: Exhibit, old: OldPlan, frozen: _Frozen) -> Exhibit:
-    """Narrow an exhibit to the plan's benchmarks, and to the algorithms that the user chose."""
+def _as_asked(figure: FigureSpec, old: OldPlan, frozen: _Frozen) -> FigureSpec:
+    """Narrow a figure to the plan's benchmarks, and to the algorithms that the user chose."""
     spaces = {experiment.space for experiment in old.experiments}
-    comparisons = [item for item in exhibit.comparisons if item.benchmark in spaces]
+    comparisons = [item for item in figure.comparisons if item.benchmark in spaces]
     if old.algorithms:
         defaults = {setup.configuration: setup for setup in frozen.setups}
         chosen = [defaults[Configuration(name)] for name in old.algorithms]
-        if exhibit.chart == "correlations":
-            # Only the algorithms with a similarity network, which has a radius, were examined.
+        if figure.chart == "correlations":
+            # Only the algorithms with a similarity network, which has a radius, were evaluated.
             chosen = [setup for setup in chosen if "delta" in setup.settings]
         arms = tuple(Arm(s.label, s.configuration, s.configuration.algorithm) for s in chosen)
         comparisons = [replace(item, arms=arms) for item in comparisons]
-    return replace(exhibit, comparisons=tuple(comparisons))
+    return replace(figure, comparisons=tuple(comparisons))
 
 
 def _as_run(setup: Setup, experiment: Experiment, frozen: _Frozen) -> Setup:

@@ -42,11 +42,11 @@ def write_tables(out: Path, tables: Sequence[Table]) -> None:
 def write_chart_data(path: Path, chart: Chart) -> None:
     if chart.diagram:
         difference = chart.diagram.critical_difference
-        places = [
-            (_as_text(label), *_numbers(np.array([place, difference])), chart.notes[0])
-            for label, place in chart.diagram.places.items()
+        ranks = [
+            (_as_text(label), *_numbers(np.array([rank, difference])), chart.notes[0])
+            for label, rank in chart.diagram.ranks.items()
         ]
-        _write_csv(path, ("method", "average_place", "critical_difference", "source"), places)
+        _write_csv(path, ("method", "average_place", "critical_difference", "source"), ranks)
         return
     rows = []
     has_shares = any(series.shares is not None for panel in chart.panels for series in panel.series)

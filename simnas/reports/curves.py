@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simnas.experiments.plan import Arm, Exhibit
+from simnas.experiments.plan import Arm, FigureSpec
 from simnas.reports.labels import (
     AXES,
     benchmark_heading,
@@ -29,27 +29,27 @@ _CARRIED_FORWARD = (
 )
 
 
-def accuracy_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+def accuracy_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     """Show the best accuracy so far of every arm, with a panel for each comparison."""
     one_benchmark = len(outcomes) == 1
     panels = []
     for outcome in outcomes:
-        for comparison in exhibit.comparisons_on(outcome.experiment):
+        for comparison in figure.comparisons_on(outcome.experiment):
             headings = [] if one_benchmark else [benchmark_heading(outcome)]
             if comparison.title:
                 headings.append(comparison.title)
             series = _best_first(outcome, comparison.arms)
             panels.append(_accuracy_panel(outcome, series, ". ".join(headings)))
-    title = f"{exhibit.title}: {benchmark_name(outcomes[0])}" if one_benchmark else exhibit.title
+    title = f"{figure.title}: {benchmark_name(outcomes[0])}" if one_benchmark else figure.title
     notes = [*map(provenance, outcomes), _MEANS, *notes_on_ends(panels)]
-    return Chart(exhibit.name, title, panels, source_note(outcomes), notes)
+    return Chart(figure.name, title, panels, source_note(outcomes), notes)
 
 
-def robustness_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+def robustness_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     """Show one algorithm with the paper's settings, and with the best and worst of its grid."""
     panels = []
     for outcome in outcomes:
-        grid = [arm.configuration for arm in exhibit.arms_on(outcome.experiment)]
+        grid = [arm.configuration for arm in figure.arms_on(outcome.experiment)]
         series = []
         for role, item in outcome.used_best_worst(grid).items():
             settings, final = pretty_settings(item, outcome), outcome.accuracy(item).mean
@@ -59,15 +59,15 @@ def robustness_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         panels.append(_accuracy_panel(outcome, series, benchmark_heading(outcome)))
     method = "The best and the worst settings of the grid are picked on these same seeds."
     notes = [*map(provenance, outcomes), _MEANS, method, *notes_on_ends(panels)]
-    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
+    return Chart(figure.name, figure.title, panels, source_note(outcomes), notes)
 
 
-def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+def correlation_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     """Show how well each arm's predictions agree with the benchmark, by three measures."""
     (outcome,) = outcomes
     experiment = outcome.experiment
     series: dict[str, list[Series]] = {name: [] for name in _CORRELATIONS}
-    arms = exhibit.arms_on(experiment)
+    arms = figure.arms_on(experiment)
     for arm in arms:
         half_ended = outcome.half_ended(arm.configuration)
         for name in _CORRELATIONS:
@@ -85,9 +85,9 @@ def correlation_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         f"a correlation. A line begins once {outcome.least_correlations} of the runs have one, "
         "and is faint while fewer than half do."
     )
-    title = f"{exhibit.title}: {benchmark_name(outcome)}"
+    title = f"{figure.title}: {benchmark_name(outcome)}"
     notes = [provenance(outcome), method, _on_late_starts(outcome, arms), *notes_on_ends(panels)]
-    return Chart(exhibit.name, title, panels, source_note(outcomes), notes)
+    return Chart(figure.name, title, panels, source_note(outcomes), notes)
 
 
 def notes_on_ends(panels: Sequence[Panel]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import FigureSpec
 from simnas.experiments.studies.few_shot import NAME, PUBLISHED, SIZES, FewShotScores
 from simnas.reports.labels import benchmark_heading, on_benchmark, source_note, with_margin
 from simnas.reports.outcomes import Outcome
@@ -13,7 +13,7 @@ from simnas.reports.significance import Estimate, estimate
 from simnas.surrogates.own_model import is_built_in
 
 
-def few_shot_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+def few_shot_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     panels, notes = [], []
     for outcome in outcomes:
         scores = _scores(outcome)
@@ -33,10 +33,10 @@ def few_shot_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     notes.append("Points are means over the seeds, and bars are their 95% confidence intervals.")
     if any(map(_published, outcomes)):
         notes.append("The published values were measured on the real benchmark.")
-    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
+    return Chart(figure.name, figure.title, panels, source_note(outcomes), notes)
 
 
-def few_shot_table(outcome: Outcome, _: Exhibit) -> list[Table]:
+def few_shot_table(outcome: Outcome, _: FigureSpec) -> list[Table]:
     scores = _scores(outcome)
     rows = [
         [_label(kind), *(with_margin(tau, 3) for tau in _by_size(draws))]

@@ -13,7 +13,7 @@ from simnas.experiments.studies import tournament
 from simnas.experiments.workers import meanwhile, workers
 from simnas.reports.comparison_page import Report, write_report
 from simnas.reports.csv_files import write_chart_data, write_frame, write_runs, write_tables
-from simnas.reports.exhibits import charts_of, tables_of
+from simnas.reports.figure_kinds import charts_of, tables_of
 from simnas.reports.headline import headlines
 from simnas.reports.labels import provenance
 from simnas.reports.outcomes import Outcome, outcomes_of
@@ -39,7 +39,7 @@ def write_outputs(
     store: Store, plan: Plan, seeds: Sequence[int] | None, jobs: int, quiet: bool = False
 ) -> None:
     """Draw the plan from the runs of `seeds`, or else of all seeds that it has in full."""
-    jobs = jobs if len(plan.exhibits) > _FEW_FIGURES else 1
+    jobs = jobs if len(plan.figures) > _FEW_FIGURES else 1
     with workers(jobs, users_code=plan.users_code) as parallel:
         with meanwhile(parallel, [delayed(prepare_to_draw)()] * effective_n_jobs(jobs)):
             report = _report(plan, outcomes_of(store, plan, seeds))
@@ -52,10 +52,10 @@ def write_outputs(
 def _report(plan: Plan, outcomes: list[Outcome]) -> Report:
     has_overall = plan.study == tournament.NAME and len(outcomes) > 1
     return Report(
-        headlines=headlines(plan.exhibits, outcomes),
+        headlines=headlines(plan.figures, outcomes),
         overall=overall_table(outcomes) if has_overall else None,
-        charts=charts_of(plan.exhibits, outcomes),
-        tables={outcome: tables_of(plan.exhibits, outcome) for outcome in outcomes},
+        charts=charts_of(plan.figures, outcomes),
+        tables={outcome: tables_of(plan.figures, outcome) for outcome in outcomes},
         command=plan.command,
     )
 
@@ -94,9 +94,9 @@ def _known_names(plan: Plan) -> list[str]:
     names = ["report.html"]
     if any(map(plan.configurations, plan.experiments)):
         names.append("runs.csv")
-    for exhibit in plan.exhibits:
-        if exhibit.chart:
-            names += [f"figure_{exhibit.name}.{kind}" for kind in ("png", "pdf", "csv")]
+    for figure in plan.figures:
+        if figure.chart:
+            names += [f"figure_{figure.name}.{kind}" for kind in ("png", "pdf", "csv")]
     return [*names, *_FILES_OF_A_COMPARISON] if plan.study == tournament.NAME else names
 
 

@@ -130,10 +130,10 @@ def tests_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def places_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
-    """Return each method's place on each benchmark, with 1 for the best. Ties share their places.
+def ranks_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return each method's rank on each benchmark, with 1 for the best. Ties share their ranks.
 
-    Its rows are the methods that ran on every benchmark, from the best average place.
+    Its rows are the methods that ran on every benchmark, from the best average rank.
     """
     shortfalls = {
         outcome.experiment.name: {
@@ -142,8 +142,8 @@ def places_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
         }
         for outcome in outcomes
     }
-    places = pd.DataFrame(shortfalls).dropna().rank().rename_axis("method")
-    return places.loc[places.mean(axis=1).sort_values(kind="stable").index]
+    ranks = pd.DataFrame(shortfalls).dropna().rank().rename_axis("method")
+    return ranks.loc[ranks.mean(axis=1).sort_values(kind="stable").index]
 
 
 def _in_steps(outcome: Outcome, **columns: Any) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from simnas.benchmarks.base import Source
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import FigureSpec
 from simnas.reports.labels import benchmark_heading, source_note, sources_of
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, Series, plain_line
@@ -17,12 +17,12 @@ _MARKERS = ("first front", "second front", "third front")
 _LOGARITHMIC_RATIO = 30
 
 
-def front_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+def front_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     """Show the median run of the leading methods, with a panel for each pair of objectives."""
     panels = []
     for outcome in outcomes:
         experiment, source = outcome.experiment, outcome.experiment.source
-        arms = exhibit.arms_on(experiment)
+        arms = figure.arms_on(experiment)
         leaders = sorted(arms, key=lambda arm: outcome.mean_shortfall(arm.configuration))
         names, true = list(source.objectives), np.array(experiment.true_front)
         found = {}
@@ -53,7 +53,7 @@ def front_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         "A point is a cell's mean over its repeats."
     )
     notes = [*sources_of(outcomes), method]
-    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
+    return Chart(figure.name, figure.title, panels, source_note(outcomes), notes)
 
 
 def _true_series(x: Floats, y: Floats, source: Source, x_name: str) -> Series:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simnas.experiments.plan import Arm, Comparison, Exhibit
+from simnas.experiments.plan import Arm, Comparison, FigureSpec
 from simnas.reports.few_shot_ranking import few_shot_headline
 from simnas.reports.labels import listed, on_benchmark, rounded_alike, with_margin
 from simnas.reports.outcomes import Outcome
@@ -32,42 +32,42 @@ class Headline(NamedTuple):
     """The name of the chart that the sentences speak of."""
 
 
-def headlines(exhibits: Sequence[Exhibit], outcomes: Sequence[Outcome]) -> list[Headline]:
+def headlines(figures: Sequence[FigureSpec], outcomes: Sequence[Outcome]) -> list[Headline]:
     """Pick the chart that says most about who leads on each benchmark, and say what it shows."""
     candidates = [
-        exhibit
+        figure
         for kind in _MAIN_KINDS
-        for exhibit in exhibits
-        if exhibit.chart == kind and _RANKING_TABLES.intersection(exhibit.tables)
+        for figure in figures
+        if figure.chart == kind and _RANKING_TABLES.intersection(figure.tables)
     ]
     found, remaining = [], list(outcomes)
-    for exhibit in candidates:
-        shown = [outcome for outcome in remaining if exhibit.comparisons_on(outcome.experiment)]
+    for figure in candidates:
+        shown = [outcome for outcome in remaining if figure.comparisons_on(outcome.experiment)]
         if shown:
-            found.append(Headline(_sentences(exhibit, shown), exhibit.name))
+            found.append(Headline(_sentences(figure, shown), figure.name))
             remaining = [outcome for outcome in remaining if outcome not in shown]
     return found
 
 
-def _sentences(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> list[str]:
-    if "standings" in exhibit.tables:
+def _sentences(figure: FigureSpec, outcomes: Sequence[Outcome]) -> list[str]:
+    if "standings" in figure.tables:
         return [_overall(outcomes) if len(outcomes) > 1 else _on_one_table(outcomes[0])]
-    if "few-shot" in exhibit.tables:
+    if "few-shot" in figure.tables:
         return [few_shot_headline(outcome) for outcome in outcomes]
     # The terminal prints these sentences beneath tables that may hold the methods of other figures.
-    figure = f"Figure {exhibit.name}" if exhibit.name.isdigit() else f"figure_{exhibit.name}"
+    named = f"Figure {figure.name}" if figure.name.isdigit() else f"figure_{figure.name}"
     sentences = []
     for outcome in outcomes:
-        for comparison in exhibit.comparisons_on(outcome.experiment):
+        for comparison in figure.comparisons_on(outcome.experiment):
             panel = f" ({comparison.title})" if comparison.title else ""
-            sentences.append(f"In {figure}{panel}, {_on_one_panel(exhibit, outcome, comparison)}")
+            sentences.append(f"In {named}{panel}, {_on_one_panel(figure, outcome, comparison)}")
     return sentences
 
 
-def _on_one_panel(exhibit: Exhibit, outcome: Outcome, comparison: Comparison) -> str:
-    if exhibit.chart == "robustness":
+def _on_one_panel(figure: FigureSpec, outcome: Outcome, comparison: Comparison) -> str:
+    if figure.chart == "robustness":
         return _on_settings(outcome, comparison.arms)
-    if exhibit.chart == "correlations":
+    if figure.chart == "correlations":
         return _on_correlations(outcome, comparison.arms)
     ranked = sorted(comparison.arms, key=lambda arm: -outcome.accuracy(arm.configuration).mean)
     best = with_margin(outcome.accuracy(ranked[0].configuration))
@@ -133,10 +133,10 @@ def _sentence(outcome: Outcome, ranked: list[str], result: str, samples: list[Fl
 
 
 def _overall(outcomes: Sequence[Outcome]) -> str:
-    from simnas.reports.frames import places_frame  # Only a comparison waits for pandas.
+    from simnas.reports.frames import ranks_frame  # Only a comparison waits for pandas.
 
-    places = places_frame(outcomes)
-    average = places.mean(axis=1)
+    ranks = ranks_frame(outcomes)
+    average = ranks.mean(axis=1)
     leader, *others = average.index
     if not others:
         return f"{leader} ran alone on {len(outcomes)} benchmarks."
@@ -147,8 +147,8 @@ def _overall(outcomes: Sequence[Outcome]) -> str:
             f"{listed(tied)} share the lead after {budget}, with an average place of "
             f"{average[leader]:.2f} on {len(outcomes)} benchmarks."
         )
-    firsts = int((places.loc[leader] == places.min()).sum())
-    least_lead = critical_difference(*places.shape)
+    firsts = int((ranks.loc[leader] == ranks.min()).sum())
+    least_lead = critical_difference(*ranks.shape)
     alike = [other for other in others if average[other] - average[leader] < least_lead]
     return (
         f"{leader} leads after {budget}: it is first on {firsts} of "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from simnas.benchmarks.base import Source
 from simnas.experiments.configurations import Configuration
-from simnas.experiments.contenders import encoder_of
+from simnas.experiments.methods import encoder_of
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import Estimate
 
@@ -67,13 +67,13 @@ def _limits(source: Source) -> str:
     )
 
 
-def placing(outcomes: Sequence[Outcome]) -> str:
-    """Say by what methods are placed on those benchmarks."""
-    measures = dict.fromkeys(map(_placed_by, outcomes))
+def ranking_note(outcomes: Sequence[Outcome]) -> str:
+    """Say by what methods are ranked on those benchmarks."""
+    measures = dict.fromkeys(map(_ranked_by, outcomes))
     return f"On each benchmark, methods are placed by {', or by '.join(measures)}."
 
 
-def _placed_by(outcome: Outcome) -> str:
+def _ranked_by(outcome: Outcome) -> str:
     if outcome.has_front:
         return "the mean share of the true front's hypervolume that is missed"
     if outcome.has_ranks:

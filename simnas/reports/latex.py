@@ -6,7 +6,7 @@ import pandas as pd
 from tabulate import LATEX_ESCAPE_RULES
 
 from simnas.experiments.plan import Experiment
-from simnas.reports.labels import aims, placing, rounded_alike, seeds_and_budget
+from simnas.reports.labels import aims, ranking_note, rounded_alike, seeds_and_budget
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import Estimate
 from simnas.support.errors import InputError, unknown
@@ -20,17 +20,17 @@ _MEANINGS = {
 
 
 def notes_on(outcomes: Sequence[Outcome]) -> list[str]:
-    """Return what a caption needs: each benchmark's source, aims and runs, and what places mean."""
+    """Return what a caption needs: each benchmark's source, aims and runs, and what ranks mean."""
     notes = []
     for outcome in outcomes:
         name, source = outcome.experiment.name, outcome.experiment.source
         notes.append(f"{name}: {source}; {aims(source)}; {seeds_and_budget(outcome)}.")
-    return [*notes, placing(outcomes)] if len(outcomes) > 1 else notes
+    return [*notes, ranking_note(outcomes)] if len(outcomes) > 1 else notes
 
 
 def latex_table(
     summary: pd.DataFrame,
-    places: pd.DataFrame,
+    ranks: pd.DataFrame,
     experiments: Sequence[Experiment],
     notes: Sequence[str],
     measure: str,
@@ -42,10 +42,10 @@ def latex_table(
         raise InputError("no benchmark has a front; give load_table several objectives")
     if measure not in summary:
         raise InputError("no benchmark has a regret; give FunctionBenchmark the optimum")
-    methods = list(places.index)
+    methods = list(ranks.index)
     body = [_benchmark_row(summary, experiment, methods, measure) for experiment in experiments]
     if len(experiments) > 1:
-        averages = [f"{place:.2f}" for place in places.mean(axis=1)]
+        averages = [f"{rank:.2f}" for rank in ranks.mean(axis=1)]
         body += [r"\midrule", _row(["Average place", *averages])]
     comments = [_MEANINGS[measure], *notes]
     lines = [

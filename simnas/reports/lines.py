@@ -32,7 +32,7 @@ def draw_lines(axes: Axes, panel: Panel, looks: dict[str, Look], width: float) -
         if panel.scatter or not style["linestyle"]:
             axes.plot(series.curve.x, series.curve.y, **style)
         elif len(series.curve.x):
-            _draw_curve(axes, series, _marked_places(panel, turn, width), style)
+            _draw_curve(axes, series, _marked_positions(panel, turn, width), style)
         samples.append(Line2D([], [], **style))
     return samples
 
@@ -49,7 +49,7 @@ def _style_of(series: Series, look: Look) -> dict[str, Any]:
     return style | STYLES.get(series.style or "", {})
 
 
-def _marked_places(panel: Panel, turn: int, width: float) -> Floats:
+def _marked_positions(panel: Panel, turn: int, width: float) -> Floats:
     """Return the x of each marker and bar of the panel's series with the index `turn`."""
     x, count = panel.series[turn].curve.x, len(panel.series)
     if panel.series[turn].style == "points":
@@ -58,8 +58,8 @@ def _marked_places(panel: Panel, turn: int, width: float) -> Floats:
     start = STEEP_START * end if panel.zoom else 0
     markers = int(np.clip(width / _INCHES_BETWEEN_MARKERS / count, _LEAST_MARKERS, _MOST_MARKERS))
     step = (end - start) / markers
-    places = end - step * (np.arange(markers) + (turn + 0.5) / count)
-    reached = places[(x[0] <= places) & (places <= x[-1])]
+    positions = end - step * (np.arange(markers) + (turn + 0.5) / count)
+    reached = positions[(x[0] <= positions) & (positions <= x[-1])]
     return reached if len(reached) else x[-1:]  # Even the shortest line needs a marker.
 
 
@@ -75,7 +75,7 @@ def _draw_curve(axes: Axes, series: Series, marked: Floats, style: dict[str, Any
     is_faint = np.convolve(~is_firm, [True, True, True])[1:-1]
     has_firm_marker = np.interp(marked, x, is_firm) == 1
     pale = tuple(part + _PALENESS * (1 - part) for part in to_rgb(style["color"]))
-    for colour, is_drawn, places in (
+    for colour, is_drawn, positions in (
         (pale, is_faint, marked[~has_firm_marker]),
         (style["color"], is_firm, marked[has_firm_marker]),
     ):
@@ -84,8 +84,10 @@ def _draw_curve(axes: Axes, series: Series, marked: Floats, style: dict[str, Any
         line: dict[str, Any] = style | {"color": colour, "marker": ""}
         markers: dict[str, Any] = style | {"color": colour, "linestyle": ""}
         axes.plot(x, np.where(is_drawn, y, np.nan), **line)
-        _draw_bars(axes, places, np.interp(places, x, low), np.interp(places, x, high), colour)
-        axes.plot(places, np.interp(places, x, y), **markers)
+        _draw_bars(
+            axes, positions, np.interp(positions, x, low), np.interp(positions, x, high), colour
+        )
+        axes.plot(positions, np.interp(positions, x, y), **markers)
 
 
 def _draw_bars(axes: Axes, x: Floats, low: Floats, high: Floats, colour: Any) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import FigureSpec
 from simnas.experiments.studies.distances import Distances, Distribution, Profile
 from simnas.reports.labels import benchmark_name, source_note
 from simnas.reports.outcomes import Outcome
@@ -13,15 +13,15 @@ from simnas.reports.parts import Chart, Panel, Series, plain_line
 _FEW_PAIRS = 100
 
 
-def distance_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+def distance_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     """Show accuracy differences by one distance, or else how both distances are distributed."""
     (outcome,) = outcomes
     measured = outcome.store.measurement(outcome.experiment, "encoding", Distances)
     y_label = "Mean absolute accuracy\ndifference (% points)"
-    if exhibit.chart == "hamming":
+    if figure.chart == "hamming":
         x_label = "Hamming distance (bits)"
         series = _profile(measured.by_hamming, "hamming")
-    elif exhibit.chart == "jaccard":
+    elif figure.chart == "jaccard":
         x_label = "Jaccard distance (bins of 0.02)"
         series = _profile(measured.by_jaccard, "jaccard")
     else:
@@ -33,8 +33,8 @@ def distance_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     source = str(outcome.experiment.source)
     note = f"Source: {source}. All pairs of {measured.cells:,} distinct random cells, 1 seed (0)."
     panel = Panel("", x_label, y_label, series, source)
-    title = f"{exhibit.title}: {benchmark_name(outcome)}"
-    return Chart(exhibit.name, title, [panel], source_note(outcomes), [note])
+    title = f"{figure.title}: {benchmark_name(outcome)}"
+    return Chart(figure.name, title, [panel], source_note(outcomes), [note])
 
 
 def _profile(profile: Profile, colour: str) -> list[Series]:

@@ -52,10 +52,10 @@ class Panel:
 
 @dataclass(frozen=True)
 class RankDiagram:
-    places: dict[str, float]
-    """Each method's average place over the benchmarks, from the best."""
+    ranks: dict[str, float]
+    """Each method's average rank over the benchmarks, from the best."""
     critical_difference: float
-    """Average places that are nearer than this are not shown to differ."""
+    """Average ranks that are nearer than this are not shown to differ."""
 
 
 @dataclass(frozen=True)

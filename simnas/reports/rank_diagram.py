@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from simnas.reports.lettering import LINE_SPACING, height_of, width_of, wrapped
 from simnas.reports.parts import RankDiagram
 
-# Heights are in rows of text, counted downwards from the axis of places.
+# Heights are in rows of text, counted downwards from the axis of ranks.
 _FIRST_BAR, _BETWEEN_BARS = 0.5, 0.35
 _RULER_HEIGHT = -1.7
 _BETWEEN_LABELS, _WIDEST_LABEL, _BESIDE_LABEL = 0.06, 2.3, 0.1  # These are in inches.
@@ -15,13 +15,11 @@ _INK = "#1a1a1a"
 
 
 def draw_diagram(figure: Figure, diagram: RankDiagram, bottom: float) -> None:
-    """Draw each method at its average place, with the better half labelled on the left.
+    """Draw each method at its average rank, with the better half labelled on the left.
 
     The diagram begins `bottom` inches above the figure's edge, and gives the figure its height.
     """
-    labels = [
-        wrapped(f"{name}: {place:.2f}", _WIDEST_LABEL) for name, place in diagram.places.items()
-    ]
+    labels = [wrapped(f"{name}: {rank:.2f}", _WIDEST_LABEL) for name, rank in diagram.ranks.items()]
     count, first_row = len(labels), _first_label_row(diagram)
     top_row, last_row = _RULER_HEIGHT - 1.1, first_row + ceil(count / 2) - 0.5
     height = (last_row - top_row) * (max(map(height_of, labels)) + _BETWEEN_LABELS)
@@ -36,11 +34,11 @@ def draw_diagram(figure: Figure, diagram: RankDiagram, bottom: float) -> None:
         axes.plot([tick, tick], [0, -0.2], color=_INK, linewidth=1)
         axes.text(tick, -0.35, str(tick), ha="center", va="bottom")
 
-    for position, (label, place) in enumerate(zip(labels, diagram.places.values(), strict=True)):
+    for position, (label, rank) in enumerate(zip(labels, diagram.ranks.values(), strict=True)):
         on_left = position < count / 2
         row = first_row + (position if on_left else count - 1 - position)
         edge = left if on_left else right
-        axes.plot([place, place, edge], [0, row, row], color=_INK, linewidth=0.8)
+        axes.plot([rank, rank, edge], [0, row, row], color=_INK, linewidth=0.8)
         side, offset = ("right", (-3, 0)) if on_left else ("left", (3, 0))
         text = axes.annotate(label, (edge, row), offset, textcoords="offset points")
         text.set(ha=side, va="center", linespacing=LINE_SPACING)
@@ -59,11 +57,11 @@ def draw_diagram(figure: Figure, diagram: RankDiagram, bottom: float) -> None:
 
 
 def alike_groups(diagram: RankDiagram) -> list[tuple[float, float]]:
-    """Return the first and last place of each largest group within the critical difference."""
-    places = sorted(diagram.places.values())
+    """Return the first and last rank of each largest group within the critical difference."""
+    ranks = sorted(diagram.ranks.values())
     groups: list[tuple[float, float]] = []
-    for position, first in enumerate(places):
-        near = [p for p in places[position + 1 :] if p - first < diagram.critical_difference]
+    for position, first in enumerate(ranks):
+        near = [p for p in ranks[position + 1 :] if p - first < diagram.critical_difference]
         if near and (not groups or near[-1] > groups[-1][1]):
             groups.append((first, near[-1]))
     return groups

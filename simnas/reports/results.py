@@ -10,7 +10,7 @@ from simnas.reports.frames import (
     curves_frame,
     front_curves_frame,
     fronts_frame,
-    places_frame,
+    ranks_frame,
     runs_frame,
     summary_frame,
     tests_frame,
@@ -37,13 +37,13 @@ class Results:
         """With several objectives, a row for each cell on the last front of each run."""
         self.front_curves: pd.DataFrame = front_curves_frame(outcomes)
         """With several objectives, a row for each time that a cell joined a run's front."""
-        self._places = places_frame(outcomes)
+        self._ranks = ranks_frame(outcomes)
         self._experiments = [outcome.experiment for outcome in outcomes]
         self._notes = notes_on(outcomes)
 
     def ranks(self) -> pd.DataFrame:
-        """Return each method's place on each benchmark, and its "average", from the best method."""
-        return self._places.assign(average=self._places.mean(axis=1))
+        """Return each method's rank on each benchmark, and its "average", from the best method."""
+        return self._ranks.assign(average=self._ranks.mean(axis=1))
 
     def to_latex(self, measure: str = "value") -> str:
         """Return a booktabs table with a row for each benchmark and a column for each method.
@@ -53,7 +53,7 @@ class Results:
                 "regret" for its distance from a known optimum, or "missed" for the share of the
                 true front's hypervolume that was missed.
         """
-        return latex_table(self.summary, self._places, self._experiments, self._notes, measure)
+        return latex_table(self.summary, self._ranks, self._experiments, self._notes, measure)
 
     def __repr__(self) -> str:
         return f"<results of {len(self.runs):,} runs>\n{self.ranks()}"

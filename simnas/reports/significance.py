@@ -68,16 +68,16 @@ def differences(pairs: Sequence[tuple[Floats, Floats]]) -> list[Difference]:
 
 
 def critical_difference(methods: int, benchmarks: int) -> float:
-    """Return the least difference of two average places that Nemenyi's test finds significant."""
+    """Return the least difference of two average ranks that Nemenyi's test finds significant."""
     spread = (methods * (methods + 1) / (12 * benchmarks)) ** 0.5
     return float(scipy.stats.studentized_range.ppf(1 - LEVEL, methods, np.inf)) * spread
 
 
-def friedman_p(places: Floats) -> float:
+def friedman_p(ranks: Floats) -> float:
     """Test that all methods, one in each row, are alike. It is NaN for fewer than three."""
-    if len(places) < 3 or (places == places[0]).all():
+    if len(ranks) < 3 or (ranks == ranks[0]).all():
         return nan
-    return float(scipy.stats.friedmanchisquare(*places).pvalue)
+    return float(scipy.stats.friedmanchisquare(*ranks).pvalue)
 
 
 def _known(values: Floats) -> Floats:

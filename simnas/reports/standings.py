@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import FigureSpec
 from simnas.reports.curves import notes_on_ends
 from simnas.reports.labels import (
     AXES,
     aims,
     all_sources,
     benchmark_heading,
-    placing,
+    ranking_note,
     rounded_alike,
     source_note,
     sources_of,
@@ -44,9 +44,9 @@ _PERCENTILES = "A hypervolume counts each objective as a percentile of the table
 _LEAST_PERCENT_SHOWN = 0.01
 
 
-def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
+def progress_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     """Show one measure of how good runs are over the budget, with a panel for each benchmark."""
-    measure, _, axis = str(exhibit.chart).partition(" by ")
+    measure, _, axis = str(figure.chart).partition(" by ")
     panels = []
     for outcome in outcomes:
         source = outcome.experiment.source
@@ -63,7 +63,7 @@ def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
                 arm.colour,
                 half_ended=outcome.half_ended(arm.configuration, axis),
             )
-            for arm in exhibit.arms_on(outcome.experiment)
+            for arm in figure.arms_on(outcome.experiment)
         ]
         panels.append(
             Panel(
@@ -84,11 +84,11 @@ def progress_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
     if measure == "missed":
         method += f" {_PERCENTILES}"
     notes = [*sources_of(outcomes), method, *notes_on_ends(panels)]
-    return Chart(exhibit.name, exhibit.title, panels, source_note(outcomes), notes)
+    return Chart(figure.name, figure.title, panels, source_note(outcomes), notes)
 
 
-def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
-    """Show each method's place, averaged over the benchmarks, as the budget is spent."""
+def average_rank_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
+    """Show each method's rank, averaged over the benchmarks, as the budget is spent."""
     import pandas as pd
 
     budget = outcomes[0].experiment.budget
@@ -98,41 +98,41 @@ def places_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
         x = budget.seconds * _SHARES_OF_THE_BUDGET
     else:
         x = np.unique(np.ceil((budget.queries or 1) * _SHARES_OF_THE_BUDGET))
-    places = []
+    ranks = []
     for outcome in outcomes:
-        arms = exhibit.arms_on(outcome.experiment)
+        arms = figure.arms_on(outcome.experiment)
         spent = x * (outcome.experiment.budget.steps or 1)
         shortfalls = {
             arm.label: outcome.mean_shortfall_at(arm.configuration, spent) for arm in arms
         }
-        places.append(pd.DataFrame(shortfalls).rank(axis=1))
-    average = pd.concat(places).groupby(level=0).mean()
+        ranks.append(pd.DataFrame(shortfalls).rank(axis=1))
+    average = pd.concat(ranks).groupby(level=0).mean()
     series = [
         Series(arm.label, plain_line(x, average[arm.label].to_numpy()), arm.colour)
         for arm in sorted(arms, key=lambda arm: average[arm.label].iloc[-1])
     ]
     x_label = "Share of the budget" if budget.steps else AXES[outcomes[0].experiment.axis]
     panel = Panel("", x_label, "Average place (1 is best)", series, all_sources(outcomes))
-    notes = [*sources_of(outcomes), placing(outcomes)]
-    return Chart(exhibit.name, exhibit.title, [panel], source_note(outcomes), notes)
+    notes = [*sources_of(outcomes), ranking_note(outcomes)]
+    return Chart(figure.name, figure.title, [panel], source_note(outcomes), notes)
 
 
-def critical_difference_chart(exhibit: Exhibit, outcomes: Sequence[Outcome]) -> Chart:
-    """Show the average places, and which of them Nemenyi's test cannot tell apart."""
-    from simnas.reports.frames import places_frame
+def critical_difference_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
+    """Show the average ranks, and which of them Nemenyi's test cannot tell apart."""
+    from simnas.reports.frames import ranks_frame
 
-    places = places_frame(outcomes)
-    diagram = RankDiagram(places.mean(axis=1).to_dict(), critical_difference(*places.shape))
+    ranks = ranks_frame(outcomes)
+    diagram = RankDiagram(ranks.mean(axis=1).to_dict(), critical_difference(*ranks.shape))
     method = "A bar joins methods that Nemenyi's test cannot tell apart at the 5% level."
-    if not np.isnan(p := friedman_p(places.to_numpy())):
+    if not np.isnan(p := friedman_p(ranks.to_numpy())):
         method += f" Friedman's test that all are alike gives p = {p:.2g}."
-    notes = [*sources_of(outcomes), f"{placing(outcomes)} {method}"]
-    return Chart(exhibit.name, exhibit.title, [], source_note(outcomes), notes, diagram)
+    notes = [*sources_of(outcomes), f"{ranking_note(outcomes)} {method}"]
+    return Chart(figure.name, figure.title, [], source_note(outcomes), notes, diagram)
 
 
-def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
+def standings_table(outcome: Outcome, *_: FigureSpec) -> list[Table]:
     """List the methods on one benchmark from the best, each tested against the baseline."""
-    from simnas.reports.frames import places_frame, summary_frame, tests_frame
+    from simnas.reports.frames import ranks_frame, summary_frame, tests_frame
 
     source = outcome.experiment.source
     summary = summary_frame([outcome]).set_index("method")
@@ -140,7 +140,7 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
     estimates = list(map(Estimate, summary["value"], summary["value_margin"]))
     values = dict(zip(summary.index, rounded_alike(estimates), strict=True))
     rows = []
-    for method in places_frame([outcome]).index:
+    for method in ranks_frame([outcome]).index:
         numbers = summary.loc[method]
         row = {"Method": method, f"Best {source.objective}": values[method]}
         if outcome.has_front:
@@ -178,17 +178,17 @@ def standings_table(outcome: Outcome, *_: Exhibit) -> list[Table]:
 
 
 def overall_table(outcomes: Sequence[Outcome]) -> Table:
-    """List the methods by their average place over all benchmarks."""
-    from simnas.reports.frames import places_frame, summary_frame
+    """List the methods by their average rank over all benchmarks."""
+    from simnas.reports.frames import ranks_frame, summary_frame
 
-    places, summary = places_frame(outcomes), summary_frame(outcomes)
-    leads = (places == places.min()).sum(axis=1)
+    ranks, summary = ranks_frame(outcomes), summary_frame(outcomes)
+    leads = (ranks == ranks.min()).sum(axis=1)
     rows = []
-    for method, own_places in places.iterrows():
+    for method, own_ranks in ranks.iterrows():
         own = summary[summary["method"] == method]
         row = {
             "Method": str(method),
-            "Average place": f"{own_places.mean():.2f}",
+            "Average place": f"{own_ranks.mean():.2f}",
             "First on": str(leads[method]),
         }
         if all(outcome.has_ranks for outcome in outcomes):
@@ -201,7 +201,7 @@ def overall_table(outcomes: Sequence[Outcome]) -> Table:
         rows.append(row)
     measure = "share" if all(outcome.has_front for outcome in outcomes) else "rank or regret"
     note = (
-        f"{placing(outcomes)} A {measure} is the geometric mean over all benchmarks; "
+        f"{ranking_note(outcomes)} A {measure} is the geometric mean over all benchmarks; "
         "CPU time is for one run."
     )
     title = f"Across {len(outcomes)} benchmarks"

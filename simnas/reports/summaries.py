@@ -1,10 +1,10 @@
-"""The tables that sum up all exhibits of a plan: final means, the leader, and the best settings."""
+"""The tables that sum up all figures of a plan: final means, the leader, and the best settings."""
 
 from collections.abc import Sequence
 from math import isnan
 
 from simnas.experiments.configurations import Configuration
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import FigureSpec
 from simnas.reports.labels import pretty_settings, with_margin
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Table
@@ -27,11 +27,11 @@ _PAPERS_BEST = {
 }
 
 
-def summary_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
+def summary_table(outcome: Outcome, *figures: FigureSpec) -> list[Table]:
     """List each algorithm's final means, from the best."""
     source = outcome.experiment.source
     rows = []
-    for item in ranked_configurations(outcome, exhibits):
+    for item in ranked_configurations(outcome, figures):
         finals = outcome.finals(item)
         row = {
             "Algorithm": outcome.setups[item].full_label,
@@ -48,13 +48,13 @@ def summary_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
     return [Table.of_records("summary", title, rows, str(source))]
 
 
-def early_summary_table(outcome: Outcome, *exhibits: Exhibit, queries: int) -> list[Table]:
+def early_summary_table(outcome: Outcome, *figures: FigureSpec, queries: int) -> list[Table]:
     """List each algorithm's mean after the first `queries` of the same runs, from the best."""
     if not goes_beyond(outcome, queries):
         return []
     means = {
         item: estimate(outcome.accuracies_after(item, queries))
-        for item in ranked_configurations(outcome, exhibits)
+        for item in ranked_configurations(outcome, figures)
     }
     best_first = sorted(means, key=lambda item: -means[item].mean)
     rows = [[outcome.setups[item].full_label, with_margin(means[item])] for item in best_first]
@@ -63,9 +63,9 @@ def early_summary_table(outcome: Outcome, *exhibits: Exhibit, queries: int) -> l
     return [Table(f"summary_at_{queries}", title, columns, rows, str(outcome.experiment.source))]
 
 
-def leader_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
+def leader_table(outcome: Outcome, *figures: FigureSpec) -> list[Table]:
     """Test the baseline, or else the best algorithm, against each of the others."""
-    ranked = ranked_configurations(outcome, exhibits)
+    ranked = ranked_configurations(outcome, figures)
     leader = outcome.baseline or ranked[0]
     others = [item for item in ranked if item != leader]
     if not others:
@@ -85,10 +85,10 @@ def leader_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
     return [Table("tests", title, columns, rows, str(outcome.experiment.source), METHOD)]
 
 
-def best_settings_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
-    """Make the paper's Table 4: the used, best and worst settings of each exhibit's grid."""
+def best_settings_table(outcome: Outcome, *figures: FigureSpec) -> list[Table]:
+    """Make the paper's Table 4: the used, best and worst settings of each figure's grid."""
     experiment = outcome.experiment
-    grids = [[arm.configuration for arm in exhibit.arms_on(experiment)] for exhibit in exhibits]
+    grids = [[arm.configuration for arm in figure.arms_on(experiment)] for figure in figures]
     rows = []
     for grid in sorted(grids, key=lambda grid: grid[0].algorithm):
         papers_best = _PAPERS_BEST.get(experiment.name, {}).get(grid[0].algorithm, "")
@@ -109,13 +109,13 @@ def best_settings_table(outcome: Outcome, *exhibits: Exhibit) -> list[Table]:
     return [Table("table_4", title, columns, rows, str(experiment.source))]
 
 
-def ranked_configurations(outcome: Outcome, exhibits: Sequence[Exhibit]) -> list[Configuration]:
-    """List the exhibits' configurations from the best. Of a grid, only the paper's own counts."""
+def ranked_configurations(outcome: Outcome, figures: Sequence[FigureSpec]) -> list[Configuration]:
+    """List the figures' configurations from the best. Of a grid, only the paper's own counts."""
     configurations = (
         arm.configuration
-        for exhibit in exhibits
-        for arm in exhibit.arms_on(outcome.experiment)
-        if exhibit.chart != "robustness" or arm.configuration.is_default
+        for figure in figures
+        for arm in figure.arms_on(outcome.experiment)
+        if figure.chart != "robustness" or arm.configuration.is_default
     )
     return outcome.best_first(list(dict.fromkeys(configurations)))
 

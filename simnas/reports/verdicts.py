@@ -5,7 +5,7 @@ from math import isnan
 
 import numpy as np
 
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import FigureSpec
 from simnas.experiments.studies.encoders import RANKED, TRAINED, EncoderScores
 from simnas.reports.labels import with_margin
 from simnas.reports.outcomes import Outcome
@@ -31,12 +31,12 @@ def describe_test(test: Difference) -> list[str]:
     return [with_margin(test.size, 3), effect, p]
 
 
-def claims_table(outcome: Outcome, exhibit: Exhibit) -> list[Table]:
-    rows = _verdict_rows(_evidence(outcome, exhibit))
-    return [_table("claims", exhibit.title, rows, outcome)]
+def claims_table(outcome: Outcome, figure: FigureSpec) -> list[Table]:
+    rows = _verdict_rows(_evidence(outcome, figure))
+    return [_table("claims", figure.title, rows, outcome)]
 
 
-def early_claims_table(outcome: Outcome, exhibit: Exhibit, *, queries: int) -> list[Table]:
+def early_claims_table(outcome: Outcome, figure: FigureSpec, *, queries: int) -> list[Table]:
     """Test the claims about accuracy on the first `queries` of the same runs."""
     if not goes_beyond(outcome, queries):
         return []
@@ -45,11 +45,11 @@ def early_claims_table(outcome: Outcome, exhibit: Exhibit, *, queries: int) -> l
             outcome.accuracies_after(claim.better, queries),
             outcome.accuracies_after(claim.worse, queries),
         )
-        for comparison in exhibit.comparisons_on(outcome.experiment)
+        for comparison in figure.comparisons_on(outcome.experiment)
         for claim in comparison.claims
         if claim.measure == "accuracy"
     }
-    title = f"{exhibit.title}, after {queries} queries"
+    title = f"{figure.title}, after {queries} queries"
     table = _table(f"claims_at_{queries}", title, _verdict_rows(evidence), outcome)
     note = f"Figures are {outcome.measure_name} (%) after {queries} queries. {METHOD}"
     return [replace(table, note=note)]
@@ -60,18 +60,18 @@ def goes_beyond(outcome: Outcome, queries: int) -> bool:
     return (outcome.experiment.budget.queries or 0) > queries
 
 
-def ablation_table(outcome: Outcome, exhibit: Exhibit) -> list[Table]:
+def ablation_table(outcome: Outcome, figure: FigureSpec) -> list[Table]:
     """Test the claims, and add how often each arm that predicts with RG really fits a line."""
-    rows = _verdict_rows(_evidence(outcome, exhibit))
-    for arm in exhibit.arms_on(outcome.experiment):
+    rows = _verdict_rows(_evidence(outcome, figure))
+    for arm in figure.arms_on(outcome.experiment):
         if outcome.setups[arm.configuration].settings.get("predictor") == "rg":
             fitted = 1 - estimate(outcome.finals(arm.configuration)["fallback_share"]).mean
             text = f"Most of {arm.label}'s predictions come from a regression"
             rows.append([text, f"{fitted:.1%}", "", "", "", "yes" if fitted > 0.5 else "no"])
-    return [_table("ablation", exhibit.title, rows, outcome)]
+    return [_table("ablation", figure.title, rows, outcome)]
 
 
-def encoder_tables(outcome: Outcome, _: Exhibit) -> list[Table]:
+def encoder_tables(outcome: Outcome, _: FigureSpec) -> list[Table]:
     """List what each CATE encoder has learned, and test the first against the others."""
     scores = outcome.store.measurement(outcome.experiment, "encoders", EncoderScores)
     kendalls = {label: np.array(draws) for label, draws in scores.kendalls.items()}
@@ -95,9 +95,9 @@ def encoder_tables(outcome: Outcome, _: Exhibit) -> list[Table]:
     ]
 
 
-def _evidence(outcome: Outcome, exhibit: Exhibit) -> Evidence:
+def _evidence(outcome: Outcome, figure: FigureSpec) -> Evidence:
     evidence = {}
-    for comparison in exhibit.comparisons_on(outcome.experiment):
+    for comparison in figure.comparisons_on(outcome.experiment):
         for claim in comparison.claims:
             scale = 100 if claim.measure == "accuracy" else 1
             better = scale * outcome.finals(claim.better)[claim.measure]

@@ -25,8 +25,8 @@ def two_quick_methods(monkeypatch, builtin):
 
 
 def test_cate_meets_other_encodings_only_under_its_own_rule_for_moving():
-    (exhibit,) = poster.STUDY.exhibits(Request(["101"], ["cate-encodings"]))
-    for comparison in exhibit.comparisons[:3]:
+    (figure,) = poster.STUDY.figures(Request(["101"], ["cate-encodings"]))
+    for comparison in figure.comparisons[:3]:
         *of_encodings, of_rules = comparison.claims
         rivals = []
         for claim in of_encodings:

@@ -33,7 +33,7 @@ results = compare("101", methods, queries=5, seeds=2, out="study", jobs=int(sys.
 assert len(results.runs) == 10
 """
 # Drawing the report would take most of these tests' time.
-NO_REPORT = "import simnas.commands.contest as c; c.write_outputs = lambda *_, **__: None\n"
+NO_REPORT = "import simnas.commands.comparison as c; c.write_outputs = lambda *_, **__: None\n"
 FILES = {"InFile": "in_file", "Imported": "imported", "ByName": "by_name", "InScript": "script"}
 
 

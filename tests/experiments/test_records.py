@@ -6,7 +6,7 @@ from simnas import get_space
 from simnas.algorithms.catalogue import METHODS
 from simnas.benchmarks.built_in import BUILT_IN
 from simnas.experiments.configurations import Configuration, configure
-from simnas.experiments.plan import Arm, Claim, Comparison, Exhibit
+from simnas.experiments.plan import Arm, Claim, Comparison, FigureSpec
 from simnas.experiments.studies import paper
 from simnas.experiments.studies.registry import STUDIES
 from simnas.experiments.studies.study import Study
@@ -28,8 +28,8 @@ def test_a_new_study_is_run_and_reported(tmp_path, monkeypatch, builtin):
     small, usual = configure("re", population=4), Configuration("re")
     arms = (Arm("Four", small, "four"), Arm("Thirty", usual, "thirty"))
     comparison = Comparison("101", arms, claims=(Claim("Fewer are better", small, usual),))
-    exhibit = Exhibit("sizes", "Populations", (comparison,), "curves", ("claims",))
-    monkeypatch.setitem(STUDIES, "sizes", Study("sizes", lambda _: [exhibit]))
+    figure = FigureSpec("sizes", "Populations", (comparison,), "curves", ("claims",))
+    monkeypatch.setitem(STUDIES, "sizes", Study("sizes", lambda _: [figure]))
     assert run(*SMALL, "--study", "sizes", "--out", tmp_path) == 0
     assert [row["Claim"] for row in rows(tmp_path / "claims.csv")] == ["Fewer are better"]
     assert (tmp_path / "figure_sizes.png").exists()

@@ -5,7 +5,7 @@ import pytest
 
 from simnas import compare, load_table
 from simnas.experiments.store import Store
-from simnas.reports.exhibits import charts_of
+from simnas.reports.figure_kinds import charts_of
 from simnas.reports.outcomes import outcomes_of
 from tests.experiments.test_released_plans import SAMPLES
 
@@ -35,6 +35,6 @@ def charts(folders):
     for out in folders.iterdir():
         store = Store(out)
         plan = store.plan()
-        for chart in charts_of(plan.exhibits, outcomes_of(store, plan)):
+        for chart in charts_of(plan.figures, outcomes_of(store, plan)):
             found[f"{out.name}/{chart.name}"] = chart
     return found

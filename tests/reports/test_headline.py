@@ -37,10 +37,10 @@ def test_a_headline_names_only_what_its_figure_shows(
     options = ("--figures", figures) if figures else ()
     assert run("--redraw", *options, "--jobs", 1, "--out", out) == 0
     assert list(openings(out)) == opens_with
-    for exhibit in plan.exhibits:
-        if sentences := openings(out).get(exhibit.name):
-            drawn = rows(out / f"figure_{exhibit.name}.csv")
-            shown = exhibit.title + " ".join({row["series"] for row in drawn})
+    for figure in plan.figures:
+        if sentences := openings(out).get(figure.name):
+            drawn = rows(out / f"figure_{figure.name}.csv")
+            shown = figure.title + " ".join({row["series"] for row in drawn})
             named = {setup.label for setup in plan.setups if setup.label in sentences}
             assert named
             assert all(label in shown for label in named)

@@ -32,11 +32,11 @@ def qualifying(
 
 
 def front_arrays(merits: Floats, qualifies: Flags) -> Arrays:
-    """Return the arrays that fronts are judged by, given a row of merits for each place.
+    """Return the arrays that fronts are judged by, given a row of merits for each cell.
 
-    `percentiles` holds, for each place and objective, the share of the qualifying cells that are no
-    better. It is 0 for a cell that does not qualify. `front` holds the places that no other beats
-    in every objective, with one place for each distinct row of merits.
+    `percentiles` holds, for each cell and objective, the share of the qualifying cells that are no
+    better. It is 0 for a cell that does not qualify. `front` holds the cells that no other beats
+    in every objective, with one cell for each distinct row of merits.
     """
     import moocore
 

@@ -15,26 +15,26 @@ from simnas.support.errors import InputError
 _DIGITS = 12  # Means that agree in so many digits are a tie.
 
 
-def arrange(fields: Mapping[str, Field], roles: Roles, places: Ints, sign: int) -> Arrays:
-    """Return the arrays of a table's scores, given the place of each row's cell.
+def arrange(fields: Mapping[str, Field], roles: Roles, indices: Ints, sign: int) -> Arrays:
+    """Return the arrays of a table's scores, given the index of each row's cell.
 
     `points` has a row of metrics for each of the table's rows, and `steps` its step. The curve of
     training t is the points from `curve_starts[t]` up to `curve_starts[t + 1]`. Without a step, it
-    is one point. The trainings of place p are those from `starts[p]` up to `starts[p + 1]`. `means`
-    holds the mean metrics at the ends of each place's curves, and `ranks` its rank by them.
+    is one point. The trainings of cell i are those from `starts[i]` up to `starts[i + 1]`. `means`
+    holds the mean metrics at the ends of each cell's curves, and `ranks` its rank by them.
     """
     if roles.step:
-        order, firsts = _curves(fields, roles, places, fields[roles.step])
+        order, firsts = _curves(fields, roles, indices, fields[roles.step])
         steps = fields[roles.step].numbers[order]
     else:
-        keys = combined([fields[name] for name in roles.repeats], places)
-        order, firsts = np.argsort(keys, kind="stable"), np.arange(len(places))
-        steps = np.ones(len(places))
+        keys = combined([fields[name] for name in roles.repeats], indices)
+        order, firsts = np.argsort(keys, kind="stable"), np.arange(len(indices))
+        steps = np.ones(len(indices))
     points = np.column_stack([fields[name].numbers[order] for name in roles.metrics])
     objective = roles.metrics.index(roles.objective)
     points[np.isinf(points[:, objective]), objective] = np.nan
     curve_starts = np.append(firsts, len(points))
-    starts = np.append(0, np.cumsum(np.bincount(places[order[firsts]])))
+    starts = np.append(0, np.cumsum(np.bincount(indices[order[firsts]])))
     means = _means(points[curve_starts[1:] - 1], starts)
     return {
         "points": points,
@@ -47,7 +47,7 @@ def arrange(fields: Mapping[str, Field], roles: Roles, places: Ints, sign: int) 
 
 
 def _curves(
-    fields: Mapping[str, Field], roles: Roles, places: Ints, step: Field
+    fields: Mapping[str, Field], roles: Roles, indices: Ints, step: Field
 ) -> tuple[Ints, Ints]:
     """Return the order of the rows, and where in it each training starts.
 
@@ -58,9 +58,9 @@ def _curves(
         raise InputError(f"line {lines[step.blanks.argmax()]} has no {step.name}; fill it in")
     repeats = [fields[name] for name in roles.repeats]
     labels = [fields[name] for name in roles.unused if vocabulary.is_record(name)]
-    labels = [label for label in labels if 2 * len(label.values) <= len(places)]
+    labels = [label for label in labels if 2 * len(label.values) <= len(indices)]
     for keys in (repeats, *([*repeats, label] for label in labels)):
-        trainings = combined(keys, places)
+        trainings = combined(keys, indices)
         order = np.argsort(combined([step], trainings), kind="stable")
         goes_on = np.diff(trainings[order]) == 0
         is_twice = goes_on & (np.diff(step.codes[order]) == 0)
@@ -74,7 +74,7 @@ def _curves(
 
 
 def _means(ends: Floats, starts: Ints) -> Floats:
-    """Return each place's mean of the finite values of each metric, or NaN if there are none."""
+    """Return each cell's mean of the finite values of each metric, or NaN if there are none."""
     is_known = np.isfinite(ends)
     counts = np.add.reduceat(is_known.astype(np.int64), starts[:-1])
     sums = np.add.reduceat(np.where(is_known, ends, 0), starts[:-1])

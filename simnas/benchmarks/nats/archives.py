@@ -1,6 +1,6 @@
 """Walks the forms in which NATS-Bench comes, and collects its trainings. No pickle is run.
 
-The `-simple` folder, and its tar, have a compressed pickle for each cell, named by its place in
+The `-simple` folder, and its tar, have a compressed pickle for each cell, named by its index in
 the list that `meta.pickle.pbz2` holds. The single `.pickle.pbz2` holds that list and all records.
 """
 
@@ -79,8 +79,8 @@ def read_object(loaded: Any) -> Contents:
     """Return the contents of a `nats_bench` object that holds its records in memory."""
     with reading("the nats_bench object"):
         records = {
-            place: {budget: results.state_dict() for budget, results in record.items()}
-            for place, record in loaded.arch2infos_dict.items()
+            cell_index: {budget: results.state_dict() for budget, results in record.items()}
+            for cell_index, record in loaded.arch2infos_dict.items()
         }
         return _from_records(loaded.meta_archs, records)
 
@@ -126,8 +126,8 @@ def _from_single_file(path: Path, file: Any) -> Contents:
 
 
 def _from_records(cells: Iterable[str], records: Mapping[int, Any]) -> Contents:
-    places = tqdm(sorted(records), unit=" cells", **_PROGRESS)
-    return _contents(cells, [_rows(place, records[place]) for place in places])
+    indices = tqdm(sorted(records), unit=" cells", **_PROGRESS)
+    return _contents(cells, [_rows(cell_index, records[cell_index]) for cell_index in indices])
 
 
 def _tar_members(file: Any) -> Iterator[tuple[str, bytes]]:
@@ -152,16 +152,16 @@ def _from_members(path: Path, members: Iterable[tuple[str, bytes]]) -> Contents:
     if _META not in found:
         raise InputError(f"{path} lacks NATS-Bench's {_META}.pickle.pbz2. {_MEND}")
     cells = found.pop(_META)
-    if missing := [place for place in range(len(cells)) if place not in found]:
+    if missing := [cell_index for cell_index in range(len(cells)) if cell_index not in found]:
         raise InputError(
             f"{path} lacks the files of {len(missing):,} of its {len(cells):,} cells, "
             f"such as {missing[0]:06d}.pickle.pbz2. {_MEND}"
         )
-    return _contents(cells, [found[place] for place in sorted(found)])
+    return _contents(cells, [found[cell_index] for cell_index in sorted(found)])
 
 
 def _read_member(path: Path, name: str, compressed: bytes) -> tuple[int | str, Any]:
-    """Return a cell's place and its trainings, or else `_META` and the list of cells."""
+    """Return a cell's index and its trainings, or else `_META` and the list of cells."""
     stem, label = name.partition(".")[0], f"{name} in {path}"
     with reading(label):
         # Unlike `bz2.decompress`, this raises EOFError for a file that is cut short.
@@ -172,15 +172,15 @@ def _read_member(path: Path, name: str, compressed: bytes) -> tuple[int | str, A
         return int(stem), _rows(int(stem), content)
 
 
-def _rows(place: int, record: Mapping[str, Any]) -> Floats:
-    return np.array(trainings_of(place, record), np.float64).reshape(-1, len(Training._fields))
+def _rows(cell_index: int, record: Mapping[str, Any]) -> Floats:
+    return np.array(trainings_of(cell_index, record), np.float64).reshape(-1, len(Training._fields))
 
 
 def _contents(cells: Iterable[str], rows_of_cells: list[Floats]) -> Contents:
     texts, trainings = list(cells), np.concatenate(rows_of_cells)
     if not all(isinstance(text, str) for text in texts) or len(set(texts)) < len(texts):
         raise ValueError("its cells are not distinct texts")
-    places = trainings[:, Training._fields.index("place")]
-    if places.min() < 0 or places.max() >= len(texts):
+    indices = trainings[:, Training._fields.index("cell_index")]
+    if indices.min() < 0 or indices.max() >= len(texts):
         raise ValueError("it has a record of a cell that it does not list")
     return Contents(texts, trainings)

@@ -61,11 +61,11 @@ def read_scores(data: Any, dataset: str | None = None, epochs: int | str | None 
     cells, trainings = _contents_of(data)
     kind = "size" if all(map(_SIZE_CELL.fullmatch, cells)) else "topology"
     everything = pd.DataFrame(trainings, columns=Training._fields)
-    everything = everything.astype({"place": int, "epochs": int, "seed": int})
+    everything = everything.astype({"cell_index": int, "epochs": int, "seed": int})
     epochs = _budget(everything, _FULL_EPOCHS[kind] if epochs is None else epochs)
     rows = _chosen_rows(everything, dataset, epochs)
 
-    texts = pd.Series(cells).take(rows.pop("place")).reset_index(drop=True)
+    texts = pd.Series(cells).take(rows.pop("cell_index")).reset_index(drop=True)
     if kind == "size":
         choices = texts.str.split(":", expand=True).astype(int).set_axis(_CHANNEL_COLUMNS, axis=1)
     else:
@@ -133,9 +133,9 @@ def _budget(everything: "DataFrame", epochs: int | str) -> int:
 
 
 def _chosen_rows(everything: "DataFrame", dataset: str, epochs: int) -> "DataFrame":
-    """Return the place, seed and metrics of each training on `dataset` under one budget."""
+    """Return the index, seed and metrics of each training on `dataset` under one budget."""
     rows = _trainings_on(everything, DATASETS[dataset], epochs)
-    if lacking := everything["place"].nunique() - rows["place"].nunique():
+    if lacking := everything["cell_index"].nunique() - rows["cell_index"].nunique():
         raise InputError(
             f"{lacking:,} cells of this NATS-Bench have no {epochs}-epoch training on "
             f"{DATASETS[dataset]}; choose another data set, or give the complete files"
@@ -145,8 +145,12 @@ def _chosen_rows(everything: "DataFrame", dataset: str, epochs: int) -> "DataFra
         # Where that was not run with the same seed, the mean of the cell's seeds stands in.
         retrained = _trainings_on(everything, "cifar10", epochs)
         tests = ["test_acc", "test_loss"]
-        same_seed = rows[["place", "seed"]].merge(retrained, how="left", on=["place", "seed"])
-        means = rows[["place"]].join(retrained.groupby("place")[tests].mean(), on="place")
+        same_seed = rows[["cell_index", "seed"]].merge(
+            retrained, how="left", on=["cell_index", "seed"]
+        )
+        means = rows[["cell_index"]].join(
+            retrained.groupby("cell_index")[tests].mean(), on="cell_index"
+        )
         rows[tests] = same_seed[tests].fillna(means[tests])
     return rows
 
@@ -155,5 +159,5 @@ def _trainings_on(everything: "DataFrame", stored_dataset: str, epochs: int) -> 
     on_dataset = everything["dataset"] == STORED_DATASETS.index(stored_dataset)
     rows = everything[on_dataset & (everything["epochs"] == epochs)]
     return rows.drop(columns=["dataset", "epochs"]).sort_values(
-        ["place", "seed"], ignore_index=True
+        ["cell_index", "seed"], ignore_index=True
     )

@@ -23,7 +23,7 @@ _SIZE_DECIMALS = 5
 class Training(NamedTuple):
     """One training after its last epoch. Accuracies are in percent, and NaN is not recorded."""
 
-    place: int
+    cell_index: int
     """The index of the cell in the benchmark's list."""
     epochs: int
     dataset: int
@@ -41,7 +41,7 @@ class Training(NamedTuple):
     latency: float
 
 
-def trainings_of(place: int, record: Mapping[str, Any]) -> list[Training]:
+def trainings_of(cell_index: int, record: Mapping[str, Any]) -> list[Training]:
     """Return the cell's trainings under every budget, on every data set and with every seed."""
     trainings = []
     for budget, results in record.items():
@@ -52,7 +52,7 @@ def trainings_of(place: int, record: Mapping[str, Any]) -> list[Training]:
             costs, number = _costs(by_seed), STORED_DATASETS.index(dataset)
             for seed, stored in by_seed.items():
                 metrics = _final_scores(dataset, stored) | costs
-                trainings.append(Training(place, int(budget), number, seed, **metrics))
+                trainings.append(Training(cell_index, int(budget), number, seed, **metrics))
     return trainings
 
 

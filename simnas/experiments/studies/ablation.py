@@ -6,7 +6,7 @@ Two more variants do as the authors' code does, and so give the shapes of their 
 from dataclasses import replace
 
 from simnas.experiments.configurations import Configuration, configure
-from simnas.experiments.plan import Arm, Claim, Comparison, Exhibit
+from simnas.experiments.plan import Arm, Claim, Comparison, FigureSpec
 from simnas.experiments.studies.study import Request, Study, asked_for
 
 _SUADE, _SUALS = Configuration("suade-wa"), Configuration("suals-wa")
@@ -53,13 +53,13 @@ _LOCAL_SEARCHES = Comparison(
 )
 # The chart that explains a shape in the paper, for each benchmark that has one.
 _SHAPES = {
-    "101": Exhibit(
+    "101": FigureSpec(
         "ablation-local-search",
         "Why local search trails in the paper",
         (_LOCAL_SEARCHES,),
         "curves",
     ),
-    "301": Exhibit(
+    "301": FigureSpec(
         "ablation-start", "How SuADE's start shapes its correlations", (_STARTS,), "correlations"
     ),
 }
@@ -159,11 +159,11 @@ def _comparison(benchmark: str) -> Comparison:
     return Comparison(benchmark, tuple(map(Arm.of, dict.fromkeys(configurations))), claims=claims)
 
 
-def _exhibits(request: Request) -> list[Exhibit]:
+def _figures(request: Request) -> list[FigureSpec]:
     comparisons = tuple(map(_comparison, request.benchmarks))
-    table = Exhibit("ablation", "Which claims hold", comparisons, None, ("ablation",))
+    table = FigureSpec("ablation", "Which claims hold", comparisons, None, ("ablation",))
     charts = [_SHAPES[name] for name in request.benchmarks if name in _SHAPES]
     return asked_for([table, *charts], request, "--study ablation")
 
 
-STUDY = Study("ablation", _exhibits)
+STUDY = Study("ablation", _figures)

@@ -11,7 +11,7 @@ import numpy as np
 from joblib import Parallel
 
 from simnas.benchmarks.base import TEST, VALID, Benchmark
-from simnas.experiments.plan import Comparison, Exhibit
+from simnas.experiments.plan import Comparison, FigureSpec
 from simnas.experiments.studies.study import Measure, Request, Study, asked_for
 from simnas.experiments.workers import by_seed
 from simnas.search.standalone_predictor import MAX_CELLS, Predictor
@@ -163,11 +163,11 @@ def _check_room(benchmark: Benchmark, cells: int, sizes: tuple[int, ...]) -> Non
         )
 
 
-def _exhibits(request: Request) -> list[Exhibit]:
+def _figures(request: Request) -> list[FigureSpec]:
     comparisons = tuple(map(Comparison, request.benchmarks))
-    exhibit = Exhibit(NAME, "Few-shot prediction", comparisons, NAME, (NAME,), NAME)
-    return asked_for([exhibit], request, "--study few-shot")
+    figure = FigureSpec(NAME, "Few-shot prediction", comparisons, NAME, (NAME,), NAME)
+    return asked_for([figure], request, "--study few-shot")
 
 
 # Its measurement depends on the user's choices, and so comes from `few_shot_measures`.
-STUDY = Study(NAME, _exhibits, seeds=50, searches=False)
+STUDY = Study(NAME, _figures, seeds=50, searches=False)

@@ -6,8 +6,8 @@ from itertools import product
 
 from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration, configure
-from simnas.experiments.contenders import check_sweeps, swept
-from simnas.experiments.plan import Arm, Comparison, Exhibit
+from simnas.experiments.methods import check_sweeps, swept
+from simnas.experiments.plan import Arm, Comparison, FigureSpec
 from simnas.experiments.studies.distances import measure_distances
 from simnas.experiments.studies.study import Request, Study, asked_for
 from simnas.search.budget import Budget
@@ -61,16 +61,16 @@ def grid(algorithm: str) -> list[Configuration]:
     return [configure(algorithm, delta=delta, k=k) for delta, k in points]
 
 
-def _exhibits(request: Request) -> list[Exhibit]:
+def _figures(request: Request) -> list[FigureSpec]:
     """Return the figures that are asked for, or else the paper's own, in the paper's order."""
-    exhibits = asked_for(_all_exhibits(request), request, f"--bench {'/'.join(request.benchmarks)}")
+    figures = asked_for(_all_figures(request), request, f"--bench {'/'.join(request.benchmarks)}")
     if request.algorithms or request.sweeps:
-        exhibits = _that_compare_algorithms(exhibits, request)
+        figures = _that_compare_algorithms(figures, request)
     if not (request.figures or request.algorithms or _sweeps_ours(request)):
-        exhibits = [exhibit for exhibit in exhibits if exhibit.name != "ours"]
-    arms = [arm for exhibit in exhibits for item in exhibit.comparisons for arm in item.arms]
+        figures = [figure for figure in figures if figure.name != "ours"]
+    arms = [arm for figure in figures for item in figure.comparisons for arm in item.arms]
     check_sweeps(list(dict.fromkeys(arm.configuration.algorithm for arm in arms)), request.sweeps)
-    return sorted(exhibits, key=lambda exhibit: exhibit.name.zfill(2))
+    return sorted(figures, key=lambda figure: figure.name.zfill(2))
 
 
 def _sweeps_ours(request: Request) -> bool:
@@ -78,11 +78,11 @@ def _sweeps_ours(request: Request) -> bool:
     return any(key.rpartition(".")[0].lower() in OUR_ALGORITHMS for key in request.sweeps)
 
 
-def _that_compare_algorithms(exhibits: list[Exhibit], request: Request) -> list[Exhibit]:
+def _that_compare_algorithms(figures: list[FigureSpec], request: Request) -> list[FigureSpec]:
     possible = [
-        exhibit.name
-        for exhibit in _all_exhibits(request)
-        if exhibit.chart in ("curves", "correlations") and exhibit.comparisons[0].arms
+        figure.name
+        for figure in _all_figures(request)
+        if figure.chart in ("curves", "correlations") and figure.comparisons[0].arms
     ]
     for name in request.figures or ():
         if name not in possible:
@@ -96,48 +96,48 @@ def _that_compare_algorithms(exhibits: list[Exhibit], request: Request) -> list[
             possible.remove("ours")
         else:
             possible = ["ours"]
-    return [exhibit for exhibit in exhibits if exhibit.name in possible]
+    return [figure for figure in figures if figure.name in possible]
 
 
-def _all_exhibits(request: Request) -> list[Exhibit]:
+def _all_figures(request: Request) -> list[FigureSpec]:
     in_paper = [name for name in request.benchmarks if name in PAPERS_SPACES]
-    exhibits = [
-        Exhibit(name, title, (Comparison(benchmark),), chart, measurement="encoding")
+    figures = [
+        FigureSpec(name, title, (Comparison(benchmark),), chart, measurement="encoding")
         for name, (benchmark, chart, title) in _DISTANCE_FIGURES.items()
         if benchmark in in_paper
     ]
     if in_paper:
-        exhibits += [_robustness(*figure, in_paper) for figure in _ROBUSTNESS_FIGURES.items()]
+        figures += [_robustness(*entry, in_paper) for entry in _ROBUSTNESS_FIGURES.items()]
     for benchmark in request.benchmarks:
         protocol = protocol_of(benchmark)
         ours = () if benchmark in in_paper else OUR_ALGORITHMS
         compared = request.algorithms or (*ours, *PAPERS_ALGORITHMS, *BASELINES)
-        exhibits.append(
+        figures.append(
             _correlations(protocol.correlation_figure, benchmark, _arms(compared, request))
         )
-        exhibits.append(_searches(protocol.search_figure, [benchmark], _arms(compared, request)))
+        figures.append(_searches(protocol.search_figure, [benchmark], _arms(compared, request)))
     if in_paper:
         compared = request.algorithms or (*OUR_ALGORITHMS, *_RIVALS_OF_OURS)
-        exhibits.append(_searches("ours", in_paper, _arms(compared, request)))
-    return exhibits
+        figures.append(_searches("ours", in_paper, _arms(compared, request)))
+    return figures
 
 
-def _robustness(name: str, algorithm: str, benchmarks: Sequence[str]) -> Exhibit:
+def _robustness(name: str, algorithm: str, benchmarks: Sequence[str]) -> FigureSpec:
     arms = tuple(map(Arm.of, grid(algorithm)))
     comparisons = tuple(Comparison(benchmark, arms) for benchmark in benchmarks)
     title = f"Robustness of {method(algorithm).label}"
-    return Exhibit(name, title, comparisons, "robustness", ("best settings", *_OVERVIEW))
+    return FigureSpec(name, title, comparisons, "robustness", ("best settings", *_OVERVIEW))
 
 
-def _correlations(name: str, benchmark: str, compared: tuple[Arm, ...]) -> Exhibit:
+def _correlations(name: str, benchmark: str, compared: tuple[Arm, ...]) -> FigureSpec:
     arms = tuple(arm for arm in compared if method(arm.configuration.algorithm).has_predictor)
     title = "Correlation of predicted with true accuracy"
-    return Exhibit(name, title, (Comparison(benchmark, arms),), "correlations", _OVERVIEW)
+    return FigureSpec(name, title, (Comparison(benchmark, arms),), "correlations", _OVERVIEW)
 
 
-def _searches(name: str, benchmarks: Sequence[str], arms: tuple[Arm, ...]) -> Exhibit:
+def _searches(name: str, benchmarks: Sequence[str], arms: tuple[Arm, ...]) -> FigureSpec:
     comparisons = tuple(Comparison(benchmark, arms) for benchmark in benchmarks)
-    return Exhibit(name, "Search performance", comparisons, "curves", _OVERVIEW)
+    return FigureSpec(name, "Search performance", comparisons, "curves", _OVERVIEW)
 
 
 def _arms(algorithms: Sequence[str], request: Request) -> tuple[Arm, ...]:
@@ -145,5 +145,5 @@ def _arms(algorithms: Sequence[str], request: Request) -> tuple[Arm, ...]:
 
 
 STUDY = Study(
-    "paper", _exhibits, takes_algorithms=True, measurements={"encoding": measure_distances}
+    "paper", _figures, takes_algorithms=True, measurements={"encoding": measure_distances}
 )

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from simnas.algorithms.catalogue import method
 from simnas.experiments.configurations import Configuration, configure
-from simnas.experiments.plan import Arm, Claim, Comparison, Exhibit
+from simnas.experiments.plan import Arm, Claim, Comparison, FigureSpec
 from simnas.experiments.studies.encoders import ENCODERS, measure_encoders
 from simnas.experiments.studies.study import Request, Study, asked_for
 from simnas.support.errors import InputError
@@ -31,18 +31,18 @@ _METHODS = (
 )
 
 
-def _exhibits(request: Request) -> list[Exhibit]:
+def _figures(request: Request) -> list[FigureSpec]:
     benchmarks = request.benchmarks
     if not set(benchmarks) <= _QUERIES.keys():
         raise InputError("CATE encodes the spaces 101 and 301; choose one of them with --bench")
-    exhibits = [_searches(benchmarks), _metrics(benchmarks)]
+    figures = [_searches(benchmarks), _metrics(benchmarks)]
     if "101" in benchmarks:
-        searches, metrics = exhibits
-        exhibits = [_encodings(), searches, _outside(), _learning(), metrics]
-    return asked_for(exhibits, request, "--study cate")
+        searches, metrics = figures
+        figures = [_encodings(), searches, _outside(), _learning(), metrics]
+    return asked_for(figures, request, "--study cate")
 
 
-def _encodings() -> Exhibit:
+def _encodings() -> FigureSpec:
     """Every encoding in each of the three things that a search does with one."""
     comparisons = (
         _moves("Sample: random search", "cate-rs", plain="rs"),
@@ -53,7 +53,7 @@ def _encodings() -> Exhibit:
         _predictions("Predict: DNGO", "dngo"),
     )
     title = "Encodings under the three subroutines"
-    return Exhibit("cate-encodings", title, comparisons, "panels", _CLAIMS)
+    return FigureSpec("cate-encodings", title, comparisons, "panels", _CLAIMS)
 
 
 def _moves(title: str, algorithm: str, plain: str) -> Comparison:
@@ -96,7 +96,7 @@ def _cate_beats_others(arms: Mapping[str, Arm], where: str) -> tuple[Claim, ...]
     return _first_beats_others([arms["cate"], *others], where)
 
 
-def _searches(benchmarks: Sequence[str]) -> Exhibit:
+def _searches(benchmarks: Sequence[str]) -> FigureSpec:
     comparisons = []
     for benchmark in benchmarks:
         arms = [Arm.of(Configuration(name)) for name in _METHODS]
@@ -105,10 +105,10 @@ def _searches(benchmarks: Sequence[str]) -> Exhibit:
             arms.append(Arm("Random in the pool", Configuration("cate-rs"), "cate-rs"))
         comparisons.append(Comparison(benchmark, tuple(arms), claims=_first_beats_others(arms)))
     title = "CATE's searches and other methods"
-    return Exhibit("cate-search", title, tuple(comparisons), "panels", (*_SUMMARIES, *_CLAIMS))
+    return FigureSpec("cate-search", title, tuple(comparisons), "panels", (*_SUMMARIES, *_CLAIMS))
 
 
-def _outside() -> Exhibit:
+def _outside() -> FigureSpec:
     """A search among cells that are larger than any which the encoder was pre-trained on."""
     settings = {"predictor": "linear", "subset": "six-vertices"}
     on_small_cells = configure("cate-dngo", encoder="small-cells", **settings)
@@ -121,10 +121,10 @@ def _outside() -> Exhibit:
     cells = "Cells of 6 vertices and 7 to 9 edges"
     comparison = Comparison("101", arms, cells, _first_beats_others(arms))
     title = "Outside the training space"
-    return Exhibit("cate-outside", title, (comparison,), "panels", _CLAIMS)
+    return FigureSpec("cate-outside", title, (comparison,), "panels", _CLAIMS)
 
 
-def _learning() -> Exhibit:
+def _learning() -> FigureSpec:
     comparisons = []
     for algorithm in ("cate-dngo-ls", "cate-ls"):
         label = method(algorithm).label
@@ -133,7 +133,7 @@ def _learning() -> Exhibit:
             for variant, (encoder, readout) in ENCODERS.items()
         )
         comparisons.append(Comparison("101", arms, label, _first_beats_others(arms, label)))
-    return Exhibit(
+    return FigureSpec(
         "cate-learning",
         "What pre-training adds",
         tuple(comparisons),
@@ -143,7 +143,7 @@ def _learning() -> Exhibit:
     )
 
 
-def _metrics(benchmarks: Sequence[str]) -> Exhibit:
+def _metrics(benchmarks: Sequence[str]) -> FigureSpec:
     comparisons = []
     for benchmark in benchmarks:
         for algorithm in ("suade-wa", "suals-wa", "suals-rg"):
@@ -156,7 +156,7 @@ def _metrics(benchmarks: Sequence[str]) -> Exhibit:
             )
             comparisons.append(Comparison(benchmark, arms, label, claims))
     title = "CATE's distance and Jaccard's in the similarity network"
-    return Exhibit("cate-metric", title, tuple(comparisons), "panels", _CLAIMS)
+    return FigureSpec("cate-metric", title, tuple(comparisons), "panels", _CLAIMS)
 
 
 def _first_beats_others(arms: Sequence[Arm], where: str = "") -> tuple[Claim, ...]:
@@ -170,7 +170,7 @@ def _first_beats_others(arms: Sequence[Arm], where: str = "") -> tuple[Claim, ..
 
 STUDY = Study(
     "cate",
-    _exhibits,
+    _figures,
     seeds=50,  # These take about 30 CPU minutes.
     queries=_QUERIES,
     default_bench="all",

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from joblib import Parallel
 
 from simnas.benchmarks.base import Benchmark
-from simnas.experiments.contenders import Sweeps
-from simnas.experiments.plan import Exhibit, Experiment
+from simnas.experiments.methods import Sweeps
+from simnas.experiments.plan import Experiment, FigureSpec
 from simnas.support.errors import unknown
 
 Measure = Callable[[Benchmark, Experiment, range, Parallel], object]
@@ -27,7 +27,7 @@ class Request:
 @dataclass(frozen=True)
 class Study:
     name: str
-    exhibits: Callable[[Request], list[Exhibit]]
+    figures: Callable[[Request], list[FigureSpec]]
     """Says what to run and to show for a request."""
     seeds: int = 500
     queries: Mapping[str, int] = field(default_factory=dict)
@@ -38,14 +38,14 @@ class Study:
     takes_algorithms: bool = False
     """Whether the user may choose the algorithms that it compares, and change their settings."""
     measurements: Mapping[str, Measure] = field(default_factory=dict)
-    """What it can measure apart from runs, by the names that its exhibits use."""
+    """What it can measure apart from runs, by the names that its figures use."""
     searches: bool = True
     """If not, it has no budget, and a table need not cover the space."""
 
 
-def asked_for(exhibits: Sequence[Exhibit], request: Request, where: str) -> list[Exhibit]:
-    """Pick the exhibits that the request names, or else all. `where` names their source."""
-    by_name = {exhibit.name: exhibit for exhibit in exhibits}
+def asked_for(figures: Sequence[FigureSpec], request: Request, where: str) -> list[FigureSpec]:
+    """Pick the figures that the request names, or else all. `where` names their source."""
+    by_name = {figure.name: figure for figure in figures}
     for name in request.figures or ():
         if name not in by_name:
             raise unknown(f"figure for {where}:", name, by_name)

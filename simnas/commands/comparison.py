@@ -14,11 +14,11 @@ from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.loading import load_benchmark
 from simnas.commands.defaults import MAX_QUERIES, check_seconds
 from simnas.commands.shared_options import MAX_SEEDS
-from simnas.experiments.contenders import Contender, Sweeps, check_sweeps, swept
 from simnas.experiments.fanout import fan_out
+from simnas.experiments.methods import ComparedMethod, Sweeps, check_sweeps, swept
 from simnas.experiments.plan import Arm, Experiment, Plan
 from simnas.experiments.store import Store
-from simnas.experiments.studies.tournament import NAME, tournament_exhibits
+from simnas.experiments.studies.tournament import NAME, tournament_figures
 from simnas.reports.folder import check_outputs, write_outputs
 from simnas.reports.outcomes import outcomes_of
 from simnas.reports.results import Results
@@ -70,7 +70,7 @@ def compare(
     seed_range, budget = checked_seeds(seeds), _checked_budget(queries, seconds)
     if steps is not None and (queries, seconds) != (None, None):
         raise InputError("give one budget: queries, seconds or steps")
-    contenders = _contenders(algorithms, settings or {})
+    methods = _methods(algorithms, settings or {})
     opened = opened_benchmarks(benchmarks, noise_free)
     for benchmark in opened.values():
         benchmark.require_whole_space()
@@ -78,24 +78,24 @@ def compare(
         experiment_of(name, benchmark, budget if steps is None else _in_steps(steps, benchmark))
         for name, benchmark in opened.items()
     ]
-    arms = [Arm.of(contender) for contender in contenders]
+    arms = [Arm.of(method) for method in methods]
     _refuse_namesakes(arms)
     plan = Plan.of(
         NAME,
         experiments,
-        tournament_exhibits(experiments, arms),
+        tournament_figures(experiments, arms),
         [benchmark.space for benchmark in opened.values()],
-        contenders,
+        methods,
         baseline=baseline.__name__ if isinstance(baseline, type) else baseline,
         command=command,
     )
     for benchmark, experiment in zip(opened.values(), experiments, strict=True):
-        _refuse_single_minded(contenders, benchmark, experiment.budget)
+        _refuse_single_minded(methods, benchmark, experiment.budget)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory()) if out is None else out
         store = Store.create(expanded(folder), opened.values())
         check_outputs(store, plan)
-        fan_out(plan, list(opened.values()), seed_range, store, jobs, scheduler, contenders)
+        fan_out(plan, list(opened.values()), seed_range, store, jobs, scheduler, methods)
         if out is not None:
             write_outputs(store, plan, seed_range, jobs, quiet=command is None)
         return Results(outcomes_of(store, plan, seed_range))
@@ -141,7 +141,7 @@ def _in_steps(steps: int | str, benchmark: Benchmark) -> Budget:
     return Budget(steps=count)
 
 
-def _contenders(algorithms: Iterable[Any], sweeps: Sweeps) -> list[Contender]:
+def _methods(algorithms: Iterable[Any], sweeps: Sweeps) -> list[ComparedMethod]:
     is_one = isinstance(algorithms, str | type)
     listed = [algorithms] if is_one else list(algorithms)
     if not listed or isinstance(algorithms, Mapping):
@@ -189,14 +189,14 @@ def _refuse_namesakes(arms: list[Arm]) -> None:
 
 
 def _refuse_single_minded(
-    contenders: list[Contender], benchmark: Benchmark, budget: Budget
+    methods: list[ComparedMethod], benchmark: Benchmark, budget: Budget
 ) -> None:
     """Refuse a method that cannot weigh the benchmark's objectives, before the others have run."""
     goal = Goal(len(benchmark.source.objectives))
-    for contender in contenders if goal.objectives > 1 else ():
-        settings = contender.settings(benchmark.space, budget)
+    for method in methods if goal.objectives > 1 else ():
+        settings = method.settings(benchmark.space, budget)
         try:
-            make_algorithm(contender.algorithm, benchmark.space, 0, settings, goal).close()
+            make_algorithm(method.algorithm, benchmark.space, 0, settings, goal).close()
         except InputError:
             raise
         except Exception:

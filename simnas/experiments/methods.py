@@ -1,4 +1,4 @@
-"""A contender is a configuration that can be run: it holds the objects behind the names."""
+"""The methods of a comparison: configurations, with the objects behind their names."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from simnas.algorithms.catalogue import choose_settings, for_budget, method, paper_settings
+from simnas.algorithms import catalogue
+from simnas.algorithms.catalogue import choose_settings, for_budget, paper_settings
 from simnas.algorithms.settings import Settings
 from simnas.experiments.configurations import STOPPER, Configuration
 from simnas.experiments.replay import check_stopper
@@ -29,24 +30,24 @@ from simnas.support.users_code import (
 Sweeps = Mapping[str, Any]
 """The value of each "ALGORITHM.SETTING", or a list of values that are all to be tried."""
 
-MOST_CONTENDERS = 1000
+MOST_METHODS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class ComparedMethod:
     configuration: Configuration
     algorithm: Any
-    """A name or a class, as `method` takes it."""
+    """A name or a class, as `catalogue.method` takes it."""
     changes: Mapping[str, Any]
     """The changed settings, with objects where the configuration has their texts."""
 
     @classmethod
-    def of(cls, algorithm: Any, changes: Mapping[str, Any], scale_free: bool) -> "Contender":
+    def of(cls, algorithm: Any, changes: Mapping[str, Any], scale_free: bool) -> "ComparedMethod":
         """Describe what a user asked for, together with a digest of any code of their own."""
         changes = {name: _unwrapped(value) for name, value in sorted(changes.items())}
         if changes.get(STOPPER) in (None, "none"):
             changes.pop(STOPPER, None)
-        digests = [method(algorithm).code, *starmap(_digest_of_setting, changes.items())]
+        digests = [catalogue.method(algorithm).code, *starmap(_digest_of_setting, changes.items())]
         configuration = Configuration(
             _name_of(algorithm),
             tuple((name, plain_text(value)) for name, value in changes.items()),
@@ -57,22 +58,22 @@ class Contender:
         return cls._with_full_paths(configuration, algorithm, changes)
 
     @classmethod
-    def named(cls, configuration: Configuration) -> "Contender":
-        """Return the contender of a configuration that consists of names and plain values."""
+    def named(cls, configuration: Configuration) -> "ComparedMethod":
+        """Return the method of a configuration that consists of names and plain values."""
         changes = dict(configuration.changes)
         return cls._with_full_paths(configuration, configuration.algorithm, changes)
 
     @classmethod
     def _with_full_paths(
         cls, configuration: Configuration, algorithm: Any, changes: Mapping[str, Any]
-    ) -> "Contender":
+    ) -> "ComparedMethod":
         changes = {name: with_full_path(value) for name, value in changes.items()}
         return cls(configuration, with_full_path(algorithm), changes)
 
     @property
     def label(self) -> str:
         """Its name for people, with the changed settings."""
-        return self.configuration.labelled(method(self.algorithm).label)
+        return self.configuration.labelled(catalogue.method(self.algorithm).label)
 
     @property
     def stopper(self) -> Any:
@@ -88,7 +89,7 @@ class Contender:
         parts = [self.algorithm, *self.changes.values()]
         if any(map(names_a_file, parts)) and all(part == plain_text(part) for part in parts):
             now, again = (
-                Contender.of(self.algorithm, self.changes, self.configuration.scale_free)
+                ComparedMethod.of(self.algorithm, self.changes, self.configuration.scale_free)
                 for _ in range(2)
             )
             # A closure gets a new digest each time, which tells nothing about its file.
@@ -125,12 +126,12 @@ def encoder_of(settings: Mapping[str, Any]) -> str | None:
     return settings.get("encoder") if settings.get("encoding") == "cate" else None
 
 
-def swept(algorithms: Sequence[Any], sweeps: Sweeps, scale_free: bool) -> list[Contender]:
-    """Return a contender for each algorithm and each combination of the values that it is given.
+def swept(algorithms: Sequence[Any], sweeps: Sweeps, scale_free: bool) -> list[ComparedMethod]:
+    """Return a method for each algorithm and each combination of the values that it is given.
 
     An algorithm may be a pair, whose second part holds changes that apply to it alone.
     """
-    contenders: dict[Configuration, Contender] = {}
+    methods: dict[Configuration, ComparedMethod] = {}
     for entry in algorithms:
         algorithm, changes = _split(entry)
         own = {
@@ -140,11 +141,11 @@ def swept(algorithms: Sequence[Any], sweeps: Sweeps, scale_free: bool) -> list[C
         }
         for values in product(*own.values()):
             chosen = dict(zip(own, values, strict=True))
-            contender = Contender.of(algorithm, chosen | dict(changes), scale_free)
-            contenders[contender.configuration] = contender
-            if len(contenders) > MOST_CONTENDERS:
-                raise InputError(f"a sweep may have {MOST_CONTENDERS:,} points; give fewer values")
-    return list(contenders.values())
+            method = ComparedMethod.of(algorithm, chosen | dict(changes), scale_free)
+            methods[method.configuration] = method
+            if len(methods) > MOST_METHODS:
+                raise InputError(f"a sweep may have {MOST_METHODS:,} points; give fewer values")
+    return list(methods.values())
 
 
 def check_sweeps(algorithms: Sequence[Any], sweeps: Sweeps) -> None:

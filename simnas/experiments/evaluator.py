@@ -16,19 +16,19 @@ _NOISE_STREAM = 2  # The search has stream 0 of a seed, and its paid queries hav
 _NOTHING = np.empty(0)
 
 
-class Examiner:
+class PredictionEvaluator:
     """Scores predictions against one free query of each cell, which has noise of its own."""
 
     def __init__(self, benchmark: Benchmark, seed: int) -> None:
         self._benchmark, self._seed = benchmark, seed
         self._truth: dict[Cell, float] = {}
-        # These are the cells that were examined last, with their predictions, truth and scores.
+        # These are the cells that were evaluated last, with their predictions, truth and scores.
         self._cells: list[Cell] = []
         self._predicted = self._true = _NOTHING
         self._scores = (nan, nan, nan)
         self.checkpoints: list[Checkpoint] = []
 
-    def examine(self, algorithm: Algorithm, queries: int, seconds: float) -> None:
+    def evaluate(self, algorithm: Algorithm, queries: int, seconds: float) -> None:
         """Add a checkpoint at that moment, unless the algorithm has never predicted anything."""
         cells, predicted = algorithm.predicted_cells()
         if not self.checkpoints:
@@ -44,8 +44,8 @@ class Examiner:
         self.checkpoints.append(Checkpoint(queries, seconds, *self._scores))
 
     def _truth_of(self, cells: list[Cell]) -> Floats:
-        """Return each cell's value, which is drawn when the cell is first examined."""
-        if not self.checkpoints:  # Most runs are examined only once, and need no look-ups.
+        """Return each cell's value, which is drawn when the cell is first evaluated."""
+        if not self.checkpoints:  # Most runs are evaluated only once, and need no look-ups.
             return self._benchmark.query_many(cells)[:, VALID]
         known = self._truth
         if not known:

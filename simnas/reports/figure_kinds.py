@@ -1,4 +1,4 @@
-"""The kinds of chart and table that a plan's exhibits may name.
+"""The kinds of chart and table that a plan's figures may name.
 
 Stored plans hold these names, so a kind can be added but never renamed or removed.
 """
@@ -6,7 +6,7 @@ Stored plans hold these names, so a kind can be added but never renamed or remov
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from simnas.experiments.plan import Exhibit
+from simnas.experiments.plan import FigureSpec
 from simnas.reports.curves import accuracy_chart, correlation_chart, robustness_chart
 from simnas.reports.few_shot_ranking import few_shot_chart, few_shot_table
 from simnas.reports.front_chart import front_chart
@@ -14,8 +14,8 @@ from simnas.reports.outcomes import Outcome
 from simnas.reports.pair_profiles import distance_chart
 from simnas.reports.parts import Chart, Table
 from simnas.reports.standings import (
+    average_rank_chart,
     critical_difference_chart,
-    places_chart,
     progress_chart,
     standings_table,
 )
@@ -27,7 +27,7 @@ from simnas.reports.summaries import (
 )
 from simnas.reports.verdicts import ablation_table, claims_table, early_claims_table, encoder_tables
 
-CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
+CHARTS: dict[str, Callable[[FigureSpec, Sequence[Outcome]], Chart]] = {
     "curves": accuracy_chart,
     "panels": accuracy_chart,
     "robustness": robustness_chart,
@@ -47,10 +47,10 @@ CHARTS: dict[str, Callable[[Exhibit, Sequence[Outcome]], Chart]] = {
     "missed by seconds": progress_chart,
     "missed by steps": progress_chart,
     "front": front_chart,
-    "places": places_chart,
+    "places": average_rank_chart,
     "critical difference": critical_difference_chart,
 }
-# Each of these is made once, from all the exhibits that name it.
+# Each of these is made once, from all the figures that name it.
 SHARED_TABLES: dict[str, Callable[..., list[Table]]] = {
     "best settings": best_settings_table,
     "summary": summary_table,
@@ -58,8 +58,8 @@ SHARED_TABLES: dict[str, Callable[..., list[Table]]] = {
     "leader": leader_table,
     "standings": standings_table,
 }
-# Each of these is made for every exhibit that names it.
-OWN_TABLES: dict[str, Callable[[Outcome, Exhibit], list[Table]]] = {
+# Each of these is made for every figure that names it.
+OWN_TABLES: dict[str, Callable[[Outcome, FigureSpec], list[Table]]] = {
     "claims": claims_table,
     "claims at 50 queries": partial(early_claims_table, queries=50),
     "ablation": ablation_table,
@@ -68,24 +68,24 @@ OWN_TABLES: dict[str, Callable[[Outcome, Exhibit], list[Table]]] = {
 }
 
 
-def charts_of(exhibits: Sequence[Exhibit], outcomes: Sequence[Outcome]) -> list[Chart]:
+def charts_of(figures: Sequence[FigureSpec], outcomes: Sequence[Outcome]) -> list[Chart]:
     charts = []
-    for exhibit in exhibits:
-        if exhibit.chart:
-            shown = [outcome for outcome in outcomes if exhibit.comparisons_on(outcome.experiment)]
-            charts.append(CHARTS[exhibit.chart](exhibit, shown))
+    for figure in figures:
+        if figure.chart:
+            shown = [outcome for outcome in outcomes if figure.comparisons_on(outcome.experiment)]
+            charts.append(CHARTS[figure.chart](figure, shown))
     return charts
 
 
-def tables_of(exhibits: Sequence[Exhibit], outcome: Outcome) -> list[Table]:
+def tables_of(figures: Sequence[FigureSpec], outcome: Outcome) -> list[Table]:
     """Make the tables of one benchmark, the shared ones first."""
-    exhibits = [exhibit for exhibit in exhibits if exhibit.comparisons_on(outcome.experiment)]
+    figures = [figure for figure in figures if figure.comparisons_on(outcome.experiment)]
     tables = []
     for kind, make_shared in SHARED_TABLES.items():
-        if contributors := [exhibit for exhibit in exhibits if kind in exhibit.tables]:
+        if contributors := [figure for figure in figures if kind in figure.tables]:
             tables += make_shared(outcome, *contributors)
-    for exhibit in exhibits:
-        for kind in exhibit.tables:
+    for figure in figures:
+        for kind in figure.tables:
             if kind not in SHARED_TABLES:
-                tables += OWN_TABLES[kind](outcome, exhibit)
+                tables += OWN_TABLES[kind](outcome, figure)
     return tables
