@@ -59,6 +59,23 @@ def test_only_an_edit_that_could_change_a_run_discards_stored_runs(clone, edited
     assert (digest == code_digest()) == keeps_runs
 
 
+def test_without_extras_only_the_names_that_need_one_are_refused():
+    script = """
+import sys
+sys.modules.update(torch=None, optuna=None)
+from simnas import *
+import simnas
+for name in ("Trainer", "OptunaSampler"):
+    try:
+        getattr(simnas, name)
+    except InputError as error:
+        print(error)
+"""
+    for_trainer, for_sampler = call(sys.executable, "-c", script, cwd=ROOT).splitlines()
+    assert "Trainer needs torch" in for_trainer
+    assert "pip install '.[optuna]'" in for_sampler
+
+
 def test_every_kernel_counts_in_the_key_of_the_kernels_cache():
     modules = [*ROOT.glob("*.py"), *ROOT.glob("simnas/**/*.py")]
     with_kernels = {path for path in modules if "@kernel" in path.read_text("utf-8")}

@@ -59,7 +59,7 @@ ENTRIES = [name.strip("`") for name, _ in rows(CHAPTERS["Python names"])]
 
 
 def test_the_public_names_are_listed():
-    public = {*simnas.__all__, *simnas._MODULE_OF}
+    public = {*simnas.__all__, *simnas._EXTRA_OF}
     assert {entry.partition("(")[0] for entry in ENTRIES} == public
 
 

@@ -1,0 +1,50 @@
+# These are the public names. Type checkers read this list, and so does `__init__.py`.
+
+from .algorithms.algorithm_check import check_algorithm as check_algorithm
+from .algorithms.base import Algorithm as Algorithm
+from .algorithms.base import Exhausted as Exhausted
+from .algorithms.base import Stepwise as Stepwise
+from .algorithms.base import Waiting as Waiting
+from .algorithms.result import Result as Result
+from .algorithms.stoppers import Stopper as Stopper
+from .benchmarks.base import Benchmark as Benchmark
+from .benchmarks.base import Score as Score
+from .benchmarks.columnar.opening import load_table as load_table
+from .benchmarks.loading import load_benchmark as load_benchmark
+from .cate.encoder import load_encoder as load_encoder
+from .commands.comparison import compare as compare
+from .commands.predictor_study import compare_predictors as compare_predictors
+from .dispatch import main as main
+from .experiments.function_benchmark import FunctionBenchmark as FunctionBenchmark
+from .pictures.cell_diagram import draw_cell as draw_cell
+from .pictures.similarity_map import draw_network as draw_network
+from .reports.results import Results as Results
+from .reports.results import load_results as load_results
+from .search.ask_tell import Search as Search
+from .search.executors.training import current_trial as current_trial
+from .search.optuna_sampler import OptunaSampler as OptunaSampler
+from .search.standalone_predictor import Predictor as Predictor
+from .search.standalone_predictor import feature_matrix as feature_matrix
+from .search.state.trial import Trial as Trial
+from .search.views.journal_view import read_journal as read_journal
+from .spaces import get_space as get_space
+from .spaces.base import Space as Space
+from .spaces.categorical import CategoricalSpace as CategoricalSpace
+from .spaces.edge_cells import EdgeCellSpace as EdgeCellSpace
+from .spaces.node_cells import NodeCellSpace as NodeCellSpace
+from .spaces.parameters.choice import Choice as Choice
+from .spaces.parameters.part import Part as Part
+from .spaces.parameters.ranges import Float as Float
+from .spaces.parameters.ranges import Int as Int
+from .spaces.parameters.space import ParameterSpace as ParameterSpace
+from .spaces.space_check import check_space as check_space
+from .support.errors import ContractError as ContractError
+from .support.errors import InputError as InputError
+from .training.classifier import Classifier as Classifier
+from .training.images.data import ImageData as ImageData
+from .training.nets.building import build_network as build_network
+from .training.trainer import Trainer as Trainer
+from .training.zero_cost import naswot as naswot
+from .training.zero_cost import synflow as synflow
+
+__version__: str
