@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from simnas.search import presence
 from simnas.search.replay import taught
 from simnas.search.shared_journal import SharedJournal
 from simnas.search.state.events import Add, Ask, Claim, Event, Report, Retry, Tell, now
 from simnas.search.state.trial import Trial
+from simnas.search.storage import leases as presence
 from simnas.search.storage.deaths_file import MOST_CUT_OFF
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
