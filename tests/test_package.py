@@ -47,6 +47,8 @@ def clone(tmp_path_factory):
         ("simnas/pictures/cell_diagram.py", True),
         ("simnas/search/views/importance.py", True),
         ("simnas/search/budget.py", False),
+        ("simnas/search/executors/table.py", False),
+        ("simnas/search/executors/processes.py", True),
         ("suals.py", False),
         ("simnas/spaces/darts/graph.py", False),
     ],

@@ -27,8 +27,12 @@ _CANNOT_CHANGE_A_RUN = (
     "search/views/",
     "training/",
 )
-# Of the executors, learning curves are replayed by the table's alone.
-_EXCEPTIONS = ("search/executors/base.py", "search/executors/table.py")
+# Runs do use these: the executor that replays curves, and the call of a function benchmark.
+_EXCEPTIONS = (
+    "search/executors/base.py",
+    "search/executors/objective_call.py",
+    "search/executors/table.py",
+)
 
 
 def _own_digest() -> str:
