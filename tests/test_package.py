@@ -63,8 +63,10 @@ def test_only_an_edit_that_could_change_a_run_discards_stored_runs(clone, edited
 
 def test_without_extras_only_the_names_that_need_one_are_refused():
     script = """
-import sys
-sys.modules.update(torch=None, optuna=None)
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+hidden = ("torch", "optuna")
+PathFinder.find_spec = lambda name, *rest: None if name in hidden else find(name, *rest)
 from simnas import *
 import simnas
 for name in ("Trainer", "OptunaSampler"):
