@@ -16,8 +16,16 @@ from simnas.training.recipes import TrainingRecipe
 from tests.manual import ROOT
 
 REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
-SUBCOMMANDS = ("compare", "tune", "show", "predict", "export", "images", "pretrain")
-COMMANDS = ["simnas", *(f"simnas {name}" for name in SUBCOMMANDS)]
+COMMANDS = {
+    "simnas": simnas.main,
+    "simnas compare": lambda arguments: simnas.main(["compare", *arguments]),
+    "simnas tune": lambda arguments: simnas.main(["tune", *arguments]),
+    "simnas show": lambda arguments: simnas.main(["show", *arguments]),
+    "simnas predict": lambda arguments: simnas.main(["predict", *arguments]),
+    "simnas export": lambda arguments: simnas.main(["export", *arguments]),
+    "simnas images": lambda arguments: simnas.main(["images", *arguments]),
+    "simnas pretrain": lambda arguments: simnas.main(["pretrain", *arguments]),
+}
 
 
 def sections(text, marks):
@@ -76,7 +84,7 @@ def test_a_name_has_its_signature(entry):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_commands_options_and_their_choices_are_listed(command, capsys):
     with pytest.raises(SystemExit):
-        simnas.main([*command.split()[1:], "--help"])
+        COMMANDS[command](["--help"])
     usage = capsys.readouterr().out.partition("\n\n")[0]
     real = dict(re.findall(r"(--[\w-]+)(?:\s+\{(.*?)\})?", usage))
 
@@ -116,5 +124,6 @@ def test_the_training_settings_and_defaults_are_listed():
 
 
 def test_the_guide_lists_every_algorithm():
-    guide = sections((ROOT / "docs/choosing.md").read_text("utf-8"), "##")["All algorithms"]
+    guide = sections((ROOT / "docs/search.md").read_text("utf-8"), "##")["Choosing an algorithm"]
+    guide = sections(guide, "###")["All algorithms"]
     assert {name for names, *_ in rows(guide) for name in quoted(names)} == set(METHODS)
