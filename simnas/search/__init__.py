@@ -14,7 +14,7 @@
 - `changed_space`: keeping a journal's results when the space has changed.
 - `objective` and `metrics`: calling a user's function, and reading what it returns.
 - `judging`: adding the known metrics, and checking that a result has all that count.
-- `hints` and `carrying`: making hints of earlier work, whose space may have differed.
+- `hints` and `projection`: making hints of earlier work, whose space may have differed.
 - `stopping`: keeping the stopper informed, which ends hopeless trainings early.
 - `rivals`: the trials with which the stopper may compare one, if several metrics count.
 - `failure_row` and `deaths`: noticing a broken objective, and a cell that kills its process.

@@ -5,18 +5,20 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from simnas.search.events import Add, Ask, Claim, Event, Header, Report, Retry, SetAside, Tell
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.categorical import CategoricalSpace
-from simnas.spaces.constrained import ConstrainedSpace
 from simnas.spaces.node_cells import NodeCellSpace
+from simnas.spaces.parameters.parameter import Parameter
 from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import InputError
 
 _log = logging.getLogger("simnas")
+_PLAIN_KINDS = (ParameterSpace.__name__, CategoricalSpace.__name__)
 
 
 def events_in_space(header: Header, events: list[Event], space: Space, path: Path) -> list[Event]:
@@ -25,11 +27,11 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     The events of such a text become `SetAside`. A journal of a wholly different space is refused.
     """
     is_same = header.space == space.identity
-    if not (is_same or _is_same_kind(header.space, space)):
+    if not (is_same or _is_same_kind(header.space, space.unconstrained)):
         raise _another_space(header, path)
     texts = dict.fromkeys(event.cell for event in events if isinstance(event, (Ask, Add)))
     cells, reasons = _parse_all(texts, space)
-    if not (is_same or cells or _overlaps(header.space, space)):
+    if not (is_same or cells or _overlaps(header.space, space.unconstrained)):
         raise _another_space(header, path)
     if reasons:
         _log.warning(
@@ -45,32 +47,43 @@ def _is_same_kind(identity: str, space: Space) -> bool:
 
     That is known only of simnas's own kinds. A user's space says by its identity that it does not.
     """
-    if isinstance(space, ConstrainedSpace):
-        return _is_same_kind(identity, space.whole)
-    if isinstance(space, ParameterSpace):
-        return not space.parameters.keys().isdisjoint(_names_in(identity))
-    if isinstance(space, CategoricalSpace):
-        return space.has_names_of(identity)
-    has_plain_identity = type(space).identity is NodeCellSpace.identity
-    return has_plain_identity and identity.startswith(f"{space.name} (")
+    spells_identity = type(space).identity
+    if spells_identity is NodeCellSpace.identity:
+        return identity.startswith(f"{space.name} (")
+    if not isinstance(space, ParameterSpace):
+        return False
+    names = _definitions_in(identity, space).keys()
+    if spells_identity is CategoricalSpace.identity:
+        return names == space.parameters.keys()
+    return spells_identity is ParameterSpace.identity and not names.isdisjoint(space.parameters)
 
 
 def _overlaps(identity: str, space: Space) -> bool:
     """Say whether `space` looks like a change of the other one, though they share no trial."""
-    if isinstance(space, ConstrainedSpace):
-        return _overlaps(identity, space.whole)
-    if isinstance(space, ParameterSpace):
-        return set(space.parameters) == _names_in(identity)
-    return isinstance(space, CategoricalSpace) and space.overlaps(identity)
+    if not isinstance(space, ParameterSpace):
+        return False
+    definitions = _definitions_in(identity, space)
+    if not isinstance(space, CategoricalSpace):
+        return definitions.keys() == space.parameters.keys()
+    return all(_has_any(kind, definitions[name]) for name, kind in space.parameters.items())
 
 
-def _names_in(identity: str) -> set[str]:
-    """Return the names of a space whose cells are written as name=value, or none for another."""
+def _has_any(parameter: Parameter, labels: Iterable[str]) -> bool:
+    for label in labels:
+        with suppress(InputError):
+            parameter.entry_of(label)
+            return True
+    return False
+
+
+def _definitions_in(identity: str, space: ParameterSpace) -> dict[str, Any]:
+    """Return what an identity says of each name, or nothing if its cells are spelled otherwise."""
     kind, _, definitions = identity.partition(" ")
-    if kind in (ParameterSpace.__name__, CategoricalSpace.__name__):
+    is_categorical = isinstance(space, CategoricalSpace)
+    if kind in ([space.name] if is_categorical else [space.name, *_PLAIN_KINDS]):
         with suppress(SyntaxError, ValueError, TypeError):
-            return set(ast.literal_eval(definitions))
-    return set()
+            return dict(ast.literal_eval(definitions))
+    return {}
 
 
 def _another_space(header: Header, path: Path) -> InputError:

@@ -13,9 +13,9 @@ import numpy as np
 from simnas.algorithms.criteria import Criteria
 from simnas.algorithms.goal import Hint
 from simnas.algorithms.result import FAILED
-from simnas.search.carrying import Carrier
 from simnas.search.journal_reader import read_journal
 from simnas.search.metrics import UNNAMED
+from simnas.search.projection import projected
 from simnas.search.standalone_predictor import Predictor
 from simnas.search.trials import Trial
 from simnas.search.viewing import Viewable
@@ -63,10 +63,10 @@ def _from_results(earlier: Viewable, name: str, space: Space, criteria: Criteria
     # A journal that had the wrong direction must not lead to its worst cells.
     is_same_metric = metric == wanted != UNNAMED
     sign = SIGNS[(criteria.objectives if is_same_metric else earlier.objectives)[metric]]
-    carrier, trials = Carrier(space), earlier.earlier + earlier.trials
+    trials = earlier.earlier + earlier.trials
     merits_of: dict[Cell | None, list[float]] = defaultdict(list)
     for trial in trials:
-        merits_of[carrier.carried(trial.cell)].append(_merit(trial, metric, sign, earlier))
+        merits_of[projected(trial.cell, space)].append(_merit(trial, metric, sign, earlier))
     lost = len(merits_of.pop(None, ()))
     merits = np.array([fmean([*filter(isfinite, own)] or [FAILED]) for own in merits_of.values()])
     if np.isfinite(merits).sum() < _FEWEST_RESULTS:
@@ -79,7 +79,7 @@ def _from_results(earlier: Viewable, name: str, space: Space, criteria: Criteria
             "%s of the %s trials of %s are left out, as this space has no cell like theirs",
             *(lost, len(trials), name),
         )
-    model = EarlierResults(carrier.space, list(merits_of), merits)
+    model = EarlierResults(space.unconstrained, list(merits_of), merits)
     favourites = [cell for cell in model.best_cells if _has(space, cell) and criteria.admits(cell)]
     return Hint(model.scores, is_directed=True, favourites=favourites)
 
@@ -144,16 +144,12 @@ class _Predictions:
     """Scores cells by a predictor, whose own space may differ."""
 
     def __init__(self, predictor: Predictor, name: str) -> None:
-        self._predictor, self._carrier, self._gaps = (
-            predictor,
-            Carrier(predictor.space),
-            _Gaps(name),
-        )
+        self._predictor, self._gaps = predictor, _Gaps(name)
 
     def __call__(self, cells: Sequence[Cell]) -> Floats:
         twins, reasons = {}, []
         for place, cell in enumerate(cells):
-            twin = self._carrier.carried(cell)
+            twin = projected(cell, self._predictor.space)
             if twin is not None and _has(self._predictor.space, twin):
                 twins[place] = twin
             else:

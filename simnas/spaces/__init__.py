@@ -1,19 +1,18 @@
 """Search spaces, which say what the cells are, which are neighbours and what features they have.
 
 `base` has the interface. `nb101/` and `darts/` are the spaces of NAS-Bench-101 and 301, whose cells
-are single integers (`keyed`). Users make their own with `parameters/`, `categorical`, `node_cells`
-or `edge_cells`, which also has NAS-Bench-201's space. Spaces of graphs share `graph_text`
-and `graph_measures`. `tabular/` has the spaces of tables. `constrained` narrows any space, and
-`space_check` tries the rules that every space must keep. `wording` names features, and `identities`
-makes a journal's space anew.
+are single integers (`keyed`). `parameters/` has the one space of named values. `categorical`,
+`edge_cells` (with NAS-Bench-201's space) and `tabular/` are kinds of it. `node_cells` has graphs
+with operations on their nodes. Spaces of graphs share `graph_text` and `graph_measures`.
+`feasible_cells` serves `where`, and `space_check` tries the rules that every space must keep.
+`wording` names features, and `identities` makes a journal's space anew.
 """
 
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from simnas.spaces.base import Space
-from simnas.spaces.narrowed import NarrowedSpace
+from simnas.spaces.base import NarrowedSpace, Space
 from simnas.support.errors import unknown
 
 

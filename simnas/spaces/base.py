@@ -8,17 +8,17 @@ find a cell by its *key*, and journals store its text.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.spaces.patterns import Domain, Pattern
+from simnas.spaces.feasible_cells import FeasibleCells, Test, both
 from simnas.spaces.wording import plain_name
 from simnas.support.arrays import Floats, Ints, Levels
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, excerpt
 
 # Any hashable value whose `str` the space can parse. Equal cells are the same network.
 Cell = Any
@@ -142,13 +142,16 @@ class Space(ABC):
         """Spaces with the same identity have the same cells. Journals and caches check it."""
         return self.name
 
-    def where(self, feasible: Callable[[Cell], object]) -> "Space":
+    @property
+    def unconstrained(self) -> "Space":
+        """This space without the tests that `where` or `feasible` added."""
+        return self
+
+    def where(self, feasible: Test) -> "Space":
         """Return the space of those cells for which `feasible(cell)` is true.
 
         No other cell is ever proposed, so this is for limits that are known before training.
         """
-        from simnas.spaces.constrained import ConstrainedSpace  # It is a subclass of this class.
-
         return ConstrainedSpace(self, feasible)
 
     def sample(self, rng: np.random.Generator) -> Cell:
@@ -220,14 +223,6 @@ class Space(ABC):
         """
         return cell
 
-    def domains(self) -> dict[str, Domain]:
-        """Describe each name of a cell that is a mapping, which lets `where` find rare cells."""
-        return {}
-
-    def fitting(self, pattern: Pattern, rng: np.random.Generator) -> Cell:
-        """Return a random cell with those values of the `domains`."""
-        raise NotImplementedError
-
     def key(self, cell: Cell) -> int:
         """Return the 64-bit number by which tables find the cell."""
         return _digest(str(cell))
@@ -269,6 +264,117 @@ class BatchedSpace(Space):
     def features(self, cell: Cell) -> list[int]:
         """Return the bits that `cell` sets, in ascending order."""
         return sorted(set(self.feature_table([cell])[0].tolist()) - {NO_FEATURE})
+
+
+class NarrowedSpace(Space):
+    """Some cells of `whole`. Each keeps its vector, features, measures and key."""
+
+    def __init__(self, whole: Space) -> None:
+        self.whole, self.dimensions = whole, whole.dimensions
+        self.feature_count, self.path_features = whole.feature_count, whole.path_features
+
+    def vector(self, cell: Cell, rng: np.random.Generator) -> Floats | None:
+        return self.whole.vector(cell, rng)
+
+    def genes(self) -> list[Gene]:
+        return self.whole.genes()
+
+    def feature_names(self, cell: Cell) -> list[str]:
+        return self.whole.feature_names(cell)
+
+    def feature_table(self, cells: Sequence[Cell]) -> Ints:
+        return self.whole.feature_table(cells)
+
+    def measures(self, cells: Sequence[Cell]) -> Levels:
+        return self.whole.measures(cells)
+
+    def coordinates(self, cells: Sequence[Cell]) -> Coordinates:
+        return self.whole.coordinates(cells)
+
+    def key(self, cell: Cell) -> int:
+        return self.whole.key(cell)
+
+    def keys(self, cells: Sequence[Cell]) -> Ints:
+        return self.whole.keys(cells)
+
+
+class ConstrainedSpace(NarrowedSpace):
+    """The cells of `whole` for which `feasible` is true.
+
+    It has the name and identity of the whole, so that tables and journals of that still open. It
+    lives beside `Space` because each of the two needs the other.
+    """
+
+    def __init__(self, whole: Space, feasible: Test) -> None:
+        super().__init__(whole)
+        self._feasible, self.has_ranges = both(None, feasible), whole.has_ranges
+        self._cells = FeasibleCells(whole, feasible)
+
+    @property
+    def name(self) -> str:
+        return self.whole.name
+
+    @property
+    def title(self) -> str:
+        return self.whole.title
+
+    @property
+    def identity(self) -> str:
+        return self.whole.identity
+
+    @property
+    def unconstrained(self) -> Space:
+        return self.whole
+
+    def where(self, feasible: Test) -> Space:
+        return ConstrainedSpace(self.whole, both(self._feasible, feasible))
+
+    def decode(self, vector: Floats) -> Cell | None:
+        return self._if_feasible(self.whole.decode(vector))
+
+    def decode_many(self, vectors: Floats) -> list[Cell | None]:
+        return list(map(self._if_feasible, self.whole.decode_many(vectors)))
+
+    def sample(self, rng: np.random.Generator) -> Cell:
+        return self._cells.sample(rng)
+
+    def samples(self, count: int, rng: np.random.Generator) -> list[Cell]:
+        return list(filter(self._feasible, self.whole.samples(count, rng)))
+
+    def cells(self) -> Iterator[Cell] | None:
+        return self._cells.cells()
+
+    def neighbours(self, cell: Cell) -> list[Cell]:
+        return list(filter(self._feasible, self.whole.neighbours(cell)))
+
+    def shuffled_neighbours(self, cell: Cell, rng: np.random.Generator) -> Iterator[Cell]:
+        return filter(self._feasible, self.whole.shuffled_neighbours(cell, rng))
+
+    def with_numbers(self, cell: Cell, numbers: Floats) -> Cell | None:
+        return self._if_feasible(self.whole.with_numbers(cell, numbers))
+
+    def parse(self, text: str) -> Cell:
+        return self._required(self.whole.parse(text))
+
+    def cell(self, spelled: Cell | str) -> Cell:
+        return self._required(self.whole.cell(spelled))
+
+    def features(self, cell: Cell) -> Iterable[Hashable]:
+        return self.whole.features(cell)
+
+    def snapped(self, numbers: Floats) -> Floats:
+        return self.whole.snapped(numbers)
+
+    def __repr__(self) -> str:
+        return f"<{self.title} space, constrained>"
+
+    def _if_feasible(self, cell: Cell | None) -> Cell | None:
+        return cell if cell is not None and self._feasible(cell) else None
+
+    def _required(self, cell: Cell) -> Cell:
+        if not self._feasible(cell):
+            raise InfeasibleError(f"{excerpt(str(cell))} is excluded by the space's `where`")
+        return cell
 
 
 def _digest(text: str) -> int:

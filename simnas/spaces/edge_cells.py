@@ -16,7 +16,6 @@ import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Diagram
 from simnas.spaces.categorical import CategoricalSpace
-from simnas.spaces.choices import Choices
 from simnas.spaces.graph_measures import (
     ABSENT,
     FROM,
@@ -28,6 +27,7 @@ from simnas.spaces.graph_measures import (
     operation_sets,
 )
 from simnas.spaces.nb201_size import KERNEL_AREAS, network_size
+from simnas.spaces.parameters.cell import Configuration
 from simnas.spaces.wording import edge_name, path_name, sequence_numbered
 from simnas.support.arrays import Ints, Levels
 from simnas.support.errors import InputError, excerpt
@@ -40,7 +40,7 @@ _NO_ZERO = -1  # the number of that operation in a space that lacks it
 _NO_EDGE = -1  # This pads the shorter routes.
 
 
-class EdgeCell(Choices):
+class EdgeCell(Configuration):
     """A cell that maps the name of each edge, such as "0-2", to its operation."""
 
     __slots__ = ()
@@ -115,7 +115,7 @@ class EdgeCellSpace(CategoricalSpace):
         self.feature_count += sum(kinds**length for length in range(1, longest + 1))
         self.path_features = range(len(self.edges) * kinds, self.feature_count)
 
-    def parse(self, text: str) -> Choices:
+    def parse(self, text: str) -> Configuration:
         groups = [re.findall(r"[^|]+", group) for group in "".join(text.split()).split("+")]
         picked = {
             f"{source}-{target}": name
@@ -124,16 +124,16 @@ class EdgeCellSpace(CategoricalSpace):
         }
         try:
             if set(picked) != set(self.layout.names) or sum(map(len, groups)) != len(picked):
-                example = EdgeCell(self.layout, (0,) * self.dimensions)
+                example = self.layout.cell([0] * self.dimensions, {})
                 raise InputError(f"write it like {str(example)!r}")
-            return self._from_labels(picked)
+            return self._required(self._from_values(picked))
         except InputError as error:
-            raise InputError(f"{excerpt(text)} is not a cell of {self.title}: {error}") from None
+            raise self._refusal(text, error) from None
 
-    def feature_table(self, cells: Sequence[Choices]) -> Ints:
+    def feature_table(self, cells: Sequence[Configuration]) -> Ints:
         return _feature_table(self.picks(cells), len(self.operations), self._zero, self._routes)
 
-    def feature_names(self, cell: Choices) -> list[str]:
+    def feature_names(self, cell: Configuration) -> list[str]:
         placed = zip(self.edges, cell.labels, strict=True)
         edge_bits = len(self.edges) * len(self.operations)
         numbers = [bit - edge_bits + 1 for bit in self.features(cell) if bit >= edge_bits]
@@ -141,15 +141,16 @@ class EdgeCellSpace(CategoricalSpace):
         paths = [sequence_numbered(number, self.operations)[::-1] for number in numbers]
         return [*(edge_name(name, *ends) for ends, name in placed), *map(path_name, paths)]
 
-    def measures(self, cells: Sequence[Choices]) -> Levels:
-        return _measures(
-            self.picks(cells), self._ends, len(self.operations), self._zero, self._sets
-        )
+    def measures(self, cells: Sequence[Configuration]) -> Levels:
+        return self._measures_at(self.picks(cells))
 
-    def coordinates(self, cells: Sequence[Choices]) -> Coordinates:
+    def coordinates_at(self, picks: Ints, like: Sequence[Configuration] = ()) -> Coordinates:
         """Add the graph's measures to the edges' operations and their tallies."""
-        coordinates = super().coordinates(cells)
-        return coordinates._replace(parts=(*coordinates.parts, self.measures(cells)))
+        coordinates = super().coordinates_at(picks, like)
+        return coordinates._replace(parts=(*coordinates.parts, self._measures_at(picks)))
+
+    def _measures_at(self, picks: Ints) -> Levels:
+        return _measures(picks, self._ends, len(self.operations), self._zero, self._sets)
 
 
 class Space201(EdgeCellSpace):
@@ -162,11 +163,11 @@ class Space201(EdgeCellSpace):
     def __init__(self) -> None:
         super().__init__((ZERO, "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"), 4)
 
-    def key(self, cell: Choices) -> int:
+    def key(self, cell: Configuration) -> int:
         """Return the number whose digits in base 5 are the operations of the six edges."""
-        if not isinstance(cell, EdgeCell) or not cell.layout.reads_like(self.layout):
+        if not isinstance(cell, EdgeCell) or len(cell.picks) != self.dimensions:
             raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
-        a, b, c, d, e, f = cell.picks
+        a, b, c, d, e, f = self._own(cell).picks
         return ((((a * 5 + b) * 5 + c) * 5 + d) * 5 + e) * 5 + f
 
 

@@ -3,14 +3,16 @@
 import ast
 import shlex
 from collections import OrderedDict, defaultdict, deque
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
 from numbers import Integral, Real
 from typing import Any, TypeGuard
+from zlib import crc32
 
 import numpy as np
 
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, unknown
 
 _MOST_COPIED_ITEMS = 1000  # A larger container is taken for data, which trials share.
 _MAPPINGS = (dict, OrderedDict, defaultdict)
@@ -44,6 +46,25 @@ def plain_value(label: str) -> bool | int | float | str:
             if str(number := kind(label)) == label and label != "nan":
                 return number
     return label
+
+
+def hash_of_label(label: str) -> int:
+    """Return the hash of the number that has that label, or else a checksum of the label.
+
+    Unlike Python's hash of a text, it orders a set of cells alike in every process.
+    """
+    value = plain_value(label)
+    return crc32(label.encode(errors="backslashreplace")) if value is label else hash(value)
+
+
+def find_ignoring_case(kind: str, word: str, known: Mapping[str, int]) -> int:
+    """Return the number of a `known` word. Letter case counts only where it tells two apart."""
+    if word in known:
+        return known[word]
+    alike = [number for other, number in known.items() if other.lower() == str(word).lower()]
+    if len(alike) != 1:
+        raise unknown(kind, word, known)
+    return alike[0]
 
 
 def _repr_with_sorted_sets(value: Any) -> str:

@@ -4,41 +4,44 @@ If momentum may be set only for SGD, no single change leads from SGD to Adam. So
 infeasible alone is *repaired*: it takes along the other changes that it needs.
 """
 
-from collections.abc import Callable, Iterable
+from functools import cached_property
 
-Picks = tuple[int, ...]
+from simnas.spaces.feasible_cells import FeasibleCells
+from simnas.spaces.parameters.cell import Configuration
 
-
-def changed(picks: Picks, at: int, pick: int) -> Picks:
-    return (*picks[:at], pick, *picks[at + 1 :])
+_DRAWS_FOR_EXAMPLES = 500
 
 
 class Repairs:
-    """Repairs changes with the help of `examples`, which are the picks of feasible cells."""
+    """Repairs changes with the help of some random feasible cells, the *examples*."""
 
-    def __init__(self, examples: Iterable[Picks], is_feasible: Callable[[Picks], object]) -> None:
-        self._is_feasible = is_feasible
-        self._example_with = {option: picks for picks in examples for option in enumerate(picks)}
+    def __init__(self, feasible: FeasibleCells) -> None:
+        self._feasible = feasible
 
-    def repaired(self, picks: Picks, at: int, pick: int) -> Picks | None:
+    def repaired(self, cell: Configuration, at: int, pick: int) -> Configuration | None:
         """Return the repair of an infeasible change, unless it has none of its own.
 
         Several changes may lead to the same cell, which then belongs to the first of them.
         """
-        if (target := self._target(picks, at, pick)) is None:
+        if (target := self._target(cell, at, pick)) is None:
             return None
-        for earlier, other in enumerate(target[:at]):
-            is_rival = other != picks[earlier] and self._target(picks, earlier, other) == target
-            if is_rival and not self._is_feasible(changed(picks, earlier, other)):
+        for earlier, other in enumerate(target.picks[:at]):
+            is_rival = other != cell.picks[earlier] and self._target(cell, earlier, other) == target
+            if is_rival and not self._feasible.test(cell.changed(earlier, (other, None))):
                 return None
         return target
 
-    def _target(self, picks: Picks, at: int, pick: int) -> Picks | None:
+    def _target(self, cell: Configuration, at: int, pick: int) -> Configuration | None:
         """Start from an example with the new option, and take back all that can be taken back."""
         if (target := self._example_with.get((at, pick))) is None:
             return None
-        for other, wanted in enumerate(picks):
-            if other != at and target[other] != wanted:
-                nearer = changed(target, other, wanted)
-                target = nearer if self._is_feasible(nearer) else target
+        for other, wanted in enumerate(cell.picks):
+            if other != at and target.picks[other] != wanted:
+                nearer = target.changed(other, (wanted, None))
+                target = nearer if self._feasible.test(nearer) else target
         return target
+
+    @cached_property
+    def _example_with(self) -> dict[tuple[int, int], Configuration]:
+        examples = self._feasible.examples(_DRAWS_FOR_EXAMPLES)
+        return {option: cell for cell in examples for option in enumerate(cell.picks)}

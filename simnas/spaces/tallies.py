@@ -5,7 +5,7 @@ than which of them are, and a model can learn it from far fewer results.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -16,27 +16,24 @@ _TOP_LEVEL = 255
 
 
 class Tallies:
-    def __init__(self, options: Sequence[Sequence[Hashable]], ordered: Sequence[bool]) -> None:
-        """Take each choice's options, and whether they are numbers in ascending order."""
-        groups: dict[tuple[tuple[Hashable, ...], bool], list[int]] = defaultdict(list)
-        for at, (own, is_ordered) in enumerate(zip(options, ordered, strict=True)):
-            if 1 < len(own) <= _MOST_OPTIONS:
-                groups[tuple(own), is_ordered].append(at)
+    def __init__(self, choices: Mapping[int, tuple[tuple[str, ...], bool]]) -> None:
+        """Take by column each choice's labels, and whether they are numbers in ascending order."""
+        groups: dict[tuple[tuple[str, ...], bool], list[int]] = defaultdict(list)
+        for at, (labels, ascends) in choices.items():
+            if 1 < len(labels) <= _MOST_OPTIONS:
+                groups[labels, ascends].append(at)
         self._groups = [
-            (choices, _levels(len(own), is_ordered) * _TOP_LEVEL / len(choices))
-            for (own, is_ordered), choices in groups.items()
-            if len(choices) > 1
+            (columns, _levels(len(labels), ascends) * _TOP_LEVEL / len(columns))
+            for (labels, ascends), columns in groups.items()
+            if len(columns) > 1
         ]
-
-    def __bool__(self) -> bool:
-        return bool(self._groups)
 
     def of(self, picks: Ints) -> tuple[Levels, ...]:
         """Return the tallies as one part of cells' coordinates, or no part if there are none.
 
-        `picks` (cells × choices) holds the positions of options, and −1 for an inactive choice.
+        `picks` (cells × parameters) holds the positions of options, and −1 for an inactive choice.
         """
-        tallies = [levels.take(picks.T[choices], 0).sum(axis=0) for choices, levels in self._groups]
+        tallies = [levels.take(picks.T[columns], 0).sum(axis=0) for columns, levels in self._groups]
         return (np.rint(np.hstack(tallies)).astype(np.uint8),) if tallies else ()
 
 

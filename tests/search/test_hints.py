@@ -15,7 +15,7 @@ from simnas import (
     get_space,
     read_journal,
 )
-from simnas.search.carrying import Carrier
+from simnas.search.projection import projected
 
 SPACE = get_space({name: list("pqrstu") for name in "abcd"})
 WORTH = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 6)).tolist(), strict=True))
@@ -109,7 +109,7 @@ def test_a_cell_is_carried_to_the_nearest_one_or_to_none(text, carried):
     space = get_space(
         numbers | {"act": ["relu", "gelu"], "new": ["x", "y"], "part": get_space("201")}
     )
-    cell = Carrier(space).carried(text)
+    cell = projected(text, space)
     assert (cell and tuple(cell[name] for name in numbers)) == pytest.approx(carried)
 
 
@@ -117,8 +117,8 @@ def test_a_cell_is_carried_to_the_nearest_one_or_to_none(text, carried):
 def test_a_cell_is_carried_between_a_space_and_one_that_has_it_as_a_part(name):
     part = get_space(name)
     cell = part.sample(np.random.default_rng(0))
-    larger = Carrier(get_space({"cell": part, "width": [8, 16]})).carried(cell)
-    assert larger["cell"] == cell == Carrier(part).carried(larger)
+    larger = projected(cell, get_space({"cell": part, "width": [8, 16]}))
+    assert larger["cell"] == cell == projected(larger, part)
 
 
 def test_what_cannot_be_carried_over_is_counted(earlier, caplog):

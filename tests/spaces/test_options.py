@@ -7,7 +7,8 @@ from simnas import CategoricalSpace, InputError
 
 
 def pick(options, spelled):
-    return CategoricalSpace({"x": options}).cell({"x": spelled}).picks[0]
+    space = CategoricalSpace({"x": options})
+    return list(space.cells()).index(space.cell({"x": spelled}))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def test_an_option_is_found_by_any_equal_value(option, spellings):
     ("options", "spelled"), [([0, 1], True), ([False, True], 1), (["1.10"], 1.1), ([64], 64.5)]
 )
 def test_what_only_looks_alike_is_refused(options, spelled):
-    with pytest.raises(InputError, match="unknown x"):
+    with pytest.raises(InputError, match="for x, unknown option"):
         pick(options, spelled)
 
 
@@ -40,7 +41,7 @@ def test_equal_options_that_were_both_declared_stay_apart():
 
 def test_sets_are_spelled_in_order_and_all_else_as_python_does():
     options = [set("dcba"), {"k": [frozenset("zyx")]}, (1,), set(), {"b": 1, "a": ()}]
-    assert CategoricalSpace({"x": options}).layout.labels[0] == (
+    assert tuple(cell.labels[0] for cell in CategoricalSpace({"x": options}).cells()) == (
         "{'a', 'b', 'c', 'd'}",
         "{'k': [frozenset({'x', 'y', 'z'})]}",
         "(1,)",

@@ -109,14 +109,14 @@ def _in_own_space(choices: Sequence[Field]) -> Placed:
 
 def _by_choices(choices: Sequence[Field], space: CategoricalSpace) -> Placed:
     in_space = []
-    for at, field in enumerate(choices):
-        picks = _converted(field, lambda option, at=at: space.pick(at, option))  # type: ignore[misc]
-        labels: list[Option] = list(space.layout.labels[at])
+    for field, kind in zip(choices, space.layout.kinds, strict=True):
+        picks = [pick for pick, _ in _converted(field, kind.entry_of)]
+        labels: list[Option] = list(kind.labels)
         in_space.append(field._replace(values=labels, codes=np.array(picks)[field.codes]))
     first_rows, places = _distinct(in_space)
     table = np.column_stack([field.codes[first_rows] for field in in_space])
     if space.size is None:
-        for row, cell in zip(first_rows, _cells_of_picks(space, table), strict=True):
+        for row, cell in zip(first_rows, space.cells_at(table), strict=True):
             if cell is None:
                 line = choices[0].column.lines[row]
                 raise InputError(f"line {line} is not feasible in {space.title}; delete it")
@@ -137,13 +137,8 @@ def _converted(field: Field, convert: Callable[[Option], Any]) -> list[Any]:
             converted.append(convert(option))
         except InputError as error:
             line = field.column.lines[np.argmax(field.codes == code)]
-            raise InputError(f"line {line}: {error}") from None
+            raise InputError(f"line {line}, {field.name}: {error}") from None
     return converted
-
-
-def _cells_of_picks(space: CategoricalSpace, picks: Ints) -> list[Any]:
-    counts = np.array(list(map(len, space.layout.options)))
-    return space.decode_many((picks + 0.5) / counts)
 
 
 def catalogue(arrays: Arrays, whole: Space | None) -> Catalogue:
@@ -152,7 +147,7 @@ def catalogue(arrays: Arrays, whole: Space | None) -> Catalogue:
         own = TableSpace(unpacked(arrays["options"]), arrays["picks"])
         return Catalogue(own, own.at, own.place)
     if isinstance(whole, CategoricalSpace) and "picks" in arrays:
-        cells = _cells_of_picks(whole, arrays["picks"])
+        cells = whole.cells_at(arrays["picks"])
     else:
         cells = list(map(whole.parse, unpacked(arrays["texts"])))
     places = {cell: place for place, cell in enumerate(cells)}

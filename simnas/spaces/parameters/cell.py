@@ -1,86 +1,204 @@
-"""The cells of a `ParameterSpace`."""
+"""The cells of a `ParameterSpace`, and the layout that they share.
+
+A search makes hundreds of cells for each one that it trains. So a cell holds only a row of picks,
+and works out a value when it is asked for.
+"""
 
 import shlex
-from collections.abc import Iterator, Mapping
-from typing import Any
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 from zlib import crc32
 
+import numpy as np
+
 from simnas.spaces.base import Diagram
-from simnas.spaces.options import label_of, unshared
+from simnas.spaces.options import unshared
+from simnas.spaces.parameters.choice import Choice
+from simnas.spaces.parameters.parameter import INACTIVE, Entry
+from simnas.support.arrays import Ints
 
+Exact = Mapping[int, Any]
+"""The exact values of a cell's entries, by column. Most cells have none."""
 
-class Option:
-    """An option of a choice. It is compared by its label, as its value need not be hashable."""
-
-    __slots__ = ("_hash", "label", "value")
-
-    def __init__(self, value: Any) -> None:
-        self.value, self.label = unshared(value), label_of(value)
-        # Unlike Python's hash of a text, this one orders a set of cells alike in every process.
-        self._hash = crc32(self.label.encode(errors="backslashreplace"))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Option) and self.label == other.label
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __str__(self) -> str:
-        return self.label
-
-
-def value_of(state: Any) -> Any:
-    """Return what a user sees of a parameter's state."""
-    return unshared(state.value) if isinstance(state, Option) else state
+_PRIME = 1_000_000_000_039  # Millions of terms below it add up within 64 bits.
 
 
 class Configuration(Mapping[str, Any]):
     """A cell: a read-only mapping from the name of each active parameter to its value.
 
-    It keeps a *state* for each: a number, an `Option`, or the cell of a part.
+    An option that is a list, or another small container, is a new copy at every look-up. Cells that
+    read the same are equal, even if their spaces differ.
     """
 
-    __slots__ = ("_hash", "_states")
+    __slots__ = ("_hash", "exact", "layout", "picks")
 
-    def __init__(self, states: dict[str, Any]) -> None:
-        self._states, self._hash = states, hash(tuple(states.values()))
+    def __init__(self, layout: "Layout", picks: "array[int]", exact: Exact, hashed: int) -> None:
+        self.layout, self.picks, self.exact, self._hash = layout, picks, exact, hashed
 
-    def state(self, name: str) -> Any:
-        """Return the state of a parameter, or None if it is inactive."""
-        return self._states.get(name)
+    def entry(self, at: int) -> Entry:
+        return self.picks[at], self.exact.get(at)
+
+    def changed(self, at: int, entry: Entry) -> "Configuration":
+        """Return the cell with another entry in one column, whatever the conditions say."""
+        pick, value = entry
+        picks, exact, term = self.picks[:], self.exact, self.layout.term
+        hashed = self._hash - term(at, picks[at], exact.get(at)) + term(at, pick, value)
+        picks[at] = pick
+        if value is not None:
+            exact = {**exact, at: value}
+        elif at in exact:
+            exact = {other: kept for other, kept in exact.items() if other != at}
+        return type(self)(self.layout, picks, exact, hashed)
+
+    @property
+    def labels(self) -> list[str]:
+        """How the text spells the value of each active parameter."""
+        kinds, exact = self.layout.kinds, self.exact
+        return [
+            str(exact[at]) if at in exact else kinds[at].label_at(pick)
+            for at, pick in enumerate(self.picks)
+            if pick != INACTIVE
+        ]
+
+    def labels_by_name(self) -> dict[str, str]:
+        return dict(zip(self, self.labels, strict=True))
 
     def diagrams(self) -> list[Diagram]:
         """Return the graphs of the parts that have any, each titled with its part's name."""
+        parts = {self.layout.names[at]: value for at, value in sorted(self.exact.items())}
         return [
             diagram._replace(title=f"{name}: {diagram.title}" if diagram.title else name)
-            for name, state in self._states.items()
-            if hasattr(state, "diagrams")
-            for diagram in state.diagrams()
+            for name, part in parts.items()
+            if hasattr(part, "diagrams")
+            for diagram in part.diagrams()
         ]
 
     def __getitem__(self, name: str) -> Any:
-        return value_of(self._states[name])
+        at = self.layout.columns[name]
+        if (pick := self.picks[at]) == INACTIVE:
+            raise KeyError(name)
+        return self.exact[at] if at in self.exact else self.layout.kinds[at].value_at(pick)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._states)
+        picked = zip(self.layout.names, self.picks, strict=True)
+        return (name for name, pick in picked if pick != INACTIVE)
 
     def __len__(self) -> int:
-        return len(self._states)
+        return len(self.picks) - self.picks.count(INACTIVE)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Configuration):
             return super().__eq__(other)
-        return self._hash == other._hash and self._states == other._states
+        if self.layout is other.layout:
+            return self.picks == other.picks and self.exact == other.exact
+        return self._hash == other._hash and self.labels_by_name() == other.labels_by_name()
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # The hash of a part's cell may differ in the process that reads this.
-        return Configuration, (self._states,)
+        """Take along only this cell's values. The space may be large, or not fit to be pickled."""
+        values: dict[str, _Value | None] = dict.fromkeys(self.layout.names)
+        for at, (kind, pick) in enumerate(zip(self.layout.kinds, self.picks, strict=True)):
+            if pick != INACTIVE and at not in self.exact:
+                value = _Value(kind.value_at(pick), kind.label_at(pick), kind.hash_at(pick))
+                values[self.layout.names[at]] = value
+        return _unpickled, (type(self), values, self.picks, dict(self.exact))
 
     def __str__(self) -> str:
-        return shlex.join(f"{name}={state!s}" for name, state in self._states.items())
+        return shlex.join(map("{}={}".format, self, self.labels))
 
     def __repr__(self) -> str:
         return f"<cell {self}>"
+
+
+class Layout:
+    """The name and the kind of each *column*, which is a parameter's place in a row of picks.
+
+    It makes the cells. A cell's hash is the sum of a term for each of its values, so a batch is
+    hashed by one look-up in an array, and a move by one subtraction and one addition.
+    """
+
+    def __init__(self, kinds: Mapping[str, Any], cell_type: type[Configuration]) -> None:
+        self.names, self.kinds, self._cell_type = tuple(kinds), tuple(kinds.values()), cell_type
+        self.columns = {name: at for at, name in enumerate(kinds)}
+        self._weights = [crc32(name.encode(errors="backslashreplace")) + 1 for name in kinds]
+        self.choices = [at for at, kind in enumerate(self.kinds) if isinstance(kind, Choice)]
+        self.others = [at for at, kind in enumerate(self.kinds) if not isinstance(kind, Choice)]
+
+    def cell(self, picks: Iterable[int], exact: Exact) -> Configuration:
+        row = array("q", picks)
+        hashed = sum(self.term(at, pick, exact.get(at)) for at, pick in enumerate(row))
+        return self._cell_type(self, row, exact, hashed)
+
+    def cells(self, picks: Ints, exacts: Sequence[Exact] = ()) -> list[Configuration]:
+        """Return a cell for each row of `picks`, with the exact values in that place, if any."""
+        exacts = exacts or [{}] * len(picks)
+        hashes = self._option_terms(picks[:, self._choice_columns]).sum(axis=1).tolist()
+        for at in self.others:
+            for row, pick in enumerate(picks[:, at].tolist()):
+                hashes[row] += self.term(at, pick, exacts[row].get(at))
+        rows, width = array("q", picks.astype(np.int64, copy=False).tobytes()), len(self.names)
+        return [
+            self._cell_type(self, rows[start : start + width], exact, hashed)
+            for start, exact, hashed in zip(range(0, len(rows), width), exacts, hashes, strict=True)
+        ]
+
+    def term(self, at: int, pick: int, exact: Any = None) -> int:
+        """Return what an entry adds to a cell's hash."""
+        if pick == INACTIVE:
+            return 0
+        hashed = self.kinds[at].hash_at(pick) if exact is None else hash(exact)
+        return self._weights[at] * (hashed + 1) % _PRIME
+
+    @cached_property
+    def _choice_columns(self) -> Ints:
+        return np.array(self.choices, np.int64)
+
+    @cached_property
+    def _option_terms(self) -> "OptionTable":
+        terms = (
+            [self.term(at, pick) for pick in range(INACTIVE, self.kinds[at].count)]
+            for at in self.choices
+        )
+        return OptionTable([np.array(own, np.int64) for own in terms])
+
+
+class OptionTable:
+    """Holds something for each option of several choices, so that one look-up serves them all."""
+
+    def __init__(self, tables: Sequence[Any]) -> None:
+        """Take an array for each choice, with a row for `INACTIVE` and then one for each pick."""
+        lengths = np.array(list(map(len, tables)), np.int64)
+        self._first_rows = np.cumsum(lengths) - lengths - INACTIVE
+        self._rows = np.concatenate(tables) if tables else np.empty(0, np.int64)
+
+    def __call__(self, picks: Ints) -> Any:
+        """Return the row of each pick in an array of cells × choices."""
+        return self._rows.take(picks + self._first_rows, axis=0)
+
+
+class _Value(NamedTuple):
+    """Stands in for a parameter in an unpickled cell, which has only one of its values."""
+
+    value: Any
+    label: str
+    hashed: int
+
+    def value_at(self, pick: int) -> Any:
+        return unshared(self.value)
+
+    def label_at(self, pick: int) -> str:
+        return self.label
+
+    def hash_at(self, pick: int) -> int:
+        return self.hashed
+
+
+def _unpickled(
+    cell_type: type[Configuration], values: Mapping[str, Any], picks: Iterable[int], exact: Exact
+) -> Configuration:
+    # The hash is worked out anew, since that of a part's cell may differ between processes.
+    return Layout(values, cell_type).cell(picks, exact)

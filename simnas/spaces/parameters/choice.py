@@ -7,15 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, UNIT, Coordinates, Gene
-from simnas.spaces.choices import MAX_OPTIONS
-from simnas.spaces.options import is_number, label_of, normal_forms
-from simnas.spaces.parameters.cell import Option
-from simnas.spaces.parameters.parameter import When
-from simnas.spaces.parameters.scalar import Scalar
-from simnas.support.arrays import Ints, Levels
-from simnas.support.errors import InputError, excerpt, unknown
+from simnas.spaces.base import NO_FEATURE, UNIT, Gene
+from simnas.spaces.options import (
+    find_ignoring_case,
+    hash_of_label,
+    is_number,
+    label_of,
+    normal_forms,
+    unshared,
+)
+from simnas.spaces.parameters.parameter import INACTIVE, Entry, Scalar, When
+from simnas.spaces.wording import span_name
+from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError, excerpt
 
+MAX_OPTIONS = 100_000
 _BITS_OF_AN_OPTION = 4  # A change of option then weighs about as much as a long move in a range.
 _MOST_TOLD_APART = 256  # Further options share features with these.
 
@@ -38,95 +44,113 @@ class Choice(Scalar):
         values = list(islice(options, MAX_OPTIONS + 1))  # `options` may be endless.
         if len(values) > MAX_OPTIONS:
             raise InputError(f"a choice may have {MAX_OPTIONS:,} options; use an Int or a Float")
-        values = [value.item() if _is_numpy_twin(value) else value for value in values]
+        values = [value.item() if _is_numpy_twin(value) else unshared(value) for value in values]
         if ordered is None and (ordered := all(map(is_number, values))):
             values.sort()
-        self._options, self.ordered, self.when = tuple(map(Option, values)), bool(ordered), when
-        self._indices = {option.label: index for index, option in enumerate(self._options)}
-        if not values or len(self._indices) < len(values):
+        self.when = when
+        self._set_options(values, bool(ordered))
+        if not values or len(self._picks) < len(values):
             raise InputError("a choice needs one option or more, and no two that read the same")
         # A memory address differs between processes, so a journal could not find it again.
-        if any(" at 0x" in label for label in self._indices):
+        if any(" at 0x" in label for label in self.labels):
             raise InputError("an option has no lasting name; use names as the options")
-        super().__init__(len(values))
-        if not self.ordered:
-            self._kinds = min(len(values), _MOST_TOLD_APART)
-            self.feature_count = self._kinds * _BITS_OF_AN_OPTION
-            self.number_count, self.has_ranges = 0, False
 
-    @property
-    def options(self) -> tuple[Any, ...]:
-        return tuple(option.value for option in self._options)
+    def _set_options(self, options: Sequence[Any], ordered: bool) -> None:
+        super().__init__(len(options))
+        self.options, self.ordered = tuple(options), ordered
+        self.number_count, self.category_count = (1, 0) if ordered else (0, 1)
+        if not ordered:
+            self._told_apart = min(self.count, _MOST_TOLD_APART)
+            self.feature_count = self._told_apart * _BITS_OF_AN_OPTION
+            self.has_ranges = False
 
-    def state_at(self, index: int) -> Option:
-        return self._options[index]
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(map(label_of, self.options))
 
-    def index_of(self, state: Option) -> int:
-        return self._indices[state.label]
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """The options as an array, or None unless all of them are numbers."""
+        return np.array(self.options, np.float64) if all(map(is_number, self.options)) else None
 
-    def state_of(self, spelled: Any) -> Option:
+    def value_at(self, pick: int) -> Any:
+        return unshared(self.options[pick])
+
+    def label_at(self, pick: int) -> str:
+        return self.labels[pick]
+
+    def hash_at(self, pick: int) -> int:
+        return self._hashes[pick]
+
+    def entry_of(self, spelled: Any) -> Entry:
         """Find an option by its label, or else by its value, as 64 is found by 64.0."""
         label = label_of(spelled)
-        if label in self._indices:
-            return self._options[self._indices[label]]
-        equal = {option for form in normal_forms(spelled) for option in self._by_form.get(form, ())}
-        if len(equal) != 1:
-            raise unknown("option", label, self._indices)
-        return equal.pop()
+        if label not in self._picks:
+            equal = {pick for form in normal_forms(spelled) for pick in self._by_form.get(form, ())}
+            if len(equal) == 1:
+                return equal.pop(), None
+        return find_ignoring_case("option", label, self._picks), None
 
     def genes(self, name: str) -> list[Gene]:
         return [Gene(name, self.size, self.ordered)]
 
-    def moves(self, state: Option) -> Sequence[int]:
+    def moves(self, entry: Entry) -> Sequence[int]:
         """Without an order, a move goes any number of options on, round the end of the list."""
-        return super().moves(state) if self.ordered else range(1, self._count)
+        return super().moves(entry) if self.ordered else range(1, self.count)
 
-    def moved(self, state: Option, move: int) -> Option:
-        return self._options[move if self.ordered else (self.index_of(state) + move) % self._count]
+    def moved(self, entry: Entry, move: int) -> Entry:
+        return move if self.ordered else (entry[0] + move) % self.count, None
 
-    def feature_table(self, states: Sequence[Option | None]) -> Ints:
+    def feature_table(self, picks: Ints) -> Ints:
         if self.ordered:
-            return super().feature_table(states)
-        indices = self._index_column(states)
-        bits = indices % self._kinds * _BITS_OF_AN_OPTION + np.arange(_BITS_OF_AN_OPTION)
-        return np.where(indices < 0, NO_FEATURE, bits)
+            return super().feature_table(picks)
+        column = picks[:, None]
+        bits = column % self._told_apart * _BITS_OF_AN_OPTION + np.arange(_BITS_OF_AN_OPTION)
+        return np.where(column == INACTIVE, NO_FEATURE, bits)
 
-    def feature_names(self, name: str, state: Option) -> list[str]:
-        return super().feature_names(name, state) if self.ordered else [f"{name} = {state}"]
-
-    def measures(self, states: Sequence[Option | None]) -> Levels:
+    def feature_names(self, name: str, entry: Entry) -> list[str]:
         if self.ordered:
-            return super().measures(states)
-        indices = self._index_column(states)
-        is_picked = (indices >= 0) & (indices % self._kinds == np.arange(self._kinds))
-        return np.where(is_picked, 2 * UNIT, 0).astype(np.uint8)
+            return super().feature_names(name, entry)
+        return [self._span_name(name, entry[0], entry[0])]
 
-    def coordinates(self, states: Sequence[Option | None]) -> Coordinates:
+    def measures(self, picks: Ints) -> Levels:
         if self.ordered:
-            return super().coordinates(states)
-        return Coordinates(np.empty((len(states), 0)), self._index_column(states))
-
-    def with_numbers(self, state: Option, numbers: Sequence[float]) -> Option:
-        return super().with_numbers(state, numbers) if self.ordered else state
+            return super().measures(picks)
+        column = picks[:, None]
+        is_picked = column % self._told_apart == np.arange(self._told_apart)
+        return np.where(is_picked & (column != INACTIVE), 2 * UNIT, 0).astype(np.uint8)
 
     def __repr__(self) -> str:
         options = (
-            repr(option.label) if isinstance(option.value, str) else option.label
-            for option in self._options
+            repr(label) if isinstance(option, str) else label
+            for option, label in zip(self.options, self.labels, strict=True)
         )
         return self._spelled(f"[{', '.join(options)}]", f"ordered={self.ordered}")
 
-    def _index_column(self, states: Sequence[Option | None]) -> Ints:
-        indices = [-1 if state is None else self._indices[state.label] for state in states]
-        return np.array(indices, np.int64)[:, None]
+    def _span_name(self, name: str, low: int, high: int) -> str:
+        return span_name(name, self.labels[low], self.labels[high])
 
     @cached_property
-    def _by_form(self) -> dict[str, list[Option]]:
-        """The options that have each normal form. Text has only its spelling."""
-        table: dict[str, list[Option]] = {}
-        for option in self._options:
-            for form in () if isinstance(option.value, str) else normal_forms(option.value):
-                table.setdefault(form, []).append(option)
+    def _hashes(self) -> list[int]:
+        # A table may have very many numbers, and theirs need no labels.
+        return [
+            hash(option)
+            if type(option) in (int, float) and option == option
+            else hash_of_label(label_of(option))
+            for option in self.options
+        ]
+
+    @cached_property
+    def _picks(self) -> dict[str, int]:
+        return {label: pick for pick, label in enumerate(self.labels)}
+
+    @cached_property
+    def _by_form(self) -> dict[str, list[int]]:
+        """The picks that have each normal form. Text has only its spelling."""
+        table: dict[str, list[int]] = {}
+        for pick, option in enumerate(self.options):
+            for form in () if isinstance(option, str) else normal_forms(option):
+                table.setdefault(form, []).append(pick)
         return table
 
 

@@ -1,65 +1,126 @@
-"""Reads the `when` of each parameter. A parameter that others depend on is their *parent*."""
+"""Reads the `when` of each parameter, and makes cells that obey them.
 
-from collections.abc import Mapping
+A parameter that others depend on is their *parent*.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from typing import Any
 
-from simnas.spaces.choices import MAX_OPTIONS
-from simnas.spaces.parameters.parameter import Parameter, State
-from simnas.spaces.parameters.scalar import Scalar
+from simnas.spaces.parameters.cell import Configuration, Layout
+from simnas.spaces.parameters.choice import MAX_OPTIONS
+from simnas.spaces.parameters.parameter import INACTIVE, Entry, Parameter, Scalar
+from simnas.support.arrays import Ints
 from simnas.support.errors import InputError, excerpt, unknown
 
-Condition = dict[str, frozenset[State]]
-"""For each parent, the states that it must be in. An empty condition always holds."""
+
+class Conditions:
+    """The conditions of a layout's parameters, by column. It is false if there are none."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        parameters = dict(zip(layout.names, layout.kinds, strict=True))
+        self._by_column = {
+            layout.columns[name]: {layout.columns[parent]: picks for parent, picks in own.items()}
+            for name in parameters
+            if (own := _condition_of(name, parameters))
+        }
+        self.parents = frozenset(chain.from_iterable(self._by_column.values()))
+
+    def __bool__(self) -> bool:
+        return bool(self._by_column)
+
+    def of(self, at: int) -> Mapping[int, frozenset[int]]:
+        """Return the picks that each parent must have for a parameter to be active."""
+        return self._by_column.get(at, {})
+
+    def applied(self, picks: Ints) -> Ints:
+        """Return rows of picks with `INACTIVE` where a condition fails, and a pick elsewhere."""
+        picks = picks.copy() if self else picks
+        for at, condition in self._by_column.items():
+            default, _ = self._layout.kinds[at].default
+            picks[picks[:, at] == INACTIVE, at] = default
+            for parent, allowed in condition.items():
+                picks[[pick not in allowed for pick in picks[:, parent].tolist()], at] = INACTIVE
+        return picks
+
+    def built(self, entry_of: Callable[[int, Parameter], Entry | None]) -> Any:
+        """Ask for the entry of each active parameter. Return the cell, or None if one has none."""
+        picks: list[int] = []
+        exact = {}
+        for at, kind in enumerate(self._layout.kinds):
+            entry = entry_of(at, kind) if self._holds(at, picks) else (INACTIVE, None)
+            if entry is None:
+                return None
+            picks.append(entry[0])
+            if entry[1] is not None:
+                exact[at] = entry[1]
+        return self._layout.cell(picks, exact)
+
+    def completions(self, fixed: Mapping[int, int]) -> Iterator[Configuration]:
+        """Yield every cell with those picks, by column. The other parameters must be listable."""
+        kinds = self._layout.kinds
+        unfinished: list[tuple[tuple[int, ...], dict[int, Any]]] = [((), {})]
+        while unfinished:
+            picks, exact = unfinished.pop()
+            if (at := len(picks)) == len(kinds):
+                yield self._layout.cell(picks, exact)
+            elif at in fixed or not self._holds(at, picks):
+                unfinished.append(((*picks, fixed.get(at, INACTIVE)), exact))
+            else:
+                unfinished += [
+                    ((*picks, pick), exact if value is None else {**exact, at: value})
+                    for pick, value in reversed(list(kinds[at].entries()))
+                ]
+
+    def _holds(self, at: int, picks: Sequence[int]) -> bool:
+        condition = self._by_column.get(at)
+        return not condition or all(picks[parent] in own for parent, own in condition.items())
 
 
-def conditions_of(parameters: Mapping[str, Parameter]) -> dict[str, Condition]:
-    """Return each parameter's condition, in the order given, except that parents come first."""
-    conditions = {}
-    for name, parameter in parameters.items():
-        try:
-            conditions[name] = _condition(parameter.when, parameters)
-        except InputError as error:
-            raise InputError(f"the `when` of {name} is wrong: {error}") from None
+def parents_first(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
+    """Return the parameters in the order given, except that parents come before dependants."""
+    parents = {name: list(_condition_of(name, parameters)) for name in parameters}
     try:
-        TopologicalSorter(conditions).prepare()
+        TopologicalSorter(parents).prepare()
     except CycleError as error:
         circle = " → ".join(error.args[1])
         raise InputError(f"the conditions form a circle, {circle}; drop one `when`") from None
-    ordered: dict[str, Condition] = {}
+    ordered: dict[str, Parameter] = {}
 
     def place(name: str) -> None:
         if name not in ordered:
-            for parent in conditions[name]:
+            for parent in parents[name]:
                 place(parent)
-            ordered[name] = conditions[name]
+            ordered[name] = parameters[name]
 
-    for name in conditions:
+    for name in parameters:
         place(name)
     return ordered
 
 
-def holds(condition: Condition, states: Mapping[str, State]) -> bool:
-    """Say whether every parent is active, and in one of the states that the condition names."""
-    return all(states.get(parent) in allowed for parent, allowed in condition.items())
-
-
-def _condition(when: Any, parameters: Mapping[str, Parameter]) -> Condition:
-    if when is None:
+def _condition_of(name: str, parameters: Mapping[str, Parameter]) -> dict[str, frozenset[int]]:
+    """Return the picks that each parent of a parameter must have."""
+    if (when := parameters[name].when) is None:
         return {}
-    if not isinstance(when, Mapping):
-        raise InputError(f'write it like {{"optimiser": ["sgd"]}}, not {excerpt(when)}')
-    condition = {}
-    for name, given in when.items():
-        if name not in parameters:
-            raise unknown("parameter", name, parameters)
-        parent = parameters[name]
-        if not isinstance(parent, Scalar) or parent.size is None:
-            raise InputError(f"{name} is not a choice, an Int or a Float with a step; use `where`")
-        if isinstance(given, tuple) and parent.number_count and len(given) == 2:
-            raise InputError(f"{given} may be two values of {name} or a range; list all the values")
-        values = given if isinstance(given, list | tuple | set | frozenset | range) else [given]
-        if not 0 < len(values) <= MAX_OPTIONS:
-            raise InputError(f"list from 1 to {MAX_OPTIONS:,} values of {name}")
-        condition[name] = frozenset(map(parent.state_of, values))
-    return condition
+    try:
+        if not isinstance(when, Mapping):
+            raise InputError(f'write it like {{"optimiser": ["sgd"]}}, not {excerpt(when)}')
+        return {parent: _allowed(parent, when[parent], parameters) for parent in when}
+    except InputError as error:
+        raise InputError(f"the `when` of {name} is wrong: {error}") from None
+
+
+def _allowed(name: str, given: Any, parameters: Mapping[str, Parameter]) -> frozenset[int]:
+    if name not in parameters:
+        raise unknown("parameter", name, parameters)
+    parent = parameters[name]
+    if not isinstance(parent, Scalar) or parent.size is None:
+        raise InputError(f"{name} is not a choice, an Int or a Float with a step; use `where`")
+    if isinstance(given, tuple) and parent.number_count and len(given) == 2:
+        raise InputError(f"{given} may be two values of {name} or a range; list all the values")
+    values = given if isinstance(given, list | tuple | set | frozenset | range) else [given]
+    if not 0 < len(values) <= MAX_OPTIONS:
+        raise InputError(f"list from 1 to {MAX_OPTIONS:,} values of {name}")
+    return frozenset(pick for pick, _ in map(parent.entry_of, values))

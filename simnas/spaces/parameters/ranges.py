@@ -1,6 +1,7 @@
 """`Float` and `Int`: ranges of numbers, on a linear or a logarithmic scale, or in steps."""
 
 import math
+from abc import abstractmethod
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Real
@@ -9,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from simnas.spaces.base import Gene
-from simnas.spaces.parameters.parameter import When
-from simnas.spaces.parameters.scalar import Scalar
-from simnas.support.arrays import Floats
+from simnas.spaces.parameters.parameter import INACTIVE, Entry, Scalar, When
+from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError, excerpt
 
 _CONTINUOUS_STEPS = 2**30
-_SHORTEST_CONTINUOUS_MOVE = _CONTINUOUS_STEPS // 256
+_SHORTEST_MOVES_IN_A_RANGE = 256
 _MOST_STEPS = 2**40  # With more, a vector's number could not tell neighbouring values apart.
 _STEP_TOLERANCE = 1e-6  # A value within this share of a step is taken for rounded, as 0.1 * 3 is.
+_ROUNDING_ULPS = 4  # Working a value out may be off by so many gaps between neighbouring floats.
 
 
 class Range(Scalar):
@@ -37,32 +38,23 @@ class Range(Scalar):
             raise InputError(f"{self!r} is too wide; bring its ends closer")
         super().__init__(self._steps() + 1)
 
+    @abstractmethod
     def _steps(self) -> int:
-        if self.step is None:
-            return _CONTINUOUS_STEPS if self._span else 0
-        steps = (self.high - self.low) / self.step
+        """Return the number of steps from end to end, or refuse a step that does not fit."""
+
+    def position(self, value: float) -> float:
+        return ((math.log(value) if self.log else value) - self._origin) / (self._span or 1)
+
+    def _check_steps(self, steps: float, is_whole: bool) -> None:
         if steps > _MOST_STEPS:
             raise InputError(f"{self!r} has over {_MOST_STEPS:,} steps; use a Float without step")
-        if abs(steps - round(steps)) > _STEP_TOLERANCE:
+        if not is_whole:
             reached = self.low + math.floor(steps) * self.step
-            raise InputError(f"the steps of {self!r} miss its upper end; end it at {reached:.12g}")
-        return round(steps)
+            end = reached if isinstance(reached, int) else f"{reached:.15g}"
+            raise InputError(f"the steps of {self!r} miss its upper end; end it at {end}")
 
-    def position(self, state: float) -> float:
-        return ((math.log(state) if self.log else state) - self._origin) / (self._span or 1)
-
-    def index_of(self, state: float) -> int:
-        return round(self.position(state) * self._last)
-
-    def state_of(self, spelled: Any) -> float:
-        number = _read(spelled)
-        if self.step is None and self.low <= number <= self.high:
-            return float(number)
-        if self.step is not None and abs(steps := (number - self.low) / self.step) <= _MOST_STEPS:
-            index = round(steps)
-            if 0 <= index <= self._last and abs(steps - index) <= _STEP_TOLERANCE:
-                return self.state_at(index)
-        raise InputError(f"{excerpt(spelled)} is not in {self!r}")
+    def _refusal(self, spelled: Any) -> InputError:
+        return InputError(f"{excerpt(spelled)} is not in {self!r}")
 
     def __repr__(self) -> str:
         has_step = self.step != (1 if isinstance(self, Int) else None)
@@ -97,14 +89,51 @@ class Float(Range):
         if step is not None:
             self._decimals = max(map(_decimals, (self.low, step)))
         elif self._last:
-            self.size, self._shortest_move = None, _SHORTEST_CONTINUOUS_MOVE
+            self.size = None
+            self._shortest_move = max(self._last // _SHORTEST_MOVES_IN_A_RANGE, 1)
 
-    def state_at(self, index: int) -> float:
-        if index in (0, self._last):
-            return self.high if index else self.low
+    def _steps(self) -> int:
+        if self.step is None:
+            # In a very narrow range the steps widen, so that no two picks have the same value.
+            steps = _CONTINUOUS_STEPS
+            while steps > 1 and self._span / steps < 4 * self._rounding:
+                steps //= 2
+            return steps if self.low < self.high else 0
+        if self.low < self.high and self.step < 4 * self._rounding:
+            raise InputError(
+                f"floats of that size cannot tell the steps of {self!r} apart; widen the step"
+            )
+        share = self._span / self.step
+        self._check_steps(share, share > _MOST_STEPS or self._is_on_a_step(share))
+        return round(share)
+
+    @property
+    def _rounding(self) -> float:
+        """How far rounding may carry a value, on the range's own scale."""
+        ends = (self._origin, self._origin + self._span, 1.0 if self.log else 0.0)
+        return _ROUNDING_ULPS * math.ulp(max(map(abs, ends)))
+
+    def _is_on_a_step(self, steps: float) -> bool:
+        return abs(steps - round(steps)) <= max(_STEP_TOLERANCE, self._rounding / self.step)
+
+    def entry_of(self, spelled: Any) -> Entry:
+        number = float(_read(spelled))
+        if self.step is None:
+            if self.low <= number <= self.high:
+                pick = self._last if number == self.high else self.pick_near(self.position(number))
+                return pick, None if self.value_at(pick) == number else number
+        else:
+            steps = (number - self.low) / self.step
+            if -0.5 < steps < self._last + 0.5 and self._is_on_a_step(steps):
+                return round(steps), None
+        raise self._refusal(spelled)
+
+    def value_at(self, pick: int) -> float:
+        if pick in (0, self._last):
+            return self.high if pick else self.low
         if self.step is not None:
-            return round(self.low + index * self.step, self._decimals) + 0.0  # This is never -0.0.
-        scaled = self._origin + index / self._last * self._span
+            return round(self.low + pick * self.step, self._decimals) + 0.0  # This is never -0.0.
+        scaled = self._origin + pick / self._last * self._span
         return min(max(math.exp(scaled) if self.log else scaled, self.low), self.high)
 
 
@@ -117,24 +146,41 @@ class Int(Range):
         if log and step != 1:
             raise InputError("an Int has either log=True or a step; drop one, or list the values")
         super().__init__(_whole(low), _whole(high), log, _whole(step), when)
+        self.is_drawn_evenly = not log
 
-    def state_at(self, index: int) -> int:
-        return self.low + index * self.step
+    def _steps(self) -> int:
+        steps, rest = divmod(self.high - self.low, self.step)
+        self._check_steps(steps, rest == 0)
+        return steps
 
-    def index_of(self, state: Any) -> int:
-        return (state - self.low) // self.step
+    def entry_of(self, spelled: Any) -> Entry:
+        number = _read(spelled)
+        if math.isfinite(number) and abs(number - round(number)) <= _STEP_TOLERANCE:
+            pick, rest = divmod(round(number) - self.low, self.step)
+            if 0 <= pick <= self._last and not rest:
+                return pick, None
+        raise self._refusal(spelled)
 
-    def _index_near(self, position: float) -> int:
+    def value_at(self, pick: int) -> int:
+        return self.low + pick * self.step
+
+    def positions(self, picks: Ints) -> Floats:
         if not self.log:
-            return super()._index_near(position)
-        return self._index_rounded(math.exp(self._origin + position * self._span))
+            return super().positions(picks)
+        values = np.where(picks == INACTIVE, np.nan, picks + float(self.low))
+        return np.clip((np.log(values) - self._origin) / (self._span or 1), 0, 1)
 
-    def _index_drawn(self, share: float) -> int:
+    def pick_near(self, position: float) -> int:
         if not self.log:
-            return super()._index_drawn(share)
-        return self._index_rounded((self.low - 0.5) * self._drawn_ratio**share)
+            return super().pick_near(position)
+        return self._pick_rounded(math.exp(self._origin + position * self._span))
 
-    def _index_rounded(self, number: float) -> int:
+    def pick_drawn(self, share: float) -> int:
+        if not self.log:
+            return super().pick_drawn(share)
+        return self._pick_rounded((self.low - 0.5) * self._drawn_ratio**share)
+
+    def _pick_rounded(self, number: float) -> int:
         return min(max(round(number) - self.low, 0), self._last)
 
     @property
@@ -142,10 +188,10 @@ class Int(Range):
         """The ratio of the greatest to the least number that rounds to a value of the range."""
         return (self.high + 0.5) / (self.low - 0.5)
 
-    def vector(self, state: int, rng: np.random.Generator) -> Floats:
+    def vector(self, entry: Entry, rng: np.random.Generator) -> Floats:
         if not self.log:
-            return super().vector(state, rng)
-        unrounded = state + rng.uniform(-0.49, 0.49, 1)
+            return super().vector(entry, rng)
+        unrounded = self.value_at(entry[0]) + rng.uniform(-0.49, 0.49, 1)
         return np.log(unrounded / (self.low - 0.5)) / math.log(self._drawn_ratio)
 
     def genes(self, name: str) -> list[Gene]:

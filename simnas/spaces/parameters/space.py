@@ -2,27 +2,32 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate, pairwise
+from copy import copy
+from itertools import accumulate, compress, zip_longest
 from types import MappingProxyType
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, BatchedSpace, Coordinates, Gene, InfeasibleError, Space
-from simnas.spaces.options import is_pair_of_numbers, label_of, labels_by_name, two_spellings
-from simnas.spaces.parameters.cell import Configuration, value_of
+from simnas.spaces.base import BatchedSpace, Coordinates, Gene, InfeasibleError, Space
+from simnas.spaces.feasible_cells import FeasibleCells, Test, both
+from simnas.spaces.options import (
+    find_ignoring_case,
+    is_pair_of_numbers,
+    labels_by_name,
+    two_spellings,
+)
+from simnas.spaces.parameters.backtracking import Backtracking
+from simnas.spaces.parameters.cell import Configuration, Exact, Layout
 from simnas.spaces.parameters.choice import Choice
-from simnas.spaces.parameters.conditions import conditions_of, holds
+from simnas.spaces.parameters.conditions import Conditions, parents_first
 from simnas.spaces.parameters.counting import count_cells
-from simnas.spaces.parameters.parameter import Parameter, State
+from simnas.spaces.parameters.encoder import Encoder, PartCells, spans
+from simnas.spaces.parameters.parameter import INACTIVE, Entry, Parameter
 from simnas.spaces.parameters.part import Part
-from simnas.spaces.parameters.scalar import Scalar
-from simnas.spaces.patterns import Domain, Pattern
 from simnas.spaces.shuffling import shuffled_range
-from simnas.spaces.tallies import Tallies
 from simnas.support.arrays import Floats, Ints, Levels
-from simnas.support.errors import InputError, excerpt, unknown
+from simnas.support.errors import InputError, excerpt
 
 _MOST_LISTED = 5_000_000
 
@@ -32,36 +37,83 @@ class ParameterSpace(BatchedSpace):
 
     A move changes one parameter. Any that it makes active start in the middle of their ranges.
 
+    An algorithm can also work on many candidates without making their cells. `picks` turns cells
+    into rows of whole numbers below `counts`, which it may change freely. `coordinates_at` encodes
+    such rows, and `cells_at` makes the cells of those that it wants.
+
     Args:
         parameters: For each name a `Float`, an `Int`, a `Choice`, a list of options, or a space.
     """
 
+    cell_type = Configuration
+
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         if not isinstance(parameters, Mapping) or not parameters:
             raise InputError('give the parameters as a dict, like {"depth": Int(1, 8)}')
-        defined = {name: _parameter(name, given) for name, given in parameters.items()}
-        self._conditions = conditions_of(defined)
-        self._parameters = {name: defined[name] for name in self._conditions}
-        self._genes = self._spans(lambda parameter: parameter.dimensions)
-        self._bits = self._spans(lambda parameter: parameter.feature_count)
-        self._numbers = self._spans(lambda parameter: parameter.number_count)
-        self.dimensions = sum(parameter.dimensions for parameter in defined.values())
-        self.feature_count = sum(parameter.feature_count for parameter in defined.values())
-        self.has_ranges = any(parameter.has_ranges for parameter in defined.values())
-        self.size = count_cells(self._parameters, self._conditions)
+        defined = parents_first(
+            {name: self._defined(name, parameters[name]) for name in parameters}
+        )
+        self.layout = Layout(defined, self.cell_type)
+        self._kinds, self._conditions = self.layout.kinds, Conditions(self.layout)
+        self._encoder = Encoder(self.layout)
+        self._genes = spans(kind.dimensions for kind in self._kinds)
+        self._first_genes = np.array([span.start for span in self._genes])
+        self._parts = [at for at, kind in enumerate(self._kinds) if isinstance(kind, Part)]
+        self._drawn_unevenly = [
+            at
+            for at, kind in enumerate(self._kinds)
+            if not (isinstance(kind, Part) or kind.is_drawn_evenly)
+        ]
+        self.counts: Ints = np.array([kind.count for kind in self._kinds])
+        """How many picks each parameter has."""
+        self.dimensions = self._genes[-1].stop
+        self.feature_count = sum(kind.feature_count for kind in self._kinds)
+        self.has_ranges = any(kind.has_ranges for kind in self._kinds)
+        self.size = count_cells(self._kinds, self._conditions)
+        self._feasible: FeasibleCells | None = None
 
     @property
     def parameters(self) -> Mapping[str, Parameter]:
         """The `Float`, `Int`, `Choice` or `Part` of each name. Parents come before dependants."""
-        return MappingProxyType(self._parameters)
+        return MappingProxyType(dict(zip(self.layout.names, self._kinds, strict=True)))
 
-    @cached_property
+    @property
     def identity(self) -> str:
-        return f"{self.name} { ({name: repr(kind) for name, kind in self._parameters.items()}) }"
+        return f"{self.name} { ({name: repr(kind) for name, kind in self.parameters.items()}) }"
+
+    @property
+    def unconstrained(self) -> Space:
+        return self._feasible.whole if self._feasible else self
+
+    def where(self, feasible: Test) -> Space:
+        narrowed = copy(self)
+        narrowed._constrain(feasible)
+        return narrowed
+
+    def picks(self, cells: Iterable[Configuration]) -> Ints:
+        """Return a row for each cell, with the pick of each parameter, or `INACTIVE`."""
+        layout = self.layout
+        rows = [(cell if cell.layout is layout else self._own(cell)).picks for cell in cells]
+        return np.frombuffer(bytearray().join(rows), np.int64).reshape(-1, len(self._kinds))
+
+    def cells_at(self, picks: Ints, like: Sequence[Configuration] = ()) -> list[Any]:
+        """Return the cell of each row of picks, or None if it is infeasible.
+
+        The conditions decide which parameters are active, and one without a pick gets its default.
+        A row takes its parts from the cell in its place in `like`, and any exact number too if its
+        pick is unchanged.
+        """
+        picks = self._conditions.applied(picks)
+        return self._if_feasible(self.layout.cells(picks, self._exact_values(picks, like)))
+
+    def coordinates_at(self, picks: Ints, like: Sequence[Configuration] = ()) -> Coordinates:
+        """Return the coordinates of the cells that `cells_at` would make, feasible or not."""
+        picks = self._conditions.applied(picks)
+        return self._encoder.coordinates(picks, self._part_cells(picks, like))
 
     def parse(self, text: str) -> Configuration:
         try:
-            return self._from_values(labels_by_name(text))
+            return self._required(self._from_values(labels_by_name(text)))
         except ValueError as error:
             raise self._refusal(text, error) from None
 
@@ -70,235 +122,232 @@ class ParameterSpace(BatchedSpace):
         if not isinstance(spelled, Mapping):
             return self.parse(str(spelled))
         try:
-            return self._from_values(spelled)
+            if isinstance(spelled, Configuration) and spelled.layout is self.layout:
+                return self._required(spelled)
+            return self._required(self._from_values(spelled))
         except InputError as error:
             raise self._refusal(dict(spelled), error) from None
 
     def sample(self, rng: np.random.Generator) -> Configuration:
-        return self._built(lambda name, parameter: parameter.sample(rng))
+        if self._feasible:
+            return self._feasible.sample(rng)
+        if self._conditions or self._parts:
+            return self._conditions.built(lambda at, kind: kind.sample(rng))
+        return super().sample(rng)
 
     def decode_many(self, vectors: Floats) -> list[Configuration | None]:
-        columns = {
-            name: parameter.decode_many(vectors[:, self._genes[name]])
-            for name, parameter in self._parameters.items()
-        }
-        return [
-            self._built(lambda name, _, row=row: columns[name][row]) for row in range(len(vectors))
-        ]
+        shares = vectors[:, self._first_genes] if self._parts else vectors
+        picks = np.minimum(shares * self.counts, self.counts - 1).astype(np.int64)
+        for at in self._drawn_unevenly:
+            picks[:, at] = list(map(self._kinds[at].pick_drawn, shares[:, at].tolist()))
+        picks = self._conditions.applied(picks)
+        if not self._parts:
+            return self._if_feasible(self.layout.cells(picks))
+        exacts: list[dict[int, Any]] = [{} for _ in picks]
+        for at in self._parts:
+            rows = np.flatnonzero(picks[:, at] != INACTIVE)
+            decoded = self._kinds[at].space.decode_many(vectors[rows, self._genes[at]])
+            for row, cell in zip(rows.tolist(), decoded, strict=True):
+                exacts[row][at] = cell
+        decoded = [all(part is not None for part in exact.values()) for exact in exacts]
+        cells = self.layout.cells(picks[decoded], list(compress(exacts, decoded)))
+        feasible = iter(self._if_feasible(cells))
+        return [next(feasible) if is_decoded else None for is_decoded in decoded]
 
     def vector(self, cell: Configuration, rng: np.random.Generator) -> Floats | None:
         vector = rng.random(self.dimensions)
-        for name in cell:
-            if (piece := self._parameters[name].vector(cell.state(name), rng)) is None:
+        for at, kind, entry in self._active(cell):
+            if (piece := kind.vector(entry, rng)) is None:
                 return None
-            vector[self._genes[name]] = piece
+            vector[self._genes[at]] = piece
         return vector
 
     def genes(self) -> list[Gene]:
         genes: list[Gene] = []
-        for name, parameter in self._parameters.items():
-            outer = self._gene_condition(name, genes)
-            for gene in parameter.genes(name):
-                inner = ((self._genes[name].start + at, parts) for at, parts in gene.when)
+        for at, (name, kind) in enumerate(self.parameters.items()):
+            outer = self._gene_condition(at, genes)
+            for gene in kind.genes(name):
+                inner = ((self._genes[at].start + own, parts) for own, parts in gene.when)
                 genes.append(gene._replace(when=(*outer, *inner)))
         return genes
 
     def neighbours(self, cell: Configuration) -> list[Configuration]:
-        return [
-            self._moved(cell, name, move)
-            for name in cell
-            for move in self._parameters[name].moves(cell.state(name))
-        ]
+        return list(self._neighbours(cell, range))
 
     def shuffled_neighbours(
         self, cell: Configuration, rng: np.random.Generator
     ) -> Iterator[Configuration]:
-        names = list(cell)
-        moves = [self._parameters[name].moves(cell.state(name)) for name in names]
-        *starts, count = accumulate(map(len, moves), initial=0)
-        for number in shuffled_range(count, rng):
-            at = bisect_right(starts, number) - 1
-            yield self._moved(cell, names[at], moves[at][number - starts[at]])
+        return self._neighbours(cell, lambda count: shuffled_range(count, rng))
 
     def feature_table(self, cells: Sequence[Configuration]) -> Ints:
-        tables = []
-        for name, parameter, states in self._columns(cells):
-            bits = parameter.feature_table(states)
-            tables.append(np.where(bits == NO_FEATURE, NO_FEATURE, bits + self._bits[name].start))
-        # Sorting from high to low moves the padding to the end of each row.
-        return -np.sort(-np.hstack(tables), axis=1)
+        picks = self.picks(cells)
+        return self._encoder.feature_table(picks, self._part_cells(picks, cells))
 
     def feature_names(self, cell: Configuration) -> list[str]:
         return [
             feature
-            for name in cell
-            for feature in self._parameters[name].feature_names(name, cell.state(name))
+            for at, kind, entry in self._active(cell)
+            for feature in kind.feature_names(self.layout.names[at], entry)
         ]
 
     def measures(self, cells: Sequence[Configuration]) -> Levels:
-        return np.hstack([kind.measures(states) for _, kind, states in self._columns(cells)])
+        picks = self.picks(cells)
+        return self._encoder.measures(picks, self._part_cells(picks, cells))
 
     def coordinates(self, cells: Sequence[Configuration]) -> Coordinates:
-        pieces = [parameter.coordinates(states) for _, parameter, states in self._columns(cells)]
-        return Coordinates(
-            np.hstack([piece.numbers for piece in pieces]),
-            np.hstack([piece.categories for piece in pieces]),
-            (*(levels for piece in pieces for levels in piece.parts), *self._tallied(cells)),
-        )
-
-    def _tallied(self, cells: Sequence[Configuration]) -> tuple[Levels, ...]:
-        choices, tallies = self._tallies
-        if not tallies:
-            return ()
-        picks = [
-            [kind.index_of(cell.state(name)) if name in cell else -1 for name, kind in choices]
-            for cell in cells
-        ]
-        return tallies.of(np.array(picks, np.int64).reshape(-1, len(choices)))
-
-    @cached_property
-    def _tallies(self) -> tuple[list[tuple[str, Choice]], Tallies]:
-        """The choices that are tallied. Among ranges, numbers are varied without their cells."""
-        choices = [
-            (name, kind)
-            for name, kind in self._parameters.items()
-            if isinstance(kind, Choice) and not (kind.ordered and self.has_ranges)
-        ]
-        labels = [list(map(label_of, kind.options)) for _, kind in choices]
-        return choices, Tallies(labels, [kind.ordered for _, kind in choices])
+        return self.coordinates_at(self.picks(cells), cells)
 
     def snapped(self, numbers: Floats) -> Floats:
         snapped = np.clip(numbers, 0.0, 1.0)
-        for name, span in self._numbers.items():
-            if span.stop > span.start:
-                snapped[..., span] = self._parameters[name].snapped(snapped[..., span])
+        for kind, span in zip(self._kinds, self._encoder.numbers, strict=True):
+            if kind.number_count:
+                snapped[..., span] = kind.snapped(snapped[..., span])
         return snapped
 
     def with_numbers(self, cell: Configuration, numbers: Floats) -> Configuration | None:
-        positions = np.clip(numbers, 0.0, 1.0).tolist()
-        return self._built(
-            lambda name, parameter: parameter.with_numbers(
-                _state_or_default(cell, name, parameter), positions[self._numbers[name]]
+        cell, positions = self._own(cell), np.clip(numbers, 0.0, 1.0).tolist()
+        changed = self._conditions.built(
+            lambda at, kind: kind.with_numbers(
+                _entry_or_default(cell, at), positions[self._encoder.numbers[at]]
             )
         )
+        return changed if changed is not None and self._is_feasible(changed) else None
 
     def cells(self) -> Iterator[Configuration] | None:
-        if (self.size or 0) > _MOST_LISTED:
+        if self._feasible:
+            return self._feasible.cells()
+        if (self.size or 0) > _MOST_LISTED or any(kind.entries() is None for kind in self._kinds):
             return None
-        if any(parameter.states() is None for parameter in self._parameters.values()):
-            return None
-        return self._completions({}, list(self._parameters))
+        return self._conditions.completions({})
 
-    def domains(self) -> dict[str, Domain]:
-        return {name: self._domain(name) for name in self._parameters}
+    def _defined(self, name: Any, given: Any) -> Parameter:
+        """Check one entry of the user's dict."""
+        if not isinstance(name, str) or not name or "=" in name:
+            raise InputError(f"a parameter's name is text without '=', not {excerpt(name)}")
+        if is_pair_of_numbers(given):
+            raise InputError(f"{name}: {given} is ambiguous; {two_spellings(given)}")
+        try:
+            return self._parameter(given)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
 
-    def fitting(self, pattern: Pattern, rng: np.random.Generator) -> Configuration:
-        return self._built(
-            lambda name, kind: kind.state_at(pattern[name]) if name in pattern else kind.sample(rng)
-        )
+    def _parameter(self, given: Any) -> Parameter:
+        """Spell out the shorthand for a parameter."""
+        if isinstance(given, Parameter):
+            return given
+        if isinstance(given, Space):
+            return Part(given)
+        if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+            raise InputError(
+                "give a Float, an Int, a Choice, a list of options or a space, "
+                f"not {excerpt(given)}; a fixed value is a list of one"
+            )
+        return Choice(given)
 
-    def _domain(self, name: str) -> Domain:
-        parameter, when = self._parameters[name], self._indices_needed(name)
-        if not isinstance(parameter, Scalar):
-            return Domain(0, int, when)
-        return Domain(parameter.size or 0, lambda at: value_of(parameter.state_at(at)), when)
+    def _constrain(self, test: Test) -> FeasibleCells:
+        """Narrow this very space to the cells that also pass a test."""
+        whole = copy(self.unconstrained)
+        test = both(self._feasible.test if self._feasible else None, test)
+        finder = Backtracking(self.layout, self._conditions, test)
+        self._feasible, self.size = FeasibleCells(whole, test, finder), None
+        return self._feasible
 
-    def _indices_needed(self, name: str) -> dict[str, frozenset[int]]:
-        """Return a parameter's condition, with the index of each state in place of the state."""
-        return {
-            parent: frozenset(map(cast(Scalar, self._parameters[parent]).index_of, allowed))
-            for parent, allowed in self._conditions[name].items()
-        }
+    def _is_feasible(self, cell: Configuration) -> object:
+        return self._feasible is None or self._feasible.test(cell)
 
-    def _completions(self, states: dict[str, State], names: list[str]) -> Iterator[Configuration]:
-        """Yield every cell that has those states, with any values for the remaining names."""
-        if not names:
-            yield Configuration(states)
-        elif not holds(self._conditions[names[0]], states):
-            yield from self._completions(states, names[1:])
-        else:
-            for state in self._parameters[names[0]].states() or ():
-                yield from self._completions({**states, names[0]: state}, names[1:])
+    def _if_feasible(self, cells: list[Any]) -> list[Any]:
+        if self._feasible is None:
+            return cells
+        return [cell if self._feasible.test(cell) else None for cell in cells]
 
-    def _built(self, state_of: Callable[..., State | None]) -> Any:
-        """Ask for the state of each active parameter. Return the cell, or None if one has none."""
-        states: dict[str, State] = {}
-        for name, condition in self._conditions.items():
-            if not condition or holds(condition, states):
-                if (state := state_of(name, self._parameters[name])) is None:
-                    return None
-                states[name] = state
-        return Configuration(states)
+    def _required(self, cell: Configuration) -> Configuration:
+        if not self._is_feasible(cell):
+            raise InfeasibleError("that combination is not feasible")
+        return cell
 
-    def _moved(self, cell: Configuration, changed: str, move: Any) -> Configuration:
-        state = self._parameters[changed].moved(cell.state(changed), move)
-        return self._built(
-            lambda name, kind: state if name == changed else _state_or_default(cell, name, kind)
-        )
+    def _own(self, cell: Configuration) -> Configuration:
+        """Return a cell in this space's layout. One that was pickled, for example, has another."""
+        return cell if cell.layout is self.layout else self._from_values(cell)
+
+    def _active(self, cell: Configuration) -> list[tuple[int, Parameter, Entry]]:
+        """Return the column, the kind and the entry of each active parameter."""
+        cell = self._own(cell)
+        return [
+            (at, self._kinds[at], (pick, cell.exact.get(at)))
+            for at, pick in enumerate(cell.picks)
+            if pick != INACTIVE
+        ]
+
+    def _neighbours(
+        self, cell: Configuration, order: Callable[[int], Iterable[int]]
+    ) -> Iterator[Configuration]:
+        """Number the moves parameter by parameter, and make each only when its turn comes."""
+        cell = self._own(cell)
+        active = self._active(cell)
+        moves = [kind.moves(entry) for _, kind, entry in active]
+        *starts, count = accumulate(map(len, moves), initial=0)
+        for number in order(count):
+            place = bisect_right(starts, number) - 1
+            at, kind, entry = active[place]
+            neighbour = self._moved(
+                cell, at, kind.moved(entry, moves[place][number - starts[place]])
+            )
+            if neighbour is not None:
+                yield neighbour
+
+    def _moved(self, cell: Configuration, at: int, entry: Entry) -> Configuration | None:
+        """Return the cell with another entry in one column, or None if that is infeasible."""
+        moved = changed = cell.changed(at, entry)
+        if at in self._conditions.parents:
+            moved = self._conditions.built(lambda other, _: _entry_or_default(changed, other))
+        return moved if self._is_feasible(moved) else None
 
     def _from_values(self, values: Mapping[str, Any]) -> Configuration:
-        for name in values:
-            if name not in self._parameters:
-                raise unknown("parameter", name, self._parameters)
+        columns = self.layout.columns
+        given = {find_ignoring_case("parameter", name, columns): values[name] for name in values}
+        if len(given) < len(values):
+            raise InputError("it gives a parameter twice")
 
-        def state_of(name: str, parameter: Parameter) -> State:
-            if name not in values:
+        def entry_of(at: int, kind: Parameter) -> Entry:
+            name = self.layout.names[at]
+            if at not in given:
                 raise InputError(f"it lacks {name}; give a value for every active parameter")
             try:
-                return parameter.state_of(values[name])
+                return kind.entry_of(given[at])
             except InputError as error:
                 raise type(error)(f"for {name}, {error}") from None
 
-        return self._built(state_of)
+        return self._conditions.built(entry_of)
 
     def _refusal(self, spelled: Any, error: ValueError) -> InputError:
         kind = InfeasibleError if isinstance(error, InfeasibleError) else InputError
         return kind(f"{excerpt(spelled)} is not a cell of {self.title}: {error}")
 
-    def _gene_condition(self, name: str, genes: list[Gene]) -> list[tuple[int, frozenset[int]]]:
+    def _exact_values(self, picks: Ints, like: Sequence[Configuration]) -> list[Exact]:
+        """Return for each row what it takes from `like`, and the default of any other part."""
+        exacts: list[Exact] = []
+        for row, cell in zip_longest(picks if like or self._parts else (), map(self._own, like)):
+            exact = {at: self._kinds[at].default[1] for at in self._parts if row[at] != INACTIVE}
+            if cell is not None:
+                exact |= {at: kept for at, kept in cell.exact.items() if row[at] == cell.picks[at]}
+            exacts.append(exact)
+        return exacts
+
+    def _part_cells(self, picks: Ints, like: Sequence[Configuration]) -> PartCells:
+        exacts = self._exact_values(picks, like) if self._parts else []
+        return {at: [exact.get(at) for exact in exacts] for at in self._parts}
+
+    def _gene_condition(self, at: int, genes: list[Gene]) -> list[tuple[int, frozenset[int]]]:
         """Return a parameter's condition in terms of the earlier genes, as far as they can say."""
         terms = []
-        for parent, allowed in self._indices_needed(name).items():
-            at = self._genes[parent].start
-            if genes[at].options is None:
-                terms.extend(genes[at].when)
+        for parent, allowed in self._conditions.of(at).items():
+            gene = self._genes[parent].start
+            if genes[gene].options is None:
+                terms.extend(genes[gene].when)
             else:
-                terms.append((at, allowed))
+                terms.append((gene, allowed))
         return terms
 
-    def _columns(
-        self, cells: Sequence[Configuration]
-    ) -> Iterator[tuple[str, Parameter, list[State | None]]]:
-        for name, parameter in self._parameters.items():
-            yield name, parameter, [cell.state(name) for cell in cells]
 
-    def _spans(self, width: Callable[[Parameter], int]) -> dict[str, slice]:
-        """Return each parameter's place in a row to which each adds that many columns."""
-        edges = pairwise(accumulate(map(width, self._parameters.values()), initial=0))
-        return {name: slice(*ends) for name, ends in zip(self._parameters, edges, strict=True)}
-
-
-def _state_or_default(cell: Configuration, name: str, parameter: Parameter) -> State:
-    state = cell.state(name)
-    return parameter.default if state is None else state
-
-
-def _parameter(name: Any, given: Any) -> Parameter:
-    """Check one entry of the user's dict, and spell out its shorthand."""
-    if not isinstance(name, str) or not name or "=" in name:
-        raise InputError(f"a parameter's name is text without '=', not {excerpt(name)}")
-    if isinstance(given, Parameter):
-        return given
-    if isinstance(given, Space):
-        return Part(given)
-    if is_pair_of_numbers(given):
-        raise InputError(f"{name}: {given} is ambiguous; {two_spellings(given)}")
-    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
-        raise InputError(
-            f"{name} must be a Float, an Int, a Choice, a list of options or a space, "
-            f"not {excerpt(given)}; a fixed value is a list of one"
-        )
-    try:
-        return Choice(given)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+def _entry_or_default(cell: Configuration, at: int) -> Entry:
+    return cell.layout.kinds[at].default if cell.picks[at] == INACTIVE else cell.entry(at)

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from simnas.spaces.base import NO_FEATURE, Gene
+from simnas.spaces.parameters.choice import Choice
+from simnas.spaces.parameters.parameter import INACTIVE, Entry
 from simnas.spaces.wording import span_name
 from simnas.support.arrays import Flags, Floats, Ints
 from simnas.support.errors import InputError, excerpt
@@ -25,101 +27,92 @@ _TOLERANCE = 1e-6  # A number still finds its option after it has been a 32-bit 
 _OPTIONS_SHOWN = 12
 
 
-class Axis:
-    """A choice. Its gene has a *part* of [0, 1] for each option, in their order.
+class Axis(Choice):
+    """A column as a choice. Its gene has a *part* of [0, 1] for each option, in their order.
 
     Numbers are spaced by rank, so it does not matter whether they were drawn on a log scale. A
     blank comes last. It has a part too, unless an earlier choice decides when this one is blank.
     """
 
     def __init__(
-        self, name: str, options: Sequence[Option], picks: Ints, earlier: Sequence["Axis"]
+        self, name: str, options: Sequence[Option], codes: Ints, earlier: Sequence["Axis"]
     ) -> None:
-        """`picks` holds the position of each cell's option."""
-        self.name, self.options, self.picks = name, options, picks
-        self.blank = len(options) - 1 if options[-1] is None else None
+        """`codes` holds the position in `options` of each cell's value, which may be the blank."""
+        self.name, self.codes, self.has_blank = name, codes, options[-1] is None
         self.is_numeric = type(options[0]) in (int, float)
-        self.when = self._condition(earlier)
-        self.parts = len(options) - len(self.when)
+        filled = options[:-1] if self.has_blank else options
+        # An order needs enough numbers for one to lie between others.
+        self._set_options(filled, ordered=self.is_numeric and len(filled) > 2)
+        self.parents = self._condition(earlier)
+        self.parts = len(options) - len(self.parents)
         self.is_continuous = self.is_numeric and self.parts > _MOST_DISCRETE
-        widths = np.bincount(picks)[: self.parts] if self.is_continuous else np.ones(self.parts)
+        widths = np.bincount(codes)[: self.parts] if self.is_continuous else np.ones(self.parts)
         self.edges: Floats = np.append(0, np.cumsum(widths) / widths.sum())
         middles = (self.edges[:-1] + self.edges[1:]) / 2
-        self.positions: Floats = np.append(middles, 0.5) if self.when else middles
-        """Where each option lies in [0, 1]."""
-
-    @property
-    def gene(self) -> Gene:
-        parts = None if self.is_continuous else self.parts
-        return Gene(self.name, parts, self.is_numeric, self.when)
+        self.middles: Floats = np.append(middles, 0.5) if self.parents else middles
+        """Where each code lies in the gene's range."""
+        self._bits = self._features()
+        self.feature_count, self.has_ranges = int(self._bits.max()) + 1, False
 
     @property
     def active(self) -> Flags:
         """Whether this choice's gene matters, for each cell."""
-        return self.picks < self.parts
+        return self.codes < self.parts
 
-    @property
-    def is_ordered(self) -> bool:
-        """Whether the options are numbers, and enough of them for one to lie between others."""
-        return self.is_numeric and len(self.options[: self.blank]) > 2
+    def genes(self, name: str) -> list[Gene]:
+        parts = None if self.is_continuous else self.parts
+        return [Gene(name, parts, self.is_numeric, self.parents)]
 
-    @property
-    def heights(self) -> Floats:
-        """Where each option of an ordered choice lies, from 0 to 1. A blank has NaN."""
-        positions = self.positions[: len(self.options[: self.blank])]
-        heights = (positions - positions[0]) / (positions[-1] - positions[0])
-        return heights if self.blank is None else np.append(heights, np.nan)
+    def positions(self, picks: Ints) -> Floats:
+        first, last = self.middles[[0, self._last]]
+        return np.where(picks == INACTIVE, np.nan, (self.middles[picks] - first) / (last - first))
 
-    def features(self) -> Ints:
-        """Return a row of bits for each option. The nearer two numbers are, the more they share."""
-        count = len(self.options)
-        bits = np.full((count, _THRESHOLDS + 1), NO_FEATURE)
-        numbers = count if self.blank is None else self.blank
-        if not self.is_ordered:
-            own = np.arange(count * _FEATURES_OF_A_NAME)
-            bits[:, :_FEATURES_OF_A_NAME] = own.reshape(count, _FEATURES_OF_A_NAME)
-            return bits
-        heights = self.heights[:numbers]
-        thresholds = np.arange(_THRESHOLDS)
-        is_above = heights[:, None] > (thresholds + 0.5) / _THRESHOLDS
-        bits[:numbers, :_THRESHOLDS] = 2 * thresholds + is_above
-        bins = min(numbers, _BINS)
-        bits[:numbers, _THRESHOLDS] = 2 * _THRESHOLDS + np.rint(heights * (bins - 1))
-        bits[numbers:, :_FEATURES_OF_A_NAME] = bits.max() + 1 + np.arange(_FEATURES_OF_A_NAME)
-        return bits
+    def feature_table(self, picks: Ints) -> Ints:
+        return self._bits[picks]  # The blank comes last, so `INACTIVE` finds its features.
 
-    def feature_names(self, pick: int) -> list[str]:
+    def feature_names(self, name: str, entry: Entry) -> list[str]:
         """Return an option's features in words: its side of each threshold, and its bin."""
-        if pick == self.blank:
-            return [f"{self.name} is inactive"]
-        if not self.is_ordered:
-            return [f"{self.name} = {self.options[pick]}"]
-        bits = self.features()
+        if not self.ordered:
+            return super().feature_names(name, entry)
         names = []
-        for shares_bit in (bits == bits[pick]).T:
+        for shares_bit in (self._bits == self._bits[entry[0]]).T:
             low, high = (self.options[at] for at in np.flatnonzero(shares_bit)[[0, -1]])
-            names.append(span_name(self.name, low, high))
+            names.append(span_name(name, low, high))
         return list(dict.fromkeys(names))
 
-    def pick(self, value: Any) -> int:
-        """Return the position of the option that is given as itself or as its text."""
-        found = find_option(self._pick_of, value)
+    def entry_of(self, spelled: Any) -> Entry:
+        """Find an option as a table would spell it. A blank is `INACTIVE`."""
+        found = find_option(self._pick_of, spelled)
         if found is None:
-            found = self._close_number(value)
+            found = self._close_number(spelled)
         if found is not None:
-            return found
-        if is_blank(value):
+            return found, None
+        if is_blank(spelled):
             raise InputError(f"it lacks {self.name}, which every row has")
-        raise no_row_has(self.name, value, self.options[: self.blank])
+        raise no_row_has(self.name, spelled, self.options)
+
+    def _features(self) -> Ints:
+        """Return a row of bits for each code. The nearer two numbers are, the more they share."""
+        codes = self.count + self.has_blank
+        if not self.ordered:
+            return np.arange(codes * _FEATURES_OF_A_NAME).reshape(codes, _FEATURES_OF_A_NAME)
+        bits = np.full((codes, _THRESHOLDS + 1), NO_FEATURE)
+        positions, thresholds = self.positions(np.arange(self.count)), np.arange(_THRESHOLDS)
+        is_above = positions[:, None] > (thresholds + 0.5) / _THRESHOLDS
+        bits[: self.count, :_THRESHOLDS] = 2 * thresholds + is_above
+        bins = min(self.count, _BINS)
+        bits[: self.count, _THRESHOLDS] = 2 * _THRESHOLDS + np.rint(positions * (bins - 1))
+        bits[self.count :, :_FEATURES_OF_A_NAME] = bits.max() + 1 + np.arange(_FEATURES_OF_A_NAME)
+        return bits
 
     @cached_property
     def _pick_of(self) -> dict[Option, int]:
-        return {option: pick for pick, option in enumerate(self.options)}
+        picks: dict[Option, int] = {option: pick for pick, option in enumerate(self.options)}
+        return picks | {None: INACTIVE} if self.has_blank else picks
 
     def _close_number(self, value: Any) -> int | None:
-        if type(self.options[0]) is float:
+        if type(self.options[0]) is float and (numbers := self.numbers) is not None:
             with suppress(TypeError, ValueError, OverflowError):
-                numbers = np.array(self.options[: self.blank], np.float64)
                 nearest = int(np.abs(numbers - float(value)).argmin())
                 if isclose(numbers[nearest], float(value), rel_tol=_TOLERANCE):
                     return nearest
@@ -127,14 +120,14 @@ class Axis:
 
     def _condition(self, earlier: Sequence["Axis"]) -> tuple[tuple[int, frozenset[int]], ...]:
         """Return the first earlier choice that decides whether this one is blank, as in `Gene`."""
-        if self.blank is None:
+        if not self.has_blank:
             return ()
-        is_filled = self.picks != self.blank
+        is_filled = self.codes < self.count
         for at, parent in enumerate(earlier):
-            enabling = np.unique(parent.picks[is_filled])
+            enabling = np.unique(parent.codes[is_filled])
             if parent.is_continuous or not len(enabling) or enabling[-1] >= parent.parts:
                 continue
-            if np.array_equal(np.isin(parent.picks, enabling), is_filled):
+            if np.array_equal(np.isin(parent.codes, enabling), is_filled):
                 return ((at, frozenset(enabling.tolist())),)
         return ()
 

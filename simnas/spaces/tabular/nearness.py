@@ -20,37 +20,37 @@ class Nearness:
     """Squared distances between positions. A choice that is inactive in a row adds nothing."""
 
     def __init__(self, axes: Sequence[Axis]) -> None:
-        self._axes, self._rows = axes, len(axes[0].picks)
+        self._axes, self._rows = axes, len(axes[0].codes)
         # Two options lie on a line, whatever they are.
         self._ordered = [at for at, axis in enumerate(axes) if axis.is_numeric or axis.parts <= 2]
         self._named = [at for at in range(len(axes)) if at not in self._ordered]
-        self._conditional = [column for column, at in enumerate(self._ordered) if axes[at].when]
-        self._positions = [np.rint(axes[at].positions * _SCALE) for at in self._ordered]
+        self._conditional = [column for column, at in enumerate(self._ordered) if axes[at].parents]
+        self._positions = [np.rint(axes[at].middles * _SCALE) for at in self._ordered]
         active = np.array([axes[at].active for at in self._ordered]).reshape(-1, self._rows)
-        points = self._points(np.column_stack([axis.picks for axis in axes])).T * active
+        points = self._points(np.column_stack([axis.codes for axis in axes])).T * active
         # These are the factors of x, x² and 1 in the sum of (x - p)² over a row's active choices.
         self._factors = np.vstack([-2 * points, active[self._conditional], (points**2).sum(axis=0)])
 
-    def nearest(self, picks: Ints) -> Ints:
-        """Return the nearest row to each combination in `picks` (combinations × choices)."""
+    def nearest(self, codes: Ints) -> Ints:
+        """Return the nearest row to each combination in `codes` (combinations × choices)."""
         at_once = max(1, _DISTANCES_AT_ONCE // self._rows)
-        batches = (picks[start : start + at_once] for start in range(0, len(picks), at_once))
+        batches = (codes[start : start + at_once] for start in range(0, len(codes), at_once))
         return np.concatenate([self.distances(batch).argmin(axis=1) for batch in batches])
 
-    def distances(self, picks: Ints) -> Floats:
+    def distances(self, codes: Ints) -> Floats:
         """Return each combination's squared distance to each row, less a constant of its own."""
-        points = self._points(picks)
-        terms = np.hstack([points, points[:, self._conditional] ** 2, np.ones((len(picks), 1))])
+        points = self._points(codes)
+        terms = np.hstack([points, points[:, self._conditional] ** 2, np.ones((len(codes), 1))])
         distances = terms @ self._factors
         for at in self._named:
             axis = self._axes[at]
-            distances += _ANOTHER_NAME * ((axis.picks != picks[:, at, None]) & axis.active)
+            distances += _ANOTHER_NAME * ((axis.codes != codes[:, at, None]) & axis.active)
         return distances
 
-    def _points(self, picks: Ints) -> Floats:
-        points = np.empty((len(picks), len(self._ordered)))
+    def _points(self, codes: Ints) -> Floats:
+        points = np.empty((len(codes), len(self._ordered)))
         for column, at in enumerate(self._ordered):
-            points[:, column] = self._positions[column][picks[:, at]]
+            points[:, column] = self._positions[column][codes[:, at]]
         return points
 
 

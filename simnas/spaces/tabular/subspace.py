@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import NO_FEATURE, BatchedSpace, Cell, Space
-from simnas.spaces.narrowed import NarrowedSpace
+from simnas.spaces.base import NO_FEATURE, BatchedSpace, Cell, NarrowedSpace, Space
 from simnas.spaces.tabular.nearness import near_rows
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError, excerpt
@@ -64,8 +63,7 @@ class Subspace(NarrowedSpace, BatchedSpace):
 
     def decode_many(self, vectors: Floats) -> list[Cell | None]:
         return [
-            cell if cell is None or cell in self._members else self._nearest(cell)
-            for cell in self.whole.decode_many(vectors)
+            None if cell is None else self.nearest(cell) for cell in self.whole.decode_many(vectors)
         ]
 
     def neighbours(self, cell: Cell) -> list[Cell]:
@@ -74,8 +72,9 @@ class Subspace(NarrowedSpace, BatchedSpace):
         places = near_rows(self._distances(cell), self._cells.index(cell))
         return [self._cells[place] for place in places.tolist()]
 
-    def _nearest(self, cell: Cell) -> Cell:
-        return self._cells[int(self._distances(cell).argmin())]
+    def nearest(self, cell: Cell) -> Cell:
+        """Return the listed cell that is most like any cell of the whole space."""
+        return cell if cell in self._members else self._cells[int(self._distances(cell).argmin())]
 
     def _distances(self, cell: Cell) -> Floats:
         """Return the Jaccard distance from any cell of the whole space to each of this one."""
