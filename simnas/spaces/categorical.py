@@ -30,6 +30,7 @@ class OneHotChoice(Choice):
         are_numbers = all(isinstance(option, Real) for option in self.options)
         self._set_options(self.options, ordered=are_numbers and self.count > 2)
         self.feature_count, self.has_ranges = self.count, False
+        self.has_constant_moves = True
 
     def positions(self, picks: Ints) -> Floats:
         return self._ranks[picks] / self._last
@@ -104,6 +105,5 @@ class CategoricalSpace(ParameterSpace):
         self._repairs = Repairs(feasible)
         return feasible
 
-    def _moved(self, cell: Configuration, at: int, entry: Entry) -> Configuration | None:
-        moved = super()._moved(cell, at, entry)
-        return self._repairs.repaired(cell, at, entry[0]) if moved is None else moved
+    def _instead_of_move(self, cell: Configuration, at: int, entry: Entry) -> Configuration | None:
+        return self._repairs.repaired(cell, at, entry[0])

@@ -165,7 +165,7 @@ class Space201(EdgeCellSpace):
 
     def key(self, cell: Configuration) -> int:
         """Return the number whose digits in base 5 are the operations of the six edges."""
-        if not isinstance(cell, EdgeCell) or len(cell.picks) != self.dimensions:
+        if not isinstance(cell, EdgeCell):
             raise InputError(f"{excerpt(cell)} is not a {self.title} cell; use space.parse(text)")
         a, b, c, d, e, f = self._own(cell).picks
         return ((((a * 5 + b) * 5 + c) * 5 + d) * 5 + e) * 5 + f

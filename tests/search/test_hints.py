@@ -1,11 +1,13 @@
-"""Hints of every kind, carrying cells between spaces, and the recommended trial."""
+"""Hints of every kind, projecting cells onto other spaces, and the recommended trial."""
 
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from simnas import (
+    Algorithm,
     CategoricalSpace,
     Float,
     InputError,
@@ -13,6 +15,7 @@ from simnas import (
     Predictor,
     Search,
     get_space,
+    load_table,
     read_journal,
 )
 from simnas.search.projection import projected
@@ -119,6 +122,59 @@ def test_a_cell_is_carried_between_a_space_and_one_that_has_it_as_a_part(name):
     cell = part.sample(np.random.default_rng(0))
     larger = projected(cell, get_space({"cell": part, "width": [8, 16]}))
     assert larger["cell"] == cell == projected(larger, part)
+
+
+RANGES = {"layers": Int(2, 6), "dropout": Float(0.1, 0.5), "rate": Float(1e-5, 1e-2, log=True)}
+
+
+def loss(cell):
+    return abs(np.log10(cell["rate"]) + 3) + cell["dropout"] + 0.1 / cell["layers"]
+
+
+def table_of(cells):
+    frame = pd.DataFrame({**cell, "loss": loss(cell)} for cell in cells)
+    return load_table(frame, minimize="loss", choices=list(cells[0]))
+
+
+def scores_of(hint, space, cells):
+    scores = []
+
+    class ReadsHint(Algorithm):
+        takes_hints = True
+
+        def choose(self):
+            scores.extend(self.goal.hints[0].scores(cells))
+            return cells[0]
+
+    Search(space, ReadsHint, direction="minimize", hints=[hint]).ask()
+    return pd.Series(scores)
+
+
+@pytest.mark.parametrize("kind", ["own columns", "part of a space", "narrowed", "a part"])
+def test_a_predictor_on_a_table_scores_cells_that_are_no_rows(kind):
+    space, rng = get_space(RANGES), np.random.default_rng(0)
+    rows, cells = space.samples(80, rng), space.samples(100, rng)
+    if kind == "part of a space":
+        frame = pd.DataFrame({"cell": map(str, rows), "loss": map(loss, rows)})
+        table = load_table(frame, minimize="loss", space=space).space
+    else:
+        table = table_of(rows).space
+    table = table.where(lambda cell: True) if kind == "narrowed" else table
+    known, losses = list(map(table.cell, rows)), list(map(loss, cells))
+    if kind == "a part":
+        table, space = get_space({"inner": table}), get_space({"inner": space})
+        known, cells = [{"inner": row} for row in known], [space.cell({"inner": c}) for c in cells]
+    scores = scores_of(Predictor(table).fit(known, list(map(loss, rows))), space, cells)
+    assert scores.count() >= 80
+    assert scores.corr(pd.Series(losses), "spearman") > 0.5
+
+
+def test_an_earlier_search_on_ranges_is_a_hint_for_a_table():
+    earlier = Search(RANGES, "rs", direction="minimize")
+    earlier.run(loss, 60)
+    table = table_of(earlier.space.samples(80, np.random.default_rng(1))).space
+    rows = list(table.cells())
+    assert scores_of(earlier, table, rows).corr(pd.Series(map(loss, rows)), "spearman") < -0.5
 
 
 def test_what_cannot_be_carried_over_is_counted(earlier, caplog):

@@ -128,6 +128,8 @@ def test_coordinates_include_those_of_a_part():
         (lambda: {"x": Float(0, 1, log=True)}, "above 0"),
         (lambda: {"x": Float(0, math.nan)}, "finite"),
         (lambda: {"x": Float(0, 1, step=0.3)}, "end it at 0.9"),
+        (lambda: {"x": Float(1e16, 1e16 + 10, step=1)}, "widen the step"),
+        (lambda: {"x": Int(0, 10**7 + 1, step=10**7)}, "end it at 10000000"),
         (lambda: {"x": Int(0, 1.5)}, "use a Float"),
         (lambda: {"x": 3}, "a list of one"),
         (lambda: {"x": []}, "x: a choice needs"),
@@ -157,6 +159,78 @@ def test_a_wrong_definition_is_refused(make, message):
 def test_a_wrong_cell_is_refused(change):
     with pytest.raises(InputError, match="is not a cell"):
         ParameterSpace(TRAINING).cell(ADAM | change)
+
+
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        Float(0, 1e6, step=1e-6),
+        Float(1e6, 1e6 + 1, step=1e-6),
+        Float(-1e9, 1e9, step=0.01),
+        Float(0, 1, step=1 / 3),
+        Float(1e9, 1e9 + 1),
+        Float(1, 1 + 1e-13),
+        Float(1e300, 1.0000001e300, log=True),
+        Float(1e-300, 1e300, log=True),
+        Int(0, 10**12),
+        Int(10**18, 10**18 + 999, step=3),
+        Int(1, 10**12, log=True),
+    ],
+    ids=repr,
+)
+def test_the_text_of_every_cell_parses_back_however_fine_the_range(parameter):
+    space = ParameterSpace({"x": parameter})
+    cells = draws(space, 300)
+    cells += space.neighbours(cells[0])
+    assert [space.parse(str(cell)) for cell in cells] == cells
+    assert len(set(cells)) == len(set(map(str, cells)))
+
+
+def test_a_journal_with_a_fine_step_keeps_every_result(tmp_path):
+    space, path = {"weight": Float(0, 1e6, step=1e-6)}, tmp_path / "run.jsonl"
+    with Search(space, "rs", direction="minimize", journal=path) as search:
+        search.run(lambda cell: cell["weight"], 40)
+    assert len(Search(space, "rs", direction="minimize", journal=path).trials) == 40
+
+
+def test_a_whole_number_beside_a_long_step_is_refused():
+    with pytest.raises(InputError, match="is not in"):
+        ParameterSpace({"x": Int(0, 10**8, step=10**7)}).cell({"x": 10**7 + 1})
+
+
+def test_cells_that_read_the_same_are_equal_in_any_space():
+    values = {"rate": 0.3, "width": 16, "act": "relu"}
+    spaces = [
+        ParameterSpace({"rate": Float(0, 1), "width": Int(1, 99), "act": ["relu", "gelu"]}),
+        ParameterSpace({"act": ["gelu", "relu"], "rate": Float(0, 0.5, step=0.1), "width": [16]}),
+        CategoricalSpace({"width": [32, 16], "rate": [0.3, 0.1], "act": ["relu"]}),
+    ]
+    cells = [space.cell(values) for space in spaces]
+    assert len({*cells, *pickle.loads(pickle.dumps(cells))}) == 1
+    assert all(
+        space.neighbours(cells[0]) == space.neighbours(space.cell(values)) for space in spaces
+    )
+    assert spaces[2].cell(values | {"width": 32}) not in cells
+
+
+def test_a_pickled_cell_leaves_its_space_behind():
+    part = get_space("201").where(lambda cell: True)
+    space = ParameterSpace({"act": [math.tanh, lambda x: x], "part": part, "n": range(9999)})
+    cell = space.cell({"act": "tanh", "part": next(part.cells()), "n": 7})
+    assert len(pickle.dumps(cell)) < 2000
+    assert dict(pickle.loads(pickle.dumps(cell))) == dict(cell)
+
+
+def test_candidates_can_be_changed_and_encoded_as_rows_of_picks():
+    space = ParameterSpace(TRAINING | {"graph": get_space("201")}).where(lambda c: c["layers"] < 9)
+    graph = get_space("201").sample(np.random.default_rng(1))
+    start = space.cell({**ADAM, "rate": 3e-4, "graph": graph})
+    picks = space.picks([start] * 3)
+    picks[0, 2], picks[1, 1], picks[2, 1] = 0, 0, space.counts[1] - 1
+    *cells, too_deep = space.cells_at(picks, like=[start] * 3)
+    assert cells == [{**start, "optimiser": "sgd", "momentum": 0.5}, {**start, "layers": 1}]
+    assert too_deep is None
+    np.testing.assert_equal(space.coordinates_at(picks[:2], [start] * 2), space.coordinates(cells))
 
 
 def test_a_categorical_space_refuses_a_pair_of_numbers():

@@ -8,6 +8,7 @@ import shlex
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import getitem
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -22,6 +23,7 @@ from simnas.support.arrays import Ints
 Exact = Mapping[int, Any]
 """The exact values of a cell's entries, by column. Most cells have none."""
 
+_NO_EXACT_VALUES: Exact = {}
 _PRIME = 1_000_000_000_039  # Millions of terms below it add up within 64 bits.
 
 
@@ -43,14 +45,13 @@ class Configuration(Mapping[str, Any]):
     def changed(self, at: int, entry: Entry) -> "Configuration":
         """Return the cell with another entry in one column, whatever the conditions say."""
         pick, value = entry
-        picks, exact, term = self.picks[:], self.exact, self.layout.term
-        hashed = self._hash - term(at, picks[at], exact.get(at)) + term(at, pick, value)
-        picks[at] = pick
-        if value is not None:
-            exact = {**exact, at: value}
-        elif at in exact:
-            exact = {other: kept for other, kept in exact.items() if other != at}
-        return type(self)(self.layout, picks, exact, hashed)
+        layout, picks, exact = self.layout, self.picks[:], self.exact
+        former, picks[at] = picks[at], pick
+        if value is None and at not in exact:
+            terms = layout.terms[at]
+            return type(self)(layout, picks, exact, self._hash - terms[former] + terms[pick])
+        others = {column: kept for column, kept in exact.items() if column != at}
+        return layout.cell(picks, others if value is None else others | {at: value})
 
     @property
     def labels(self) -> list[str]:
@@ -100,11 +101,10 @@ class Configuration(Mapping[str, Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Take along only this cell's values. The space may be large, or not fit to be pickled."""
-        values: dict[str, _Value | None] = dict.fromkeys(self.layout.names)
+        values = {}
         for at, (kind, pick) in enumerate(zip(self.layout.kinds, self.picks, strict=True)):
-            if pick != INACTIVE and at not in self.exact:
-                value = _Value(kind.value_at(pick), kind.label_at(pick), kind.hash_at(pick))
-                values[self.layout.names[at]] = value
+            is_picked = pick != INACTIVE and at not in self.exact
+            values[self.layout.names[at]] = _Value.at(kind, pick) if is_picked else _Value()
         return _unpickled, (type(self), values, self.picks, dict(self.exact))
 
     def __str__(self) -> str:
@@ -124,56 +124,67 @@ class Layout:
     def __init__(self, kinds: Mapping[str, Any], cell_type: type[Configuration]) -> None:
         self.names, self.kinds, self._cell_type = tuple(kinds), tuple(kinds.values()), cell_type
         self.columns = {name: at for at, name in enumerate(kinds)}
-        self._weights = [crc32(name.encode(errors="backslashreplace")) + 1 for name in kinds]
         self.choices = [at for at, kind in enumerate(self.kinds) if isinstance(kind, Choice)]
         self.others = [at for at, kind in enumerate(self.kinds) if not isinstance(kind, Choice)]
+        self._choice_columns = np.array(self.choices, np.int64)
+        self._value_terms = [_Terms(name, kind) for name, kind in kinds.items()]
+
+    @cached_property
+    def terms(self) -> list[Any]:
+        """For each column, what each pick adds to a cell's hash. Those of choices are listed."""
+        terms: list[Any] = list(self._value_terms)
+        for at in self.choices:
+            terms[at] = [terms[at][pick] for pick in (*range(self.kinds[at].count), INACTIVE)]
+        return terms
 
     def cell(self, picks: Iterable[int], exact: Exact) -> Configuration:
         row = array("q", picks)
-        hashed = sum(self.term(at, pick, exact.get(at)) for at, pick in enumerate(row))
+        hashed = sum(map(getitem, self.terms, row))
+        for at, value in exact.items():
+            hashed += self._value_terms[at].of(hash(value)) - self.terms[at][row[at]]
         return self._cell_type(self, row, exact, hashed)
 
     def cells(self, picks: Ints, exacts: Sequence[Exact] = ()) -> list[Configuration]:
         """Return a cell for each row of `picks`, with the exact values in that place, if any."""
-        exacts = exacts or [{}] * len(picks)
-        hashes = self._option_terms(picks[:, self._choice_columns]).sum(axis=1).tolist()
+        if exacts:
+            return list(map(self.cell, picks.tolist(), exacts))
+        hashes = self._option_terms(picks.take(self._choice_columns, axis=1)).sum(axis=1)
         for at in self.others:
-            for row, pick in enumerate(picks[:, at].tolist()):
-                hashes[row] += self.term(at, pick, exacts[row].get(at))
+            hashes += np.fromiter(map(self.terms[at].__getitem__, picks[:, at].tolist()), np.int64)
         rows, width = array("q", picks.astype(np.int64, copy=False).tobytes()), len(self.names)
         return [
-            self._cell_type(self, rows[start : start + width], exact, hashed)
-            for start, exact, hashed in zip(range(0, len(rows), width), exacts, hashes, strict=True)
+            self._cell_type(self, rows[start : start + width], _NO_EXACT_VALUES, hashed)
+            for start, hashed in zip(range(0, len(rows), width), hashes.tolist(), strict=True)
         ]
-
-    def term(self, at: int, pick: int, exact: Any = None) -> int:
-        """Return what an entry adds to a cell's hash."""
-        if pick == INACTIVE:
-            return 0
-        hashed = self.kinds[at].hash_at(pick) if exact is None else hash(exact)
-        return self._weights[at] * (hashed + 1) % _PRIME
-
-    @cached_property
-    def _choice_columns(self) -> Ints:
-        return np.array(self.choices, np.int64)
 
     @cached_property
     def _option_terms(self) -> "OptionTable":
-        terms = (
-            [self.term(at, pick) for pick in range(INACTIVE, self.kinds[at].count)]
-            for at in self.choices
-        )
-        return OptionTable([np.array(own, np.int64) for own in terms])
+        return OptionTable([np.array(self.terms[at], np.int64) for at in self.choices])
+
+
+class _Terms:
+    """Works out what one parameter adds to a cell's hash, from its name and its value alone."""
+
+    def __init__(self, name: str, kind: Any) -> None:
+        self._weight, self._kind = crc32(name.encode(errors="backslashreplace")) + 1, kind
+
+    def __getitem__(self, pick: int) -> int:
+        return 0 if pick == INACTIVE else self.of(self._kind.hash_at(pick))
+
+    def of(self, hash_of_value: int) -> int:
+        return self._weight * (hash_of_value + 1) % _PRIME
 
 
 class OptionTable:
     """Holds something for each option of several choices, so that one look-up serves them all."""
 
     def __init__(self, tables: Sequence[Any]) -> None:
-        """Take an array for each choice, with a row for `INACTIVE` and then one for each pick."""
+        """Take an array for each choice, with a row for each pick and a last one for `INACTIVE`."""
         lengths = np.array(list(map(len, tables)), np.int64)
         self._first_rows = np.cumsum(lengths) - lengths - INACTIVE
-        self._rows = np.concatenate(tables) if tables else np.empty(0, np.int64)
+        # With the last row in front, `INACTIVE` is one below the first pick.
+        rolled = [np.roll(table, 1, axis=0) for table in tables]
+        self._rows = np.concatenate(rolled) if tables else np.empty(0, np.int64)
 
     def __call__(self, picks: Ints) -> Any:
         """Return the row of each pick in an array of cells × choices."""
@@ -183,9 +194,13 @@ class OptionTable:
 class _Value(NamedTuple):
     """Stands in for a parameter in an unpickled cell, which has only one of its values."""
 
-    value: Any
-    label: str
-    hashed: int
+    value: Any = None
+    label: str = ""
+    hashed: int = 0
+
+    @classmethod
+    def at(cls, kind: Any, pick: int) -> "_Value":
+        return cls(kind.value_at(pick), kind.label_at(pick), kind.hash_at(pick))
 
     def value_at(self, pick: int) -> Any:
         return unshared(self.value)

@@ -62,7 +62,7 @@ class Choice(Scalar):
         if not ordered:
             self._told_apart = min(self.count, _MOST_TOLD_APART)
             self.feature_count = self._told_apart * _BITS_OF_AN_OPTION
-            self.has_ranges = False
+            self.has_ranges, self.has_constant_moves = False, True
 
     @cached_property
     def labels(self) -> tuple[str, ...]:

@@ -104,7 +104,7 @@ class Encoder:
 
 
 def _all_picks(choice: Choice) -> Ints:
-    return np.arange(INACTIVE, choice.count)
+    return np.append(np.arange(choice.count), INACTIVE)
 
 
 def _all_positions(choice: Choice) -> Floats:

@@ -47,6 +47,8 @@ class Parameter(ABC):
     """How many of the coordinates' numbers are this parameter's."""
     category_count: int
     has_ranges: bool
+    has_constant_moves = False
+    """Whether `moves` gives the same handles for every entry."""
 
     @property
     @abstractmethod
@@ -56,6 +58,10 @@ class Parameter(ABC):
     @abstractmethod
     def entry_of(self, spelled: Any) -> Entry:
         """Return the entry for a value or its text, or raise an `InputError` that says why not."""
+
+    @abstractmethod
+    def hash_at(self, pick: int) -> int:
+        """Return a hash that is the same in every process, and in every space with that value."""
 
     @abstractmethod
     def entries(self) -> Iterable[Entry] | None:
@@ -118,7 +124,6 @@ class Scalar(Parameter):
         return str(self.value_at(pick))
 
     def hash_at(self, pick: int) -> int:
-        """Return a hash that is the same in every process, and in every space with that value."""
         return hash(self.value_at(pick))
 
     def positions(self, picks: Ints) -> Floats:

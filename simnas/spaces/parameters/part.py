@@ -39,12 +39,18 @@ class Part(Parameter):
     def entry_of(self, spelled: Any) -> Entry:
         return 0, self.space.cell(spelled)
 
+    def hash_at(self, pick: int) -> int:
+        return 0
+
     def entries(self) -> Iterable[Entry] | None:
         cells = self.space.cells()
         return None if cells is None else ((0, cell) for cell in cells)
 
     def sample(self, rng: np.random.Generator) -> Entry:
         return 0, self.space.sample(rng)
+
+    def decode_many(self, vectors: Floats) -> list[Cell | None]:
+        return self.space.decode_many(np.ascontiguousarray(vectors)) if len(vectors) else []
 
     def vector(self, entry: Entry, rng: np.random.Generator) -> Floats | None:
         return self.space.vector(entry[1], rng)

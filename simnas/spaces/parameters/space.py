@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from itertools import accumulate, compress, zip_longest
+from functools import cached_property, partial
+from itertools import accumulate, zip_longest
 from types import MappingProxyType
 from typing import Any
 
@@ -131,9 +132,10 @@ class ParameterSpace(BatchedSpace):
     def sample(self, rng: np.random.Generator) -> Configuration:
         if self._feasible:
             return self._feasible.sample(rng)
-        if self._conditions or self._parts:
+        if self._conditions or self._parts or self._drawn_unevenly:
             return self._conditions.built(lambda at, kind: kind.sample(rng))
-        return super().sample(rng)
+        picks = (rng.random(self.dimensions) * self.counts).astype(np.int64)
+        return self.layout.cell(picks.tolist(), {})
 
     def decode_many(self, vectors: Floats) -> list[Configuration | None]:
         shares = vectors[:, self._first_genes] if self._parts else vectors
@@ -146,13 +148,14 @@ class ParameterSpace(BatchedSpace):
         exacts: list[dict[int, Any]] = [{} for _ in picks]
         for at in self._parts:
             rows = np.flatnonzero(picks[:, at] != INACTIVE)
-            decoded = self._kinds[at].space.decode_many(vectors[rows, self._genes[at]])
-            for row, cell in zip(rows.tolist(), decoded, strict=True):
-                exacts[row][at] = cell
-        decoded = [all(part is not None for part in exact.values()) for exact in exacts]
-        cells = self.layout.cells(picks[decoded], list(compress(exacts, decoded)))
-        feasible = iter(self._if_feasible(cells))
-        return [next(feasible) if is_decoded else None for is_decoded in decoded]
+            parts = self._kinds[at].decode_many(vectors[rows, self._genes[at]])
+            for row, part in zip(rows.tolist(), parts, strict=True):
+                exacts[row][at] = part
+        cells = (
+            None if any(part is None for part in exact.values()) else self.layout.cell(row, exact)
+            for row, exact in zip(picks.tolist(), exacts, strict=True)
+        )
+        return [cell if cell is not None and self._is_feasible(cell) else None for cell in cells]
 
     def vector(self, cell: Configuration, rng: np.random.Generator) -> Floats | None:
         vector = rng.random(self.dimensions)
@@ -208,7 +211,7 @@ class ParameterSpace(BatchedSpace):
         cell, positions = self._own(cell), np.clip(numbers, 0.0, 1.0).tolist()
         changed = self._conditions.built(
             lambda at, kind: kind.with_numbers(
-                _entry_or_default(cell, at), positions[self._encoder.numbers[at]]
+                _entry_or_default(cell, at, kind), positions[self._encoder.numbers[at]]
             )
         )
         return changed if changed is not None and self._is_feasible(changed) else None
@@ -283,24 +286,33 @@ class ParameterSpace(BatchedSpace):
     ) -> Iterator[Configuration]:
         """Number the moves parameter by parameter, and make each only when its turn comes."""
         cell = self._own(cell)
-        active = self._active(cell)
-        moves = [kind.moves(entry) for _, kind, entry in active]
+        constant, varying = self._constant_moves
+        moves = constant.copy()
+        for at in varying:
+            moves[at] = () if cell.picks[at] == INACTIVE else self._kinds[at].moves(cell.entry(at))
         *starts, count = accumulate(map(len, moves), initial=0)
         for number in order(count):
-            place = bisect_right(starts, number) - 1
-            at, kind, entry = active[place]
-            neighbour = self._moved(
-                cell, at, kind.moved(entry, moves[place][number - starts[place]])
-            )
-            if neighbour is not None:
-                yield neighbour
+            at = bisect_right(starts, number) - 1
+            entry = self._kinds[at].moved(cell.entry(at), moves[at][number - starts[at]])
+            moved = cell.changed(at, entry)
+            if at in self._conditions.parents:
+                moved = self._conditions.built(partial(_entry_or_default, moved))
+            if self._feasible is None or self._feasible.test(moved):
+                yield moved
+            elif (other := self._instead_of_move(cell, at, entry)) is not None:
+                yield other
 
-    def _moved(self, cell: Configuration, at: int, entry: Entry) -> Configuration | None:
-        """Return the cell with another entry in one column, or None if that is infeasible."""
-        moved = changed = cell.changed(at, entry)
-        if at in self._conditions.parents:
-            moved = self._conditions.built(lambda other, _: _entry_or_default(changed, other))
-        return moved if self._is_feasible(moved) else None
+    @cached_property
+    def _constant_moves(self) -> tuple[list[Sequence[Any]], list[int]]:
+        """The moves of each column if they are the same for all cells, and the other columns."""
+        kinds = self._kinds
+        varying = [at for at, kind in enumerate(kinds) if kind.when or not kind.has_constant_moves]
+        moves = [kind.moves(kind.default) if kind.has_constant_moves else () for kind in kinds]
+        return moves, varying
+
+    def _instead_of_move(self, cell: Configuration, at: int, entry: Entry) -> Configuration | None:
+        """Return the neighbour that takes the place of an infeasible move, if there is one."""
+        return None
 
     def _from_values(self, values: Mapping[str, Any]) -> Configuration:
         columns = self.layout.columns
@@ -326,7 +338,8 @@ class ParameterSpace(BatchedSpace):
     def _exact_values(self, picks: Ints, like: Sequence[Configuration]) -> list[Exact]:
         """Return for each row what it takes from `like`, and the default of any other part."""
         exacts: list[Exact] = []
-        for row, cell in zip_longest(picks if like or self._parts else (), map(self._own, like)):
+        rows = picks.tolist() if like or self._parts else []
+        for row, cell in zip_longest(rows, map(self._own, like)):
             exact = {at: self._kinds[at].default[1] for at in self._parts if row[at] != INACTIVE}
             if cell is not None:
                 exact |= {at: kept for at, kept in cell.exact.items() if row[at] == cell.picks[at]}
@@ -349,5 +362,5 @@ class ParameterSpace(BatchedSpace):
         return terms
 
 
-def _entry_or_default(cell: Configuration, at: int) -> Entry:
-    return cell.layout.kinds[at].default if cell.picks[at] == INACTIVE else cell.entry(at)
+def _entry_or_default(cell: Configuration, at: int, kind: Parameter) -> Entry:
+    return kind.default if cell.picks[at] == INACTIVE else cell.entry(at)
