@@ -18,7 +18,7 @@ from simnas import (
     load_table,
     read_journal,
 )
-from simnas.search.projection import projected
+from simnas.search.transfer.projection import projected
 
 SPACE = get_space({name: list("pqrstu") for name in "abcd"})
 WORTH = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 6)).tolist(), strict=True))
