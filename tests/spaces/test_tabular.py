@@ -54,6 +54,12 @@ def test_a_cell_lacks_its_inactive_choices():
     }
 
 
+def test_the_gene_of_a_conditional_choice_names_its_parent():
+    genes = space_of(conditional()).genes()
+    (((parent, _),),) = [gene.when for gene in genes if gene.name == "momentum"]
+    assert genes[parent].name == "optimizer"
+
+
 def test_a_move_among_sampled_floats_goes_to_a_near_row():
     frame = sampled()[["lr", "dropout", "loss"]]
     space = space_of(frame, choices=["lr", "dropout"])

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from simnas.spaces.base import Space
+from simnas.spaces.base import Gene, Space
 from simnas.spaces.options import labels_by_name
 from simnas.spaces.parameters.cell import Configuration
 from simnas.spaces.parameters.parameter import INACTIVE
@@ -100,6 +100,10 @@ class TableSpace(ParameterSpace):
 
     def samples(self, count: int, rng: np.random.Generator) -> list[Configuration]:
         return self._at_all(rng.integers(self.size, size=count).tolist())
+
+    def genes(self) -> list[Gene]:
+        """An axis finds its own condition, and gives it in terms of the whole table's genes."""
+        return [gene for axis in self._axes for gene in axis.genes(axis.name)]
 
     def decode_many(self, vectors: Floats) -> list[Any]:
         wanted = np.empty(vectors.shape, np.int64)
