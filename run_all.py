@@ -12,16 +12,24 @@ The imports stand inside the functions, so that --help and a wrong call do not w
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from simnas.commands.figure_options import check_redraw, make_parser
+from simnas.support.errors import InputError
+
+if TYPE_CHECKING:
+    from simnas.benchmarks.base import Benchmark
+    from simnas.experiments.methods import ComparedMethod
+    from simnas.experiments.plan import Plan
+    from simnas.experiments.store import Store
+    from simnas.experiments.studies.study import Measure
 
 
 def regenerate(options: Namespace, command: str) -> None:
     """Make every run that the figures need and the output folder lacks, then draw them."""
     from simnas.commands.defaults import data_by_space, folder_of, seeds_of
     from simnas.commands.planning import make_plan, measures_of
-    from simnas.experiments.fanout import fan_out
     from simnas.experiments.head_start import compiling_searches
     from simnas.experiments.store import Store
     from simnas.reports.folder import check_outputs, write_outputs
@@ -38,6 +46,41 @@ def regenerate(options: Namespace, command: str) -> None:
 
     # 3. Draw the figures.
     write_outputs(store, plan, seeds, options.jobs)
+
+
+def fan_out(
+    plan: "Plan",
+    benchmarks: Sequence["Benchmark"],
+    seeds: range,
+    store: "Store",
+    jobs: int,
+    scheduler: str | None,
+    own_methods: Sequence["ComparedMethod"] = (),
+    measures: Mapping[str, "Measure"] | None = None,
+) -> None:
+    """Run and store every seed of the plan that is not stored yet. `compare` uses this too."""
+    from joblib import delayed
+
+    from simnas.experiments.fanout import missing_tasks, run_seeds, store_runs
+    from simnas.experiments.plan import methods_of
+    from simnas.experiments.workers import workers
+
+    failures = []
+    with workers(jobs, scheduler, plan.users_code) as parallel:
+        for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
+            methods = methods_of(plan.configurations(experiment), own_methods)
+            # A task is up to 100 seeds of one configuration, or of a few that share their runs.
+            tasks = missing_tasks(benchmark, experiment, methods, seeds, store, parallel)
+            batches = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
+            failures += store_runs(batches, tasks, store)
+
+            # Some figures show a measurement that is no search, such as distances between cells.
+            for name in plan.measurements(experiment):
+                assert measures, "a plan with measurements needs their functions"
+                measured = measures[name](benchmark, experiment, seeds, parallel)
+                store.save_measurement(experiment, name, measured)
+    if failures:
+        raise InputError(f"{failures[0]}. Mend that and run again; the finished runs are kept")
 
 
 def redraw(options: Namespace) -> None:

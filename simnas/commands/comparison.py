@@ -14,7 +14,6 @@ from simnas.benchmarks.base import Benchmark
 from simnas.benchmarks.loading import load_benchmark
 from simnas.commands.defaults import MAX_QUERIES, check_seconds
 from simnas.commands.shared_options import MAX_SEEDS
-from simnas.experiments.fanout import fan_out
 from simnas.experiments.methods import ComparedMethod, Sweeps, check_sweeps, swept
 from simnas.experiments.plan import Arm, Experiment, Plan
 from simnas.experiments.store import Store
@@ -22,6 +21,7 @@ from simnas.experiments.studies.tournament import NAME, tournament_figures
 from simnas.reports.folder import check_outputs, write_outputs
 from simnas.reports.outcomes import outcomes_of
 from simnas.reports.results import Results
+from simnas.run_all import fan_out
 from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 from simnas.support.files import expanded

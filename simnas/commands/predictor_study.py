@@ -16,12 +16,12 @@ from simnas.commands.comparison import (
     experiment_of,
     opened_benchmarks,
 )
-from simnas.experiments.fanout import fan_out
 from simnas.experiments.plan import Plan
 from simnas.experiments.store import Store
 from simnas.experiments.studies.few_shot import NAME, STUDY, FewShotScores, few_shot_measures
 from simnas.experiments.studies.study import Request
 from simnas.reports.folder import check_outputs, write_outputs
+from simnas.run_all import fan_out
 from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 from simnas.support.files import expanded

@@ -1,7 +1,7 @@
 """Splits the seeds of every configuration into tasks for the workers, and stores their runs."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, groupby
 from math import ceil
@@ -9,7 +9,7 @@ from operator import attrgetter
 from time import perf_counter
 from typing import NamedTuple
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -17,13 +17,12 @@ from simnas.benchmarks.base import Benchmark
 from simnas.experiments.code_identity import code_digest
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.methods import ComparedMethod
-from simnas.experiments.plan import Experiment, Plan, methods_of
+from simnas.experiments.plan import Experiment
 from simnas.experiments.run_record import Run
 from simnas.experiments.runner import run_searches
 from simnas.experiments.shared_runs import Family, families, holds_for_greater_n_min
 from simnas.experiments.store import Store
-from simnas.experiments.studies.study import Measure
-from simnas.experiments.workers import importing, workers
+from simnas.experiments.workers import importing
 from simnas.search.budget import Budget
 from simnas.support.errors import InputError
 from simnas.support.users_code import describe_error
@@ -53,36 +52,7 @@ class Batch(NamedTuple):
     """Why a user's code ended the task before its last seed."""
 
 
-def fan_out(
-    plan: Plan,
-    benchmarks: Sequence[Benchmark],
-    seeds: range,
-    store: Store,
-    jobs: int,
-    scheduler: str | None,
-    own_methods: Sequence[ComparedMethod] = (),
-    measures: Mapping[str, Measure] | None = None,
-) -> None:
-    """Run and store every seed of the plan that is not stored yet."""
-    failures = []
-    with workers(jobs, scheduler, plan.users_code) as parallel:
-        for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
-            methods = methods_of(plan.configurations(experiment), own_methods)
-            # A task is up to 100 seeds of one configuration, or of a few that share their runs.
-            tasks = _missing_tasks(benchmark, experiment, methods, seeds, store, parallel)
-            batches = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
-            failures += _store_runs(batches, tasks, store)
-
-            # Some figures show a measurement that is no search, such as distances between cells.
-            for name in plan.measurements(experiment):
-                assert measures, "a plan with measurements needs their functions"
-                measured = measures[name](benchmark, experiment, seeds, parallel)
-                store.save_measurement(experiment, name, measured)
-    if failures:
-        raise InputError(f"{failures[0]}. Mend that and run again; the finished runs are kept")
-
-
-def _missing_tasks(
+def missing_tasks(
     benchmark: Benchmark,
     experiment: Experiment,
     methods: Sequence[ComparedMethod],
@@ -152,7 +122,7 @@ def run_seeds(benchmark: Benchmark, task: Task) -> list[Batch]:
         return _run(benchmark, task, experiment.budget)
 
 
-def _store_runs(results: Iterable[list[Batch]], tasks: Sequence[Task], store: Store) -> list[str]:
+def store_runs(results: Iterable[list[Batch]], tasks: Sequence[Task], store: Store) -> list[str]:
     """Store the runs of `tasks` as they arrive, so that an interruption loses little.
 
     Return the first failure of each configuration that had one.
