@@ -20,7 +20,7 @@ from simnas.support.errors import InputError
 
 if TYPE_CHECKING:
     from simnas.benchmarks.base import Benchmark
-    from simnas.experiments.contenders import Contender
+    from simnas.experiments.methods import ComparedMethod
     from simnas.experiments.plan import Plan
     from simnas.experiments.store import Store
     from simnas.experiments.studies.study import Measure
@@ -55,22 +55,22 @@ def fan_out(
     store: "Store",
     jobs: int,
     scheduler: str | None,
-    own_contenders: Sequence["Contender"] = (),
+    own_methods: Sequence["ComparedMethod"] = (),
     measures: Mapping[str, "Measure"] | None = None,
 ) -> None:
     """Run and store every seed of the plan that is not stored yet. `compare` uses this too."""
     from joblib import delayed
 
     from simnas.experiments.fanout import missing_tasks, run_seeds, store_runs
-    from simnas.experiments.plan import contenders_of
+    from simnas.experiments.plan import methods_of
     from simnas.experiments.workers import workers
 
     failures = []
     with workers(jobs, scheduler, plan.users_code) as parallel:
         for benchmark, experiment in zip(benchmarks, plan.experiments, strict=True):
-            contenders = contenders_of(plan.configurations(experiment), own_contenders)
+            methods = methods_of(plan.configurations(experiment), own_methods)
             # A task is up to 100 seeds of one configuration, or of a few that share their runs.
-            tasks = missing_tasks(benchmark, experiment, contenders, seeds, store, parallel)
+            tasks = missing_tasks(benchmark, experiment, methods, seeds, store, parallel)
             batches = parallel(delayed(run_seeds)(benchmark, task) for task in tasks)
             failures += store_runs(batches, tasks, store)
 

@@ -45,6 +45,10 @@ def clone(tmp_path_factory):
     [
         ("simnas/reports/palette.py", True),
         ("simnas/pictures/cell_diagram.py", True),
+        ("simnas/search/views/importance.py", True),
+        ("simnas/search/budget.py", False),
+        ("simnas/search/executors/table.py", False),
+        ("simnas/search/executors/processes.py", True),
         ("suals.py", False),
         ("simnas/spaces/darts/graph.py", False),
     ],
@@ -55,6 +59,25 @@ def test_only_an_edit_that_could_change_a_run_discards_stored_runs(clone, edited
     digest = call(sys.executable, "-c", PRINT_DIGEST, cwd=clone).strip()
     (clone / edited).write_bytes(original)
     assert (digest == code_digest()) == keeps_runs
+
+
+def test_without_extras_only_the_names_that_need_one_are_refused():
+    script = """
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+hidden = ("torch", "optuna")
+PathFinder.find_spec = lambda name, *rest: None if name in hidden else find(name, *rest)
+from simnas import *
+import simnas
+for name in ("Trainer", "OptunaSampler"):
+    try:
+        getattr(simnas, name)
+    except InputError as error:
+        print(error)
+"""
+    for_trainer, for_sampler = call(sys.executable, "-c", script, cwd=ROOT).splitlines()
+    assert "Trainer needs torch" in for_trainer
+    assert "pip install '.[optuna]'" in for_sampler
 
 
 def test_every_kernel_counts_in_the_key_of_the_kernels_cache():
@@ -100,8 +123,8 @@ def test_an_installed_copy(clone, tmp_path, way, builtin):
     assert call(python, "-c", PRINT_DIGEST, cwd=work).strip() == code_digest()
     command = tmp_path / "env/bin/simnas"
     assert "--bench" in call(command, "--help", cwd=work)
-    for other in ("simnas-pretrain", "simnas-images"):
-        assert "--device" in call(command.with_name(other), "--help", cwd=work)
+    for subcommand in ("pretrain", "images"):
+        assert "--device" in call(command, subcommand, "--help", cwd=work)
     assert call(python, "-c", "import simnas; simnas.load_encoder('301')", cwd=work) == ""
     if way == "wheel":  # the three give the same files, and each would compile the kernels anew
         call(

@@ -93,14 +93,12 @@ def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     parts = []
     for outcome, configuration in _pairs(outcomes):
         finals = outcome.finals(configuration)
-        value, log_rank = estimate(finals["valid"]), estimate(np.log(finals["rank"]))
+        value = estimate(finals["valid"])
         row = {
             "seeds": len(outcome.seeds),
             "value": value.mean,
             "value_margin": value.margin,
-            "rank": np.exp(log_rank.mean),
-            "rank_low": np.exp(log_rank.mean - log_rank.margin),
-            "rank_high": np.exp(log_rank.mean + log_rank.margin),
+            **_geometric_mean("rank", np.log(finals["rank"])),
             **_mean_regret(outcome, configuration),
             **_mean_missed(outcome, configuration),
             "mean": estimate(finals["mean"]).mean,
@@ -132,10 +130,10 @@ def tests_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def places_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
-    """Return each method's place on each benchmark, with 1 for the best. Ties share their places.
+def ranks_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """Return each method's rank on each benchmark, with 1 for the best. Ties share their ranks.
 
-    Its rows are the methods that ran on every benchmark, from the best average place.
+    Its rows are the methods that ran on every benchmark, from the best average rank.
     """
     shortfalls = {
         outcome.experiment.name: {
@@ -144,8 +142,8 @@ def places_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
         }
         for outcome in outcomes
     }
-    places = pd.DataFrame(shortfalls).dropna().rank().rename_axis("method")
-    return places.loc[places.mean(axis=1).sort_values(kind="stable").index]
+    ranks = pd.DataFrame(shortfalls).dropna().rank().rename_axis("method")
+    return ranks.loc[ranks.mean(axis=1).sort_values(kind="stable").index]
 
 
 def _in_steps(outcome: Outcome, **columns: Any) -> dict[str, Any]:
@@ -157,16 +155,15 @@ def _regret_column(outcome: Outcome, means: ArrayLike) -> dict[str, Floats]:
     return {"regret": outcome.regrets(np.asarray(means, float))} if outcome.has_regret else {}
 
 
-def _mean_regret(outcome: Outcome, configuration: Configuration) -> dict[str, float]:
-    """Return the geometric mean of the regret and its 95% interval, if the optimum is known."""
-    if not outcome.has_regret:
-        return {}
-    logarithm = estimate(outcome.shortfalls(configuration))
-    return {
-        "regret": np.exp(logarithm.mean),
-        "regret_low": np.exp(logarithm.mean - logarithm.margin),
-        "regret_high": np.exp(logarithm.mean + logarithm.margin),
-    }
+def _geometric_mean(name: str, logarithms: Floats) -> dict[str, float]:
+    """Return the columns of a geometric mean and its 95% interval."""
+    mean, margin = estimate(logarithms)
+    ends = {name: mean, f"{name}_low": mean - margin, f"{name}_high": mean + margin}
+    return {column: np.exp(logarithm) for column, logarithm in ends.items()}
+
+
+def _mean_regret(outcome: Outcome, item: Configuration) -> dict[str, float]:
+    return _geometric_mean("regret", outcome.shortfalls(item)) if outcome.has_regret else {}
 
 
 def _mean_missed(outcome: Outcome, configuration: Configuration) -> dict[str, float]:

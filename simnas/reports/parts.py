@@ -52,10 +52,10 @@ class Panel:
 
 @dataclass(frozen=True)
 class RankDiagram:
-    places: dict[str, float]
-    """Each method's average place over the benchmarks, from the best."""
+    ranks: dict[str, float]
+    """Each method's average rank over the benchmarks, from the best."""
     critical_difference: float
-    """Average places that are nearer than this are not shown to differ."""
+    """Average ranks that are nearer than this are not shown to differ."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,13 @@ class Table:
     rows: list[list[str]]
     source: str
     note: str = ""
+
+    @classmethod
+    def of_records(
+        cls, name: str | None, title: str, rows: list[dict[str, str]], source: str, note: str = ""
+    ) -> "Table":
+        """Make a table of rows that each map the same columns to their texts."""
+        return cls(name, title, list(rows[0]), [list(row.values()) for row in rows], source, note)
 
 
 def plain_line(x: Floats, y: Floats) -> Curve:
