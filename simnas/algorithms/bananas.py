@@ -6,12 +6,12 @@ from typing import Never
 import numpy as np
 
 from simnas.algorithms.base import Steps, Stepwise
+from simnas.algorithms.cautious import Cautious
 from simnas.algorithms.settings import BananasSettings
 from simnas.spaces.base import NO_FEATURE, Cell, Space
 from simnas.support.arrays import Singles
-from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.mlp import Design, Mlp
-from simnas.surrogates.ranks import normal_scores
+from simnas.surrogates.warping import normal_scores
 
 _NETWORK = Design(
     hidden=(20,) * 10, tanh=False, absolute_error=True, epochs=150, batch=32, rate=0.01
@@ -20,13 +20,12 @@ _MOST_TRAINING_CELLS = 500
 _LEAST_CELLS_WITH_A_FEATURE = 2
 
 
-class Bananas(Stepwise):
+class Bananas(Cautious, Stepwise):
     """In each round, fits the ensemble anew and trains the mutations that it likes best."""
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: BananasSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
-        self.risk = FailureRisk(space.measures, self.values)
 
     def steps(self) -> Steps[Never]:
         yield self.starting_cells(self.settings.initial)
@@ -43,7 +42,7 @@ class Bananas(Stepwise):
         candidates: dict[Cell, None] = {}
         for parent in best_first:
             moves = filter(self.is_new, self.space.shuffled_neighbours(parent, self.rng))
-            safe = filterfalse(self.risk.is_too_high, moves)
+            safe = filterfalse(self.is_risky, moves)
             missing = self.settings.candidates - len(candidates)
             candidates.update(dict.fromkeys(islice(safe, missing)))
             if len(candidates) == self.settings.candidates:

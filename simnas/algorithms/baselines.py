@@ -1,7 +1,7 @@
 """The baselines: random search, local search, differential and regularized evolution.
 
-They play by the rules of SuADE and SuALS: a known or infeasible cell costs nothing, and a search
-that stops finding new cells restarts.
+They play by the rules of SuADE and SuALS: a known or infeasible cell costs nothing, a search
+that stops finding new cells restarts, and a cell that is likely to fail is passed over.
 """
 
 from collections import deque
@@ -13,6 +13,7 @@ import numpy as np
 from moocore import is_nondominated, pareto_rank
 
 from simnas.algorithms.base import Algorithm, Steps, Stepwise
+from simnas.algorithms.cautious import Cautious
 from simnas.algorithms.restarts import evolve_with_restarts
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import (
@@ -38,7 +39,7 @@ class RandomSearch(Algorithm):
         return self.random_cells(1)[0]
 
 
-class LocalSearch(Stepwise):
+class LocalSearch(Cautious, Stepwise):
     """Climbs from the best of some random cells, and starts again at each local optimum."""
 
     def __init__(
@@ -58,6 +59,8 @@ class LocalSearch(Stepwise):
     def improve(self, incumbent: Cell) -> Steps[Cell | None]:
         """Try the neighbours in random order. Return the first better one, or None."""
         for neighbour in self.space.shuffled_neighbours(incumbent, self.rng):
+            if self.any_failed and self.is_risky(neighbour):
+                continue
             (value,) = yield [neighbour]
             if value > self.values[incumbent]:
                 return neighbour
@@ -71,7 +74,7 @@ class _Population(NamedTuple):
     merits: Floats
 
 
-class DifferentialEvolution(Stepwise):
+class DifferentialEvolution(Cautious, Stepwise):
     """Evolves vectors that decode to cells (Awad et al., 2020), a whole generation at a time."""
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: DESettings) -> None:
@@ -100,7 +103,8 @@ class DifferentialEvolution(Stepwise):
     def evaluate(self, vectors: Floats) -> Steps[Floats]:
         """Return the merit of each vector's cell. A vector without a feasible cell has failed."""
         cells = self.space.decode_many(vectors)
-        feasible_merits = yield [cell for cell in cells if cell is not None]
+        feasible = [cell for cell in cells if cell is not None]
+        feasible_merits = yield from self.train_unless_risky(feasible)
         merits = np.full(len(cells), FAILED)
         merits[[cell is not None for cell in cells]] = feasible_merits
         return merits
@@ -111,7 +115,7 @@ class _Member(NamedTuple):
     merit: float
 
 
-class RegularizedEvolution(Algorithm):
+class RegularizedEvolution(Cautious):
     """Mutates the winner of a tournament, and removes the oldest member (Real et al., 2019).
 
     With several objectives, the winner is an entrant that no other dominates.
@@ -163,7 +167,7 @@ class RegularizedEvolution(Algorithm):
         for _ in range(self.settings.patience * self.settings.population):
             parent = self._tournament_winner()
             child = next(self.space.shuffled_neighbours(parent, self.rng), parent)
-            if self.is_new(child):
+            if self.is_new(child) and not (self.any_failed and self.is_risky(child)):
                 return child
             if child in self.values:
                 self.population.append(_Member(child, self.recall(child)))

@@ -5,9 +5,8 @@ free of the objective's scale.
 """
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from importlib import import_module
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -22,6 +21,8 @@ from simnas.algorithms.baselines import (
     RegularizedEvolution,
 )
 from simnas.algorithms.goal import Goal
+from simnas.algorithms.method_record import Method
+from simnas.algorithms.optuna_peer import optuna_method
 from simnas.algorithms.own_classes import OwnClass, algorithm_class
 from simnas.algorithms.pooled.dngo import DNGO
 from simnas.algorithms.pooled.moves import in_encoding
@@ -60,36 +61,6 @@ _COST_WEIGHT = 0.1
 _ENCODER_SETTINGS = ("encoder", "readout")
 # The typical length of a move is measured on this many random cells, and moves from each.
 _PROBED_CELLS, _PROBED_MOVES = 20, 5
-
-
-def _same_in_any_space(settings: Settings, space: Space) -> Settings:
-    return settings
-
-
-def _same_for_any_budget(settings: Settings) -> Settings:
-    return settings
-
-
-@dataclass(frozen=True, eq=False)
-class Method:
-    """All that the rest of simnas knows about one search method."""
-
-    label: str
-    """Its name in charts and tables."""
-    build: Callable[[Space, np.random.Generator, Any], Algorithm]
-    """Makes the algorithm from a space, a generator and settings."""
-    settings: Settings
-    """The paper's settings for NAS-Bench-101."""
-    paper_changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """The settings that the paper changes on other benchmarks, by the name of their space."""
-    adapt_to_space: Callable[[Any, Space], Settings] = _same_in_any_space
-    """Turns `settings` into the defaults for a space."""
-    adapt_to_seconds: Callable[[Any], Settings] = _same_for_any_budget
-    """Turns any of its settings into those for a budget in seconds."""
-    has_predictor: bool = False
-    """Whether it predicts the nodes of a similarity network, as SuADE and SuALS do."""
-    code: str = ""
-    """A digest of any code outside simnas that it runs. Stored runs are keyed on it."""
 
 
 def _network_defaults(settings: NetworkSettings, space: Space) -> Settings:
@@ -196,9 +167,7 @@ def method(spec: MethodSpec) -> Method:
     if spec in METHODS:
         return METHODS[spec]
     if spec.startswith(_OPTUNA):
-        # That module imports this one, and Optuna is optional.
-        peer = import_module("simnas.algorithms.optuna_peer")
-        return peer.optuna_method(spec.removeprefix(_OPTUNA))
+        return optuna_method(spec.removeprefix(_OPTUNA))
     if spec.endswith(".py"):
         raise InputError(f"say which class of the file is the algorithm, as in {spec}:Mine")
     if ":" in spec:

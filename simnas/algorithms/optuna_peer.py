@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from simnas.algorithms.base import Algorithm
-from simnas.algorithms.catalogue import Method
+from simnas.algorithms.method_record import Method
 from simnas.algorithms.result import FAILED, Result
-from simnas.algorithms.settings import Settings, number
+from simnas.algorithms.settings import PositiveInt, Settings, check_setting
 from simnas.spaces.base import Cell, Gene, Space
 from simnas.spaces.tabular.space import TableSpace
 from simnas.support.arrays import Floats
@@ -63,17 +63,15 @@ class PeerSettings(Settings):
 
     sampler: ClassVar[str]
 
-    patience: int = number(
-        10, 1, help="After this many known or infeasible cells in a row, a random one is trained."
-    )
+    patience: PositiveInt = 10
+    """After this many known or infeasible cells in a row, a random one is trained."""
 
     def __post_init__(self) -> None:
+        check_setting("patience", PositiveInt, self.patience)
         for setting in fields(self):
-            value, types = getattr(self, setting.name), setting.metadata.get("types", (int,))
-            if type(value) not in types and value is not setting.default:
+            value, types = getattr(self, setting.name), setting.metadata.get("types")
+            if types and type(value) not in types and value is not setting.default:
                 raise InputError(f"{setting.name} must be of type {types[0].__name__}: {value!r}")
-        if self.patience < 1:
-            raise InputError(f"patience must be a whole number from 1, not {self.patience}")
 
     def without_effect(self, space: str) -> dict[str, str]:
         return {"group": "multivariate=True"} if vars(self).get("multivariate") is False else {}
@@ -186,13 +184,23 @@ class OptunaPeer(Algorithm):
         return next(filter(self.is_new, self.space.neighbours(cell)), cell)
 
     def _tell_warm_start(self) -> None:
+        from optuna.samplers import BaseGASampler
+
         cells, self.unused = self.unused, []
+        sampler, trials = self.study.sampler, []
         for cell in cells:
             vector = self.space.vector(cell, self.rng)
             if vector is None:
                 _log.warning("Optuna cannot learn from earlier trials: the space has no `vector`.")
                 return
-            self._complete(self._trial_at(vector), self._results[cell])
+            trials.append(self._trial_at(vector))
+        if trials and isinstance(sampler, BaseGASampler):
+            # It breeds only from trials that have a generation, which it gives to those that it
+            # samples. All get theirs before any ends, so that they compete in one generation.
+            for frozen in self.study.get_trials(deepcopy=False)[trials[0].number :]:
+                sampler.get_trial_generation(self.study, frozen)
+        for trial, cell in zip(trials, cells, strict=True):
+            self._complete(trial, self._results[cell])
 
     def _random_cell(self) -> tuple[Cell, Floats | None]:
         """Return a random new cell, and a vector that decodes to it if one can be found."""
@@ -279,7 +287,7 @@ def _settings_class(name: str, sampler: type) -> type:
     for argument in _arguments(sampler):
         if types := _PLAIN_TYPES.get(str(argument.annotation).removesuffix(" | None")):
             default = _BETTER_DEFAULTS.get(name, {}).get(argument.name, argument.default)
-            metadata = {"types": types, "help": f"See the documentation of Optuna's {name}."}
+            metadata = {"types": types}
             declared.append((argument.name, types[0], field(default=default, metadata=metadata)))
     return make_dataclass(
         f"{name}Settings", declared, bases=(PeerSettings,), namespace={"sampler": name}, frozen=True

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from simnas.algorithms.base import Steps, Stepwise
+from simnas.algorithms.cautious import Cautious
+from simnas.algorithms.ranks import Ranks
 from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import AVERAGES, NetworkSettings
 from simnas.algorithms.solutions import CateSolutions, JaccardSolutions, Solutions
@@ -16,10 +18,8 @@ from simnas.predictors import NetworkPredictor, Regression, TrueMean, WeightedAv
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
-from simnas.surrogates.failures import FailureRisk
-from simnas.surrogates.gaussian_process import NetworkGaussianProcess
+from simnas.surrogates.cell_process import NetworkGaussianProcess
 from simnas.surrogates.own_model import NetworkModel, OwnModel, is_built_in
-from simnas.surrogates.ranks import Ranks
 
 _WARM_CELLS_AT_ONCE = 256  # This bounds the size of a matrix of distances.
 
@@ -43,7 +43,7 @@ def _solutions(space: Space, settings: NetworkSettings) -> Solutions:
     return JaccardSolutions(space, paths_only=settings.encoding == "paths")
 
 
-class SurrogateAssisted(Stepwise):
+class SurrogateAssisted(Cautious, Stepwise):
     """A search that keeps each cell it meets as a node of a similarity network.
 
     A true node has been trained, and a predicted node has a value guessed from other nodes. With
@@ -63,16 +63,9 @@ class SurrogateAssisted(Stepwise):
             model = OwnModel(space, settings.predictor, rng)
             self.predictor = NetworkModel(model, self.solutions.cells)
         self._ranks = Ranks() if settings.ranks else None
-        self.risk = FailureRisk(space.measures, self.values)
-        self._drawn: list[Cell] = []
-        """The latest random cells."""
         # A figure asks for the predictions again and again, and mostly of the same nodes.
         self._predicted_nodes: list[int] = []
         self._predicted_cells: list[Cell] = []
-
-    def random_cells(self, count: int) -> list[Cell]:
-        self._drawn = super().random_cells(count)
-        return list(self._drawn)
 
     def take_in_warm_start(self) -> None:
         """Add the cells of a warm start to the network, as true nodes."""
@@ -91,24 +84,11 @@ class SurrogateAssisted(Stepwise):
         """Train those nodes' cells, make the nodes true, and return their merits."""
         cells = self.solutions.cells(nodes)
         if self.any_failed:
-            values = yield from self._train_unless_risky(cells)
+            values = yield from self.train_unless_risky(cells)
         else:
             values = yield cells
         self._set_true(nodes, values)
         return values
-
-    def _train_unless_risky(self, cells: list[Cell]) -> Steps[list[float]]:
-        """Return the cells' merits. One that is likely to fail counts as failed, without training.
-
-        A failed node leaves the network, so the predictors would keep leading to others like it.
-        Random cells are trained whatever their risk, so a search goes on when no safe one is left.
-        """
-        yield [
-            cell
-            for cell in cells
-            if cell in self._drawn or not self.is_new(cell) or not self.risk.is_too_high(cell)
-        ]
-        return [self.values.get(cell, FAILED) for cell in cells]
 
     def _set_true(self, nodes: Sequence[int], values: Sequence[float]) -> None:
         for at, node in enumerate(nodes):  # A strict `zip` would cost more than one node does.

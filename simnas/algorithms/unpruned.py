@@ -11,6 +11,7 @@ from typing import NamedTuple, Never
 import numpy as np
 
 from simnas.algorithms.base import Steps, Stepwise
+from simnas.algorithms.cautious import Cautious
 from simnas.algorithms.settings import UnprunedSearchSettings
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.nb101.graph import EDGE_GENES, MAX_EDGES, OPERATION_COUNT
@@ -26,7 +27,7 @@ class Graph(NamedTuple):
     cell: Cell
 
 
-class UnprunedLocalSearch(Stepwise):
+class UnprunedLocalSearch(Cautious, Stepwise):
     """Climbs from the best of some random graphs, and starts again at each local optimum."""
 
     space: Space101
@@ -61,7 +62,7 @@ class UnprunedLocalSearch(Stepwise):
     def improve(self, incumbent: Graph) -> Steps[Graph | None]:
         """Try the feasible moves in random order. Return the first better graph, or None."""
         for graph in self.feasible(self.rng.permutation(moves(incumbent.vector))):
-            (merit,) = yield [graph.cell]
+            (merit,) = yield from self.train_unless_risky([graph.cell])
             if merit > self.values[incumbent.cell]:
                 return graph
         return None

@@ -13,14 +13,19 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.model_selection import KFold
 
 from simnas.search.factors import Factor, factors_of
-from simnas.search.regressors import Model, fit_process, fit_trees
 from simnas.search.snapshot import Snapshot
 from simnas.support.arrays import Floats, Ints
 from simnas.support.blas_threads import one_blas_thread
 from simnas.support.errors import InputError
+from simnas.surrogates.gaussian_process import GaussianProcess
+from simnas.surrogates.points import Points
+from simnas.surrogates.priors import FOR_RANGES, LogNormal
+
+Model = Callable[[Floats], Floats]
 
 FEWEST_RESULTS = 10
 _MOST_RESULTS, _MOST_FEATURES = 1000, 100
@@ -28,6 +33,8 @@ _MOST_SMOOTH_ROWS, _MOST_SMOOTH_COLUMNS = 300, 40
 _FOLDS, _DRAWS = 5, 500
 _LEAST_AGREEMENT = 0.3
 _CHANCE_DEVIATIONS = 2
+# Effects are shares of the values' own variance, so the warping is held nearly straight.
+_SMOOTH_PRIORS = FOR_RANGES._replace(curvature=LogNormal(0.01, 0.1))
 
 _log = logging.getLogger("simnas")
 
@@ -74,7 +81,7 @@ def importance_of(snapshot: Snapshot, metric: str | None = None) -> Importance:
     targets = _without_outliers(values, values[spread])
 
     is_small = len(table) <= _MOST_SMOOTH_ROWS and table.shape[1] <= _MOST_SMOOTH_COLUMNS
-    fits = [fit_trees, fit_process] if is_small else [fit_trees]
+    fits = [_fit_trees, _fit_process] if is_small else [_fit_trees]
     models, predictions = min(
         (_cross_fitted(fit, table, targets) for fit in fits),
         key=lambda fitted: np.mean((fitted[1] - targets) ** 2),
@@ -85,6 +92,18 @@ def importance_of(snapshot: Snapshot, metric: str | None = None) -> Importance:
     shares = effects / effects.sum()
     ranked = {factors[at].name: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
     return Importance(ranked, len(places), _rank_correlation(predictions, values))
+
+
+def _fit_trees(table: Floats, targets: Floats) -> Model:
+    trees = GradientBoostingRegressor(subsample=0.7, min_samples_leaf=2, random_state=0)
+    return trees.fit(table, targets).predict
+
+
+def _fit_process(table: Floats, targets: Floats) -> Model:
+    """Fit the Gaussian process, which learns a smooth objective from fewer trials than trees."""
+    process = GaussianProcess(_SMOOTH_PRIORS, forgets=False)
+    process.update(Points.of_numbers(table), targets)
+    return lambda rows: process.predict(Points.of_numbers(rows))
 
 
 def _cross_fitted(

@@ -19,9 +19,8 @@ from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
 from simnas.support.errors import InputError, unknown
 from simnas.support.users_code import plain_text
-from simnas.surrogates.gaussian_process import GaussianProcess
+from simnas.surrogates.cell_process import CellProcess
 from simnas.surrogates.own_model import OwnModel, check_predictor, is_built_in, rows_of
-from simnas.surrogates.posterior import OFFSET, covariance
 
 MAX_CELLS = 5000
 _SETTINGS = ("delta", "k", "n_min", "start", "tolerance")
@@ -142,17 +141,14 @@ class Predictor:
     def neighbours(self, cell: Cell | str) -> list[Neighbour]:
         """Return the fitted cells behind a cell's prediction, nearest first.
 
-        For "gp" these are all of them, and a distance is how far the covariance of the two cells
-        falls short of a cell's with itself.
+        For "gp" these are all of them. Their distances, from 0 to 1, are those of the fitted
+        kernel, in which a difference counts as much as it has been found to matter.
         """
         if self._own_model:
             raise InputError('your own model has no neighbours to show; use "gp", "wa" or "rg"')
         if self.kind == "gp":
-            (batch,) = self._batches([cell])
-            own_measures = self.space.measures(batch).astype(np.float32)
-            fitted_measures = self.space.measures(self._cells).astype(np.float32)
-            (covariances,) = covariance(own_measures, fitted_measures)
-            distances = dict(enumerate((1 + OFFSET - covariances).tolist()))
+            ((checked,),) = self._batches([cell])
+            distances = dict(enumerate(self._process.distances_from(checked).tolist()))
         else:
             network, nodes = next(self._attached([cell]))
             distances = network.neighbours(nodes[0])
@@ -172,7 +168,7 @@ class Predictor:
             return self
         if self.kind == "gp":
             if not known:
-                self._process = GaussianProcess(self.space)
+                self._process = CellProcess(self.space, forgets=False)
             self._process.learn(self._cells[len(known) :], means)
         else:
             self._extend_network(first_new=len(known))

@@ -16,7 +16,8 @@ from scipy.special import betaln, expit, log_expit, softmax
 
 from simnas.spaces.base import Cell
 from simnas.support.arrays import Floats, Ints, Levels, Singles
-from simnas.surrogates.posterior import OFFSET, covariance
+from simnas.surrogates.kernel import part_distances
+from simnas.surrogates.points import Points
 
 Measures = Callable[[Sequence[Cell]], Levels | Singles]
 """Gives a row of counts for each cell, as `Space.measures` does."""
@@ -27,7 +28,6 @@ _EXTENDED_RULES = 6  # This many of the best thresholds are tried together with 
 _KEPT_RULES = 60
 _SIMILARITY_VARIANCE, _OFFSET_VARIANCE = 60.0, 4.0  # These are the priors of the log odds.
 _NEWTON_STEPS = 6
-_TOLERATED_RISK = 0.2
 _FAILURES_PER_ROOT = 1.5  # Risks count in full from this many failures per √(number of results).
 
 
@@ -37,7 +37,7 @@ class _Beta(NamedTuple):
     failures: float
     successes: float
 
-    def log_evidence(self, failures: Floats, successes: Floats) -> Floats:
+    def log_likelihood(self, failures: Floats, successes: Floats) -> Floats:
         """Return the log probability of a sequence with so many failures and successes."""
         return betaln(self.failures + failures, self.successes + successes) - betaln(*self)
 
@@ -68,10 +68,6 @@ class FailureRisk:
                 (self._failed if merit == -inf else self._worked).append(cell)
             self._explanations = []
         return bool(self._failed)
-
-    def is_too_high(self, cell: Cell) -> bool:
-        """Return whether a search should pass over the cell, as it is much likelier to fail."""
-        return self.any_failed() and self.of([cell]).item() > _TOLERATED_RISK
 
     def of(self, cells: Sequence[Cell]) -> Floats:
         """Return each cell's risk: how far its chance of failing exceeds a typical working cell's.
@@ -120,7 +116,7 @@ class _Chance:
 
     def __init__(self, rows: Singles, outcomes: Floats) -> None:
         counts = outcomes.sum(), (1 - outcomes).sum()
-        self.log_weight = log(_PRIOR_OF_CHANCE) + float(_ANY_RATE.log_evidence(*counts))
+        self.log_weight = log(_PRIOR_OF_CHANCE) + float(_ANY_RATE.log_likelihood(*counts))
         self._rate = _ANY_RATE.rate(*counts)
 
     def chances(self, rows: Singles) -> Floats:
@@ -144,14 +140,14 @@ class _Thresholds:
         priors = -np.log(per_column[self._columns] * np.count_nonzero(per_column))
         failed = outcomes.astype(np.float32)
         failures, cells = (failed @ met).astype(float), met.sum(axis=0, dtype=float)
-        alone = priors + _rule_evidence(failures, cells, outcomes)
+        alone = priors + _rule_likelihood(failures, cells, outcomes)
         best = _highest(alone, _EXTENDED_RULES)
 
         # These tables are indexed by the way of joining, one of the best conditions, and another.
         both_failures, both_cells = (met[:, best].T * failed) @ met, met[:, best].T @ met
         failures = np.array([both_failures, failures[best, None] + failures - both_failures])
         cells = np.array([both_cells, cells[best, None] + cells - both_cells])
-        weights = _rule_evidence(failures, cells, outcomes) + priors[best, None] + priors
+        weights = _rule_likelihood(failures, cells, outcomes) + priors[best, None] + priors
         weights += log(_PRIOR_OF_TWO)
         # A condition that is joined with itself stands alone.
         weights[0, np.arange(len(best)), best] = log(_PRIOR_OF_ONE_THRESHOLD) + alone[best]
@@ -203,12 +199,12 @@ def _counts(failures: Floats, cells: Floats, outcomes: Floats) -> list[tuple[Flo
     return [(failures, successes), outside]
 
 
-def _rule_evidence(failures: Floats, cells: Floats, outcomes: Floats) -> Floats:
+def _rule_likelihood(failures: Floats, cells: Floats, outcomes: Floats) -> Floats:
     """Return the outcomes' log probability under rules that cover so many failures and cells."""
     # There are far more rules than pairs of counts, so each pair is worked out once.
     every_failures, every_successes = np.ogrid[: outcomes.sum() + 1, : (1 - outcomes).sum() + 1]
-    inside = _MOSTLY_FAILS.log_evidence(every_failures, every_successes)
-    outside = np.flip(_MOSTLY_WORKS.log_evidence(every_failures, every_successes))
+    inside = _MOSTLY_FAILS.log_likelihood(every_failures, every_successes)
+    outside = np.flip(_MOSTLY_WORKS.log_likelihood(every_failures, every_successes))
     return (inside + outside)[failures.astype(int), (cells - failures).astype(int)]
 
 
@@ -236,5 +232,5 @@ class _Similarity:
         return expit(self._covariance(rows) @ self._loadings)
 
     def _covariance(self, rows: Singles) -> Floats:
-        similarity = covariance(rows, self._rows) - OFFSET
+        similarity = 1 - part_distances(Points.of_vectors(rows), Points.of_vectors(self._rows))[0]
         return _SIMILARITY_VARIANCE * similarity + _OFFSET_VARIANCE

@@ -1,153 +1,122 @@
-"""The GP predictor: a Gaussian process on the ranks of cells' values, updated result by result."""
+"""The Gaussian process, which follows one metric as its results come in."""
 
-from collections.abc import Callable, Iterable, Sequence
 from math import ceil
 
 import numpy as np
-from scipy.special import ndtr
 
-from simnas.network import PREDICTED, TRUE, Network
-from simnas.predictors import NetworkPredictor
-from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats, Ints, Singles
-from simnas.support.blas_threads import one_blas_thread
-from simnas.surrogates.posterior import Posterior, likeliest_noise
-from simnas.surrogates.ranks import normal_scores
+from simnas.support.arrays import Floats, Ints
+from simnas.surrogates.forecast import Forecast
+from simnas.surrogates.likelihood import Hyperparameters, likeliest_hyperparameters
+from simnas.surrogates.points import Points
+from simnas.surrogates.posterior import Posterior
+from simnas.surrogates.priors import Priors
 
-SEARCH_MEMORY = 250
-"""A search refits on about this many results, so that its steps stay quick however long it runs."""
-
-_MOST_FOR_NOISE = 500  # The noise is estimated from at most this many results.
-_GROWTH_BETWEEN_REFITS = 1.4
-_MOST_BETWEEN_REFITS = 40  # With a memory, it refits at least once in this many results.
-_INSET_PARTS = 1000  # One part in this many of the outermost gaps is kept for extreme predictions.
-_OVERSHOOT_PARTS = 1e6  # An overshoot is at most one part in this many of the known values' range.
+_MEMORY = 250  # This keeps a search's steps quick, however long it runs.
+_RESULTS_BETWEEN_SELECTIONS = 25
+_GROWTH_BETWEEN_FITS = 1.2
+_MOST_ASSUMED = 100
 
 
 class GaussianProcess:
-    """Predicts cells' values from the results so far, and says how sure it is.
+    """Predicts *targets*, which its `warping` turns into values.
 
-    Each result is a cheap update, and now and then the process is refitted from scratch. With a
-    `memory`, a refit uses only about that many results. If it `overshoots`, a cell that it ranks
-    beyond all known ones is predicted just outside their range, and otherwise just inside.
+    Most results are a cheap update, and now and then the hyperparameters are fitted anew. What it
+    predicts depends on the results alone, and not on when it was updated.
+
+    If it `forgets`, it learns from a selection of the results, as a search must. Otherwise it
+    learns from all, and the time of an update may change the last digits.
     """
 
-    def __init__(self, space: Space, memory: int | None = None, overshoots: bool = False) -> None:
-        self._space, self._memory, self._overshoots = space, memory, overshoots
-        self._cells: list[Cell] = []
-        self._values = np.empty(0)
-        self._posterior: Posterior
-        self._observed = np.empty(0, np.int64)
-        """The place among the cells of each row that the posterior has observed."""
-        self._taken_in = self._next_refit = 0
+    def __init__(self, priors: Priors, forgets: bool = True) -> None:
+        self._priors, self._forgets = priors, forgets
+        self._hyperparameters: Hyperparameters
+        self._fitted_on = self._selected = np.empty(0, np.int64)
+        self.places: Ints = np.empty(0, np.int64)
+        """The places of the results that it has learnt."""
 
-    def learn(self, new_cells: Iterable[Cell], values: Floats) -> None:
-        """Add cells, and set the values of all cells so far. The work waits for a prediction."""
-        self._cells += new_cells
-        self._values = values
+    def update(self, points: Points, values: Floats) -> None:
+        """Learn from all results so far. A failure has NaN, and points without a value are pending.
 
-    @one_blas_thread()
-    def predict(self, cells: Sequence[Cell]) -> Floats:
-        """Return the median of each cell's next value.
-
-        It is read off the known values by rank, so it stays within those values' range.
+        At least one value must be known, and higher ones are better. Values may change from call
+        to call, but the point of a result may not.
         """
-        observed, scores = self._update()
-        return self._values_of(self._posterior.means(self._rows(cells), scores), observed, scores)
+        known = np.flatnonzero(~np.isnan(values))
+        self._fit(points, values, known[: _results_at_last_fit(len(known))])
+        self._observe(points, values, known)
+        self.warping = self._hyperparameters.warping(values[self.places])
+        self._observed.set_targets(self.warping.targets)
+        self.denoised = self._observed.denoised()
+        """For each of `places`, the target that is expected of another training."""
+        self._posterior = self._observed
+        if len(known) < points.size:
+            # There is no use in being curious about failed or pending cells. A pending one also
+            # collects whatever gain lies there, so that further trials go elsewhere.
+            unknown = np.setdiff1d(np.arange(points.size), known)[-_MOST_ASSUMED:]
+            ceilings = np.where(unknown < len(values), np.inf, self.denoised.max())
+            self._posterior = self._observed.assuming(points.taken(unknown), ceilings)
 
-    @one_blas_thread()
-    def predict_with_uncertainty(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
-        """Return those medians, and half the width of each next value's central 68%."""
-        observed, scores = self._update()
-        rows = self._rows(cells)
-        means = self._posterior.means(rows, scores)
-        spread = self._posterior.deviations(rows, scores)
-        low, middle, high = self._values_of(means + np.outer([-1, 0, 1], spread), observed, scores)
-        return middle, high / 2 - low / 2  # Halving first cannot overflow.
+    def forecast(self, points: Points) -> Forecast:
+        """Return the mean and the deviation of each point's target."""
+        return self._posterior.forecast(points)
 
-    def _update(self) -> tuple[Floats, Floats]:
-        """Take in the new cells. Return the observed values, and their normal scores."""
-        count = len(self._cells)
-        if count >= self._next_refit:
-            self._refit()
-        elif count > self._taken_in:
-            self._posterior.observe(self._rows(self._cells[self._taken_in :]))
-            self._observed = np.append(self._observed, range(self._taken_in, count))
-        self._taken_in = count
-        observed = self._values[self._observed]
-        return observed, normal_scores(observed)
+    def means(self, points: Points) -> Floats:
+        """Return the mean of each point's target."""
+        return self._posterior.means(points)
 
-    def _refit(self) -> None:
-        """Choose the noise anew, and factorise from scratch."""
-        count = len(self._cells)
-        self._next_refit = int(_GROWTH_BETWEEN_REFITS * count) + 1
-        if self._memory:
-            self._next_refit = min(self._next_refit, count + _MOST_BETWEEN_REFITS)
-        self._observed = remembered(self._values, self._memory or count)
-        rows = self._rows([self._cells[place] for place in self._observed.tolist()])
-        scores = normal_scores(self._values[self._observed])
-        stride = ceil(len(rows) / _MOST_FOR_NOISE)
-        self._posterior = Posterior(rows, likeliest_noise(rows[::stride], scores[::stride]))
+    def predict(self, points: Points) -> Floats:
+        """Return the median of each point's value."""
+        return self.warping.values_of(self.means(points))
 
-    def _values_of(self, scores: Floats, observed: Floats, observed_scores: Floats) -> Floats:
-        """Turn normal scores back into values, by interpolating between the known ones.
+    def distances(self, left: Points, right: Points) -> Floats:
+        """Return how far apart the kernel takes each left and each right point to be: 0 to 1."""
+        return self._hyperparameters.kernel.distances(left, right)
 
-        The map rises strictly, so cells that are predicted beyond the known ones keep their order.
-        """
-        known, places = np.unique(observed, return_index=True)
-        known_shares = ndtr(observed_scores[places])
-        shares = np.concatenate([[0], known_shares, [1]])
-        # Dividing by a power of two is exact, and keeps the slopes between huge values finite.
-        _, power = np.frexp(np.abs(known).max())
-        known = np.ldexp(known, -power)
-        values = np.pad(known, 1, mode="edge")  # These are the values at `shares`.
-        if self._overshoots:
-            margin = (known[-1] - known[0]) / _OVERSHOOT_PARTS
-            values[0] -= margin
-            values[-1] += margin
-            return np.ldexp(np.interp(ndtr(scores), shares, values), power)
-        if len(known) > 1:
-            values[1] += (known[1] - known[0]) / _INSET_PARTS
-            values[-2] -= (known[-1] - known[-2]) / _INSET_PARTS
-        predictions = np.ldexp(np.interp(ndtr(scores), shares, values), power)
-        return predictions.clip(observed.min(), observed.max())
+    def _fit(self, points: Points, values: Floats, places: Ints) -> None:
+        """Fit the hyperparameters to the results at those places, unless that has been done."""
+        if not np.array_equal(places, self._fitted_on):
+            kept = places[_selection(values[places])]
+            self._hyperparameters = likeliest_hyperparameters(
+                points.taken(kept), values[kept], self._priors
+            )
+            self._fitted_on = places
+            self._selected = np.empty(0, np.int64)  # The factor is that of the old kernel.
 
-    def _rows(self, cells: Sequence[Cell]) -> Singles:
-        """Return the row of numbers by which the kernel compares each cell."""
-        return self._space.measures(cells).astype(np.float32)
+    def _observe(self, points: Points, values: Floats, known: Ints) -> None:
+        """Factorise the results up to the last fit or selection at once, and add the later ones."""
+        settled = len(self._fitted_on)
+        selected = known[:settled]
+        if self._forgets and len(known) > _MEMORY:
+            settled = max(settled, len(known) - len(known) % _RESULTS_BETWEEN_SELECTIONS)
+            selected = known[_selection(values[known[:settled]])]
+        places = np.append(selected, known[settled:])
+        goes_on = np.array_equal(places[: len(self.places)], self.places)
+        if not (goes_on and np.array_equal(selected, self._selected)):
+            self._observed = Posterior(self._hyperparameters.kernel, points.taken(selected))
+            self._selected = selected
+        new = places[self._observed.points.size :]
+        if self._forgets:
+            # One at a time, they are rounded in a resumed search just as they were at first.
+            for place in new.tolist():
+                self._observed = self._observed.with_points(points.taken([place]))
+        elif len(new):
+            self._observed = self._observed.with_points(points.taken(new))
+        self.places = places
 
 
-def remembered(values: Floats, memory: int) -> Ints:
-    """Return the places of about `memory` values: two thirds are the best, a third is spread."""
+def _selection(values: Floats) -> Ints:
+    """Return the places of about `_MEMORY` values: two thirds are the best, a third is spread."""
     places = np.arange(len(values))
-    if len(values) <= memory:
+    if len(values) <= _MEMORY:
         return places
-    best = np.argsort(-values, kind="stable")[: memory * 2 // 3]
-    spread_from_newest = places[:: -ceil(3 * len(values) / memory)]
+    best = np.argsort(-values, kind="stable")[: _MEMORY * 2 // 3]
+    stride = ceil(3 * len(values) / _MEMORY)
+    spread_from_newest = places[::-stride]
     return np.append(best, np.setdiff1d(spread_from_newest, best, assume_unique=True))
 
 
-class NetworkGaussianProcess(NetworkPredictor):
-    """Puts the GP in the place of WA or RG. It learns from all true nodes, neighbours or not."""
-
-    def __init__(self, space: Space, cells_of: Callable[[Iterable[int]], list[Cell]]) -> None:
-        """`cells_of` gives the cells of nodes."""
-        # In SuADE, a cell that is predicted to beat the best one must be able to replace it.
-        self._process = GaussianProcess(space, SEARCH_MEMORY, overshoots=True)
-        self._cells_of = cells_of
-        self._learnt = np.empty(0, np.int64)
-        """The true nodes that the process knows, in the order in which it got them."""
-
-    def update(self, network: Network, targets: Ints) -> None:
-        self._learn_true_nodes(network)
-        targets = targets[network.kinds[targets] == PREDICTED]
-        if len(targets) and len(self._learnt):
-            network.values[targets] = self._process.predict(self._cells_of(targets))
-
-    def _learn_true_nodes(self, network: Network) -> None:
-        is_new = network.kinds[: network.size] == TRUE
-        is_new[self._learnt] = False
-        new = np.flatnonzero(is_new)
-        self._learnt = np.append(self._learnt, new)
-        # All values are set anew, since a network of ranks changes them with each result.
-        self._process.learn(self._cells_of(new), network.values[self._learnt])
+def _results_at_last_fit(count: int) -> int:
+    """Return how many results there were when a fit was last due. Fits grow ever rarer."""
+    last = 1
+    while (due := ceil(_GROWTH_BETWEEN_FITS * last)) <= count:
+        last = due
+    return last

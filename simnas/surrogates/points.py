@@ -1,4 +1,4 @@
-"""Cells in the form in which SuBO's model reads them."""
+"""Cells in the form in which the Gaussian process reads them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,6 +30,17 @@ class Points(NamedTuple):
         singles = tuple(part.astype(np.float32) for part in parts)
         hints = np.empty((0, len(numbers))) if hints is None else hints
         return cls(np.ascontiguousarray(axes), numbers.shape[1], singles, hints)
+
+    @classmethod
+    def of_numbers(cls, rows: Floats) -> "Points":
+        """Take rows of numbers from 0 to 1. The kernel gives each column a weight of its own."""
+        return cls(np.ascontiguousarray(rows.T), rows.shape[1], (), np.empty((0, len(rows))))
+
+    @classmethod
+    def of_vectors(cls, rows: Singles) -> "Points":
+        """Take rows that the kernel compares as wholes, by their Jaccard distance."""
+        nothing = np.empty((0, len(rows)))
+        return cls(nothing, 0, (rows,), nothing)
 
     @classmethod
     def joined(cls, groups: Sequence["Points"]) -> "Points":

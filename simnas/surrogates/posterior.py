@@ -1,110 +1,122 @@
-"""The linear algebra of a Gaussian process with the Jaccard kernel.
+"""The linear algebra of a Gaussian process whose mean is unknown.
 
-For counts we use Tanimoto's form of the similarity, x·y / (x·x + y·y − x·y), which is the paper's
-Eq. 1 when the counts are bits. It predicts better than Eq. 1 on thermometer-coded counts.
+Only differences between values can then be modelled. So the first point is the *anchor*, and the
+process works on every other value's difference from the anchor's. Which point that is changes no
+prediction. See Cressie (1993), Statistics for Spatial Data, on ordinary kriging.
 """
 
+from copy import copy
+from math import sqrt
+from typing import Self
+
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg.lapack import dpotrf, dtrtrs
 
-from simnas.support.arrays import Floats, Singles
-from simnas.support.jit import kernel
+from simnas.support.arrays import Floats
+from simnas.surrogates.forecast import Forecast
+from simnas.surrogates.kernel import Kernel
+from simnas.surrogates.points import Points
 
-OFFSET = 1.0  # This is added to the kernel, to allow for a mean that is not known.
-_NOISES = 0.02 * 2.0 ** np.arange(7)  # These variances are tried, relative to the signal's.
-_SPARE = 40  # The factor leaves room for this many observations to come.
-_ROWS_AT_ONCE = 256  # This bounds the temporary arrays while the factor is filled.
-_TINY = 1e-12  # This keeps the logarithm finite when all targets are zero.
-
-
-def covariance(left: Singles, right: Singles) -> Floats:
-    """Return the prior covariance between each row of `left` and each row of `right`."""
-    return _tanimoto(left @ right.T, np.vecdot(left, left), np.vecdot(right, right))
-
-
-@kernel
-def _tanimoto(products: Singles, left: Singles, right: Singles) -> Floats:
-    """Return the prior covariances between two sets of rows, in the shape of `products`.
-
-    `products[i, j]` is the dot product of row i of one set with row j of the other. `left` and
-    `right` hold the two sets' squared lengths. Every row counts as having one more entry of 1, so
-    that two empty rows are alike.
-    """
-    result = np.empty(products.shape)
-    for row in range(len(left)):
-        for column in range(len(right)):
-            shared = float(products[row, column]) + 1
-            union = float(left[row]) + float(right[column]) + 2 - shared
-            result[row, column] = shared / union + OFFSET
-    return result
-
-
-def likeliest_noise(rows: Singles, targets: Floats) -> float:
-    """Return the noise with the highest marginal likelihood, fitting the signal for each."""
-    eigenvalues, vectors = np.linalg.eigh(covariance(rows, rows))
-    spread = np.maximum(eigenvalues, 0) + _NOISES[:, None]
-    signal = ((targets @ vectors) ** 2 / spread).mean(axis=1)
-    surprise = np.log(signal + _TINY) + np.log(spread).mean(axis=1)
-    return float(_NOISES[surprise.argmin()])
+_LEAST_VARIANCE = 1e-14
+_POINTS_AT_ONCE = 256  # This bounds the temporary arrays, so that the factor is the one large one.
 
 
 class Posterior:
-    """Beliefs about any row, given the observed ones.
+    """Beliefs about any point, given a target for each observed one.
 
-    Observing one more costs the square of their number, and no new factorisation. The targets are
-    given only with each question, so they may be ranks that change with every observation.
+    The targets are kept apart from the factorisation, so they may be ranks that change with every
+    observation. `set_targets` must follow any change of the points.
     """
 
-    def __init__(self, rows: Singles, noise: float) -> None:
-        self.noise, self._rows = noise, rows
-        count = len(rows)
-        # This becomes L, where L Lᵀ is the covariance of the observations. It is the one large
-        # array, and is factorised in place. Its spare room is that of an identity matrix, so LAPACK
-        # can take the whole of it without a copy.
-        self._factor = np.identity(count + _SPARE)
-        for first in range(0, count, _ROWS_AT_ONCE):
-            stop = min(first + _ROWS_AT_ONCE, count)
-            self._factor[first:stop, :stop] = covariance(rows[first:stop], rows[:stop])
-        self._factor[np.diag_indices(count)] += noise
-        self._factor = cholesky(self._factor.T, overwrite_a=True, check_finite=False).T
+    def __init__(self, kernel: Kernel, points: Points) -> None:
+        self.kernel, self.points = kernel, points
+        self._factor = np.empty((0, 0))
+        """L, where L Lᵀ is the covariance of the differences from the anchor."""
+        self._from_anchor = np.empty(0)
+        """The anchor's dissimilarity to each other point."""
+        self._extend_factor()
 
-    def observe(self, rows: Singles) -> None:
-        """Count more rows as observed. Their targets then come last among the targets."""
-        count = len(self._rows)
-        total = count + len(rows)
-        loadings = self._loadings(rows)
-        unexplained = covariance(rows, rows) - loadings.T @ loadings
-        if total > len(self._factor):
-            factor = np.identity(total + _SPARE)
-            factor[:count, :count] = self._factor[:count, :count]
-            self._factor = factor
-        self._factor[count:total, :count] = loadings.T
-        unexplained[np.diag_indices(len(rows))] += self.noise
-        self._factor[count:total, count:total] = np.linalg.cholesky(unexplained)
-        self._rows = np.vstack([self._rows, rows])
+    def with_points(self, points: Points) -> Self:
+        """Return a posterior that has observed those too. Each costs O(n²), and not O(n³)."""
+        extended = copy(self)
+        extended.points = Points.joined([self.points, points])
+        extended._extend_factor()
+        return extended
 
-    def means(self, rows: Singles, targets: Floats) -> Floats:
-        """Return the expected target at each row."""
-        weights = self._solve(self._solve(targets), transposed=True)
-        return np.vecdot(covariance(rows, self._rows), weights)
+    def set_targets(self, targets: Floats, signal: float | None = None) -> None:
+        """`signal` is the targets' deviation at a dissimilarity of 1. By default it is fitted."""
+        self._targets = targets
+        self._whitened = self._solve(targets[1:] - targets[0])
+        self._weights = self._solve(self._whitened, transposed=True)
+        likeliest = sqrt(self._whitened @ self._whitened / max(len(self._whitened), 1))
+        self._signal = signal or likeliest or 1.0
 
-    def deviations(self, rows: Singles, targets: Floats) -> Floats:
-        """Return the standard deviation of a new target at each row, with its noise."""
-        loadings = self._loadings(rows)
-        variances = np.maximum(1 + OFFSET - np.vecdot(loadings.T, loadings.T), 0)
-        likeliest_signal = np.mean(self._solve(targets) ** 2)
-        return np.sqrt(likeliest_signal * (variances + self.noise))
+    def means(self, points: Points) -> Floats:
+        """Return the expected target of each point, which is far cheaper than its deviation."""
+        covariances = self._covariances(self.kernel.between(points, self.points))
+        return self._targets[0] + np.vecdot(covariances, self._weights)
 
-    def _loadings(self, rows: Singles) -> Floats:
-        """Return a column for each row: L⁻¹ times its prior covariances with the observed ones."""
-        return self._solve(covariance(rows, self._rows).T)
+    def forecast(self, points: Points) -> Forecast:
+        dissimilarities = self.kernel.between(points, self.points)
+        covariances = self._covariances(dissimilarities)
+        loadings = self._solve(covariances.T).T
+        variances = 2 * dissimilarities[:, 0] - np.vecdot(loadings, loadings)
+        return Forecast(
+            self._targets[0] + np.vecdot(covariances, self._weights),
+            self._signal * np.sqrt(np.maximum(variances, _LEAST_VARIANCE)),
+        )
+
+    def denoised(self) -> Floats:
+        """Return the posterior mean of each observed point, which leaves out its luck."""
+        return self._targets - self.kernel.noise * np.append(-self._weights.sum(), self._weights)
+
+    def one_step_forecasts(self) -> Forecast:
+        """Return the forecast of each observed point but the anchor, from those before it."""
+        spreads = self._factor.diagonal()
+        return Forecast(self._targets[1:] - spreads * self._whitened, self._signal * spreads)
+
+    def assuming(self, points: Points, ceilings: Floats) -> Self:
+        """Return the posterior if those points turn out as predicted, or else at their ceilings."""
+        assumed = self.with_points(points)
+        outcomes = np.minimum(self.means(points), ceilings)
+        assumed.set_targets(np.append(self._targets, outcomes), self._signal)
+        return assumed
+
+    def _extend_factor(self) -> None:
+        """Add the rows of the points that the factor lacks, by a block Cholesky update."""
+        known, size = len(self._factor), self.points.size - 1
+        factor = np.zeros((size, size), order="F")
+        factor[:known, :known] = self._factor
+        self._factor = factor
+        for first in range(known, size, _POINTS_AT_ONCE):
+            stop = min(first + _POINTS_AT_ONCE, size)
+            new = self.points.taken(np.arange(first, stop) + 1)
+            dissimilarities = self.kernel.between(new, self.points)[:, : stop + 1]
+            self._from_anchor = np.append(self._from_anchor, dissimilarities[:, 0])
+            covariances = self._covariances(dissimilarities)
+            loadings = self._solve(covariances[:, :first].T).T
+            unexplained = covariances[:, first:] - loadings @ loadings.T
+            factor[first:stop, :first] = loadings
+            factor[first:stop, first:stop] = noisy_cholesky(unexplained, self.kernel.noise)
+
+    def _covariances(self, dissimilarities: Floats) -> Floats:
+        """Turn dissimilarities to the observed points into covariances with their differences."""
+        return dissimilarities[:, :1] + self._from_anchor - dissimilarities[:, 1:]
 
     def _solve(self, columns: Floats, transposed: bool = False) -> Floats:
-        """Return L⁻¹, or else its transpose, times a vector or a matrix."""
-        count = len(columns)
-        padded = np.zeros((len(self._factor), *columns.shape[1:]), order="F")
-        padded[:count] = columns
-        solved = solve_triangular(
-            self._factor, padded, int(transposed), lower=True, overwrite_b=True, check_finite=False
-        )
-        return solved[:count]
+        """Return L⁻¹, or else its transpose, times the columns. Short ones use L's first rows."""
+        if not columns.size:
+            return columns
+        solved, _ = dtrtrs(self._factor[:, : len(columns)], columns, lower=True, trans=transposed)
+        return solved
+
+
+def noisy_cholesky(covariances: Floats, noise: float) -> Floats:
+    """Return the lower Cholesky factor of the covariances, with the noise on their diagonal."""
+    while True:
+        noisy = covariances.copy()
+        noisy.flat[:: len(noisy) + 1] += noise
+        factor, failure = dpotrf(noisy.T, lower=True, overwrite_a=True)
+        if not failure:
+            return factor
+        noise *= 10  # Rounding calls for more noise when points nearly coincide.

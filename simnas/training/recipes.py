@@ -2,40 +2,48 @@
 
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from simnas.algorithms.settings import Settings, choice, number
+from msgspec import Meta
+
+from simnas.algorithms.settings import (
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    Settings,
+    Share,
+)
 
 
 @dataclass(frozen=True)
 class TrainingRecipe(Settings):
     """The size of a cell's network, and the settings of its training."""
 
-    epochs: int = number(5, 1)
+    epochs: PositiveInt = 5
     """How many passes are made over the training images."""
-    width: int = number(16, 0)
+    width: NonNegativeInt = 16
     """The channels of the first cells. With 0 it is the space's standard width."""
-    depth: int = number(1, 0)
+    depth: NonNegativeInt = 1
     """The cells in each stack, or for DARTS all cells. With 0 it is the standard depth."""
-    batch: int = number(64, 2)
+    batch: Annotated[int, Meta(ge=2)] = 64
     """The most images in one step."""
-    rate: float = number(0.05, 0)
+    rate: NonNegativeFloat = 0.05
     """The first learning rate. It falls towards zero along a cosine."""
-    momentum: float = number(0.9, 0, 1)
+    momentum: Share = 0.9
     """The share of each update that SGD carries into the next."""
-    weight_decay: float = number(3e-4, 0)
+    weight_decay: NonNegativeFloat = 3e-4
     """The strength of the L2 penalty on all parameters."""
-    clip: float = number(5.0, 0)
+    clip: NonNegativeFloat = 5.0
     """A gradient with a greater norm is scaled down to this one."""
-    shift: float = number(0.125, 0, 1)
+    shift: Share = 0.125
     """How far a random crop may move an image, as a share of its shorter side."""
-    flips: bool = choice(False, True)
+    flips: bool = False
     """Whether images are mirrored left to right, which would spoil digits and letters."""
-    cutout: float = number(0.0, 0, 1)
+    cutout: Share = 0.0
     """The side of a square that is zeroed in each image, as a share of its shorter side."""
-    drop_path: float = number(0.0, 0, 0.99)
+    drop_path: Annotated[float, Meta(ge=0, le=0.99)] = 0.0
     """The chance of dropping an edge of a DARTS cell. It rises from zero to this at the end."""
-    auxiliary: float = number(0.0, 0)
+    auxiliary: NonNegativeFloat = 0.0
     """The weight in the loss of a DARTS network's second head. With 0 there is none."""
 
     def batches(self, images: int) -> int:

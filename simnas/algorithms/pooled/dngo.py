@@ -8,6 +8,7 @@ from typing import Never
 import numpy as np
 
 from simnas.algorithms.base import Steps, Stepwise
+from simnas.algorithms.cautious import Cautious
 from simnas.algorithms.pooled.pool import Pool, highest
 from simnas.algorithms.pooled.regressors import VectorPredictor
 from simnas.algorithms.pooled.vectors import Vectors
@@ -15,8 +16,6 @@ from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import DNGOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints
-from simnas.surrogates.failures import FailureRisk
-from simnas.surrogates.ranks import normal_scores
 
 _MOST_WARM_CELLS = 500
 _CARRIED_CODES = 1000  # This many of a round's best codes are scored again in the next.
@@ -24,7 +23,7 @@ _NEAREST_CODES = 256  # The local step looks this far for an untried cell.
 _MOST_DRAWS = 1000  # After this many random draws, the pool counts as used up.
 
 
-class DNGO(Stepwise):
+class DNGO(Cautious, Stepwise):
     """In each round, fits a predictor anew and trains the pool's most promising cells.
 
     It works on the pool's codes, each of which stands for all the cells with one vector.
@@ -34,7 +33,6 @@ class DNGO(Stepwise):
         super().__init__(space, rng)
         self.settings = settings
         self.pool = Pool(space, settings)
-        self.risk = FailureRisk(space.measures, self.values)
         self.training: dict[Cell, Vectors] = {}
         """The vector of each cell that the predictor learns from. A restart empties it."""
         self._ranked: Ints = np.empty(0, np.int64)
@@ -77,15 +75,11 @@ class DNGO(Stepwise):
 
     def most_promising(self) -> Ints:
         """Fit the predictor, and return the best of this round's codes by expected improvement."""
-        merits = normal_scores(np.array([self.values[cell] for cell in self.training]))
+        merits = np.array([self.values[cell] for cell in self.training])
         vectors = np.array(list(self.training.values()))
         predictor = VectorPredictor(self.settings.predictor, vectors, merits, self.rng)
-
-        def promise_of(candidates: Vectors) -> Floats:
-            return predictor.forecast(candidates).promise(merits.max())
-
-        codes, promise = self.scored(promise_of)
-        self._ranked = codes[highest(promise, _CARRIED_CODES)]
+        codes, scores = self.scored(predictor.acquisition)
+        self._ranked = codes[highest(scores, _CARRIED_CODES)]
         return self._ranked
 
     def scored(self, score: Callable[[Vectors], Floats]) -> tuple[Ints, Floats]:
@@ -124,5 +118,5 @@ class DNGO(Stepwise):
             return self.is_new(cell) and cell not in besides
 
         members = (self.pool.first_member(code, is_wanted, self.rng) for code in codes)
-        safe = filterfalse(self.risk.is_too_high, filter(None, members))
+        safe = filterfalse(self.is_risky, filter(None, members))
         return list(islice(safe, count))

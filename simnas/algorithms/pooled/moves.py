@@ -1,6 +1,6 @@
 """Sampling and perturbing in an encoding, so that the plain baselines can search with it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from simnas.algorithms.base import Algorithm
 from simnas.algorithms.pooled.pool import Pool
 from simnas.algorithms.settings import PoolMoveSettings
 from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats
+from simnas.support.arrays import Floats, Levels
 
 
 class EncodedSpace(Space):
@@ -45,6 +45,9 @@ class EncodedSpace(Space):
 
     def features(self, cell: Cell) -> Any:
         return self._space.features(cell)
+
+    def measures(self, cells: Sequence[Cell]) -> Levels:
+        return self._space.measures(cells)
 
     def parse(self, text: str) -> Cell:
         return self._space.parse(text)

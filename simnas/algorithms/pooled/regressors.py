@@ -1,70 +1,68 @@
 """Predictors that read a cell's vector: DNGO, and those that the poster compares it with."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import scipy  # It loads `optimize` only when that is used.
-from scipy.special import ndtr
 
 from simnas.algorithms.pooled.vectors import Vectors
 from simnas.support.arrays import Floats, Singles
+from simnas.support.blas_threads import one_blas_thread
+from simnas.surrogates.forecast import Forecast
+from simnas.surrogates.gaussian_process import GaussianProcess
 from simnas.surrogates.mlp import Design, Mlp
+from simnas.surrogates.points import Points
+from simnas.surrogates.priors import FOR_RANKS
+from simnas.surrogates.warping import normal_scores
 
 # This is gentler than the authors' 30 epochs at a rate of 0.01, and searches better.
 _DNGO = Design(hidden=(128,), tanh=True, absolute_error=False, epochs=10, batch=10, rate=0.001)
 _NEURAL = Design(hidden=(64, 64), tanh=False, absolute_error=False, epochs=30, batch=10, rate=0.01)
-_LENGTHS = (0.5, 1, 2, 4)  # The GP tries these squared lengths, per coordinate.
 _CHUNK = 1024  # The hidden layers of this many vectors fit the processor's cache.
 _LEAST_SPREAD = 1e-4  # A coordinate that varies by less counts as constant.
 _LEAST_VARIANCE = 1e-12
 
-
-class Forecast(NamedTuple):
-    """The predicted mean of each vector, and its standard deviation if the model has one."""
-
-    mean: Floats
-    deviation: Floats | None
-
-    def promise(self, best: float) -> Floats:
-        """Return the expected improvement on `best`, or the mean if there is no deviation."""
-        if self.deviation is None:
-            return self.mean
-        z = (self.mean - best) / self.deviation
-        density = np.exp(-z * z / 2) / (2 * np.pi) ** 0.5
-        return self.deviation * (z * ndtr(z) + density)
-
-
-Model = Callable[[Singles], tuple[Singles, Singles | None]]
+Model = Callable[[Singles], tuple[Singles | Floats, Singles | Floats | None]]
 """A fitted model. It returns each row's mean, and its variance if the model has one."""
 
 
 class VectorPredictor:
     """A model of that `kind`, which is fitted to standardised vectors when it is made.
 
-    Coordinates that never vary among those vectors are left out.
+    It predicts the normal scores of the values. Coordinates that never vary are left out.
     """
 
     def __init__(
-        self, kind: str, vectors: Vectors, targets: Floats, rng: np.random.Generator
+        self, kind: str, vectors: Vectors, values: Floats, rng: np.random.Generator
     ) -> None:
         spread = vectors.std(axis=0, dtype=np.float32)
         self._varying = spread > _LEAST_SPREAD
         self._centre = vectors.mean(axis=0, dtype=np.float32)[self._varying]
         self._spread = spread[self._varying]
-        self._offset = targets.mean()
+        targets = normal_scores(values)
+        self._offset, self._best = targets.mean(), targets.max()
         self._model = _KINDS[kind](self._standardised(vectors), targets - self._offset, rng)
 
-    def forecast(self, vectors: Vectors) -> Forecast:
-        """Return the prediction for each of those vectors, in the targets' unit."""
+    def predict(self, vectors: Vectors) -> Floats:
+        means, _ = self._means_and_deviations(vectors)
+        return means
+
+    def acquisition(self, vectors: Vectors) -> Floats:
+        """Return each vector's log expected improvement, or its mean if there is no deviation."""
+        means, deviations = self._means_and_deviations(vectors)
+        if deviations is None:
+            return means
+        return Forecast(means, deviations).log_expected_improvement(self._best)
+
+    def _means_and_deviations(self, vectors: Vectors) -> tuple[Floats, Floats | None]:
         chunks = (vectors[first : first + _CHUNK] for first in range(0, len(vectors), _CHUNK))
         answers = [self._model(self._standardised(chunk)) for chunk in chunks]
         means, variances = zip(*answers, strict=True)
         mean = np.concatenate(means, dtype=np.float64) + self._offset
         if variances[0] is None:
-            return Forecast(mean, None)
+            return mean, None
         variance = np.concatenate(variances, dtype=np.float64).clip(_LEAST_VARIANCE)
-        return Forecast(mean, variance**0.5)
+        return mean, variance**0.5
 
     def _standardised(self, vectors: Vectors) -> Singles:
         # A pool stores its vectors column by column, which makes this selection quick.
@@ -73,22 +71,14 @@ class VectorPredictor:
         return centred
 
 
-class Variances(NamedTuple):
-    """The variances of signal and noise, and the negative log evidence that they achieve."""
-
-    signal: float
-    noise: float
-    surprise: float
-
-
-def likeliest_variances(eigenvalues: Floats, projections: Floats) -> Variances:
-    """Return the variances of signal and noise that maximise the evidence.
+def _likeliest_variances(eigenvalues: Floats, projections: Floats) -> tuple[float, float]:
+    """Return the variances of signal and noise that maximise the marginal likelihood.
 
     The arguments are the kernel matrix's eigenvalues, and the targets along its eigenvectors.
     """
     squares = projections**2
 
-    def surprise(logs: Floats) -> float:
+    def cost(logs: Floats) -> float:
         log_signal, log_noise = logs
         variances = np.exp(log_signal) * eigenvalues + np.exp(log_noise)
         return float((np.log(variances) + squares / variances).sum() / 2)
@@ -97,18 +87,18 @@ def likeliest_variances(eigenvalues: Floats, projections: Floats) -> Variances:
     start = [-np.log(max(eigenvalues.mean(), 1e-3)), -2]
     options = {"xatol": 0.02, "fatol": 0.01}
     found = scipy.optimize.minimize(
-        surprise, start, method="Nelder-Mead", bounds=[(-10, 10)] * 2, options=options
+        cost, start, method="Nelder-Mead", bounds=[(-10, 10)] * 2, options=options
     )
     log_signal, log_noise = found.x
-    return Variances(float(np.exp(log_signal)), float(np.exp(log_noise)), found.fun)
+    return float(np.exp(log_signal)), float(np.exp(log_noise))
 
 
 def bayesian_regression(features: Singles, targets: Floats) -> Model:
-    """Fit a linear model, with the prior and the noise that maximise the evidence."""
+    """Fit a linear model, with the prior and the noise that maximise the marginal likelihood."""
     basis = features.astype(np.float64)
     eigenvalues, directions = np.linalg.eigh(basis @ basis.T)
     eigenvalues, projections = eigenvalues.clip(0), targets @ directions
-    signal, noise, _ = likeliest_variances(eigenvalues, projections)
+    signal, noise = _likeliest_variances(eigenvalues, projections)
     weights = basis.T @ (directions @ (projections / (eigenvalues + noise / signal)))
     precisions, axes = np.linalg.eigh(basis.T @ basis / noise + np.eye(len(weights)) / signal)
     # One product with this gives the mean in column 0, and the variance's roots in the others.
@@ -145,37 +135,16 @@ def _linear(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model
     return predict
 
 
-class _KernelFit(NamedTuple):
-    """A kernel of one length, with its matrix's eigenvalues and eigenvectors."""
-
-    length: float
-    variances: Variances
-    eigenvalues: Floats
-    directions: Floats
-
-
 def _gaussian_process(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model:
-    """Fit a GP with a squared-exponential kernel, of the likeliest of a few lengths."""
+    """Fit the Gaussian process, which compares whole vectors."""
+    process = GaussianProcess(FOR_RANKS)
+    with one_blas_thread():
+        process.update(Points.of_vectors(inputs), targets)
 
-    def similarities(others: Singles, length: float) -> Singles:
-        distances = others @ (-2 * inputs.T) + np.vecdot(inputs, inputs)
-        distances += np.vecdot(others, others)[:, None]
-        return np.exp(distances / (-2 * length * max(inputs.shape[1], 1)))
-
-    def fitted(length: float) -> _KernelFit:
-        eigenvalues, directions = np.linalg.eigh(similarities(inputs, length).astype(np.float64))
-        eigenvalues = eigenvalues.clip(0)
-        variances = likeliest_variances(eigenvalues, targets @ directions)
-        return _KernelFit(length, variances, eigenvalues, directions)
-
-    best = min(map(fitted, _LENGTHS), key=lambda fit: fit.variances.surprise)
-    signal, noise, _ = best.variances
-    whitening = (best.directions / (best.eigenvalues + noise / signal) ** 0.5).astype(np.float32)
-    whitened_targets = (targets @ whitening).astype(np.float32)
-
-    def predict(others: Singles) -> tuple[Singles, Singles]:
-        whitened = similarities(others, best.length) @ whitening
-        return whitened @ whitened_targets, signal * (1 - np.vecdot(whitened, whitened))
+    @one_blas_thread()
+    def predict(others: Singles) -> tuple[Floats, Floats]:
+        means, deviations = process.forecast(Points.of_vectors(others))
+        return means - process.warping.targets.mean(), deviations**2  # The targets were centred.
 
     return predict
 

@@ -1,8 +1,8 @@
 """SuBO, the default search. It is ours, and not the paper's.
 
-`search` is the algorithm, and `start` chooses its first cells. `survey` describes cells before any
-training. `promise` says what a candidate is worth, from its expected `improvement`, or with several
-objectives its `front_gain`. `polish` finds good numbers for a candidate with ranges.
+`search` is the algorithm, and `initial_design` chooses its first cells. `features` describes cells
+before any training. The `acquisition` function says what a candidate is worth, from its expected
+improvement of the best value or of the `hypervolume`. `optimisation` maximises it over ranges.
 """
 
 from simnas.algorithms.subo.search import SuBO

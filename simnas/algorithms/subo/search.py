@@ -1,7 +1,7 @@
-"""Bayesian search: train the candidate that promises the most improvement.
+"""Bayesian optimisation: train the candidate with the highest expected improvement.
 
-The candidates are random cells, neighbours of the best cells, and neighbours of the most promising
-candidate. In a space with ranges, their numbers are polished too.
+The candidates are random cells, neighbours of the best cells, and neighbours of the best candidate.
+In a space with ranges, their numbers are optimised too.
 """
 
 from collections.abc import Iterable
@@ -14,10 +14,10 @@ import numpy as np
 from simnas.algorithms.base import Algorithm
 from simnas.algorithms.result import Result
 from simnas.algorithms.settings import SuBOSettings
-from simnas.algorithms.subo.polish import polished_cells
-from simnas.algorithms.subo.promise import FEWEST_RESULTS, Promise
-from simnas.algorithms.subo.start import most_novel
-from simnas.algorithms.subo.survey import Survey
+from simnas.algorithms.subo.acquisition import FEWEST_RESULTS, Acquisition
+from simnas.algorithms.subo.features import Features
+from simnas.algorithms.subo.initial_design import most_novel
+from simnas.algorithms.subo.optimisation import optimised_cells
 from simnas.spaces.base import Cell, Space
 from simnas.support.blas_threads import one_blas_thread
 
@@ -37,13 +37,13 @@ class SuBO(Algorithm):
     def __init__(self, space: Space, rng: np.random.Generator, settings: SuBOSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
-        self._survey_rng = self._stream(0)
+        self._features_rng = self._stream(0)
         self._candidates: list[Cell] = []
         """The cells that were weighed for the last choice."""
 
     def learn(self, cell: Cell, result: Result) -> None:
         super().learn(cell, result)
-        self._promise.learn(cell, result)
+        self._acquisition.learn(cell, result)
 
     @one_blas_thread()
     def choose(self) -> Cell:
@@ -58,57 +58,65 @@ class SuBO(Algorithm):
         cells = self._new(self._candidates)
         if not cells:
             return {}
-        return dict(zip(cells, self._promise.predicted_merits(cells).tolist(), strict=True))
+        return dict(zip(cells, self._acquisition.predicted_merits(cells).tolist(), strict=True))
 
     @one_blas_thread()
     def recommended(self) -> Cell | None:
-        self._promise.update(self.pending)
-        return self._promise.believed_best() if self._promise.successes >= FEWEST_RESULTS else None
+        self._acquisition.update(self.pending)
+        return (
+            self._acquisition.believed_best()
+            if self._acquisition.successes >= FEWEST_RESULTS
+            else None
+        )
 
     @cached_property
-    def _promise(self) -> Promise:
-        return Promise(self._survey, self.goal, self.settings, self.space.has_ranges)
+    def _acquisition(self) -> Acquisition:
+        return Acquisition(self._features, self.goal, self.settings, self.space.has_ranges)
 
     def _stream(self, number: int) -> np.random.Generator:
         return np.random.Generator(cast(np.random.PCG64, self.rng.bit_generator).jumped(number))
 
     @cached_property
-    def _survey(self) -> Survey:
-        return Survey(self.space, self.goal.hints, self._survey_rng)
+    def _features(self) -> Features:
+        return Features(self.space, self.goal.hints, self._features_rng)
 
     def _choose(self) -> Cell:
-        promise, self._candidates = self._promise, []
-        promise.update(self.pending)
-        if promise.successes < max(self.settings.initial, FEWEST_RESULTS):
+        acquisition, self._candidates = self._acquisition, []
+        acquisition.update(self.pending)
+        if acquisition.successes < max(self.settings.initial, FEWEST_RESULTS):
             return self._starting_cell()
-        parents = promise.parents(self.settings.parents, self.rng)
+        parents = acquisition.parents(self.settings.parents, self.rng)
         if self.space.has_ranges:
             others = self._random_candidates(_RANDOM_TEMPLATES) + self._neighbours(parents[0])
-            others += self._survey.favourites[:_RANDOM_TEMPLATES]
-            polished = polished_cells(self.space, self._survey, promise, parents, others, self.rng)
-            candidates = self._new(others + polished)
+            others += self._features.favourites[:_RANDOM_TEMPLATES]
+            optimised = optimised_cells(
+                self.space, self._features, acquisition, parents, others, self.rng
+            )
+            candidates = self._new(others + optimised)
         else:
-            candidates = self.space.samples(_RANDOM_CANDIDATES, self.rng) + self._survey.favourites
+            candidates = (
+                self.space.samples(_RANDOM_CANDIDATES, self.rng) + self._features.favourites
+            )
             candidates = self._new(candidates)
             for parent in parents:
                 candidates += self._neighbours(parent)
-        favourite = self._most_promising(list(dict.fromkeys(candidates)) or self.random_cells(1))
-        return self._most_promising([favourite, *self._neighbours(favourite)])
+        favourite = self._best_candidate(list(dict.fromkeys(candidates)) or self.random_cells(1))
+        return self._best_candidate([favourite, *self._neighbours(favourite)])
 
     def _starting_cell(self) -> Cell:
         """Return a cell unlike those tried. Every second one follows the hints."""
-        promise = self._promise
+        acquisition = self._acquisition
         cells = self._new(self.random_cells(1) + self._random_candidates(_STARTING_CANDIDATES))
-        if promise.any_failed and not promise.successes:
+        if acquisition.any_failed and not acquisition.successes:
             # Corners now deserve a try. One of them holds the smallest network, which may yet fit.
             return cells[
-                most_novel(self._survey.points_of(cells), promise.tried, likes_middle=False)
+                most_novel(self._features.points_of(cells), acquisition.tried, likes_middle=False)
             ]
-        if promise.any_failed:
+        if acquisition.any_failed:
             cells = self._safest(cells)
-        elif promise.tried.size % 2 == 0:
+        elif acquisition.tried.size % 2 == 0:
             cells = self._hinted_cells() or cells
-        return cells[most_novel(self._survey.points_of(cells), promise.tried)]
+        return cells[most_novel(self._features.points_of(cells), acquisition.tried)]
 
     def _safest(self, cells: list[Cell]) -> list[Cell]:
         """Return those of the cells, and of many more, that are about the least likely to fail.
@@ -119,24 +127,26 @@ class SuBO(Algorithm):
         cells = cells + self._random_candidates(_RANDOM_CANDIDATES)
         for parent in self.best_cells(self.settings.initial):
             cells += self._neighbours(parent)
-        risks = self._promise.risks(self._survey.points_of(cells))
-        if 2 * self._promise.successes < len(self.values):
+        risks = self._acquisition.risks(self._features.points_of(cells))
+        if 2 * self._acquisition.successes < len(self.values):
             return [cells[risks.round(1).argmin()]]  # Rounding lets a random cell win a near tie.
         return list(compress(cells, risks <= risks.min() + _RISK_OF_NOVELTY))
 
     def _hinted_cells(self) -> list[Cell]:
         """Return a few of the cells that the hints put highest, if they say which way is up."""
-        survey = self._survey
-        are_directed = [hint.is_directed for hint in survey.hints]
+        features = self._features
+        are_directed = [hint.is_directed for hint in features.hints]
         if not any(are_directed):
             return []
-        cells = self._new(survey.favourites + survey.sample)
-        best_first = np.argsort(-survey.points_of(cells).hints[are_directed].sum(0), kind="stable")
+        cells = self._new(features.favourites + features.sample)
+        best_first = np.argsort(
+            -features.points_of(cells).hints[are_directed].sum(0), kind="stable"
+        )
         return [cells[place] for place in best_first[:_BEST_BY_HINTS].tolist()]
 
-    def _most_promising(self, cells: list[Cell]) -> Cell:
+    def _best_candidate(self, cells: list[Cell]) -> Cell:
         self._candidates += cells
-        return cells[self._promise.of_cells(cells).argmax()]
+        return cells[self._acquisition.of_cells(cells).argmax()]
 
     def _random_candidates(self, count: int) -> list[Cell]:
         return self._new(self.space.samples(count, self.rng))

@@ -12,7 +12,6 @@ from simnas.cate.encoder import Encoder, Pretraining, load_encoder
 from simnas.experiments.plan import Experiment
 from simnas.experiments.workers import by_seed
 from simnas.support.correlations import correlations
-from simnas.surrogates.ranks import normal_scores
 
 TRAINED, RANKED = 150, 1000
 
@@ -56,11 +55,11 @@ def _rank_one_draw(
 ) -> dict[str, float]:
     """Train DNGO on random cells with each encoder, and return how well it ranks other cells."""
     cells = benchmark.sample_cells(TRAINED + RANKED, np.random.default_rng(seed))
-    merits = normal_scores(benchmark.seeded(seed).query_many(cells[:TRAINED])[:, VALID])
+    merits = benchmark.seeded(seed).query_many(cells[:TRAINED])[:, VALID]
     truth = benchmark.means(cells[TRAINED:])[:, TEST if benchmark.source.has_test else VALID]
     kendalls = {}
     for label, encoder in encoders.items():
         known, others = np.split(encoder.encode(cells), [TRAINED])
         predictor = VectorPredictor("dngo", known, merits, np.random.default_rng(seed))
-        _, _, kendalls[label] = correlations(predictor.forecast(others).mean, truth)
+        _, _, kendalls[label] = correlations(predictor.predict(others), truth)
     return kendalls

@@ -79,8 +79,6 @@ class OptunaSampler(BaseSampler):
         self._seed = randbits(64) if seed is None else int(seed)
         self._algorithm = with_full_path(algorithm)
         self._given = {name: _categorical(name, items) for name, items in (choices or {}).items()}
-        if options.pop("journal", None) is not None:
-            raise InputError("OptunaSampler writes no journal; give the study a storage instead")
         self._settings, self._changes = options.pop("settings", None), options
         # A wrong name or setting is refused now, not in the middle of a study.
         choose_settings(method(self._algorithm), _any_space(), self._settings, self._changes)
@@ -93,6 +91,7 @@ class OptunaSampler(BaseSampler):
         if "_options" in state:  # Release 0.1.0 pickled it.
             choices = {name: each.choices for name, each in state["_given"].items()}
             options = {"seed": state["_seed"], "choices": choices, **state["_options"]}
+            options.pop("journal", None)  # That release stored every keyword, even this one.
             state = OptunaSampler(state["_algorithm"], **options).__getstate__()
         vars(self).update(state)
         self._start_without_a_study()

@@ -1,6 +1,7 @@
-"""The improvement that is expected of a cell, as a logarithm (Ament et al., 2023)."""
+"""What a model predicts of some cells, and the improvement that is then expected of each."""
 
 from math import erfc, exp, log, pi, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,19 @@ from simnas.support.jit import kernel
 _FAR = 25.0  # From this many deviations on, the normal distribution's tail has a simpler form.
 
 
+class Forecast(NamedTuple):
+    """A normal belief about the result of one more training of each of some cells."""
+
+    means: Floats
+    deviations: Floats
+
+    def log_expected_improvement(self, to_beat: float | Floats) -> Floats:
+        """Return the logarithm, which stays exact far below `to_beat` (Ament et al., 2023)."""
+        return _log_expected_improvement(self.means - to_beat, self.deviations)
+
+
 @kernel
-def log_expected_improvement(leads: Floats, deviations: Floats) -> Floats:
+def _log_expected_improvement(leads: Floats, deviations: Floats) -> Floats:
     """Return log E[max(y, 0)] for each normal y with a mean in `leads`, and that deviation."""
     logarithms = np.empty(len(leads))
     for at in range(len(leads)):

@@ -1,8 +1,9 @@
-"""How much the values of two cells are expected to differ.
+"""The kernel of the Gaussian process, which says how much two cells' values are expected to differ.
 
 The squared distance s of two cells is a weighted sum of *terms*: the squared difference of each
 number, 1 for each choice that differs, and the Jaccard distance of each graph. What does not matter
-gets a weight near 0. Half the expected squared difference of their values is the *variogram*
+gets a weight near 0. The mean is unknown, so the kernel is needed only as a *dissimilarity*,
+k(x, x) − k(x, y), which is half the expected squared difference of the two values:
 
     s / (1 + s)  +  trend · s  +  noise  +  Σ trust · (difference of a hint)².
 
@@ -14,15 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simnas.support.arrays import Floats
+from simnas.support.arrays import Floats, Singles
 from simnas.support.jit import kernel
 from simnas.surrogates.points import Points
-from simnas.surrogates.posterior import OFFSET, covariance
 
 _AXES_AT_ONCE = 16  # That many axes of all right cells stay in the processor's nearest cache.
 
 
-class Variogram(NamedTuple):
+class Kernel(NamedTuple):
     weights: Floats
     """The weight of each axis, and then of each part."""
     trend: float
@@ -31,19 +31,26 @@ class Variogram(NamedTuple):
     """How much each hint is expected to explain."""
 
     def between(self, left: Points, right: Points) -> Floats:
-        """Return the variogram of each left cell with each right one, as separate trainings."""
+        """Return the dissimilarity of each left cell to each right one, as separate trainings."""
         squares = self.squared_distances(left, right, part_distances(left, right))
         return self.at(squares, left, right)
+
+    def distances(self, left: Points, right: Points) -> Floats:
+        """Return the first summand alone, which is 0 for equal cells and always below 1."""
+        squares = self.squared_distances(left, right, part_distances(left, right))
+        return squares / (1 + squares)
 
     def squared_distances(self, left: Points, right: Points, parts: Floats) -> Floats:
         return _squared_distances(left.axes, right.axes, left.number_count, parts, self.weights)
 
     def at(self, squares: Floats, left: Points, right: Points) -> Floats:
         """Do as `between` does, given the cells' squared distances."""
-        return _variogram(squares, self.trend, self.noise, left.hints, right.hints, self.trusts)
+        return _dissimilarities(
+            squares, self.trend, self.noise, left.hints, right.hints, self.trusts
+        )
 
     def slopes(self, points: Points, parts: Floats, squares: Floats, pulls: Floats) -> Floats:
-        """Return the slopes of Σ pulls · variogram, over all ordered pairs of different points.
+        """Return the slopes of Σ pulls · dissimilarity, over all ordered pairs of different points.
 
         They are along the logarithms of the weights, the trend, the noise and the trusts.
         """
@@ -58,9 +65,23 @@ class Variogram(NamedTuple):
 def part_distances(left: Points, right: Points) -> Floats:
     """Return the Jaccard distances of each part, as parts × left cells × right cells."""
     distances = np.empty((len(left.parts), left.size, right.size))
-    for at, measures in enumerate(zip(left.parts, right.parts, strict=True)):
-        np.subtract(1 + OFFSET, covariance(*measures), out=distances[at])
+    for at, (ours, theirs) in enumerate(zip(left.parts, right.parts, strict=True)):
+        _jaccard(ours @ theirs.T, np.vecdot(ours, ours), np.vecdot(theirs, theirs), distances[at])
     return distances
+
+
+@kernel
+def _jaccard(products: Singles, left: Singles, right: Singles, distances: Floats) -> None:
+    """Fill in the distances of two sets of rows, given their dot products and squared lengths.
+
+    The similarity has Tanimoto's form, x·y / (x·x + y·y − x·y), which is the paper's Eq. 1 for bits
+    and extends it to counts. Every row has one more entry of 1, so that two empty rows are alike.
+    """
+    for row in range(len(left)):
+        for column in range(len(right)):
+            shared = float(products[row, column]) + 1
+            union = float(left[row]) + float(right[column]) + 2 - shared
+            distances[row, column] = 1 - shared / union
 
 
 @kernel
@@ -91,10 +112,10 @@ def _squared_distances(
 
 
 @kernel
-def _variogram(
+def _dissimilarities(
     squares: Floats, trend: float, noise: float, left: Floats, right: Floats, trusts: Floats
 ) -> Floats:
-    """Return the variogram at those squared distances. `left` and `right` are points' `hints`."""
+    """Return them at those squared distances. `left` and `right` are the `hints` of points."""
     result = np.empty(squares.shape)
     for row in range(squares.shape[0]):
         for column in range(squares.shape[1]):

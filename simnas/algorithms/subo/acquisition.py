@@ -1,6 +1,6 @@
-"""What training a candidate is worth, in the light of all results so far.
+"""The acquisition function: what training a candidate is worth, given all results so far.
 
-A cell's *promise* is the logarithm of the improvement that is expected of it, times its chance of
+A cell's *score* is the logarithm of the improvement that is expected of it, times its chance of
 meeting every limit. The prices of its risk of failing and of its training time are taken off.
 """
 
@@ -14,17 +14,16 @@ from scipy.special import log_ndtr
 from simnas.algorithms.goal import Goal
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import SuBOSettings
-from simnas.algorithms.subo.front_gain import FrontGain
-from simnas.algorithms.subo.improvement import log_expected_improvement
-from simnas.algorithms.subo.survey import Survey
+from simnas.algorithms.subo.features import Features
+from simnas.algorithms.subo.hypervolume import HypervolumeImprovement
 from simnas.spaces.base import Cell
 from simnas.support.arrays import Floats, Ints, Singles
-from simnas.surrogates.evidence import FOR_LIMITS, FOR_RANGES, FOR_RANKS
 from simnas.surrogates.failures import FailureRisk
-from simnas.surrogates.kriging import Forecast
-from simnas.surrogates.metric_model import MetricModel
+from simnas.surrogates.forecast import Forecast
+from simnas.surrogates.gaussian_process import GaussianProcess
 from simnas.surrogates.points import Points
-from simnas.surrogates.scales import without_accidents
+from simnas.surrogates.priors import FOR_LIMITS, FOR_RANGES, FOR_RANKS
+from simnas.surrogates.warping import without_accidents
 
 FEWEST_RESULTS = 2
 """A model needs a difference to learn from."""
@@ -35,25 +34,25 @@ _PRICE_OF_FAILURE = 30.0
 # a far higher price, for any risk beyond a bearable one, then keeps it out of a region that fails.
 _BEARABLE_RISK, _PRICE_BEYOND = 0.05, 1e4
 _TYPICAL_CELLS = 80
-_DECIMALS = 7  # Promises are rounded, so that the order of a sum's terms cannot break a tie.
+_DECIMALS = 7  # Scores are rounded, so that the order of a sum's terms cannot break a tie.
 
 
-class Promise:
+class Acquisition:
     """Keeps the results, and a model of each objective and each limit."""
 
     def __init__(
-        self, survey: Survey, goal: Goal, settings: SuBOSettings, has_ranges: bool
+        self, features: Features, goal: Goal, settings: SuBOSettings, has_ranges: bool
     ) -> None:
-        self._survey, self._goal, self._settings = survey, goal, settings
+        self._features, self._goal, self._settings = features, goal, settings
         self._has_ranges = has_ranges
         self._cells: list[Cell] = []
         self._seconds: list[float] = []
         self._numbers: list[Sequence[float]] = []
-        self._trained = self.tried = survey.points_of([])
+        self._trained = self.tried = features.points_of([])
         """The points of the trained cells, and then of the pending ones."""
         priors = [FOR_RANGES if has_ranges else FOR_RANKS] * goal.objectives
-        self._models = list(map(MetricModel, priors + [FOR_LIMITS] * goal.limits))
-        self._time = MetricModel(FOR_RANKS)
+        self._models = list(map(GaussianProcess, priors + [FOR_LIMITS] * goal.limits))
+        self._time = GaussianProcess(FOR_RANKS)
         self.successes, self.any_failed, self._is_timed = 0, False, False
 
     def learn(self, cell: Cell, result: Result) -> None:
@@ -63,7 +62,7 @@ class Promise:
 
     def update(self, pending: Set[Cell]) -> None:
         """Bring the models up to date, if there are enough successes."""
-        points_of = self._survey.points_of
+        points_of = self._features.points_of
         if new := self._cells[self._trained.size :]:
             self._trained = Points.joined([self._trained, points_of(new)])
         self.tried = self._trained
@@ -79,12 +78,12 @@ class Promise:
         if self.successes >= FEWEST_RESULTS:
             for model, column in zip(self._models, numbers.T, strict=True):
                 model.update(self.tried, column)
-            self._take_stock(numbers, np.flatnonzero(~has_failed))
+            self._find_leaders(numbers, np.flatnonzero(~has_failed))
             self._update_time(np.where(has_failed, nan, self._seconds))
 
     def parents(self, count: int, rng: np.random.Generator) -> list[Cell]:
         """Return the best trained cells, the very best first, or random ones of the front."""
-        leaders = rng.permutation(self._leaders) if self._front_gain else self._leaders
+        leaders = rng.permutation(self._leaders) if self._hypervolume else self._leaders
         return [self._cells[place] for place in leaders[:count].tolist()]
 
     def believed_best(self) -> Cell | None:
@@ -95,47 +94,46 @@ class Promise:
             return None
         # Ranks would hide how far a cell leads. And the model takes for luck all that it cannot
         # explain, although much of that is the cell's own. So its result keeps half the say.
-        model = MetricModel(FOR_RANKS._replace(bend=FOR_RANGES.bend))
+        model = GaussianProcess(FOR_RANKS._replace(curvature=FOR_RANGES.curvature))
         merits = np.array([self._numbers[place][0] for place in places.tolist()])
         model.update(self._trained.taken(places), merits)
-        beliefs = model.denoised + model.scale.targets
+        beliefs = model.denoised + model.warping.targets
         return self._cells[places[allowed[beliefs[allowed].argmax()]]]
 
     def predicted_merits(self, cells: Sequence[Cell]) -> Floats:
-        merit = self._models[0]
-        return merit.scale.values_of(merit.forecast(self._survey.points_of(cells)).means)
+        return self._models[0].predict(self._features.points_of(cells))
 
     def risks(self, points: Points) -> Floats:
         """Return how much likelier each point is to fail than the cells that have worked."""
         return self._risk.at(points.measures())
 
     def of_cells(self, cells: Sequence[Cell]) -> Floats:
-        return self.of_points(self._survey.points_of(cells), cells)
+        return self.of_points(self._features.points_of(cells), cells)
 
     def of_points(self, points: Points, cells: Sequence[Cell] = ()) -> Floats:
-        """Return the points' promises. Given their cells, known metrics are not modelled."""
+        """Return the points' scores. Given their cells, known metrics are not modelled."""
         objectives = self._goal.objectives
         forecasts = [self._forecast(place, points, cells) for place in range(len(self._models))]
-        promises = self._log_improvements(forecasts[:objectives])
+        scores = self._log_improvements(forecasts[:objectives])
         for model, (means, deviations) in zip(
             self._models[objectives:], forecasts[objectives:], strict=True
         ):
-            promises += log_ndtr((means - model.scale.target_of(0.0)) / deviations)
+            scores += log_ndtr((means - model.warping.target_of(0.0)) / deviations)
         if self.any_failed:
             risks = self.risks(points)
-            promises -= _PRICE_OF_FAILURE * risks
+            scores -= _PRICE_OF_FAILURE * risks
             if self._has_ranges:
-                promises -= _PRICE_BEYOND * np.maximum(risks - _BEARABLE_RISK, 0)
+                scores -= _PRICE_BEYOND * np.maximum(risks - _BEARABLE_RISK, 0)
         if self._is_timed:
-            doublings = self._time.scale.values_of(self._time.forecast(points).means)
-            promises -= self._settings.cost_weight * doublings
-        return promises.round(_DECIMALS)
+            doublings = self._time.predict(points)
+            scores -= self._settings.cost_weight * doublings
+        return scores.round(_DECIMALS)
 
     def _forecast(self, place: int, points: Points, cells: Sequence[Cell]) -> Forecast:
         model = self._models[place]
         if not (cells and place in self._goal.known):
             return model.forecast(points)
-        targets = model.scale.target_of(np.array(list(map(self._goal.known[place], cells))))
+        targets = model.warping.target_of(np.array(list(map(self._goal.known[place], cells))))
         return Forecast(targets, np.full(len(cells), _LEAST_DEVIATION))
 
     def _log_improvements(self, forecasts: list[Forecast]) -> Floats:
@@ -148,16 +146,16 @@ class Promise:
             Forecast(means, np.maximum(exploration * deviations, _LEAST_DEVIATION))
             for means, deviations in forecasts
         ]
-        if self._front_gain:
-            return self._front_gain.logarithms(bold)
-        return log_expected_improvement(bold[0].means - self._to_beat, bold[0].deviations)
+        if self._hypervolume:
+            return self._hypervolume.logarithms(bold)
+        return bold[0].log_expected_improvement(self._to_beat)
 
-    def _take_stock(self, numbers: Floats, worked: Ints) -> None:
+    def _find_leaders(self, numbers: Floats, worked: Ints) -> None:
         """Find the results that lead, and what a new one has to beat."""
         objectives = self._goal.objectives
         merits, margins = numbers[:, :objectives], numbers[worked, objectives:]
         self._within = within = worked[(margins >= 0).all(axis=1)]
-        self._front_gain: FrontGain | None = None
+        self._hypervolume: HypervolumeImprovement | None = None
         if not len(within):
             shortfalls = (np.minimum(margins, 0) / (margins.std(axis=0) + _LEAST_DEVIATION)).sum(1)
             self._leaders = worked[np.argsort(-shortfalls, kind="stable")]
@@ -168,20 +166,20 @@ class Promise:
             # A long search may have forgotten every result within the limits.
             beaten = merit.denoised[is_within]
             self._to_beat = (
-                beaten.max() if len(beaten) else merit.scale.target_of(merits[within].max())
+                beaten.max() if len(beaten) else merit.warping.target_of(merits[within].max())
             )
         else:
             self._leaders = within[is_nondominated(merits[within], maximise=True)]
             models = self._models[:objectives]
             front = [
-                model.scale.target_of(column)
+                model.warping.target_of(column)
                 for model, column in zip(models, merits[self._leaders].T, strict=True)
             ]
-            sample = self._survey.sample_points
+            sample = self._features.sample_points
             typical = sample.taken(range(min(sample.size, _TYPICAL_CELLS)))
-            self._front_gain = FrontGain(
+            self._hypervolume = HypervolumeImprovement(
                 np.column_stack(front),
-                [model.scale.targets for model in models],
+                [model.warping.targets for model in models],
                 [model.forecast(typical) for model in models],
             )
 

@@ -1,4 +1,4 @@
-"""The share of the objectives' space that a cell is expected to add to the front's hypervolume.
+"""The expected hypervolume improvement: what share of the objectives' space a cell adds.
 
 Each objective is cut into slices, and so the space into boxes. The expected gain is the sum, over
 the boxes that no trained cell dominates, of a box's volume times the chance of dominating it. A
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from simnas.support.arrays import Floats
-from simnas.surrogates.kriging import Forecast
+from simnas.surrogates.forecast import Forecast
 
 _MOST_SLICES = {2: 64, 3: 24, 4: 12}  # by the number of objectives
 _EVEN_SLICES = 12
@@ -20,7 +20,7 @@ _BEYOND_THE_BEST = np.array([0.15, 0.4, 0.8])  # These are in deviations of the 
 _LEAST_GAIN = 1e-300
 
 
-class FrontGain:
+class HypervolumeImprovement:
     def __init__(
         self, front: Floats, targets: Sequence[Floats], typical: Sequence[Forecast]
     ) -> None:

@@ -1,16 +1,16 @@
-"""Finds promising numbers for candidates with ranges.
+"""Optimises the acquisition function over the numbers of candidates with ranges.
 
 A *template* is a cell that supplies the unordered choices and the graphs. Many variations of the
 templates' numbers, from tiny steps to fresh draws, are scored as bare points. That is far quicker
-than making cells of them. No slopes are needed, so all that counts in a promise counts here too.
+than making cells of them. No gradient is needed, so every part of the function counts here too.
 """
 
 from math import log
 
 import numpy as np
 
-from simnas.algorithms.subo.promise import Promise
-from simnas.algorithms.subo.survey import Survey
+from simnas.algorithms.subo.acquisition import Acquisition
+from simnas.algorithms.subo.features import Features
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
 
@@ -20,26 +20,26 @@ _STEP_SIZES = log(0.002), log(0.3)
 _SHARE_ANYWHERE = 0.8  # Of the second kind, this share has all its numbers drawn anew.
 
 
-def polished_cells(
+def optimised_cells(
     space: Space,
-    survey: Survey,
-    promise: Promise,
+    features: Features,
+    acquisition: Acquisition,
     parents: list[Cell],
     others: list[Cell],
     rng: np.random.Generator,
 ) -> list[Cell]:
-    """Return a few promising variations of the best cells, `parents`, and of some `others`."""
+    """Return a few high-scoring variations of the best cells, `parents`, and of some `others`."""
     templates = parents + others
     # Squaring favours the first parent, which is the best.
     of_parents = (rng.random(_VARIATIONS) ** 2 * len(parents)).astype(np.int64)
     origins = np.append(of_parents, np.arange(_VARIATIONS) % len(templates))
-    points = survey.points_of(templates).taken(origins)
+    points = features.points_of(templates).taken(origins)
     chances_of_anywhere = np.repeat([0, _SHARE_ANYWHERE], _VARIATIONS)
     numbers = space.snapped(_varied(points.numbers, chances_of_anywhere, rng))
     is_active = ~np.isnan(space.coordinates(templates).numbers)
     np.copyto(points.numbers, numbers, where=is_active[origins])
 
-    best_first = np.argsort(-promise.of_points(points), kind="stable")
+    best_first = np.argsort(-acquisition.of_points(points), kind="stable")
     is_of_parent = best_first < _VARIATIONS
     kept = np.append(best_first[is_of_parent][:_KEPT], best_first[~is_of_parent][:_KEPT])
     cells = (space.with_numbers(templates[origins[place]], numbers[place]) for place in kept)

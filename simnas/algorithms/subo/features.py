@@ -9,13 +9,13 @@ from simnas.algorithms.goal import Hint
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
 from simnas.surrogates.points import Points
-from simnas.surrogates.ranks import NormalScores
+from simnas.surrogates.warping import RankWarping
 
 _SAMPLE_SIZE = 300
 _MOST_REMEMBERED = 50_000
 
 
-class Survey:
+class Features:
     """Turns cells into points. Each hint is put on the scale of its scores for random cells."""
 
     def __init__(self, space: Space, hints: Sequence[Hint], rng: np.random.Generator) -> None:
@@ -39,13 +39,15 @@ class Survey:
     def points_of(self, cells: Sequence[Cell]) -> Points:
         hints = np.empty((len(self.hints), len(cells)))
         if self.hints and cells:
-            for row, scale, scores in zip(hints, self._scales, self._scores_of(cells), strict=True):
-                row[:] = scale.of(scores)
+            for row, warping, scores in zip(
+                hints, self._warpings, self._scores_of(cells), strict=True
+            ):
+                row[:] = warping.target_of(scores)
         return Points.of(self._space.coordinates(cells), hints)
 
     @cached_property
-    def _scales(self) -> list[NormalScores]:
-        return list(map(NormalScores, self._scores_of(self.sample)))
+    def _warpings(self) -> list[RankWarping]:
+        return [RankWarping(row[np.isfinite(row)]) for row in self._scores_of(self.sample)]
 
     def _scores_of(self, cells: Sequence[Cell]) -> Floats:
         """Return a row of scores for each hint. A search asks about the same cells many times."""
