@@ -209,8 +209,9 @@ def _rule_likelihood(failures: Floats, cells: Floats, outcomes: Floats) -> Float
 
 
 class _Similarity:
-    """Similar cells fail alike. It is a GP on the log odds, in Laplace's approximation.
+    """Similar cells fail alike. It classifies by the Jaccard kernel, in Laplace's approximation.
 
+    Outcomes are not normal, so regression on them would find the edge of a region less well.
     See Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, Algorithm 3.1.
     """
 

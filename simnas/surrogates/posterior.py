@@ -70,11 +70,6 @@ class Posterior:
         """Return the posterior mean of each observed point, which leaves out its luck."""
         return self._targets - self.kernel.noise * np.append(-self._weights.sum(), self._weights)
 
-    def one_step_forecasts(self) -> Forecast:
-        """Return the forecast of each observed point but the anchor, from those before it."""
-        spreads = self._factor.diagonal()
-        return Forecast(self._targets[1:] - spreads * self._whitened, self._signal * spreads)
-
     def assuming(self, points: Points, ceilings: Floats) -> Self:
         """Return the posterior if those points turn out as predicted, or else at their ceilings."""
         assumed = self.with_points(points)

@@ -1,4 +1,4 @@
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
 import pytest
 
@@ -7,10 +7,22 @@ from simnas.algorithms.catalogue import METHODS, for_budget, method
 from simnas.algorithms.settings import NetworkSettings, SuADESettings, SuALSSettings
 
 
-@pytest.mark.parametrize("name", METHODS)
-def test_every_setting_is_described_in_a_sentence(name):
-    settings = fields(method(name).settings)
-    assert [item.name for item in settings if not item.metadata["help"].endswith(".")] == []
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("de", {"population": 3}, "population must be a whole number from 4 to inf, not 3"),
+        ("de", {"population": 4.5}, "population must be a whole number"),
+        ("de", {"scale": 2.5}, "scale must be a number from 0 to 2, not 2.5"),
+        ("de", {"crossover": "high"}, "crossover must be a number from 0 to 1, not 'high'"),
+        ("de", {"strategy": "rand/2"}, "unknown strategy 'rand/2'.*rand/1"),
+        ("suals-wa", {"start": float("nan")}, "start must be a number"),
+        ("suals-wa", {"ranks": "yes"}, "unknown ranks"),
+        ("cate-dngo", {"encoder": 3}, "encoder must be a name or a path"),
+    ],
+)
+def test_a_senseless_setting_is_refused_with_what_is_allowed(name, changes, message):
+    with pytest.raises(InputError, match=message):
+        Search("101", name, **changes)
 
 
 def test_the_methods_with_a_predictor_are_those_with_a_network():

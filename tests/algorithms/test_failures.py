@@ -12,15 +12,12 @@ from tests.example_spaces import ANY_SPACE, OF_A_POOL
 SPACE = CategoricalSpace(
     {"heads": range(1, 6), "layers": range(1, 6), **dict.fromkeys("pqrst", ("x", "y", "z"))}
 )
-QUERIES, SEEDS = 60, range(4)
+QUERIES, SEEDS = 60, range(10)
 REGIONS = {
     "option": lambda cell: cell["heads"] == 5,
     "size": lambda cell: cell["heads"] * cell["layers"] > 15,
     "pair": lambda cell: cell["p"] == "z" and cell["layers"] > 2,
 }
-# These methods learn nothing from a failure but that it is the worst result.
-PLAIN = {"ls", "de", "re", "cate-ls", "cate-re", "cate-rs"}
-PLAIN_FACTOR = 2
 
 
 def quality(cell):
@@ -54,24 +51,25 @@ def test_subo_fails_less_than_chance_and_finds_the_best_cells_beside_a_region(re
     assert best >= np.nanquantile([objective(cell) for cell in SPACE.cells()], 0.998)
 
 
-@pytest.mark.parametrize("name", [name for name in ANY_SPACE if name != "rs"])
-def test_no_algorithm_is_drawn_into_a_region(name):
-    failures, _ = failures_and_best(name, unless(REGIONS["option"]))
-    by_chance = QUERIES * share_of(REGIONS["option"])
-    assert failures < by_chance * (PLAIN_FACTOR if name in PLAIN else 1)
+@pytest.mark.parametrize("region", REGIONS)
+@pytest.mark.parametrize("name", [name for name in ANY_SPACE if name not in ("rs", "subo")])
+def test_no_algorithm_is_drawn_into_a_region(name, region):
+    failures, _ = failures_and_best(name, unless(REGIONS[region]))
+    assert failures < QUERIES * share_of(REGIONS[region])
 
 
-@pytest.mark.parametrize("name", OF_A_POOL)
-def test_no_search_of_a_pool_is_drawn_into_a_region(name, builtin):
+@pytest.mark.parametrize("name", [*sorted(set(OF_A_POOL) - {"cate-rs"}), "ls-unpruned"])
+def test_no_search_of_101_is_drawn_into_the_region_of_its_best_cells(name, builtin):
     objective = unless(
         lambda cell: parameter_count(cell.key) > 1e7, lambda cell: builtin.mean(cell).valid
     )
-    task = {"space": "101", "queries": 80, "seeds": range(2), "subset": "six-vertices"}
-    failures, _ = failures_and_best(name, objective, **task)
-    by_chance, _ = failures_and_best("cate-rs", objective, **{**task, "seeds": range(20)})
-    # The best cells lie in this region. Over twelve seeds, cate-dngo fails 1.2 times as often as
-    # chance, so it is held to the plain methods' bound.
-    assert failures < by_chance * (PLAIN_FACTOR if name in {*PLAIN, "cate-dngo"} else 1)
+    task = {"space": "101", "queries": 80}
+    if name in OF_A_POOL:
+        task["subset"] = "six-vertices"
+    failures, _ = failures_and_best(name, objective, seeds=range(8), **task)
+    blind = "cate-rs" if name in OF_A_POOL else "rs"
+    by_chance, _ = failures_and_best(blind, objective, seeds=range(40), **task)
+    assert failures < by_chance
 
 
 @pytest.mark.parametrize("share", [0.15, 0.5])
@@ -104,7 +102,7 @@ def test_subo_heeds_the_failures_of_a_warm_start_while_trials_are_pending():
     assert max(cell["heads"] for cell in cells) == 4
 
 
-@pytest.mark.parametrize("name", ["subo", "suade-wa", "suals-wa", "bananas"])
+@pytest.mark.parametrize("name", ["subo", "suade-wa", "suals-wa", "bananas", "ls", "re", "de"])
 def test_risky_cells_are_still_trained_once_no_other_is_left(name):
     search = Search(CategoricalSpace(dict.fromkeys("abc", range(4))), name, direction="maximize")
     for _ in range(64):

@@ -85,10 +85,10 @@ def test_a_predictor_learns_and_bears_equal_vectors(kind):
     rng = np.random.default_rng(0)
     vectors = (rng.random((400, 12)) < 0.5).astype(np.uint8)
     values = vectors @ rng.normal(size=12) / 3
-    forecast = VectorPredictor(kind, vectors[:100], values[:100], rng).forecast(vectors[100:])
-    assert np.corrcoef(forecast.mean, values[100:])[0, 1] > 0.9
-    blind = VectorPredictor(kind, vectors[[0, 0, 0]], values[:3], rng).forecast(vectors)
-    assert np.isfinite(blind.promise(1.0)).all()
+    predicted = VectorPredictor(kind, vectors[:100], values[:100], rng).predict(vectors[100:])
+    assert np.corrcoef(predicted, values[100:])[0, 1] > 0.9
+    blind = VectorPredictor(kind, vectors[[0, 0, 0]], values[:3], rng)
+    assert np.isfinite(blind.acquisition(vectors)).all()
 
 
 @pytest.mark.parametrize("encoding", ["cate", "adjacency", "paths", "truncated", "extended"])

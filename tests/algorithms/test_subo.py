@@ -8,10 +8,10 @@ from scipy.integrate import quad
 from scipy.stats import norm
 
 from simnas import CategoricalSpace, Float, Int, ParameterSpace, Search, get_space
-from simnas.algorithms.subo.improvement import log_expected_improvement
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
 from simnas.search.driver import Budget
+from simnas.surrogates.forecast import Forecast
 
 
 @pytest.mark.parametrize("lead", [-60.0, -26.0, -24.0, -3.0, 0.0, 2.0])
@@ -19,7 +19,7 @@ def test_the_expected_improvement_is_the_integral(lead):
     # The density is taken relative to its value at 0, which would underflow.
     relative, _ = quad(lambda gain: gain * np.exp(lead * gain - gain**2 / 2), 0, np.inf)
     expected = np.log(3 * relative) + norm.logpdf(lead)
-    (found,) = log_expected_improvement(np.array([3 * lead]), np.array([3.0]))
+    (found,) = Forecast(np.array([3 * lead]), np.array([3.0])).log_expected_improvement(0.0)
     assert found == pytest.approx(expected, abs=1e-4)
 
 

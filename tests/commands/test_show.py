@@ -34,8 +34,13 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_showing_needs_no_numba_and_prints_no_terminal_codes(folder, tmp_path):
-    script = "import sys, simnas; assert simnas.main() == 0; assert 'numba' not in sys.modules"
+def test_the_table_needs_no_numba_and_has_no_terminal_codes(folder, tmp_path):
+    script = (
+        "import builtins, sys, simnas; plain, loaded = print, []\n"
+        "def watched(*texts, **keywords):\n"
+        "    loaded.append('numba' in sys.modules); plain(*texts, **keywords)\n"
+        "builtins.print = watched; assert simnas.main() == 0; assert not loaded[0]"
+    )
     command = [sys.executable, "-c", script, "show", folder, "--top", "200", "--out", tmp_path]
     text = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout.decode()
     assert "A map of the complete trials" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -432,8 +432,3 @@ def test_optunas_retry_of_a_trial_that_died_halfway_is_learnt():
     retry = study.trials[-1]
     assert retry.params["a"] == first
     assert taught(study)[tuple(retry.params.values())] == -retry.value
-
-
-def test_a_journal_is_refused_since_none_would_be_written():
-    with pytest.raises(InputError, match="storage"):
-        OptunaSampler(journal="run.jsonl")

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from simnas import Search
 from simnas.support.blas_threads import one_blas_thread
-from simnas.surrogates import kriging, posterior
+from simnas.surrogates import posterior
 
 
 def thread_counts():
@@ -20,12 +20,9 @@ def two_threads():
         yield
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "module", "name"),
-    [("subo", kriging, "dtrtri"), ("suals-gp", posterior, "cholesky")],
-)
-def test_the_model_gets_one_thread_and_the_objective_two(algorithm, module, name, monkeypatch):
-    in_model, in_objective, factorise = set(), set(), getattr(module, name)
+@pytest.mark.parametrize("algorithm", ["subo", "suals-gp"])
+def test_the_model_gets_one_thread_and_the_objective_two(algorithm, monkeypatch):
+    in_model, in_objective, factorise = set(), set(), posterior.dtrtrs
 
     def watched(*arguments, **keywords):
         in_model.add(min(thread_counts()))
@@ -35,7 +32,7 @@ def test_the_model_gets_one_thread_and_the_objective_two(algorithm, module, name
         in_objective.update(thread_counts())
         return -abs(cell["depth"] - 3) - abs(cell["width"] - 5)
 
-    monkeypatch.setattr(module, name, watched)
+    monkeypatch.setattr(posterior, "dtrtrs", watched)
     Search({"depth": range(9), "width": range(9)}, algorithm, direction="maximize").run(
         objective, 30
     )

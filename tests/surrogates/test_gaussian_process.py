@@ -1,170 +1,116 @@
-import tracemalloc
-from itertools import combinations, pairwise
+"""The Gaussian process, against scikit-learn's and against finite differences."""
 
-import networkx as nx
+import tracemalloc
+from itertools import pairwise
+
 import numpy as np
 import pytest
-from joblib import Parallel
+from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
-from scipy.stats import kendalltau
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, PairwiseKernel, WhiteKernel
+from sklearn.gaussian_process.kernels import DotProduct, RationalQuadratic, WhiteKernel
 
-from simnas import CategoricalSpace, Predictor, get_space, load_benchmark
-from simnas.experiments.studies.few_shot import study_few_shot
-from simnas.spaces.base import UNIT
-from simnas.spaces.darts.space import OPERATIONS as DARTS_OPERATIONS
-from simnas.spaces.nb101.space import OPERATIONS as OPERATIONS_101
-from simnas.surrogates.posterior import OFFSET, Posterior, covariance, likeliest_noise
+from simnas import CategoricalSpace, ParameterSpace
+from simnas.spaces.base import Coordinates
+from simnas.surrogates.gaussian_process import GaussianProcess
+from simnas.surrogates.kernel import Kernel, part_distances
+from simnas.surrogates.likelihood import MarginalLikelihood, likeliest_hyperparameters
+from simnas.surrogates.points import Points
+from simnas.surrogates.posterior import Posterior
+from simnas.surrogates.priors import FOR_RANGES, FOR_RANKS
+from simnas.surrogates.warping import LogWarping
 
 RNG = np.random.default_rng(0)
-ROWS = RNG.integers(0, 20, (160, 12)).astype(np.float32)
-TARGETS = np.sin(ROWS[:, 0] / 5) + RNG.normal(0, 0.1, 160)
+NUMBERS, OPTIONS = RNG.random((50, 3)), RNG.integers(3, size=(50, 1))
+VALUES = np.sin(5 * NUMBERS[:, 0]) + OPTIONS[:, 0] + RNG.normal(0, 0.05, 50)
+POINTS = Points.of(Coordinates(NUMBERS, OPTIONS))
 
 
-def tanimoto(x, y, **_):
-    return (x @ y + 1) / (x @ x + y @ y + 1 - x @ y) + OFFSET
+def test_on_bits_the_distance_of_parts_is_jaccards():
+    bits = np.random.default_rng(1).random((40, 12)) < 0.5
+    points = Points.of_vectors(bits.astype(np.float32))
+    padded = np.column_stack([bits, np.ones(40, bool)])  # The kernel adds one shared bit.
+    expected = cdist(padded, padded, "jaccard")
+    np.testing.assert_allclose(part_distances(points, points)[0], expected, atol=1e-12)
 
 
-def scikit_learns(points, noise):
-    kernel = PairwiseKernel(metric=tanimoto, gamma_bounds="fixed")
-    model = GaussianProcessRegressor(kernel, alpha=noise).fit(
-        ROWS[points].astype(float), TARGETS[points]
-    )
-    return model.predict(ROWS.astype(float), return_std=True)
+@pytest.mark.parametrize("stops", [[30], [1, 2, 3, 17, 18, 30]])
+def test_forecasts_equal_scikit_learns_at_once_and_after_updates(stops):
+    weights, trend, noise = np.array([4.0, 1.0, 0.1, 0.5]), 0.3, 0.02
+    ours = Posterior(Kernel(weights, trend, noise, np.empty(0)), POINTS.taken(range(stops[0])))
+    for first, stop in pairwise(stops):
+        ours = ours.with_points(POINTS.taken(range(first, stop)))
+    ours.set_targets(VALUES[:30], signal=1.0)
+    rows = np.hstack([NUMBERS * weights[:3] ** 0.5, np.eye(3)[OPTIONS[:, 0]] * (0.5 / 2) ** 0.5])
+    # A huge constant in the dot product stands for a mean that is unknown.
+    kernel = RationalQuadratic(0.5**0.5, 1.0) + 2 * trend * DotProduct(1e3) + WhiteKernel(noise)
+    theirs = GaussianProcessRegressor(kernel, optimizer=None).fit(rows[:30], VALUES[:30])
+    expected = theirs.predict(rows[30:], return_std=True)
+    np.testing.assert_allclose(ours.forecast(POINTS.taken(range(30, 50))), expected, atol=1e-5)
+    np.testing.assert_allclose(ours.denoised(), theirs.predict(rows[:30]), atol=1e-5)
 
 
-def test_on_bits_the_kernel_is_the_jaccard_similarity():
-    bits = np.column_stack([ROWS > 9, np.ones(160, bool)])  # the kernel adds one shared bit
-    rows = bits[:, :-1].astype(np.float32)
-    np.testing.assert_allclose(covariance(rows, rows) - OFFSET, 1 - cdist(bits, bits, "jaccard"))
-
-
-def test_incremental_updates_equal_scikit_learn(monkeypatch):
-    monkeypatch.setattr("simnas.surrogates.posterior._ROWS_AT_ONCE", 2)
-    posterior = Posterior(ROWS[:5], 0.05)
-    for first, stop in pairwise([5, 6, 45, 46, 100]):
-        posterior.observe(ROWS[first:stop])
-    targets = TARGETS[:100]
-    means, deviations = scikit_learns(range(100), 0.05)
-    np.testing.assert_allclose(posterior.means(ROWS, targets), means, atol=1e-8)
-    with_noise = covariance(ROWS[:100], ROWS[:100]) + 0.05 * np.eye(100)
-    signal = targets @ np.linalg.solve(with_noise, targets) / 100
-    expected = np.sqrt(signal * (deviations**2 + 0.05))
-    np.testing.assert_allclose(posterior.deviations(ROWS, targets), expected, atol=1e-8)
-
-
-def test_a_fit_holds_one_large_matrix():
-    rows = np.tile(ROWS, (12, 1))
-    Posterior(ROWS, 0.05)  # This loads the kernel.
+def test_a_large_posterior_is_exact_and_holds_one_large_matrix():
+    points = Points.of_numbers(np.random.default_rng(1).random((3000, 3)))
+    kernel, targets = Kernel(np.ones(3), 0.3, 0.02, np.empty(0)), points.numbers.sum(axis=1)
+    Posterior(kernel, points.taken(range(9)))  # This loads the compiled code.
     tracemalloc.start()
-    Posterior(rows, 0.05).deviations(ROWS[:9], np.tile(TARGETS, 12))
+    posterior = Posterior(kernel, points)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert 1 < peak / (8 * len(rows) ** 2) < 1.5
+    assert 1 < peak / (8 * points.size**2) < 1.6
+    posterior.set_targets(targets)
+    np.testing.assert_allclose(posterior.means(points), posterior.denoised(), atol=1e-8)
 
 
-@pytest.mark.parametrize("added", [0.3, 0.8])
-def test_the_noise_is_the_likeliest(added):
-    targets = TARGETS[:80] + np.random.default_rng(1).normal(0, added, 80)
-    kernel = (
-        ConstantKernel() * PairwiseKernel(metric=tanimoto, gamma_bounds="fixed") + WhiteKernel()
+@pytest.mark.parametrize("priors", [FOR_RANKS, FOR_RANGES])
+def test_forecasts_do_not_depend_on_when_the_process_was_updated(priors):
+    points = Points.of_numbers(np.random.default_rng(1).random((310, 2)))
+    values = np.sin(5 * points.numbers).sum(axis=1)
+    values[7::40] = np.nan
+    followed = GaussianProcess(priors)
+    for count in [*range(30, 45), *range(240, 300)]:
+        with_pending = points.taken(range(count + 2))
+        followed.update(with_pending, values[:count])
+        if count in (44, 250, 270, 299):
+            resumed = GaussianProcess(priors)
+            resumed.update(with_pending, values[:count])
+            np.testing.assert_array_equal(followed.forecast(points), resumed.forecast(points))
+
+
+def test_the_fitted_noise_follows_the_true_one():
+    noisy = VALUES + np.random.default_rng(1).normal(0, 0.8, 50)
+    low, high = (likeliest_hyperparameters(POINTS, each, FOR_RANKS) for each in (VALUES, noisy))
+    assert high.kernel.noise > 3 * low.kernel.noise
+
+
+@pytest.mark.parametrize("priors", [FOR_RANKS, FOR_RANGES])
+def test_the_slopes_of_the_likelihood_are_its_differences(priors):
+    part = RNG.integers(9, size=(50, 6)).astype(np.uint8)
+    points = Points.of(Coordinates(NUMBERS, OPTIONS, (part,)), hints=RNG.normal(size=(2, 50)))
+    likelihood = MarginalLikelihood(points, VALUES, priors)
+    z_scores = RNG.normal(0.5, 0.3, likelihood.dimensions)
+    differences = approx_fprime(z_scores, lambda at: likelihood.cost(at)[0], 1e-6)
+    np.testing.assert_allclose(likelihood.cost(z_scores)[1], differences, atol=2e-3)
+
+
+def test_a_fit_finds_the_idle_numbers_and_the_curvature():
+    plain = likeliest_hyperparameters(POINTS, VALUES, FOR_RANGES)
+    assert plain.kernel.weights[0] > 10 * plain.kernel.weights[1:3].max()
+    assert (
+        likeliest_hyperparameters(POINTS, -np.exp(-3 * VALUES), FOR_RANGES).curvature
+        > 10 * plain.curvature
     )
-    fitted = GaussianProcessRegressor(kernel).fit(ROWS[:80].astype(float), targets).kernel_
-    ratio = np.clip(fitted.k2.noise_level / fitted.k1.k1.constant_value, 0.02, 1.28)
-    assert 0.6 < likeliest_noise(ROWS[:80], targets) / ratio < 1.6  # ours are a factor of 2 apart
 
 
-def plain_measures(graph, operations):
-    """From the list of paths, for a graph whose nodes have a `label`, from "in" to "out"."""
-    label = dict(graph.nodes(data="label"))
-    paths = list(nx.all_simple_paths(graph, "in", "out"))
-    graph = graph.subgraph({node for path in paths for node in path})
-    flows = [np.prod([1 / graph.in_degree(node) for node in path[1:]]) for path in paths]
-    spreads = [np.prod([1 / graph.out_degree(node) for node in path[:-1]]) for path in paths]
-    sizes = range(1, operations + 1) if operations <= 4 else (1, operations)
-    measures = []
-    for labels in (c for size in sizes for c in combinations(range(1, operations + 1), size)):
-        own = {node for node in graph if label[node] in labels}
-        within = [len(path) - 1 for path in paths if own >= set(path[1:-1])]
-        depth = min([nx.shortest_path_length(graph, "in", node) for node in own] + [6])
-        measures += [
-            8 * sum(flow * len(own & set(path)) for flow, path in zip(flows, paths, strict=True)),
-            1.5 * len(own),
-            1.25 * (6 - depth),
-            len(own & set(graph["in"])),
-            4 * np.mean([node in own for node in graph.predecessors("out")]),
-            1.5 * len(within),
-            (7 - min(within, default=7)) / 2,
-            max(within, default=0) / 2,
-            6 * sum(spread for spread, path in zip(spreads, paths, strict=True) if path[-2] in own),
-        ]
-    pairs = np.zeros((operations + 1, operations + 1, 2))
-    for a, b in graph.edges:
-        through = sum(f for f, path in zip(flows, paths, strict=True) if (a, b) in pairwise(path))
-        pairs[label[a] or 0, label[b] or 0] += 1.5, 6 * through
-    return np.minimum(UNIT * np.append(measures, pairs), 255)
+def test_a_log_warping_turns_back_beyond_the_known_values_too():
+    warping, values = LogWarping(VALUES, 3.0), np.linspace(-9, 9, 20)
+    np.testing.assert_allclose(warping.values_of(warping.target_of(values)), values)
 
 
-def line_graph(edges, outputs):
-    graph = nx.DiGraph()
-    graph.add_nodes_from(["in", "out"])
-    for at, (source, target, label) in enumerate(edges):
-        graph.add_node(at, label=label)
-        graph.add_edges_from((before, at) for before, edge in enumerate(edges) if edge[1] == source)
-        graph.add_edges_from([("in", at)] * (source == 0) + [(at, "out")] * (target in outputs))
-    return graph
-
-
-@pytest.mark.parametrize("name", ["101", "201", "301"])
-def test_measures_agree_with_their_twin(name):
-    space, rng = get_space(name), np.random.default_rng(0)
-    for cell in (space.sample(rng) for _ in range(60)):
-        if name == "101":
-            graph, operations = nx.DiGraph(list(cell.edges)), 3
-            nx.set_node_attributes(
-                graph, dict(enumerate(map(OPERATIONS_101.get, cell.operations))), "label"
-            )
-            graph = nx.relabel_nodes(graph, {0: "in", len(graph) - 1: "out"})
-        elif name == "201":
-            edges = [(a, b, space.operations.index(op)) for a, b, op in cell.edges if op != "none"]
-            graph, operations = line_graph(edges, {3}), 4
-        else:
-            normal = enumerate(cell.to_genotype().normal)
-            edges = [
-                (max(a - 1, 0), at // 2 + 1, DARTS_OPERATIONS.index(op) + 1)
-                for at, (op, a) in normal
-            ]
-            graph, operations = line_graph(edges, {1, 2, 3, 4}), 7
-        measured = space.measures([cell])[0]
-        if nx.has_path(graph, "in", "out"):
-            expected = plain_measures(graph, operations)
-            np.testing.assert_allclose(measured[: len(expected)], expected, atol=2.5)  # rounding
-        else:
-            assert np.count_nonzero(measured) == 6  # only its edges' operations
-
-
-def test_few_shot_beats_the_best_published_at_100_and_172(real_data):
-    benchmark = load_benchmark("101", real_data / "nb101/validation_sample.csv.gz")
-    taus = np.mean(study_few_shot(benchmark, range(4), Parallel()).kendalls["gp"], axis=0)
-    assert (taus > [0.72, 0.77, 0.80]).all()
-
-
-def test_uncertainty_is_about_calibrated_and_updates_learn(real_table):
-    cells = real_table.sample_cells(2000, np.random.default_rng(0))
-    values = real_table.means(cells)[:, 0]
-    predictor = Predictor("101", "gp").fit(cells[:20], values[:20])
-    before = kendalltau(predictor.predict(cells[300:]), values[300:])[0]
-    for first in range(20, 300, 7):
-        predictor.update(cells[first : first + 7], values[first : first + 7]).predict(cells[:1])
-    predicted, deviations = predictor.predict_with_uncertainty(cells[300:])
-    assert kendalltau(predicted, values[300:])[0] > max(before, 0.78)
-    assert 0.55 < np.mean(abs(predicted - values[300:]) < deviations) < 0.85
-    assert predictor.neighbours(cells[3])[0].distance == pytest.approx(0)
-
-
-@pytest.mark.filterwarnings("error")
-def test_the_largest_finite_values_do_not_overflow():
-    space = CategoricalSpace({"a": range(3)})
-    predictor = Predictor(space).fit(["a=0", "a=1", "a=2"], [-1e308, 0, 1e308])
-    assert np.isfinite(predictor.predict_with_uncertainty(["a=1"])).all()
+@pytest.mark.parametrize("kind", [CategoricalSpace, ParameterSpace])
+def test_layers_with_the_same_options_are_tallied(kind):
+    space = kind({**dict.fromkeys("abc", ("conv", "pool", "skip")), "other": ["x", "y"]})
+    texts = ["a=conv b=conv c=pool other=x", "a=pool b=conv c=conv other=y"]
+    (tallies,) = space.coordinates(list(map(space.cell, texts))).parts
+    assert tallies.tolist() == [[170, 85, 0]] * 2

@@ -29,6 +29,9 @@ class DNGO(Cautious, Stepwise):
     It works on the pool's codes, each of which stands for all the cells with one vector.
     """
 
+    # It picks the very best of a whole pool, which are the cells that the risk underrates most.
+    _tolerated_risk = 0.05
+
     def __init__(self, space: Space, rng: np.random.Generator, settings: DNGOSettings) -> None:
         super().__init__(space, rng)
         self.settings = settings
