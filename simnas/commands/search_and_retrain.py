@@ -15,22 +15,23 @@ import torch
 
 from simnas.algorithms.catalogue import method
 from simnas.algorithms.stoppers import make_stopper
+from simnas.commands.folder_conditions import Conditions
 from simnas.commands.image_folder import (
     MODEL_FILES,
-    Conditions,
     FinalTrainingFailed,
+    ImageConditions,
     Result,
+    checked_conditions,
     final_result,
-    keep_conditions,
-    resumed_conditions,
 )
 from simnas.commands.image_goals import front_of, limits_of, ranges_of
 from simnas.reports.csv_files import write_frame
 from simnas.search.ask_tell import Search
-from simnas.search.failure_row import describe_row
-from simnas.search.objective import Objective
-from simnas.search.one_run import DETAIL_LOG
-from simnas.search.trials import Trial
+from simnas.search.executors.objective_call import Objective
+from simnas.search.scheduling.scheduler import MOST_REFUSALS
+from simnas.search.state.failure_row import describe_row
+from simnas.search.state.trial import Trial
+from simnas.search.supervision import DETAIL_LOG
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
@@ -39,7 +40,6 @@ from simnas.support.output_folder import OutputFolder
 from simnas.training.candidates import ACCURACY, LATENCY, Candidates
 from simnas.training.cost_limits import CostLimits
 from simnas.training.images.data import ImageData
-from simnas.training.screening import MOST_REFUSALS, ScreenedSearch
 from simnas.training.trainer import Trainer
 from simnas.training.zero_cost import SCORES
 
@@ -62,12 +62,14 @@ def search_and_retrain(options: Namespace) -> None:
     candidates = Candidates(options.space, ranges, trainer, final, out / "latencies.json")
     limits = CostLimits(bounds, candidates)
     limits.check_sizes()
-    conditions = resumed_conditions(out, _conditions(options, trainer, final, [*ranges], front))
+    record, conditions = checked_conditions(
+        out, _conditions(options, trainer, final, [*ranges], front)
+    )
 
     with _open_search(options, candidates, limits, conditions, out) as search:
         # Building the algorithm refuses one that does not suit the space, before this is stored.
         _ = search.algorithm
-        keep_conditions(out, conditions)
+        record.save(conditions)
         with_latency = limits.has_latency or LATENCY in front
         _spend_budget(search, partial(candidates.epochs, with_latency=with_latency), options)
         best = _best(search, limits)
@@ -110,11 +112,11 @@ def _given(options: Namespace, prefix: str, *names: str) -> dict[str, Any]:
 
 def _conditions(
     options: Namespace, trainer: Trainer, final: dict[str, Any], vary: list[str], front: list[str]
-) -> Conditions:
+) -> ImageConditions:
     recipe = trainer.final_recipe(**final)
     timed = {"width": recipe.width, "depth": recipe.depth} if LATENCY in front else {}
     images = trainer.data.digest
-    return Conditions(
+    return ImageConditions(
         options.space, options.seed, images, trainer.recipe, vary, front, timed, "auto"
     )
 
@@ -126,7 +128,7 @@ def _open_search(
     conditions: Conditions,
     out: Path,
 ) -> Search:
-    costs = dict.fromkeys(conditions.front, "minimize")
+    costs = dict.fromkeys(conditions["front"], "minimize")
     sizes = {
         name: size for name, size in candidates.sizes.items() if name in costs | limits.on_size
     }
@@ -137,10 +139,10 @@ def _open_search(
             candidates.latency(candidate)
         return limits.are_met(candidate)
 
-    return ScreenedSearch(
+    return Search(
         candidates.space,
         options.algorithm,
-        passes=passes,
+        screen=passes,
         seed=options.seed,
         direction="maximize" if is_plain else None,
         objectives=None if is_plain else {ACCURACY: "maximize", **costs},
@@ -148,7 +150,7 @@ def _open_search(
         metrics=sizes,
         hints=[_hint(text, candidates) for text in options.hint],
         steps=candidates.trainer.recipe.epochs,
-        stopper=getattr(options, "stopper", conditions.default_stopper),
+        stopper=getattr(options, "stopper", conditions["default_stopper"]),
         journal=out / _JOURNAL,
         # The folder's conditions have been checked, and the objective differs only with the jobs.
         accept_changes=True,
@@ -171,23 +173,15 @@ def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None
     jobs = cores() if options.jobs == -1 else options.jobs
     gpus = min(torch.cuda.device_count(), jobs) if options.device in (None, "cuda") else 0
 
-    def stopping_at_full_disk(candidate: Cell) -> Iterator[dict[str, float]]:
-        try:
-            yield from epochs(candidate)
-        except OSError as error:  # A full disk is not the cell's failure.
-            raise _Stop from error
-
     DETAIL_LOG.disabled = True
     try:
         search.run(
-            stopping_at_full_disk if jobs == 1 else epochs,
+            epochs,
             *(trials, options.seconds),
             jobs=jobs,
             devices=range(gpus) if gpus > 1 else None,
             progress=True,
         )
-    except _Stop as stop:
-        raise stop.__cause__ or stop from None
     finally:
         DETAIL_LOG.disabled = False
     spent = sum(trial.seconds or 0 for trial in search.trials)
@@ -197,10 +191,6 @@ def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None
             "a limit.",
             file=sys.stderr,
         )
-
-
-class _Stop(BaseException):
-    """It ends the search from inside a trial, where an `Exception` would only fail the trial."""
 
 
 def _fitting(search: Search, limits: CostLimits) -> Iterator[Trial]:

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from simnas import CategoricalSpace, Float, Int, ParameterSpace, Search, get_space
 from simnas.experiments.configurations import Configuration
 from simnas.experiments.runner import run_search
-from simnas.search.driver import Budget
+from simnas.search.budget import Budget
 from simnas.surrogates.forecast import Forecast
 
 
