@@ -14,14 +14,14 @@ from simnas.algorithms.result import FAILED
 from simnas.spaces.base import Cell, Space
 from simnas.surrogates.failures import FailureRisk
 
+_TOLERATED_RISK = 0.2
+
 
 class Cautious(Algorithm):
     """A search that passes over risky cells, unless it drew them at random.
 
     Random cells are trained whatever their risk, so that it goes on when no safe one is left.
     """
-
-    _tolerated_risk = 0.2
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         super().__init__(space, rng)
@@ -37,7 +37,7 @@ class Cautious(Algorithm):
         """Return whether the cell is untried, and much likelier to fail than those that worked."""
         if not self.any_failed or cell in self._drawn or not self.is_new(cell):
             return False
-        return self._risk.of([cell]).item() > self._tolerated_risk
+        return self._risk.of([cell]).item() > _TOLERATED_RISK
 
     def train_unless_risky(self, cells: Sequence[Cell]) -> Steps[list[float]]:
         """Return the cells' merits. A risky one counts as failed, without training."""

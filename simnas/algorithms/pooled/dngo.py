@@ -12,7 +12,6 @@ from simnas.algorithms.cautious import Cautious
 from simnas.algorithms.pooled.pool import Pool, highest
 from simnas.algorithms.pooled.regressors import VectorPredictor
 from simnas.algorithms.pooled.vectors import Vectors
-from simnas.algorithms.result import FAILED
 from simnas.algorithms.settings import DNGOSettings
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints
@@ -28,9 +27,6 @@ class DNGO(Cautious, Stepwise):
 
     It works on the pool's codes, each of which stands for all the cells with one vector.
     """
-
-    # It picks the very best of a whole pool, which are the cells that the risk underrates most.
-    _tolerated_risk = 0.05
 
     def __init__(self, space: Space, rng: np.random.Generator, settings: DNGOSettings) -> None:
         super().__init__(space, rng)
@@ -58,12 +54,14 @@ class DNGO(Cautious, Stepwise):
                     idle_rounds += 1
 
     def query(self, cells: list[Cell]) -> Steps[None]:
-        """Train those cells, and let the predictor learn from the ones that do not fail."""
+        """Train those cells, and let the predictor learn from them.
+
+        It ranks a failure last. Otherwise it would keep finding, in a whole pool, just those cells
+        of a failing region whose risk is underrated.
+        """
         if cells:
-            values = yield cells
-            for cell, value, vector in zip(cells, values, self.pool.encode(cells), strict=True):
-                if value != FAILED:
-                    self.training[cell] = vector
+            yield cells
+            self.training.update(zip(cells, self.pool.encode(cells), strict=True))
 
     def random_pool_cells(self, count: int) -> list[Cell]:
         """Return up to `count` new cells of the pool, or of the whole space once it is used up."""
@@ -114,7 +112,7 @@ class DNGO(Cautious, Stepwise):
     def new_members(self, codes: Ints, count: int, besides: Iterable[Cell] = ()) -> list[Cell]:
         """Return an untried cell for each of the first `count` codes that have one.
 
-        Cells that are likely to fail are passed over, since the predictor knows nothing of that.
+        Cells that are likely to fail are passed over.
         """
 
         def is_wanted(cell: Cell) -> bool:
