@@ -133,13 +133,12 @@ class Loop:
     def _may_be_cut_off(self, ending: Ending) -> bool:
         """Say whether a SIGTERM, which may yet reach this process too, would explain an ending."""
         trial, outcome = ending.trial, ending.outcome
-        if trial.state != "pending" or (not outcome.error and self._has_whole_curve(trial)):
+        is_signalled = ending.got_sigterm or (self._executor.trains_here and self._sigterm.has_come)
+        if trial.state != "pending" or not (is_signalled or ending.hides_sigterm):
             return False
-        if ending.got_sigterm or (self._executor.trains_here and self._sigterm.has_come):
-            return True
         if outcome.error:  # The next run retries a doubtful row anyway.
-            return ending.hides_sigterm and not self._history.row.is_doubtful
-        return ending.hides_sigterm and bool(trial.step)
+            return is_signalled or not self._history.row.is_doubtful
+        return (is_signalled or bool(trial.step)) and not self._has_whole_curve(trial)
 
     def _has_whole_curve(self, trial: Trial) -> bool:
         if not trial.step:

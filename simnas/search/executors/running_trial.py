@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, wraps
 from pathlib import Path
-from threading import Thread, current_thread, main_thread
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from simnas.search.executors.objective_call import ObjectiveCall
 from simnas.search.state.trial import Trial
@@ -53,25 +50,20 @@ class RunningTrial(Trial):
 
 _current: ContextVar[RunningTrial | None] = ContextVar("trial", default=None)
 _running: list[RunningTrial] = []
-_starters: WeakKeyDictionary[Thread, RunningTrial] = WeakKeyDictionary()
 
 
 def current_trial() -> RunningTrial | None:
     """Return the trial for which `Search.run` has called the objective, or None outside of one.
 
     It has `report`, `folder`, `seed`, `step` and `number`. A thread that the objective has started
-    gets it too.
+    gets it too, unless the process trains several trials at once.
     """
-    if trial := _own_trial():
-        return trial
     running = list(_running)
-    return running[0] if len(running) == 1 else None
+    return _current.get() or (running[0] if len(running) == 1 else None)
 
 
 @contextmanager
 def as_current(trial: RunningTrial) -> Iterator[None]:
-    if current_thread() is not main_thread():
-        _let_threads_inherit()
     token = _current.set(trial)
     _running.append(trial)
     try:
@@ -79,26 +71,3 @@ def as_current(trial: RunningTrial) -> Iterator[None]:
     finally:
         _running.remove(trial)
         _current.reset(token)
-
-
-def _own_trial() -> RunningTrial | None:
-    """Return the trial that this thread trains, or else the running one that has started it."""
-    trial = _current.get() or _starters.get(current_thread())
-    return trial if trial in _running else None
-
-
-@cache
-def _let_threads_inherit() -> None:
-    """Have each new thread remember its trial, since this process may train several at once.
-
-    Python has no hook for a thread's start, and does not record which thread started which.
-    """
-    start = Thread.start
-
-    @wraps(start)
-    def start_in_trial(self: Thread) -> None:
-        if trial := _own_trial():
-            _starters[self] = trial
-        start(self)
-
-    Thread.start = start_in_trial  # type: ignore[method-assign]

@@ -98,7 +98,9 @@ def test_a_thread_of_the_objective_reports_to_its_own_trial(kind, run, tmp_path)
 
         meet("before")
         with ThreadPoolExecutor(1) as thread:
-            thread.submit(lambda: current_trial().report(1, trial.number)).result()
+            # Where a process trains several trials, a thread has to be handed its own.
+            own = (lambda: trial) if kind in ("threads", "dask") else current_trial
+            thread.submit(lambda: own().report(1, trial.number)).result()
         meet("after")
         return 1
 
