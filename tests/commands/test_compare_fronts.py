@@ -81,8 +81,20 @@ def test_a_budget_in_steps_judges_the_ends_of_the_curves():
     changes = compare(bench, [InOrder], steps=4, seeds=1, jobs=1).front_curves
     assert changes["steps"].tolist() == [2, 4]
     assert changes["missed"].tolist() == pytest.approx([7 / 11, 5 / 11])
-    with pytest.raises(InputError, match="leave out the stopper"):
-        compare(bench, ["rs+auto"], steps=4, seeds=1, jobs=1)
+
+
+def test_a_stopper_spares_the_cells_of_a_front():
+    rows = [
+        {"width": width, "kind": kind, "epoch": epoch, "latency": width}
+        | {"accuracy": width / 10 - kind / 2 - 1 / epoch}
+        for width in range(1, 5)
+        for kind in range(8)
+        for epoch in range(1, 21)
+    ]
+    bench = load_table(pd.DataFrame(rows), choices=["width", "kind"], **BOTH)
+    runs = compare(bench, ["rs+auto"], steps="32x", seeds=3, jobs=1).runs
+    assert runs["stopped"].min() >= 10
+    assert runs["missed"].max() == 0
 
 
 def test_other_aims_never_share_stored_runs():

@@ -162,7 +162,7 @@ def test_wrong_calls_are_refused_and_lose_nothing():
         (lambda: search.tell(trial, None), "one number"),
         (lambda: search.tell(trial, 1, seconds=-1), "seconds"),
         (lambda: search.add(trial.cell, 1), "already has"),
-        (lambda: search.add("z=1", 1), "unknown choice"),
+        (lambda: search.add("z=1", 1), "unknown parameter"),
         (lambda: search.run(bowl), "queries or seconds"),
         (lambda: Search(GRID, "sudae-wa", direction="maximize"), "Did you mean 'suade-wa'"),
         (lambda: Search(GRID, direction="up"), "unknown direction"),

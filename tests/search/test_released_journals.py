@@ -7,8 +7,9 @@ import pytest
 from tests.search.journal_samples import CONTINUED, SAMPLES, contents, continuation, open_search
 
 FOLDER = Path(__file__).parents[1] / "formats" / "1" / "journals"
-# That release shuffled these searches' neighbours unevenly, so they now ask for other cells.
-SHUFFLED_UNEVENLY = ["301_ls", "nodes_ls", "nodes_suals-wa"]
+# That release shuffled these searches' neighbours unevenly, and its local search did not pass over
+# risky cells. So they now ask for other cells.
+CHANGED = ["categorical_ls", "301_ls", "nodes_ls", "nodes_suals-wa"]
 
 
 def expected(sample):
@@ -27,7 +28,7 @@ def test_a_journal_of_the_first_release_opens_whole(sample, tmp_path):
         assert search.ask() is unfinished
 
 
-@pytest.mark.parametrize("sample", [name for name in CONTINUED if name not in SHUFFLED_UNEVENLY])
+@pytest.mark.parametrize("sample", [name for name in CONTINUED if name not in CHANGED])
 def test_it_goes_on_as_that_release_did(sample, tmp_path):
     with reopened(sample, tmp_path) as search:
         assert continuation(search) == expected(sample)["continuation"]
@@ -35,7 +36,7 @@ def test_it_goes_on_as_that_release_did(sample, tmp_path):
     assert (tmp_path / f"{sample}.jsonl").read_text().count('"event":"start"') == 1
 
 
-@pytest.mark.parametrize("sample", SHUFFLED_UNEVENLY)
+@pytest.mark.parametrize("sample", CHANGED)
 def test_a_search_whose_moves_changed_goes_on_from_all_its_results(sample, tmp_path):
     with reopened(sample, tmp_path) as search:
         assert len(continuation(search)) == len(expected(sample)["continuation"])
