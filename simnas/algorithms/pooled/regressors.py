@@ -18,6 +18,7 @@ from simnas.surrogates.warping import normal_scores
 # This is gentler than the authors' 30 epochs at a rate of 0.01, and searches better.
 _DNGO = Design(hidden=(128,), tanh=True, absolute_error=False, epochs=10, batch=10, rate=0.001)
 _NEURAL = Design(hidden=(64, 64), tanh=False, absolute_error=False, epochs=30, batch=10, rate=0.01)
+_CONSTANT_SQUARED = 8  # This is per coordinate.
 _CHUNK = 1024  # The hidden layers of this many vectors fit the processor's cache.
 _LEAST_SPREAD = 1e-4  # A coordinate that varies by less counts as constant.
 _LEAST_VARIANCE = 1e-12
@@ -135,15 +136,24 @@ def _linear(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model
     return predict
 
 
+def _points(vectors: Singles) -> Points:
+    """Add a large constant entry, which makes the Jaccard distance nearly a squared Euclidean one.
+
+    Without it, any two standardised vectors that are not close would be about equally far apart.
+    """
+    constant = np.full((len(vectors), 1), (_CONSTANT_SQUARED * vectors.shape[1]) ** 0.5, np.float32)
+    return Points.of_vectors(np.hstack([vectors, constant]))
+
+
 def _gaussian_process(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model:
     """Fit the Gaussian process, which compares whole vectors."""
     process = GaussianProcess(FOR_RANKS)
     with one_blas_thread():
-        process.update(Points.of_vectors(inputs), targets)
+        process.update(_points(inputs), targets)
 
     @one_blas_thread()
     def predict(others: Singles) -> tuple[Floats, Floats]:
-        means, deviations = process.forecast(Points.of_vectors(others))
+        means, deviations = process.forecast(_points(others))
         return means - process.warping.targets.mean(), deviations**2  # The targets were centred.
 
     return predict
