@@ -23,11 +23,13 @@ class Result(NamedTuple):
     """The merits of any further objectives."""
     margins: tuple[float, ...] = ()
     """How far the result is within each limit. A negative margin breaks its limit."""
+    deviation: float = 0.0
+    """The standard deviation of a merit that is only an estimate, if that is known."""
 
     @classmethod
     def of(cls, merit: float, seconds: float | None = None, step: int | None = None) -> "Result":
         """Make a result in which any merit that is not finite counts as a failure."""
-        fields = (merit if isfinite(merit) else FAILED, seconds, step, (), ())
+        fields = (merit if isfinite(merit) else FAILED, seconds, step, (), (), 0.0)
         return tuple.__new__(cls, fields)  # This takes half the time of `cls(...)`.
 
     @property

@@ -23,6 +23,7 @@ from simnas.search.results.outcome import NO_REASON, Outcome
 from simnas.search.results.reading import checked_criteria
 from simnas.search.scheduling.algorithm_choice import AlgorithmChoice
 from simnas.search.scheduling.stopping import Stopping
+from simnas.search.state.best_point import FINALS
 from simnas.search.state.history import History
 from simnas.search.state.trial import Trial
 from simnas.search.storage.conditions import Code, Wording
@@ -33,7 +34,7 @@ from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.aims import Limit
 from simnas.support.definitions import Definitions
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from simnas.search.views.snapshot import Snapshot
@@ -68,6 +69,8 @@ class Search(Viewable):
         steps: The last step of a full training, such as its number of epochs.
         stopper: What decides from reports that a training is hopeless: a name, a `Stopper`, or None
             to stop none.
+        final: Whether a curve's result is its "last" point or its "best", as it is if you keep the
+            best checkpoint.
         settings: "paper" for the settings of the paper's figures, or a dict of changes to the
             defaults. The defaults do not depend on the objective's scale.
         journal: A file in which every ask and tell is stored. A new `Search` on that file goes on
@@ -94,6 +97,7 @@ class Search(Viewable):
         hints: Sequence[Any] | None = None,
         steps: int | None = None,
         stopper: str | Stopper | None = "auto",
+        final: str = "last",
         settings: str | Mapping[str, Any] | None = None,
         journal: str | PathLike[str] | None = None,
         shared: bool = False,
@@ -105,6 +109,8 @@ class Search(Viewable):
             raise InputError(f"steps must be a whole number from 1, not {steps!r}")
         if not (isinstance(seed, Integral) and seed >= 0):
             raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+        if final not in FINALS:
+            raise unknown("final", final, FINALS)
         if shared and journal is None:
             raise InputError("shared=True needs a journal, through which the processes share")
         self.steps = None if steps is None else int(steps)
@@ -113,6 +119,7 @@ class Search(Viewable):
             self.space,
             criteria,
             self.steps,
+            final,
             AlgorithmChoice(algorithm, self.space, int(seed), settings, changes),
             Stopping(make_stopper(stopper, self.steps), self.steps),
             screen=screen,

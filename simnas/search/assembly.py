@@ -34,6 +34,7 @@ class Parts(NamedTuple):
     space: Space
     criteria: Criteria
     steps: int | None
+    final: str
     choice: AlgorithmChoice
     stopping: Stopping
     screen: Callable[[Cell], bool] | None
@@ -94,7 +95,7 @@ def _resume(parts: Parts, journal: Journal, header: Header, events: list[Event])
         guard.hear(event)
     events = events_in_space(header, events, parts.space, path)
     if parts.steps:  # A search without steps may have been made only to look at the trials.
-        guard.conditions_to_record(parts.steps)
+        guard.conditions_to_record(parts.steps, parts.final)
     parts.choice.adapt_to(events)
     dispatcher = _dispatcher(parts, header.id, events, journal, guard)
     storage, history = dispatcher.storage, dispatcher.history
@@ -115,7 +116,8 @@ def _dispatcher(
     journal: Journal | None = None,
     guard: ConditionsGuard | None = None,
 ) -> Dispatcher:
-    history = History(search_id, parts.criteria, parts.steps, journal.path if journal else None)
+    path = journal.path if journal else None
+    history = History(search_id, parts.criteria, parts.steps, path, parts.final)
     scheduler = Scheduler(
         history, parts.space, parts.choice, parts.stopping, parts.hints, parts.screen
     )

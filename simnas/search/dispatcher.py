@@ -14,6 +14,7 @@ from simnas.search.results.metrics import Metrics
 from simnas.search.results.outcome import Outcome
 from simnas.search.results.reading import checked_step
 from simnas.search.scheduling.scheduler import Scheduler
+from simnas.search.state.best_point import at_best_point
 from simnas.search.state.events import Add, Ask, Claim, Report, Retry, Tell, now
 from simnas.search.state.history import trial_seed
 from simnas.search.state.trial import Trial
@@ -104,6 +105,8 @@ class Dispatcher:
         """Store how a trial ended. An executor may know better when and where it ran."""
         with self.up_to_date():
             trial = self.history.asked[number]
+            if self.history.final == "best":
+                outcome = at_best_point(outcome, trial, self.history)
             self._check_direction(outcome.metrics or {})
             self._forget_outputs()
             is_in_run = number in self._held and trial.attempts[-1].in_run
@@ -112,6 +115,7 @@ class Dispatcher:
                 in_run=outcome.error is not None and is_in_run,
                 metrics=(outcome.metrics or {}) | self.history.criteria.computed(trial.cell),
                 estimate=outcome.estimate,
+                deviation=outcome.deviation,
                 started=started,
                 ended=now(),
                 worker=worker and " ".join(filter(None, [self.storage.worker, worker])),
@@ -169,8 +173,8 @@ class Dispatcher:
         if guard := self.storage.guard:
             with self.up_to_date():
                 self._forget_outputs()
-                is_training = bool(self.trials_under_way())
-                if event := guard.conditions_to_record(self.history.steps, is_training):
+                history, is_training = self.history, bool(self.trials_under_way())
+                if event := guard.conditions_to_record(history.steps, history.final, is_training):
                     self.storage.record(event)
 
     def trials_under_way(self) -> list[Trial]:

@@ -45,9 +45,18 @@ class Kernel(NamedTuple):
 
     def at(self, squares: Floats, left: Points, right: Points) -> Floats:
         """Do as `between` does, given the cells' squared distances."""
-        return _dissimilarities(
+        dissimilarities = _dissimilarities(
             squares, self.trend, self.noise, left.hints, right.hints, self.trusts
         )
+        if left.noises is not None:
+            dissimilarities += left.noises[:, None] / 2
+        if right.noises is not None:
+            dissimilarities += right.noises / 2
+        return dissimilarities
+
+    def noises(self, points: Points) -> Floats | float:
+        """Return the noise of each point's result."""
+        return self.noise if points.noises is None else self.noise + points.noises
 
     def slopes(self, points: Points, parts: Floats, squares: Floats, pulls: Floats) -> Floats:
         """Return the slopes of Σ pulls · dissimilarity, over all ordered pairs of different points.

@@ -81,7 +81,8 @@ class MarginalLikelihood:
         squares = kernel.squared_distances(points, points, self._parts)
         among = kernel.at(squares, points, points)
         # As in the posterior, these are the covariances of the differences from the first point.
-        factor = noisy_cholesky(among[1:, :1] + among[:1, 1:] - among[1:, 1:], kernel.noise)
+        noises = kernel.noise + points.own_noises[1:]
+        factor = noisy_cholesky(among[1:, :1] + among[:1, 1:] - among[1:, 1:], noises)
         precision = _precision_of_all(factor)
         targets = self._ranked if curvature is None else -np.log1p(curvature * self._gaps)
         loadings = precision @ targets

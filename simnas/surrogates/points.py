@@ -22,6 +22,8 @@ class Points(NamedTuple):
     """For each graph or other part, a row of measures for each cell."""
     hints: Floats
     """A row for each hint, and a column for each cell."""
+    noises: Floats | None = None
+    """Each result's own further noise, such as that of an estimate. Mostly there is none."""
 
     @classmethod
     def of(cls, coordinates: Coordinates, hints: Floats | None = None) -> "Points":
@@ -44,16 +46,22 @@ class Points(NamedTuple):
 
     @classmethod
     def joined(cls, groups: Sequence["Points"]) -> "Points":
-        axes, _, parts, hints = zip(*groups, strict=True)
+        axes, _, parts, hints, noises = zip(*groups, strict=True)
+        has_noises = any(each is not None for each in noises)
         return groups[0]._replace(
             axes=np.concatenate(axes, axis=1),
             parts=tuple(map(np.concatenate, zip(*parts, strict=True))),
             hints=np.concatenate(hints, axis=1),
+            noises=np.concatenate([each.own_noises for each in groups]) if has_noises else None,
         )
 
     @property
     def size(self) -> int:
         return self.axes.shape[1]
+
+    @property
+    def own_noises(self) -> Floats:
+        return np.zeros(self.size) if self.noises is None else self.noises
 
     @property
     def term_count(self) -> int:
@@ -69,7 +77,8 @@ class Points(NamedTuple):
         """Return a copy of the points at those places."""
         parts = tuple(part.take(places, axis=0) for part in self.parts)
         axes, hints = self.axes.take(places, axis=1), self.hints.take(places, axis=1)
-        return Points(axes, self.number_count, parts, hints)
+        noises = None if self.noises is None else self.noises.take(places)
+        return Points(axes, self.number_count, parts, hints, noises)
 
     def measures(self) -> Singles:
         """Return a row for each cell: how high and low its numbers are, its options, its parts."""

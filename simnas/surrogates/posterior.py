@@ -68,7 +68,8 @@ class Posterior:
 
     def denoised(self) -> Floats:
         """Return the posterior mean of each observed point, which leaves out its luck."""
-        return self._targets - self.kernel.noise * np.append(-self._weights.sum(), self._weights)
+        weights = np.append(-self._weights.sum(), self._weights)
+        return self._targets - self.kernel.noises(self.points) * weights
 
     def assuming(self, points: Points, ceilings: Floats) -> Self:
         """Return the posterior if those points turn out as predicted, or else at their ceilings."""
@@ -92,7 +93,7 @@ class Posterior:
             loadings = self._solve(covariances[:, :first].T).T
             unexplained = covariances[:, first:] - loadings @ loadings.T
             factor[first:stop, :first] = loadings
-            factor[first:stop, first:stop] = noisy_cholesky(unexplained, self.kernel.noise)
+            factor[first:stop, first:stop] = noisy_cholesky(unexplained, self.kernel.noises(new))
 
     def _covariances(self, dissimilarities: Floats) -> Floats:
         """Turn dissimilarities to the observed points into covariances with their differences."""
@@ -106,7 +107,7 @@ class Posterior:
         return solved
 
 
-def noisy_cholesky(covariances: Floats, noise: float) -> Floats:
+def noisy_cholesky(covariances: Floats, noise: Floats | float) -> Floats:
     """Return the lower Cholesky factor of the covariances, with the noise on their diagonal."""
     while True:
         noisy = covariances.copy()
@@ -114,4 +115,4 @@ def noisy_cholesky(covariances: Floats, noise: float) -> Floats:
         factor, failure = dpotrf(noisy.T, lower=True, overwrite_a=True)
         if not failure:
             return factor
-        noise *= 10  # Rounding calls for more noise when points nearly coincide.
+        noise = 10 * noise  # Rounding calls for more noise when points nearly coincide.

@@ -1,13 +1,15 @@
 """Metrics, reports and stopped trials."""
 
 import pickle
-from math import isnan, nan
+from math import isnan, log10, nan
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
-from simnas import InputError, Search, read_journal
+from simnas import Float, InputError, Search, read_journal
 from simnas.algorithms.stoppers import Stopper
+from tools.made_up_curves import MadeUpTask
 
 SPACE = {"x": list(range(30))}
 LOSS = {"loss": "minimize"}
@@ -81,3 +83,63 @@ def test_version_3_opens_whole():
     assert [trial.state for trial in journal.trials] == ["complete", "stopped"]
     assert journal.best.metrics == {"loss": 0.5, "size": 7}
     assert [trial.curve for trial in journal.pending] == [[(1, 0.75)]]
+
+
+def test_the_best_point_is_the_result_with_its_own_metrics(tmp_path):
+    def overfitting(cell):
+        for step, loss in enumerate([3, 1, 2, nan if cell["x"] % 2 else 4], 1):
+            yield {"loss": loss - cell["x"] / 100, "at": step}
+
+    options = {"objectives": LOSS, "steps": 4, "journal": tmp_path / "journal"}
+    with Search(SPACE, "rs", final="best", stopper=None, **options) as search:
+        search.run(overfitting, 8)
+    for trial in read_journal(tmp_path / "journal").trials:
+        assert (trial.value, trial.metrics["at"]) == (1 - int(trial.cell[2:]) / 100, 2)
+    with pytest.raises(InputError, match="final was best, and is now last"):
+        Search(SPACE, "rs", **options)
+    with pytest.raises(InputError, match="choose from last, best"):
+        Search(SPACE, objectives=LOSS, final="top")
+
+
+def test_a_best_point_outlasts_a_divergence_but_not_a_crash():
+    search = Search(SPACE, "rs", direction="minimize", steps=9, final="best")
+    diverging, crashing = search.ask(), search.ask()
+    for trial in (diverging, crashing):
+        search.report(trial, 1, 0.5)
+    assert search.report(diverging, 2, nan)
+    search.fail(crashing)
+    assert [(trial.state, trial.value) for trial in search.trials] == [
+        ("complete", 0.5),
+        ("failed", None),
+    ]
+
+
+def test_the_default_stopper_waits_for_a_drop_of_the_learning_rate():
+    def train(cell):
+        for epoch in range(1, 31):
+            held_back = 1.5 * cell["rate"] ** 0.5 * (epoch <= 20)
+            yield (cell["width"] - 0.6) ** 2 - 0.1 * log10(cell["rate"]) + held_back + 0.7**epoch
+
+    def best(seed, stopper):
+        space = {"rate": Float(1e-4, 0.1, log=True), "width": Float(0, 1)}
+        search = Search(space, direction="minimize", steps=30, seed=seed, stopper=stopper)
+        return search.run(train, 30).value
+
+    assert mean(best(seed, "auto") - best(seed, None) for seed in range(6)) < 0.02
+
+
+def test_a_resumed_search_stops_the_same_trials(tmp_path):
+    task = MadeUpTask("noisy", 0, steps=20)
+    options = {"direction": "minimize", "steps": 20}
+    whole = Search(task.space, **options)
+
+    def train(cell):
+        yield from task.curve(cell).tolist()
+
+    whole.run(train, 40)
+    for total in (15, 28, 40):
+        resumed = Search(task.space, journal=tmp_path / "journal", **options)
+        resumed.run(train, total)
+    assert any(trial.deviation for trial in whole.trials)
+    ends = [[(t.cell, t.step, t.estimate) for t in each.trials] for each in (whole, resumed)]
+    assert ends[0] == ends[1]

@@ -114,3 +114,18 @@ def test_layers_with_the_same_options_are_tallied(kind):
     texts = ["a=conv b=conv c=pool other=x", "a=pool b=conv c=conv other=y"]
     (tallies,) = space.coordinates(list(map(space.cell, texts))).parts
     assert tallies.tolist() == [[170, 85, 0]] * 2
+
+
+def test_results_with_noises_of_their_own_equal_scikit_learns():
+    noises = np.where(np.arange(30) % 3, 0, RNG.random(30))
+    points = Points.of_numbers(NUMBERS)
+    noisy = points.taken(range(30))._replace(noises=noises)
+    ours = Posterior(Kernel(np.ones(3), 0.3, 0.02, np.empty(0)), noisy.taken(range(12)))
+    ours = ours.with_points(noisy.taken(range(12, 30)))
+    ours.set_targets(VALUES[:30], signal=1.0)
+    kernel = RationalQuadratic(0.5**0.5, 1.0) + 0.6 * DotProduct(1e3) + WhiteKernel(0.02)
+    theirs = GaussianProcessRegressor(kernel, alpha=noises, optimizer=None)
+    theirs.fit(NUMBERS[:30], VALUES[:30])
+    expected = theirs.predict(NUMBERS[30:], return_std=True)
+    np.testing.assert_allclose(ours.forecast(points.taken(range(30, 50))), expected, atol=1e-5)
+    np.testing.assert_allclose(ours.denoised(), theirs.predict(NUMBERS[:30]), atol=1e-5)

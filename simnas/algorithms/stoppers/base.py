@@ -14,6 +14,8 @@ from simnas.spaces.base import Cell
 
 Entry = TypeVar("Entry")
 
+LATEST_RIVALS = 100
+"""Where each training has rivals of its own, a rule seeks them among this many, to stay quick."""
 _LEADERS = 6
 _RECENT = 0.7  # The steps from this share of a step up to it are the recent ones.
 
@@ -119,6 +121,10 @@ class Stopper(ABC):
             return level
         gain = median(self._finals[other] - self.level(other, step) for other in leaders)
         return min(level + gain, self._finals[leaders[0]])
+
+    def deviation(self, cell: Cell) -> float:
+        """Return how far off a stopped training's `estimate` may be, or 0 if that is not known."""
+        return 0.0
 
     def level(self, cell: Cell, step: int) -> float:
         """Return where a curve stood at a step: its best recent merit, which ignores brief dips.

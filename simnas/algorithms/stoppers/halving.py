@@ -1,8 +1,9 @@
 """Asynchronous successive halving (Li et al., 2020), in the form that never pauses a training."""
 
-from collections import defaultdict
+from bisect import bisect_right, insort
+from collections import defaultdict, deque
 
-from simnas.algorithms.stoppers.base import Stopper
+from simnas.algorithms.stoppers.base import LATEST_RIVALS, Stopper
 from simnas.spaces.base import Cell
 
 _REDUCTION = 3
@@ -17,7 +18,8 @@ class HalvingStopper(Stopper):
 
     def __init__(self, steps: int | None = None) -> None:
         super().__init__(steps)
-        self._merits_at: dict[int, list[tuple[Cell, float]]] = defaultdict(list)
+        self._ascending: dict[int, list[float]] = defaultdict(list)  # Both are kept by rung.
+        self._latest: dict[int, deque[tuple[Cell, float]]] = {}
         self._next_rung: dict[Cell, int] = {}
 
     def should_stop(self, cell: Cell, step: int) -> bool:
@@ -26,10 +28,17 @@ class HalvingStopper(Stopper):
         # A training that reports seldom may pass several rungs at once.
         while (rung := self._next_rung.get(cell, first_rung)) <= step:
             self._next_rung[cell] = rung * _REDUCTION
-            is_shown, arrivals = self.is_shown, self._merits_at[rung]
-            others = [theirs for other, theirs in arrivals if not is_shown or is_shown(other)]
-            arrivals.append((cell, merit))
-            better = sum(theirs > merit for theirs in others)
-            if better >= max(1, (len(others) + 1) // _REDUCTION):
+            if not self._is_among_best(cell, merit, rung):
                 return True
         return False
+
+    def _is_among_best(self, cell: Cell, merit: float, rung: int) -> bool:
+        """Say so of a training that arrives at a rung, and count it in for later ones."""
+        others = self._ascending[rung]
+        latest = self._latest.setdefault(rung, deque(maxlen=LATEST_RIVALS))
+        if is_shown := self.is_shown:
+            others = sorted(theirs for other, theirs in latest if is_shown(other))
+        better, places = len(others) - bisect_right(others, merit), (len(others) + 1) // _REDUCTION
+        insort(self._ascending[rung], merit)
+        latest.append((cell, merit))
+        return better < max(1, places)

@@ -4,12 +4,13 @@ A cell's *score* is the logarithm of the improvement that is expected of it, tim
 meeting every limit. The prices of its risk of failing and of its training time are taken off.
 """
 
+from bisect import bisect, insort
 from collections.abc import Sequence, Set
 from math import nan
 
 import numpy as np
 from moocore import is_nondominated
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtri
 
 from simnas.algorithms.goal import Goal
 from simnas.algorithms.result import FAILED, Result
@@ -48,6 +49,8 @@ class Acquisition:
         self._cells: list[Cell] = []
         self._seconds: list[float] = []
         self._numbers: list[Sequence[float]] = []
+        self._noises: list[float] = []
+        self._ascending: list[float] = []  # These are the merits so far.
         self._trained = self.tried = features.points_of([])
         """The points of the trained cells, and then of the pending ones."""
         priors = [FOR_RANGES if has_ranges else FOR_RANKS] * goal.objectives
@@ -59,6 +62,9 @@ class Acquisition:
         self._cells.append(cell)
         self._seconds.append(result.seconds or nan)
         self._numbers.append([nan] * len(self._models) if result.failed else result.numbers)
+        if not result.failed:
+            insort(self._ascending, result.merit)
+        self._noises.append(0.0 if result.failed else self._noise_of(result))
 
     def update(self, pending: Set[Cell]) -> None:
         """Bring the models up to date, if there are enough successes."""
@@ -76,7 +82,8 @@ class Acquisition:
             outcomes = dict(enumerate(np.where(has_failed, FAILED, 0.0).tolist()))
             self._risk = FailureRisk(self._measures_at, outcomes)
         if self.successes >= FEWEST_RESULTS:
-            for model, column in zip(self._models, numbers.T, strict=True):
+            self._models[0].update(self._with_noises(self.tried), numbers[:, 0])
+            for model, column in zip(self._models[1:], numbers.T[1:], strict=True):
                 model.update(self.tried, column)
             self._find_leaders(numbers, np.flatnonzero(~has_failed))
             self._update_time(np.where(has_failed, nan, self._seconds))
@@ -128,6 +135,20 @@ class Acquisition:
             doublings = self._time.predict(points)
             scores -= self._settings.cost_weight * doublings
         return scores.round(_DECIMALS)
+
+    def _noise_of(self, result: Result) -> float:
+        """Return the variance of an estimate's normal score, among the merits so far."""
+        if not result.deviation:
+            return 0.0
+        ends = result.merit - result.deviation, result.merit + result.deviation
+        ranks = np.array([bisect(self._ascending, end) for end in ends])
+        low, high = ndtri((ranks + 0.5) / (len(self._ascending) + 1))
+        return ((high - low) / 2) ** 2
+
+    def _with_noises(self, points: Points) -> Points:
+        if not any(self._noises):
+            return points
+        return points._replace(noises=np.pad(self._noises, (0, points.size - len(self._noises))))
 
     def _forecast(self, place: int, points: Points, cells: Sequence[Cell]) -> Forecast:
         model = self._models[place]

@@ -52,6 +52,7 @@ def make_parser() -> Parser:
     add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
     add("--steps", type=whole_number(1, 10**12), metavar="N", help="a full training's last step")
     add_stopper_option(group)
+    add("--final", choices=["last", "best"], default="last", help="a curve's result (last)")
     add("--retry-failed", action="store_true", help="run the failed trials again")
     add("--accept-changes", action="store_true", help="go on, though the script has changed")
 

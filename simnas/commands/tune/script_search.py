@@ -21,7 +21,7 @@ _log = logging.getLogger("simnas")
 class ScriptSearch(Search):
     """It knows its objective by the files in the command, which each trial reads anew."""
 
-    _wording = Wording("--steps", "--out", "--accept-changes")
+    _wording = Wording("--steps", "--final", "--out", "--accept-changes")
     _has_warned = False
 
     @property

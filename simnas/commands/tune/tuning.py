@@ -57,6 +57,7 @@ def tune(options: Namespace, command: list[str]) -> None:
         hints=options.hint,
         steps=options.steps,
         stopper=options.stopper,
+        final=options.final,
         journal=out / "journal.jsonl",
         shared=options.shared,
         accept_changes=options.accept_changes,

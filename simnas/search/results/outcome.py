@@ -44,6 +44,8 @@ class Outcome(NamedTuple):
     metrics: Metrics | None = None
     estimate: float | None = None
     """The value with which the stopper expects a stopped training to have ended."""
+    deviation: float | None = None
+    """How far off that may be."""
 
     @property
     def sign_of_full_disk(self) -> str | None:

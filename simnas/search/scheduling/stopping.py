@@ -24,6 +24,7 @@ class Stopping:
         self._steps = steps
         # A training that starts again repeats its steps, and the stopper hears each only once.
         self._last_heard: dict[Cell, int] = {}
+        self._best_heard: dict[Cell, float] = {}
         self._rivals = Rivals()
         self._has_warned = False
 
@@ -36,6 +37,7 @@ class Stopping:
             return False
         if isinstance(event, Tell):
             self._last_heard.pop(trial.cell, None)
+            self._best_heard.pop(trial.cell, None)
             result = history.result_of(trial)
             self.stopper.finish(trial.cell, result)
             if _has_more_criteria(history):
@@ -51,6 +53,7 @@ class Stopping:
         assert self.stopper is not None
         with self._among_rivals(self.stopper, trial, history):
             estimate = history.sign * float(self.stopper.estimate(trial.cell))
+            deviation = float(self.stopper.deviation(trial.cell))
         last = trial.observations[-1]
         if not (isfinite(last.value) and isfinite(estimate)):
             return Outcome.of_error(NOT_FINITE, last.seconds)
@@ -59,7 +62,8 @@ class Stopping:
         # An early value must not pass for a final one. A lone metric is the unnamed objective.
         is_lone = history.objective_name == UNNAMED and len(others) == 1
         others.pop(next(iter(others)) if is_lone else history.objective_name, None)
-        return Outcome(None, last.seconds, None, metrics=others, estimate=estimate)
+        known = deviation if isfinite(deviation) and deviation > 0 else None
+        return Outcome(None, last.seconds, None, None, others, estimate, known)
 
     def _decide(
         self, stopper: Stopper, event: Report, trial: Trial, history: History, is_settled: bool
@@ -69,6 +73,10 @@ class Stopping:
             self._warn_once(f"as {name} has no learning curve. Put another objective first")
             return False
         merit = nan if event.value is None else history.sign * event.value
+        if history.final == "best" and event.value is not None:
+            merit = self._best_heard[trial.cell] = max(
+                self._best_heard.get(trial.cell, merit), merit
+            )
         if _has_more_criteria(history) and (lacking := self._rivals.note(event, trial, history)):
             self._warn_once(f"before it has reported {' and '.join(lacking)}. Report that early")
             stopper.note(trial.cell, event.step, merit)

@@ -54,6 +54,8 @@ class Conditions(Event, tag="conditions"):
     steps: int | None
     code: dict[str, str] = {}
     """The digest of each definition or file of the objective by its name, once that is known."""
+    final: str = "last"
+    """Which point of a curve is its result."""
 
 
 class Start(Event, tag="start"):
@@ -133,6 +135,8 @@ class Tell(Event, tag="tell"):
     started: float | None = None
     ended: float | None = None
     worker: str | None = None
+    deviation: float | None = None
+    """How far off the estimate may be."""
 
 
 class Retry(Event, tag="retry"):

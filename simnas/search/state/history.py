@@ -50,11 +50,14 @@ class History:
         criteria: Criteria,
         steps: int | None = None,
         journal: Path | None = None,
+        final: str = "last",
     ) -> None:
         self.search_id = search_id
         self.criteria = criteria
         self.steps = steps
         """The last step of a full training, if that is known."""
+        self.final = final
+        """Whether a curve's result is its "last" point or its "best"."""
         # With the id in its name, no search finds the checkpoints of an earlier one there.
         mark = "".join(filter(str.isalnum, search_id))
         self.folder = (
@@ -183,6 +186,7 @@ class History:
         self._furthest_steps.pop(event.trial, None)
         trial.value, trial.seconds, trial.estimate = event.value, event.seconds, event.estimate
         trial.metrics, trial.owner = self._metrics_of(event, trial), None
+        trial.deviation = event.deviation
         attempt = trial.attempts[-1]
         attempt.started, attempt.ended = event.started or attempt.started, event.ended
         attempt.worker = event.worker or attempt.worker
@@ -279,7 +283,8 @@ class History:
     def result_of(self, trial: Trial) -> Result:
         """Return what algorithms learn of an ended trial. Of a stopped one, it is the estimate."""
         step = None if trial.estimate is None else trial.step
-        return self.criteria.result(self._final_numbers(trial), trial.seconds, step)
+        result = self.criteria.result(self._final_numbers(trial), trial.seconds, step)
+        return result._replace(deviation=trial.deviation) if trial.deviation else result
 
     def cannot_be_judged(self, trial: Trial) -> bool:
         """Say whether a trial lacks a metric that has been given a limit since it ended."""

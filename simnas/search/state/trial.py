@@ -55,6 +55,8 @@ class Trial:
     """All that it was told, by name. A stopped trial has its reports', less the objective."""
     estimate: float | None = field(default=None, repr=False)
     """For a stopped trial, the value with which the stopper expected it to end."""
+    deviation: float | None = field(default=None, repr=False)
+    """The standard deviation of that estimate, if the stopper knows it."""
     seed: int = field(default=0, repr=False)
     """A seed for its training, below 2**31. It stays the same over the attempts."""
     step: int = field(default=0, repr=False)

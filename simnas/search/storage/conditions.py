@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from simnas.search.state.events import Add, Conditions, Event, Tell
 from simnas.support.definitions import ITSELF
 from simnas.support.errors import InputError
@@ -13,6 +15,7 @@ class Wording(NamedTuple):
     """How a refusal spells the arguments, which a command has as options."""
 
     steps: str = "steps"
+    final: str = "final"
     journal: str = "journal"
     accept: str = "accept_changes=True"
 
@@ -67,25 +70,32 @@ class ConditionsGuard:
             return None
         outputs = self.code.forget_outputs(recorded.code)
         inputs = {name: digest for name, digest in recorded.code.items() if name not in outputs}
-        return None if inputs == recorded.code else Conditions(recorded.steps, inputs)
+        return None if inputs == recorded.code else replace(recorded, code=inputs)
 
     def conditions_to_record(
-        self, steps: int | None, is_training: bool = False
+        self, steps: int | None, final: str, is_training: bool = False
     ) -> Conditions | None:
         """Return a search's conditions if the journal should take them, and refuse wrong ones.
 
         Args:
             steps: The last step of the search's trainings.
+            final: Which point of a curve is its result.
             is_training: Whether results of the recorded conditions are on their way.
         """
         recorded, code = self._recorded, self.code.digests() if self.code else None
+        if recorded is None and self._has_trained and final != "last":
+            recorded = Conditions(steps)  # A journal without conditions kept the last points.
         if recorded is None:
-            return Conditions(steps, dict(code or {}))
-        ours = Conditions(steps, dict(recorded.code if code is None else code))
+            return Conditions(steps, dict(code or {}), final)
+        ours = Conditions(steps, dict(recorded.code if code is None else code), final)
         if not self._accepts_changes:
             if (self.has_result or is_training) and steps != recorded.steps:
                 before, after = (each or "not given" for each in (recorded.steps, steps))
                 raise self._refusal(f"{self._wording.steps} was {before}, and is now {after}")
+            if (self._has_trained or is_training) and final != recorded.final:
+                raise self._refusal(
+                    f"{self._wording.final} was {recorded.final}, and is now {final}"
+                )
             # Added results came from no recorded code, so it may be mended until it gives one.
             if (self._has_trained or is_training) and recorded.code:
                 self._check_code(recorded.code, ours.code)
