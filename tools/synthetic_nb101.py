@@ -44,8 +44,13 @@ def _metrics_class() -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("nasbench.ModelMetrics"))
 
 
-def records(cells: Iterable[Cell101], budgets: Sequence[int] = (108,)) -> Iterator[bytes]:
-    """Yield the payloads of three repeats of each cell, once for each budget of epochs."""
+def records(
+    cells: Iterable[Cell101], budgets: Sequence[int] = (108,), official_hashes: bool = False
+) -> Iterator[bytes]:
+    """Yield the payloads of three repeats of each cell, once for each budget of epochs.
+
+    The `nasbench` package finds a cell only by its official hash, which is slow to compute.
+    """
     metrics = _metrics_class()(trainable_parameters=1_234_567, total_time=9999.0)
     for epoch in (0, 54, 108):
         metrics.data.add(**dict.fromkeys(_EVALUATION_FIELDS, 0.1) | {"epoch": epoch})
@@ -56,12 +61,13 @@ def records(cells: Iterable[Cell101], budgets: Sequence[int] = (108,)) -> Iterat
         for source, target in edges:
             digits[source * len(operations) + target] = "1"
         graph = ("".join(digits), ",".join(operations))
+        cell_hash = cell.official_hash if official_hashes else f"{cell.key:032x}"
         for repeat in range(3):
             score = made_up_score(cell, repeat)
             final.valid_accuracy, final.test_accuracy, final.training_time = score
             encoded = base64.encodebytes(metrics.SerializeToString()).decode()
             for epochs in budgets:
-                yield json.dumps([f"{cell.key:032x}", epochs, *graph, encoded]).encode()
+                yield json.dumps([cell_hash, epochs, *graph, encoded]).encode()
 
 
 def write_tfrecord(path: Path, payloads: Iterable[bytes]) -> Path:
