@@ -83,7 +83,9 @@ def _on_task(name: str, method: str, seeds: range) -> list[Found]:
         cells = task.space.cells() or (task.space.sample(rng) for _ in range(2000))
         finals = np.sort([task.curve(cell)[-1] for cell in cells])
         ends = [(at, each.value) for at, each in zip(spent, search.trials, strict=True)]
-        ranks = [(at, 1 + finals.searchsorted(loss)) for at, loss in ends if loss is not None]
+        ranks = [
+            (at, 1.0 + finals.searchsorted(loss).item()) for at, loss in ends if loss is not None
+        ]
         runs.append(
             list(zip((at for at, _ in ranks), accumulate((r for _, r in ranks), min), strict=True))
         )

@@ -106,6 +106,13 @@ class Algorithm(ABC):
         predictions = self.predictions()
         return list(predictions), np.fromiter(predictions.values(), float)
 
+    def choose_among(self, cells: Sequence[Cell]) -> Cell:
+        """Return the one of those new cells to train. They complete a cell that a user enqueued.
+
+        The first takes its other values from the best cell so far. No later choice may change.
+        """
+        return cells[0]
+
     def recommended(self) -> Cell | None:
         """Return the trained cell that is believed best, or None to go by the results alone."""
         return None

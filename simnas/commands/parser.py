@@ -5,7 +5,8 @@ import gc
 import io
 import sys
 from collections.abc import Callable
-from math import inf
+from contextlib import suppress
+from math import inf, isfinite
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -91,6 +92,25 @@ def positive_number(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"give a number above 0, not {text!r}")
+
+
+def finite_number(text: str) -> float:
+    with suppress(ValueError):
+        if isfinite(float(text)):
+            return float(text)
+    raise argparse.ArgumentTypeError(f"give a number, not {text!r}")
+
+
+def duration(text: str) -> float:
+    """Read seconds, or a time such as 90min, 1h30m, 2d or 08:00:00."""
+    import pandas as pd
+
+    with suppress(ValueError):
+        is_bare = text.replace(".", "", 1).isdecimal()
+        seconds = float(text) if is_bare else pd.Timedelta(text.replace("d", "D")).total_seconds()
+        if seconds > 0 and (is_bare or text[-1].isalpha() or text.count(":") == 2):
+            return seconds
+    raise argparse.ArgumentTypeError(f"give a time such as 90s, 45min, 8h or 2d, not {text!r}")
 
 
 def names(text: str) -> list[str]:

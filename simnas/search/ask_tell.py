@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
 from numbers import Integral, Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -19,11 +20,14 @@ from simnas.search.executors.base import Executor
 from simnas.search.executors.choice import choose_executor
 from simnas.search.executors.objective_call import Objective
 from simnas.search.executors.training import Task
+from simnas.search.goals import Goals
 from simnas.search.results.outcome import NO_REASON, Outcome
 from simnas.search.results.reading import checked_criteria
 from simnas.search.scheduling.algorithm_choice import AlgorithmChoice
+from simnas.search.scheduling.queue import queued_text
 from simnas.search.scheduling.stopping import Stopping
 from simnas.search.state.best_point import FINALS
+from simnas.search.state.confirmation import confirmed_best
 from simnas.search.state.history import History
 from simnas.search.state.trial import Trial
 from simnas.search.storage.conditions import Code, Wording
@@ -32,11 +36,14 @@ from simnas.search.supervision import SupervisedRun
 from simnas.search.views.viewable import Viewable
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
+from simnas.spaces.parameters.defaults import cell_with_defaults
 from simnas.support.aims import Limit
 from simnas.support.definitions import Definitions
 from simnas.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from simnas.search.views.snapshot import Snapshot
 
 Value = float | Sequence[float] | Mapping[str, Any]
@@ -82,6 +89,8 @@ class Search(Viewable):
     """
 
     _wording = Wording()
+    ended_by: str | None = None
+    """What ended the last run: "budget", "deadline", "target", "patience", "space" or "sigterm"."""
 
     def __init__(
         self,
@@ -162,9 +171,12 @@ class Search(Viewable):
     def recommended(self) -> Trial | None:
         """The trial that the algorithm believes best. With noise, `best` is the luckiest one.
 
-        It is `best` if the algorithm has no model, or favours a trial that is not complete.
+        It is `best` if the algorithm has no model, or favours a trial that is not complete. Once
+        `confirm` has repeated `best`, it is the best of the confirmed cells by their means.
         """
         with self._looking():
+            if confirmed := confirmed_best(self._history):
+                return confirmed
             scheduler = self._dispatcher.scheduler
             cell = (scheduler.algorithm or scheduler.new_algorithm()).recommended()
             trial = self._history.by_cell.get(cell)
@@ -223,7 +235,49 @@ class Search(Viewable):
             value: As for `tell`. NaN or an infinity says that the training failed.
             seconds: How long the training took. It does not count towards a budget.
         """
-        self._ready().add(self.space.cell(cell), value, seconds)
+        self._ready().add(cell_with_defaults(cell, self.space), value, seconds)
+
+    def add_table(self, table: Any, columns: Mapping[str, str] | None = None) -> int:
+        """Add the results in a CSV file or a DataFrame, and return how many were new.
+
+        A warning names the rows that do not fit, and says why.
+
+        Args:
+            table: It has a column for each parameter, objective and limited metric.
+            columns: The search's name for each column that is named otherwise.
+        """
+        from simnas.search.transfer.earlier_table import add_table  # It is slow to import.
+
+        return add_table(table, columns or {}, self.space, self._ready())
+
+    def enqueue(self, cell: Mapping[str, Any] | Cell | str) -> bool:
+        """Have a cell trained next, and to its end. The search fills in any missing parameters.
+
+        It returns False and does nothing if the search has that cell already, or if an earlier run
+        of the same script has enqueued it.
+        """
+        return self._ready().enqueue(queued_text(cell, self.space))
+
+    def discard(self, trial: Trial | int) -> None:
+        """Take a bogus result out of the model, `best` and the budget. It stays in the journal.
+
+        Args:
+            trial: An ended trial or its number, or one of `earlier`. Its cell may be tried again.
+        """
+        dispatcher = self._ready()
+        with dispatcher.up_to_date():
+            history = self._history
+            if isinstance(trial, Integral):
+                known = {each.number: each for each in history.discarded} | history.asked
+                if trial not in known:
+                    raise InputError(
+                        f"there is no trial {trial}; the last is {history.next_number - 1}"
+                    )
+                trial = known[int(trial)]
+            elif not isinstance(trial, Trial) or trial.search_id != history.search_id:
+                raise InputError("that is not a trial of this search; pass one of its own")
+            assert isinstance(trial, Trial)
+            dispatcher.discard(trial)
 
     def retry_failed(self, trials: Iterable[Trial] | None = None) -> list[Trial]:
         """Make failed trials pending again, and return them. `ask` and `run` offer them first.
@@ -245,6 +299,9 @@ class Search(Viewable):
         queries: int | None = None,
         seconds: float | None = None,
         *,
+        deadline: float | timedelta | None = None,
+        target: float | None = None,
+        patience: int | None = None,
         jobs: int | None = None,
         timeout: float | None = None,
         devices: Iterable[int | str] | None = None,
@@ -254,8 +311,9 @@ class Search(Viewable):
     ) -> Trial | None:
         """Train cells until a limit is reached or none is left, and return the best trial.
 
-        Both limits are totals: earlier calls' trials count, and so do failed and running ones.
-        A long row of failures raises `InputError`, and the next run tries those cells again.
+        `ended_by` then says which. `queries` and `seconds` are totals: earlier calls' trials count,
+        and so do failed and running ones. A long row of failures raises `InputError`,
+        and the next run tries those cells again.
 
         Args:
             objective: Takes a cell and returns its value, a mapping of metrics or a benchmark's
@@ -265,6 +323,9 @@ class Search(Viewable):
             queries: The number of trials at which to stop.
             seconds: The training time after which no trial starts. The trial that crosses this
                 limit is finished, and its result counts.
+            deadline: The seconds from now after which to leave. Trials under way stay pending.
+            target: A value of the first objective that is good enough.
+            patience: How many trials in a row may bring no gain.
             jobs: How many trials to keep going, each in a worker process. By default there is one
                 for each device or each worker of the executor, or else this process trains.
             timeout: The seconds after which a trial is killed, and fails. It needs a worker
@@ -276,13 +337,43 @@ class Search(Viewable):
         """
         limits = [limit for limit in (queries, seconds) if limit is not None]
         are_valid = all(isinstance(limit, Real) and limit >= 0 for limit in limits)
-        if not (callable(objective) and limits and are_valid):
-            raise InputError("give a function of a cell, and queries or seconds of 0 or more")
-        task = Task(objective, self._ready(stated_direction(objective)).reader.naming)
-        chosen = choose_executor(task, jobs, timeout, devices, executor)
-        with self._training_with(Code(Definitions(objective).digests) if self._journal else None):
-            self._spend(Budget(seconds, queries), chosen, progress, callback)
+        goals = Goals.checked(deadline, target, patience)
+        if not (callable(objective) and are_valid and (limits or goals != Goals())):
+            raise InputError(
+                "give a function of a cell, and queries or seconds of 0 or more, or a deadline, "
+                "a target or patience"
+            )
+        with self._executing(objective, jobs, timeout, devices, executor) as chosen:
+            self._spend(Budget(seconds, queries), goals, chosen, progress, callback)
         return self.best
+
+    def confirm(
+        self,
+        objective: Objective,
+        top: int = 3,
+        repeats: int = 5,
+        *,
+        jobs: int | None = None,
+        timeout: float | None = None,
+        devices: Iterable[int | str] | None = None,
+        executor: futures.Executor | None = None,
+        progress: bool | None = None,
+    ) -> "DataFrame":
+        """Train the best cells again with new seeds, and return each one's mean and interval.
+
+        `recommended` is then the best by that mean. Repeats that the search has are not trained
+        again, and none counts towards a budget. The keywords are those of `run`.
+
+        Args:
+            objective: It should seed its training with `current_trial().seed`.
+            top: How many of the best cells to train.
+            repeats: How often to train each.
+        """
+        from simnas.search.views.frame import confirmation_frame  # It imports pandas.
+
+        with self._executing(objective, jobs, timeout, devices, executor) as chosen:
+            self._confirm(top, repeats, chosen, progress)
+        return confirmation_frame(self.snapshot())
 
     def snapshot(self) -> "Snapshot":
         from simnas.search.views.snapshot import Snapshot  # It imports pandas, which is slow.
@@ -368,13 +459,44 @@ class Search(Viewable):
             if guard:
                 guard.code = None
 
+    @contextmanager
+    def _executing(self, objective: Objective, *workers: Any) -> Iterator[Executor]:
+        """Give the executor that `run`'s arguments ask for, with the objective as the code."""
+        task = Task(objective, self._ready(stated_direction(objective)).reader.naming)
+        executor = choose_executor(task, *workers)
+        with self._training_with(Code(Definitions(objective).digests) if self._journal else None):
+            yield executor
+
     def _spend(
         self,
         budget: Budget,
+        goals: Goals,
         executor: Executor,
         progress: bool | None,
         callback: Callable[[Trial], object] | None,
     ) -> None:
         if budget.seconds is not None and self._parts.choice.adapt_to_seconds():
             self._dispatcher.scheduler.algorithm = None
-        SupervisedRun(self._dispatcher, executor, budget, callback).spend(progress)
+        self.ended_by = None
+        run = SupervisedRun(self._dispatcher, executor, budget, callback, goals, repeats=())
+        self.ended_by = run.spend(progress)
+
+    def _confirm(
+        self,
+        top: int,
+        repeats: int,
+        executor: Executor,
+        progress: bool | None,
+        callback: Callable[[Trial], object] | None = None,
+    ) -> None:
+        if not all(isinstance(count, Integral) and count >= 1 for count in (top, repeats)):
+            raise InputError(f"top and repeats must be whole numbers from 1, not {top}, {repeats}")
+        with self._looking():
+            cells = [trial.cell for trial in self._history.ranking[:top]]
+        if not cells:
+            raise InputError("no trial is complete within the limits; run the search first")
+        # The cells take turns, so that they have equally many repeats if this is cut short.
+        wanted = [(cell, repeat) for repeat in range(1, repeats + 1) for cell in cells]
+        SupervisedRun(self._dispatcher, executor, Budget(), callback, Goals(), wanted).spend(
+            progress
+        )

@@ -16,7 +16,7 @@ from simnas.search.scheduling.scheduler import Scheduler
 from simnas.search.scheduling.stopping import Stopping
 from simnas.search.state.events import Event, Header
 from simnas.search.state.history import History
-from simnas.search.storage.changed_space import events_in_space
+from simnas.search.storage.changed_space import added_defaults, events_in_space
 from simnas.search.storage.conditions import ConditionsGuard, Wording
 from simnas.search.storage.deaths_file import claims_in
 from simnas.search.storage.journal import Journal
@@ -86,6 +86,8 @@ def restore(parts: Parts, search_id: str, events: list[Event]) -> Dispatcher:
 def _resume(parts: Parts, journal: Journal, header: Header, events: list[Event]) -> Dispatcher:
     """Refuse a journal of another search before anything is written, and else go on with it."""
     path = journal.path
+    respelling = added_defaults(events, parts.space)
+    events = [*events, respelling] if respelling else events
     stored = History.of_journal(header, events, path)
     if not parts.was_given_direction:
         parts = parts.with_objectives(stored.objectives)
@@ -99,6 +101,8 @@ def _resume(parts: Parts, journal: Journal, header: Header, events: list[Event])
     parts.choice.adapt_to(events)
     dispatcher = _dispatcher(parts, header.id, events, journal, guard)
     storage, history = dispatcher.storage, dispatcher.history
+    if respelling:
+        storage.record(respelling)
     if limits := changed_limits(stored, history):
         storage.record(limits)
     if (deaths_file := Path(f"{path}.deaths")).exists():

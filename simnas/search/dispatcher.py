@@ -1,8 +1,10 @@
 """Takes a trial from its start, through its reports, to its end, by recording each as an event."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,12 +17,16 @@ from simnas.search.results.outcome import Outcome
 from simnas.search.results.reading import checked_step
 from simnas.search.scheduling.scheduler import Scheduler
 from simnas.search.state.best_point import at_best_point
-from simnas.search.state.events import Add, Ask, Claim, Report, Retry, Tell, now
+from simnas.search.state.events import Add, Ask, Claim, Discard, Enqueue, Report, Retry, Tell, now
 from simnas.search.state.history import trial_seed
 from simnas.search.state.trial import Trial
 from simnas.search.storage.storage import Storage
 from simnas.spaces.base import Cell
+from simnas.spaces.parameters.defaults import default_cell
 from simnas.support.errors import InputError
+
+Repeats = Sequence[tuple[Cell, int]]
+"""Cells to train again, each with the number of a repeat."""
 
 _MOST_DEATHS = 3
 _KILLED = "its training was cut off three times, as when the system kills it for lack of memory"
@@ -45,6 +51,9 @@ class Dispatcher:
         self.reader = ResultReader(self.history.criteria)
         self._assumes_score = assumes_score
         self._held: set[int] = set()  # These trials have been handed out, and have not come back.
+        self._times_enqueued: Counter[str] = Counter()
+        defaults = default_cell(scheduler.space.unconstrained)
+        self._default_text = None if defaults is None else str(defaults)
 
     @contextmanager
     def up_to_date(self) -> Iterator[None]:
@@ -63,16 +72,24 @@ class Dispatcher:
             assert self.scheduler.algorithm is not None
             return self.scheduler.algorithm
 
-    def ask(self, in_run: bool = False, has_budget: Callable[[], bool] = lambda: True) -> Trial:
-        """Hand out a pending trial that nobody has, or else a new one."""
+    def ask(
+        self,
+        in_run: bool = False,
+        has_budget: Callable[[], bool] = lambda: True,
+        repeats: Repeats = (),
+    ) -> Trial:
+        """Hand out a pending trial that nobody has, or else a new one, or only one of `repeats`."""
         with self.up_to_date():
             self.check_conditions()
             number = None
             while number is None:
-                free = self._free_trial()
+                free = self._free_trial(repeats)
                 if not has_budget():
                     raise Exhausted("the budget is spent")
-                number = self._claim(free, in_run) if free else self._begin(in_run, has_budget)
+                if free:
+                    number = self._claim(free, in_run)
+                else:
+                    number = self._repeat(repeats) if repeats else self._begin(in_run, has_budget)
             self._held.add(number)
             if self.storage.journal:
                 self.storage.journal.lease.note_sigterm()
@@ -137,22 +154,47 @@ class Dispatcher:
                 deaths = trial.deaths + is_death
                 self.storage.record(Claim(number, deaths=deaths, after=len(trial.attempts)))
 
-    def add(self, cell: Cell, value: Any, seconds: Any) -> None:
-        """Store a result from earlier work, unless the search has that very one."""
+    def add(self, cell: Cell, value: Any, seconds: Any) -> bool:
+        """Store a result from earlier work, or return False if the search has had that very one."""
         outcome = self.reader.outcome(cell, value, seconds)
         with self.up_to_date():
             known = self.history.by_cell.get(cell)
-            if known is None:
-                self.check_conditions()
-                self._check_direction(outcome.metrics or {})
-                self.storage.record(
-                    Add(cell, outcome.value, outcome.seconds, outcome.metrics or {})
-                )
-            elif known.state == "pending" or known.value != outcome.value:
+            discarded = [each.value for each in self.history.discarded if each.cell == cell]
+            if outcome.value in discarded or (
+                known and known.state != "pending" and known.value == outcome.value
+            ):
+                return False
+            if known:
                 raise InputError(
                     f"the search already has {cell} ({known.state}, value {known.value}); "
                     "tell a pending trial, and average repeats before you add them"
                 )
+            self.check_conditions()
+            self._check_direction(outcome.metrics or {})
+            return self.storage.record(
+                Add(cell, outcome.value, outcome.seconds, outcome.metrics or {})
+            )
+
+    def enqueue(self, text: str) -> bool:
+        """Put a cell's text in the queue, and say whether that will make a new trial."""
+        with self.up_to_date():
+            cells = self.scheduler.completions(text)
+            if (first := next(cells, None)) is None:
+                raise InputError(
+                    f"no cell with {text} was found within the limits and conditions; give the "
+                    "parameters that its values depend on too"
+                )
+            copy = self._times_enqueued[text]
+            self._times_enqueued[text] += 1
+            is_new = any(cell not in self.history.by_cell for cell in chain([first], cells))
+            return is_new and self.storage.record(Enqueue(text, copy))
+
+    def discard(self, trial: Trial) -> None:
+        """Take an ended trial out of the search, unless that has been done."""
+        with self.up_to_date():
+            if trial.state == "pending":
+                raise InputError(f"trial {trial.number} is pending; discard it once it has ended")
+            self.storage.record(Discard(trial.number, trial.cell))
 
     def retry(self, trials: Iterable[Trial]) -> list[Trial]:
         """Make those failed trials pending again that are within the limits, and return them."""
@@ -177,21 +219,24 @@ class Dispatcher:
                 if event := guard.conditions_to_record(history.steps, history.final, is_training):
                     self.storage.record(event)
 
-    def trials_under_way(self) -> list[Trial]:
+    def trials_under_way(self, are_repeats: bool = False) -> list[Trial]:
         """Return the pending trials that a run of this worker has, or any other living worker."""
         return [
             trial
             for number, trial in self.history.pending.items()
+            if bool(trial.repeat) == are_repeats
             if (number in self._held and trial.attempts[-1].in_run)
             or self.storage.is_with_another(trial)
         ]
 
-    def _free_trial(self) -> Trial | None:
+    def _free_trial(self, repeats: Repeats) -> Trial | None:
         """Return the first trial to start again. Those that keep killing their process fail."""
         pending = self.history.pending
         for number in sorted(pending.keys() - self._held):
             trial = pending.get(number)
             if not trial or self.storage.is_with_another(trial):
+                continue
+            if (trial.cell, trial.repeat) not in repeats and (repeats or trial.repeat):
                 continue
             if self.storage.deaths_of(trial) < _MOST_DEATHS:
                 if self.scheduler.admits(trial.cell):
@@ -210,17 +255,37 @@ class Dispatcher:
         """Begin a trial and return its number, or None if other workers took its cell or budget."""
         storage, history, seed = self.storage, self.history, self.scheduler.maker.start.seed
         self.algorithm()
-        cell = self.scheduler.propose()
+        self._enqueue_defaults()
+        place, cell = self.scheduler.next_in_queue() or (None, self.scheduler.propose())
         try:
-            while cell not in history.by_cell and has_budget():
+            while cell not in history.by_cell and has_budget() and place in (None, *history.queue):
                 number = history.next_number
                 who = storage.worker, storage.owner
-                if storage.record(Ask(number, cell, now(), *who, in_run, trial_seed(seed, number))):
+                if storage.record(
+                    Ask(number, cell, now(), *who, in_run, trial_seed(seed, number), place)
+                ):
                     return number
             return None
         finally:
-            if cell not in history.by_cell:  # The algorithm would wait for its result for ever.
+            # The algorithm would wait for that result for ever.
+            if place is None and cell not in history.by_cell:
                 self.scheduler.algorithm = None
+
+    def _repeat(self, repeats: Repeats) -> int | None:
+        """Begin the first repeat that has no trial. All cells get the same seeds, to be fair."""
+        storage, history = self.storage, self.history
+        missing = [each for each in repeats if each not in history.repeats]
+        if not missing:
+            raise Exhausted("every repeat has begun")
+        (cell, repeat), number = missing[0], history.next_number
+        seed = trial_seed(self.scheduler.maker.start.seed, -repeat)
+        ask = Ask(number, cell, now(), storage.worker, storage.owner, True, seed, repeat=repeat)
+        return number if storage.record(ask) else None
+
+    def _enqueue_defaults(self) -> None:
+        if self._default_text not in (None, self.history.default_text):
+            self.storage.record(Enqueue(self._default_text or "", is_default=True))
+        self._default_text = None  # Workers with other defaults must not take turns for ever.
 
     def _forget_outputs(self) -> None:
         guard = self.storage.guard

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
+from math import inf
 from time import monotonic, sleep
 from typing import Any
 
 from simnas.algorithms.base import Exhausted, Waiting
 from simnas.search.budget import Budget
-from simnas.search.dispatcher import Dispatcher
+from simnas.search.dispatcher import Dispatcher, Repeats
 from simnas.search.executors.base import Ending, Executor
+from simnas.search.goals import Goals
 from simnas.search.signals import HeldInterrupt, SigtermWatch
 from simnas.search.state.trial import Trial
 from simnas.support.errors import InputError
@@ -19,6 +21,8 @@ from simnas.support.errors import InputError
 SECONDS_OF_DOUBT = 2.25
 """A cluster's SIGTERM reaches all processes of a job within 2 s, in any order."""
 _PATIENCE = 0.1  # Timeouts, deaths, signals and other workers are noticed within this many seconds.
+
+_NO_GOALS = Goals()
 
 _log = logging.getLogger("simnas")
 
@@ -29,6 +33,7 @@ class Loop:
     Args:
         on_end: Gets each trial that has ended. What it raises ends the run.
         on_news: Is called whenever something may have happened, as to draw a bar.
+        repeats: If given, it trains these in the place of new cells.
     """
 
     def __init__(
@@ -38,10 +43,16 @@ class Loop:
         budget: Budget,
         on_end: Callable[[Trial], object],
         on_news: Callable[[], None] = lambda: None,
+        goals: Goals = _NO_GOALS,
+        repeats: Repeats = (),
     ) -> None:
         self._dispatcher, self._executor, self._budget = dispatcher, executor, budget
         self._history = dispatcher.history
         self._on_end, self._on_news = on_end, on_news
+        self._goals, self._repeats = goals, repeats
+        self._deadline = monotonic() + goals.deadline
+        self.ended_by: str | None = None
+        """Once it is over, one of `ENDINGS`."""
         self.running: dict[int, float] = {}
         """When each trial that takes up a job was started, by its number."""
         self._in_doubt: list[tuple[float, Ending]] = []  # Each has the time when its doubt ends.
@@ -63,7 +74,7 @@ class Loop:
             finally:
                 self._let_go(is_death)
         if self._sigterm.has_come:
-            _log.warning("The run has ended on SIGTERM. Its unfinished trials stay pending")
+            self.ended_by = "sigterm"
 
     def share_spent(self, with_running: bool = False) -> float:
         """Return how much of the budget the ended trials have used, or those under way too."""
@@ -77,21 +88,40 @@ class Loop:
                 seconds += sum(monotonic() - start for start in starts)
         return self._budget.share_spent(queries, seconds)
 
+    def share_of_deadline(self) -> float:
+        seconds = self._goals.deadline
+        return 1 - (self._deadline - monotonic()) / seconds if 0 < seconds < inf else 0.0
+
     def _keep_busy(self, is_interrupted: Callable[[], bool]) -> None:
-        while not is_interrupted():
+        while not (is_interrupted() or self._is_past_deadline()):
             # Another worker may die just after this one has looked for trials to take over.
             had_company = not self.running and self._others_are_training()
             has_started = len(self.running) < self._executor.size and self._start_one()
             if not (has_started or self.running or had_company or self._others_are_training()):
+                self.ended_by = self._reason_to_end() or "space"
                 return
             self._take_endings(0 if has_started else _PATIENCE)
             self._on_news()
         if not self._executor.trains_here:
             self._take_endings(0)
+        if self._is_past_deadline():
+            self.ended_by = "deadline"
+            while self._in_doubt and not is_interrupted():
+                sleep(_PATIENCE)
+                self._settle_doubts()
+
+    def _is_past_deadline(self) -> bool:
+        return monotonic() >= self._deadline
+
+    def _reason_to_end(self) -> str | None:
+        """Say why no further trial may start, if there is a reason."""
+        if self.share_spent(with_running=True) >= 1:
+            return "budget"
+        return self._goals.reached(self._history)
 
     def _start_one(self) -> bool:
         try:
-            trial = self._dispatcher.ask(True, lambda: self.share_spent(with_running=True) < 1)
+            trial = self._dispatcher.ask(True, lambda: not self._reason_to_end(), self._repeats)
         except Exhausted:
             return False
         except Waiting:
@@ -116,7 +146,8 @@ class Loop:
                 return True
             if self._executor.trains_here:
                 self._on_news()
-            return self._dispatcher.report(number, step, value, seconds)
+            is_stopped = self._dispatcher.report(number, step, value, seconds)
+            return is_stopped or (self._is_past_deadline() and step != self._history.steps)
 
     def _take_endings(self, patience: float) -> None:
         if len(self.running) > len(self._in_doubt):
@@ -127,6 +158,9 @@ class Loop:
                     self._settle(ending)
         else:
             sleep(patience)
+        self._settle_doubts()
+
+    def _settle_doubts(self) -> None:
         while self._in_doubt and self._in_doubt[0][0] < monotonic() and not self._sigterm.has_come:
             self._settle(self._in_doubt.pop(0)[1])
 
@@ -192,7 +226,7 @@ class Loop:
         if not (storage.journal and storage.is_shared):
             return False
         with self._dispatcher.up_to_date():
-            trials = self._dispatcher.trials_under_way()
+            trials = self._dispatcher.trials_under_way(bool(self._repeats))
         owners = {trial.owner for trial in trials if trial.owner and trial.attempts[-1].in_run}
         suspended = set(filter(storage.journal.lease.is_suspended, owners))
         if suspended:

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable
 
 from simnas.search.budget import Budget
-from simnas.search.dispatcher import Dispatcher, log_failure
+from simnas.search.dispatcher import Dispatcher, Repeats, log_failure
 from simnas.search.executors.base import Executor
+from simnas.search.goals import ENDINGS, Goals
 from simnas.search.loop import Loop
 from simnas.search.progress import Progress, is_watched
 from simnas.search.results.outcome import words_of
@@ -28,28 +29,43 @@ class SupervisedRun:
         executor: Executor,
         budget: Budget,
         callback: Callable[[Trial], object] | None,
+        goals: Goals,
+        repeats: Repeats,
     ) -> None:
         self._dispatcher, self._budget, self._callback = dispatcher, budget, callback
         self._history = dispatcher.history
-        self._loop = Loop(dispatcher, executor, budget, self._take_note, self._show_progress)
+        self._loop = Loop(
+            dispatcher, executor, budget, self._take_note, self._show_progress, goals, repeats
+        )
+        self._repeats = repeats
         self._progress: Progress | None = None
         self._has_trained = False
         self._logged_kinds: set[tuple[str, ...]] = set()
 
-    def spend(self, progress: bool | None) -> None:
+    def spend(self, progress: bool | None) -> str | None:
+        """Run the loop, and return which of `ENDINGS` has ended it."""
         with self._dispatcher.up_to_date():
-            self._retry_doubtful()
+            if not self._repeats:
+                self._retry_doubtful()
         if is_watched() if progress is None else progress:
-            self._progress = Progress(
-                self._dispatcher.storage, self._budget, self._loop.share_spent
-            )
+            self._progress = Progress(self._dispatcher.storage, self._budget, self._share_done)
         try:
             self._loop.run()
         finally:
             if self._progress:
                 self._progress.close()
         with self._dispatcher.up_to_date():
-            self._advise()
+            if not self._repeats:
+                self._advise()
+        return self._loop.ended_by
+
+    def _share_done(self) -> float:
+        if not self._repeats:
+            return max(self._loop.share_spent(), self._loop.share_of_deadline())
+        trials = map(self._history.repeats.get, self._repeats)
+        return sum(bool(trial and trial.state != "pending") for trial in trials) / len(
+            self._repeats
+        )
 
     def _retry_doubtful(self) -> None:
         """Retry a doubtful row, and a shorter one too if the run could only return None."""
@@ -75,7 +91,7 @@ class SupervisedRun:
         if self._callback:
             self._callback(trial)
         row = self._history.row
-        if trial.error and row.is_long and self._loop.share_spent() < 1:
+        if trial.error and not trial.repeat and row.is_long and self._loop.share_spent() < 1:
             raise InputError(f"the search has stopped, as {describe_row(row.trials)}")
 
     def _show_progress(self) -> None:
@@ -83,7 +99,9 @@ class SupervisedRun:
             self._progress.update(running=len(self._loop.running))
 
     def _advise(self) -> None:
-        history = self._history
+        history, ended_by = self._history, self._loop.ended_by
+        if ended_by and ended_by not in ("budget", "space"):
+            DETAIL_LOG.warning("The run has ended, as %s", ENDINGS[ended_by])
         if history.row.is_doubtful:
             DETAIL_LOG.warning("The run is over, but %s", describe_row(history.row.trials))
         elif history.best is not None:

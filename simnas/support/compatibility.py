@@ -33,6 +33,7 @@ JOURNAL = Format("journal", 5)  # Versions 1 to 4 lack the conditions.
 DEATHS = Format("deaths of pending trials", 1)  # It is only read.
 CONDITIONS = Format("conditions of a folder", 3)  # Each command had its own up to version 2.
 LATENCIES = Format("latencies of networks", 1)
+BEST_TRIAL = Format("best trial of a script's search", 1)  # It is only written.
 IMAGE_RESULT = Format("result of an image search", 1)
 
 # A file of tensors holds its format's name, so these names can never change.

@@ -4,10 +4,10 @@ import gzip
 import numpy as np
 import pytest
 
-from simnas.benchmarks.formats import delimited
-from simnas.benchmarks.formats.delimited import read_sheet
-from simnas.benchmarks.formats.numerals import is_numeric, read_numbers
 from simnas.support.errors import InputError
+from simnas.tables import delimited
+from simnas.tables.delimited import read_sheet
+from simnas.tables.numerals import is_numeric, read_numbers
 
 
 @pytest.fixture(params=[1, 1000], ids=["line by line", "in one block"])

@@ -7,8 +7,8 @@ from simnas import CategoricalSpace, load_benchmark
 from simnas.benchmarks import loading
 from simnas.benchmarks.base import TEST
 from simnas.benchmarks.columnar import accuracies
-from simnas.benchmarks.formats import delimited
 from simnas.support.errors import InputError
+from simnas.tables import delimited
 
 A = "input conv3x3-bn-relu maxpool3x3 output | 0-1 0-2 1-3 2-3"
 A_RELABELLED = "input maxpool3x3 conv3x3-bn-relu output | 0-2 0-1 2-3 1-3"

@@ -95,6 +95,12 @@ class AutoStopper(Stopper):
             self._lengths.learn(cell, last_step)
             self._longest = max(self._longest, last_step)
 
+    def forget(self, cell: Cell) -> None:
+        super().forget(cell)
+        self._completes.pop(cell, None)
+        for look, latest in self._levels.items():
+            self._levels[look] = deque(entry for entry in latest if entry[0] != cell)
+
     def _length_of(self, cell: Cell) -> float:
         """Return a training's length. Curves are compared at the same share of theirs."""
         return self._lengths.of(cell) or self.steps or self._longest

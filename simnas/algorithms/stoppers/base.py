@@ -107,6 +107,14 @@ class Stopper(ABC):
             if cell in self._curves:
                 insort(self._best_first, cell, key=lambda other: -self._finals[other])
 
+    def forget(self, cell: Cell) -> None:
+        """Drop an ended training, whose result was bogus."""
+        self._curves.pop(cell, None)
+        self._finals.pop(cell, None)
+        self._diverged.discard(cell)
+        if cell in self._best_first:
+            self._best_first.remove(cell)
+
     def estimate(self, cell: Cell) -> float:
         """Return the merit that a stopped training would probably have ended with.
 

@@ -21,6 +21,13 @@ class HalvingStopper(Stopper):
         self._ascending: dict[int, list[float]] = defaultdict(list)  # Both are kept by rung.
         self._latest: dict[int, deque[tuple[Cell, float]]] = {}
         self._next_rung: dict[Cell, int] = {}
+        self._arrivals: dict[Cell, list[tuple[int, float]]] = defaultdict(list)
+
+    def forget(self, cell: Cell) -> None:
+        super().forget(cell)
+        self._next_rung.pop(cell, None)
+        for rung, merit in self._arrivals.pop(cell, ()):
+            self._ascending[rung].remove(merit)
 
     def should_stop(self, cell: Cell, step: int) -> bool:
         first_rung = max(1, (self.steps or 0) // _REDUCTION**_MOST_RUNGS)
@@ -41,4 +48,5 @@ class HalvingStopper(Stopper):
         better, places = len(others) - bisect_right(others, merit), (len(others) + 1) // _REDUCTION
         insort(self._ascending[rung], merit)
         latest.append((cell, merit))
+        self._arrivals[cell].append((rung, merit))
         return better < max(1, places)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from simnas.spaces.base import Cell
 
-_LIKE_A_LENGTH = re.compile(r"epoch|step|iter|round|estimators", re.IGNORECASE)
+LIKE_A_LENGTH = re.compile(r"epoch|step|iter|round|estimators", re.IGNORECASE)
 
 
 class Lengths:
@@ -36,7 +36,7 @@ class Lengths:
         (candidates, first_length), numbers = self._first, _positive_numbers(cell)
         names = [name for name in candidates if name in numbers]
         # Any number is proportional to a single length. Its name must then vouch for it.
-        vouched = [name for name in names if _LIKE_A_LENGTH.search(name)]
+        vouched = [name for name in names if LIKE_A_LENGTH.search(name)]
         if not self._have_varied:
             names = vouched = [
                 name for name in vouched if abs(candidates[name] - first_length) <= 1

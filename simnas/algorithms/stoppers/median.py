@@ -33,6 +33,11 @@ class MedianStopper(Stopper):
             for step, merit in self._curves.get(cell, {}).items():
                 insort(self._ascending[step], merit)
 
+    def forget(self, cell: Cell) -> None:
+        for step, merit in self._curves.get(cell, {}).items() if cell in self._finals else ():
+            self._ascending[step].remove(merit)
+        super().forget(cell)
+
     def should_stop(self, cell: Cell, step: int) -> bool:
         merits = self._ascending.get(step, [])
         if self.is_shown:

@@ -4,7 +4,7 @@ The candidates are random cells, neighbours of the best cells, and neighbours of
 In a space with ranges, their numbers are optimised too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress, islice
 from typing import cast
@@ -24,7 +24,7 @@ from simnas.support.blas_threads import one_blas_thread
 _STARTING_CANDIDATES = 30
 _RANDOM_CANDIDATES, _NEIGHBOURS = 100, 32
 _RANDOM_TEMPLATES = 16
-_BEST_BY_HINTS = 8
+_BEST_BY_HINTS = _SHORTLIST = 8
 _RISK_OF_NOVELTY = 0.15  # A starting cell may be this much riskier than the safest one.
 
 
@@ -53,6 +53,16 @@ class SuBO(Algorithm):
             return self._choose()
         finally:
             self.rng = origin
+
+    @one_blas_thread()
+    def choose_among(self, cells: Sequence[Cell]) -> Cell:
+        self._acquisition.update(self.pending)
+        if self._acquisition.successes < FEWEST_RESULTS:
+            return cells[0]
+        # The user is asking about the given values, so this is no time to explore the others.
+        best_first = np.argsort(-self._acquisition.predicted_merits(cells), kind="stable")
+        shortlist = [cells[place] for place in best_first[:_SHORTLIST].tolist()]
+        return shortlist[self._acquisition.of_cells(shortlist).argmax()]
 
     def predictions(self) -> dict[Cell, float]:
         cells = self._new(self._candidates)

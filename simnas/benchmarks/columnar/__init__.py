@@ -1,8 +1,6 @@
 """Tables of trainings, as benchmarks.
 
-Every table takes the same steps. `reading` turns a file or a DataFrame into texts, `fields` turns
-those into values, and `unfinished` refuses runs that have no final result by their `states` or
-lengths. The `vocabulary` holds the usual names of columns.
+`simnas.tables` reads each one, and `unfinished` refuses the runs that have no final result.
 
 `accuracies` serves `--data`, whose columns have fixed roles. `opening` serves `load_table`, for
 which `roles` decides what each field is, after `validation` has refused what is no data. Where the

@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, TEST, VALID, Source
-from simnas.benchmarks.columnar import vocabulary
-from simnas.benchmarks.columnar.fields import Field, read_fields, require_numbers
-from simnas.benchmarks.columnar.reading import reading
 from simnas.benchmarks.columnar.roles import Roles
 from simnas.benchmarks.columnar.unfinished import BY_EDITING, refuse_unfinished_runs
 from simnas.benchmarks.conversion import file_digest
-from simnas.benchmarks.formats.header import Wanted
-from simnas.benchmarks.formats.sheet import Column, Sheet, name_lines
 from simnas.benchmarks.table import tabulate
 from simnas.spaces.base import InfeasibleError, Space
 from simnas.support.arrays import Flags, Floats, Ints
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
+from simnas.tables import vocabulary
+from simnas.tables.fields import Field, read_fields, require_numbers
+from simnas.tables.header import Wanted
+from simnas.tables.reading import reading
+from simnas.tables.sheet import Column, Sheet, name_lines
 
 # This is part of a cached table's identity. Raise it when some file would be read differently.
 READER_VERSION = 4

@@ -10,10 +10,10 @@ from math import prod
 
 import numpy as np
 
-from simnas.benchmarks.columnar import vocabulary
-from simnas.benchmarks.columnar.fields import Field, combined, count_combinations
 from simnas.support.arrays import Ints
 from simnas.support.errors import InputError
+from simnas.tables import vocabulary
+from simnas.tables.fields import Field, combined, count_combinations
 
 HOW_TO_NAME = "name the choices with --choices (choices= in Python)"
 

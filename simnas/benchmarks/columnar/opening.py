@@ -11,19 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simnas.benchmarks.base import Benchmark, Source
-from simnas.benchmarks.columnar import validation, vocabulary
+from simnas.benchmarks.columnar import validation
 from simnas.benchmarks.columnar.benchmark import ColumnarTable, Description
-from simnas.benchmarks.columnar.exports import marked_parameters, with_none_as_option
-from simnas.benchmarks.columnar.fields import (
-    Field,
-    column_named,
-    read_fields,
-    require_numbers,
-    rows_where,
-)
 from simnas.benchmarks.columnar.fronts import front_arrays, qualifying
 from simnas.benchmarks.columnar.placing import columns_for, packed, place_rows
-from simnas.benchmarks.columnar.reading import reading
 from simnas.benchmarks.columnar.roles import (
     Roles,
     assign_roles,
@@ -33,7 +24,6 @@ from simnas.benchmarks.columnar.roles import (
 from simnas.benchmarks.columnar.trainings import arrange, is_running_time, ranks_at_any_scale
 from simnas.benchmarks.columnar.unfinished import WITH_OPTIONS, refuse_unfinished_runs
 from simnas.benchmarks.conversion import Converted, shared
-from simnas.benchmarks.formats.sheet import Sheet
 from simnas.benchmarks.nats.archives import is_nats
 from simnas.benchmarks.nats.scores import Scores, read_scores
 from simnas.spaces import get_space
@@ -42,6 +32,17 @@ from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits
 from simnas.support.arrays import Floats
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
+from simnas.tables import vocabulary
+from simnas.tables.exports import marked_parameters, with_none_as_option
+from simnas.tables.fields import (
+    Field,
+    column_named,
+    read_fields,
+    require_numbers,
+    rows_where,
+)
+from simnas.tables.reading import reading
+from simnas.tables.sheet import Sheet
 
 _SUFFIXES = (".gz", ".csv", ".tsv", ".txt")
 _TOPOLOGY = "201"  # This is the space of NATS-Bench's topologies.

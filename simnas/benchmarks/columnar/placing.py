@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.benchmarks.columnar.fields import Field, combined
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.categorical import CategoricalSpace
 from simnas.spaces.edge_cells import EdgeCellSpace
@@ -18,6 +17,7 @@ from simnas.spaces.tabular.subspace import Subspace
 from simnas.support.arrays import Ints, Records
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError, excerpt
+from simnas.tables.fields import Field, combined
 
 _EDGE = re.compile(r"(?:edge|op|e)?[\W_]*(\d+)[\W_]+(\d+)", re.IGNORECASE)
 

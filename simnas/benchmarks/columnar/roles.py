@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from simnas.benchmarks.columnar import vocabulary
 from simnas.benchmarks.columnar.choices import HOW_TO_NAME, ChoiceRule
-from simnas.benchmarks.columnar.exports import marked_parameters
-from simnas.benchmarks.columnar.fields import Field, count_combinations
-from simnas.benchmarks.columnar.states import is_state
 from simnas.support.errors import InputError
+from simnas.tables import vocabulary
+from simnas.tables.exports import marked_parameters
+from simnas.tables.fields import Field, count_combinations
+from simnas.tables.states import is_state
 
 _HOW_TO_PICK = "pick its rows with --where {0}=VALUE (where= in Python)"
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simnas.benchmarks.columnar import vocabulary
-from simnas.benchmarks.columnar.fields import Field, combined
 from simnas.benchmarks.columnar.roles import Roles
 from simnas.benchmarks.table import ranks_of
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
+from simnas.tables import vocabulary
+from simnas.tables.fields import Field, combined
 
 _DIGITS = 12  # Means that agree in so many digits are a tie.
 

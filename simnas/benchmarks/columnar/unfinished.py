@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simnas.benchmarks.columnar import vocabulary
 from simnas.benchmarks.columnar.choices import HOW_TO_NAME
-from simnas.benchmarks.columnar.fields import Field, combined
 from simnas.benchmarks.columnar.roles import Roles
-from simnas.benchmarks.columnar.states import refuse_unfinished
 from simnas.support.arrays import Flags
 from simnas.support.errors import InputError
+from simnas.tables import vocabulary
+from simnas.tables.fields import Field, combined
+from simnas.tables.states import refuse_unfinished
 
 
 class Mends(NamedTuple):

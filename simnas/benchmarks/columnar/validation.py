@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from simnas.benchmarks.formats.numerals import SPREADSHEET_ERROR, is_missing, is_numeral
-from simnas.benchmarks.formats.sheet import Column, Sheet
 from simnas.support.errors import InputError, excerpt
+from simnas.tables.numerals import SPREADSHEET_ERROR, is_missing, is_numeral
+from simnas.tables.sheet import Column, Sheet
 
 _TOTALS = {"total", "totals", "grand total", "subtotal"}
 _SUMMARIES = {"sum", "mean", "average", "avg", "median", "min", "max", "std", "count", "overall"}

@@ -5,10 +5,13 @@ with "step" for each point of a learning curve. The same command resumes."""
 import sys
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from simnas.commands.parser import (
     Parser,
     column_names,
+    duration,
+    finite_number,
     positive_number,
     user_path,
     whole_number,
@@ -48,6 +51,9 @@ def make_parser() -> Parser:
     )
     add("--trials", type=whole_number(0, 10**6), metavar="N", help="a budget in trainings")
     add("--seconds", type=positive_number, metavar="S", help="a budget in training time")
+    add("--deadline", type=duration, metavar="TIME", help="leave after this long, such as 8h")
+    add("--target", type=finite_number, metavar="X", help="a value that is good enough")
+    add("--patience", type=whole_number(1, 10**6), metavar="N", help="trials without a gain")
     add("--algorithm", default="subo", metavar="NAME", help="(subo)")
     add("--seed", type=whole_number(0, 2**32), default=0, metavar="N", help="(0)")
     add("--steps", type=whole_number(1, 10**12), metavar="N", help="a full training's last step")
@@ -55,6 +61,22 @@ def make_parser() -> Parser:
     add("--final", choices=["last", "best"], default="last", help="a curve's result (last)")
     add("--retry-failed", action="store_true", help="run the failed trials again")
     add("--accept-changes", action="store_true", help="go on, though the script has changed")
+
+    add = parser.add_argument_group("steering (the first three are repeatable)").add_argument
+    repeatable: dict[str, Any] = {"action": "append", "default": []}
+    add(
+        "--enqueue", metavar="'NAME=VALUE …'", help="train this whole or partial cell", **repeatable
+    )
+    add("--add", type=user_path, metavar="CSV", help="take in earlier results", **repeatable)
+    add(
+        "--discard",
+        type=whole_number(0, 10**9),
+        metavar="TRIAL",
+        help="drop a bogus result",
+        **repeatable,
+    )
+    add("--confirm", type=whole_number(1, 1000), metavar="N", help="train the N best cells again")
+    add("--repeats", type=whole_number(1, 1000), default=5, metavar="N", help="for --confirm (5)")
 
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=whole_number(1, 512), metavar="N", help="scripts at once (1 a device, or 1)")

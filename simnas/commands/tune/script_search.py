@@ -2,14 +2,20 @@
 
 import logging
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from simnas.commands.tune.named_files import NamedFiles
+from simnas.reports.search_page.terminal import inert
+from simnas.reports.search_page.words import trial_line
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
 from simnas.search.executors.base import Executor
 from simnas.search.executors.scripts.results import OMISSION
+from simnas.search.goals import Goals
+from simnas.search.progress import is_watched
+from simnas.search.state.confirmation import confirmed_best
 from simnas.search.state.trial import Trial
 from simnas.search.storage.conditions import Wording
 from simnas.support.errors import InputError
@@ -30,16 +36,30 @@ class ScriptSearch(Search):
         guard = self._dispatcher.storage.guard
         return bool(guard and guard.has_result)
 
+    @property
+    def confirmed_best(self) -> Trial | None:
+        with self._looking():
+            return confirmed_best(self._history)
+
     @contextmanager
     def running(self, files: NamedFiles) -> Iterator[None]:
         """Refuse an edit to those files, now and before each trial of the block."""
         with self._training_with(files):
             yield
 
-    def run_scripts(self, executor: Executor, budget: Budget) -> None:
-        self._spend(budget, executor, progress=None, callback=self._check)
+    def run_scripts(self, executor: Executor, budget: Budget, goals: Goals) -> None:
+        self._spend(budget, goals, executor, progress=None, callback=self._check)
+
+    def confirm_scripts(self, executor: Executor, top: int, repeats: int) -> None:
+        self._confirm(top, repeats, executor, progress=None, callback=self._print_line)
+
+    def _print_line(self, trial: Trial) -> None:
+        """Give a pipe or a log a line for an ended trial, since those get no progress bar."""
+        if not (sys.stdout.isatty() and is_watched()):
+            print(inert(trial_line(trial, self.objective_name, self.best)), flush=True)
 
     def _check(self, trial: Trial) -> None:
+        self._print_line(trial)
         self._check_curve(trial)
         self._check_metrics(trial)
 

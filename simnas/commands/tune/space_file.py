@@ -21,6 +21,7 @@ _MOST_BYTES = 2**22
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     when: dict[str, Any] | None = None
+    default: Any = ...
 
     def parameter(self) -> Parameter:
         raise NotImplementedError
@@ -40,8 +41,8 @@ class _Range(_Entry):
                     "0 to 1 is ambiguous; write high = 1.0 for the numbers between, or step = 1 "
                     "for 0 and 1 alone"
                 )
-            return Int(low, high, log=self.log, step=step, when=self.when)
-        return Float(low, high, log=self.log, step=self.step, when=self.when)
+            return Int(low, high, log=self.log, step=step, when=self.when, default=self.default)
+        return Float(low, high, log=self.log, step=self.step, when=self.when, default=self.default)
 
 
 class _Options(_Entry):
@@ -55,14 +56,14 @@ class _Options(_Entry):
             raise InputError("a script cannot get a date, nan or inf; put it in quotes") from None
         if any(isinstance(option, str) and "\0" in option for option in self.options):
             raise InputError(f"a command cannot hold the null character in {excerpt(text)}")
-        return Choice(self.options, ordered=self.ordered, when=self.when)
+        return Choice(self.options, ordered=self.ordered, when=self.when, default=self.default)
 
 
 class _BuiltIn(_Entry):
     space: str | int
 
     def parameter(self) -> Parameter:
-        return Part(get_space(self.space), when=self.when)
+        return Part(get_space(self.space), when=self.when, default=self.default)
 
 
 _KIND_WITH_KEY = {"low": _Range, "high": _Range, "options": _Options, "space": _BuiltIn}
@@ -108,6 +109,6 @@ def _parameter(name: str, entry: Any) -> Parameter:
             return msgspec.convert(entry, kind).parameter()
     message = f"it needs low and high, options, or space, but has {', '.join(entry) or 'no key'}"
     for key, value in entry.items():
-        if key != "when" and isinstance(value, dict | list):
+        if key not in ("when", "default") and isinstance(value, dict | list):
             raise InputError(f'{message}. A name with a dot goes in quotes, like "{name}.{key}"')
     raise InputError(message)

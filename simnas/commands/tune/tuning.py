@@ -6,24 +6,29 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from simnas.commands.limits import parse_limits
+from simnas.commands.tune.best_file import write_best
 from simnas.commands.tune.conditions import TuneConditions
 from simnas.commands.tune.delivery import check_delivery
 from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.commands.tune.script_search import ScriptSearch
 from simnas.commands.tune.space_file import read_space
+from simnas.commands.tune.steering import steer
 from simnas.commands.tune.template import Template, as_json
 from simnas.reports.csv_files import write_frame
 from simnas.reports.search_page.terminal import inert, trial_table
-from simnas.reports.search_page.words import from_the_best, headline, overview
+from simnas.reports.search_page.words import findings, from_the_best, headline, overview
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
 from simnas.search.executors.resources import environments
 from simnas.search.executors.scripts.executor import Script, ScriptExecutor
 from simnas.search.executors.scripts.results import Expected
+from simnas.search.goals import ENDINGS, Goals
+from simnas.search.state.trial import Trial
 from simnas.search.supervision import DETAIL_LOG
 from simnas.search.views.frame import trial_frame
 from simnas.search.views.snapshot import Snapshot
@@ -32,7 +37,7 @@ from simnas.support.masking import Secrets
 from simnas.support.output_folder import OutputFolder
 
 _DEFAULT_TRIALS = 20
-_OUTPUTS = ("trials.csv", "report.html")
+_OUTPUTS = ("trials.csv", "report.html", "best.json")
 
 
 def tune(options: Namespace, command: list[str]) -> None:
@@ -68,30 +73,37 @@ def tune(options: Namespace, command: list[str]) -> None:
             conditions.check_script()
         with search.running(files):
             conditions.save()
-            if options.retry_failed:
-                search.retry_failed()
+            steer(search, options)
             expected = Expected(list(objectives), list(limits), options.steps)
             script = Script(template.command_of, expected, out / "logs")
             try:
                 _run(search, script, options)
             finally:
-                if search.trials:
+                if search.trials or search.earlier:
                     snapshot = search.snapshot().masked(secrets_of_folder(out, command))
-                    _print_summary(search, snapshot, template)
-                    _write_folder(snapshot, out)
+                    best = search.confirmed_best or search.best
+                    _print_summary(snapshot, best, template)
+                    _write_folder(snapshot, best, out)
         _check_outcome(search)
 
 
 def _run(search: ScriptSearch, script: Script, options: Namespace) -> None:
-    trials = options.trials
-    if trials is None and options.seconds is None:
+    trials, goals = (
+        options.trials,
+        Goals.checked(options.deadline, options.target, options.patience),
+    )
+    if trials is None and options.seconds is None and goals == Goals():
         trials = _DEFAULT_TRIALS
     DETAIL_LOG.disabled = True
     try:
         with _termination_as_interrupt():
             jobs = environments(options.jobs, options.devices)
-            executor = ScriptExecutor(script, jobs, options.timeout)
-            search.run_scripts(executor, Budget(options.seconds, trials))
+            executor = partial(ScriptExecutor, script, jobs, options.timeout)
+            if trials != 0:  # A command that only steers must not wait for the others' trials.
+                search.run_scripts(executor(), Budget(options.seconds, trials), goals)
+                print(f"The search has ended, as {ENDINGS[search.ended_by or 'budget']}.")
+            if options.confirm and not search.doubtful:
+                search.confirm_scripts(executor(), options.confirm, options.repeats)
     finally:
         DETAIL_LOG.disabled = False
 
@@ -109,32 +121,37 @@ def _termination_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def _write_folder(snapshot: Snapshot, out: Path) -> None:
+def _write_folder(snapshot: Snapshot, best: Trial | None, out: Path) -> None:
     # This imports Matplotlib and scikit-learn, which the first trial need not wait for.
     from simnas.reports.search_page.page import write_search_report
 
-    table, report = (out / name for name in _OUTPUTS)
+    table, report, best_file = (out / name for name in _OUTPUTS)
     with OutputFolder(out).writing(_OUTPUTS):
+        write_best(best_file, best, snapshot)
         write_frame(table, trial_frame(snapshot))
         write_search_report(snapshot, report)
-    print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
+    print(f"Wrote best.json, report.html, trials.csv, journal.jsonl and logs to {out}")
 
 
-def _print_summary(search: Search, snapshot: Snapshot, template: Template) -> None:
+def _print_summary(snapshot: Snapshot, best: Trial | None, template: Template) -> None:
     print(*map(inert, overview(snapshot)), sep="\n")
     if len(snapshot.objectives) > 1 and snapshot.front:
         places = from_the_best(snapshot, rest=())[: len(snapshot.front)]
         print(f"\n{trial_table(snapshot, places)}\n")
     if snapshot.over_a_limit and not snapshot.ranking:
         print(f"{inert(headline(snapshot))}\nNearest cell: {snapshot.over_a_limit[0].cell}")
-    if best := search.best:
+    for sentence in findings(snapshot):
+        print(inert(sentence))
+    if best:
         command = template.filled(best.cell, "new" if best.number is None else best.number)
         command = Secrets(command).masked_command(command, best.cell)
         if template.unnamed:
             command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]
         origin = "from earlier work" if best.number is None else f"in trial {best.number}"
+        means = [each.mean for each in snapshot.confirmations if each.trial is best]
+        value = f"{means[0]:.6g} over its repeats" if means else f"{best.value:.6g}"
         print(
-            f"Best {search.objective_name}: {best.value:.6g}, {origin}\n"
+            f"Best {snapshot.objective}: {value}, {origin}\n"
             f"Best cell: {best.cell}\n"
             f"Its command: {shlex.join(command)}"
         )

@@ -21,6 +21,7 @@ from simnas.reports.search_page.hypervolume import hypervolume_of
 from simnas.reports.search_page.nearness import nearness_map
 from simnas.reports.search_page.words import (
     aims,
+    findings,
     from_the_best,
     headline,
     reference_point,
@@ -61,7 +62,7 @@ def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
         "objective": snapshot.objective,
         "counts": state_counts(snapshot),
         "colours": COLOURS,
-        "aims": aims(snapshot),
+        "aims": [*aims(snapshot), *findings(snapshot)],
         "best": _best(snapshot),
         "front": _front(snapshot, frame),
         "pairs": {title: _image(chart) for title, chart in metric_pairs(snapshot).items()},

@@ -6,6 +6,7 @@ from tabulate import tabulate
 
 from simnas.reports.search_page.hypervolume import hypervolume_of
 from simnas.reports.search_page.words import (
+    findings,
     from_the_best,
     headline,
     overview,
@@ -30,7 +31,7 @@ def summary(snapshot: Snapshot, top: int) -> str:
     if hypervolume := hypervolume_of(snapshot):
         share, point = hypervolume.shares[-1], inert(reference_point(hypervolume))
         lines += [f"Hypervolume: {share:.1%} of the box from the best values to {point}."]
-    lines += [inert(headline(snapshot))]
+    lines += map(inert, [*findings(snapshot), headline(snapshot)])
     leading = snapshot.ranking or snapshot.over_a_limit
     return "\n".join(lines + [inert(str(trial.cell)) for trial in leading[:1]])
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from simnas.reports.search_page.hypervolume import Hypervolume
+from simnas.search.state.confirmation import Confirmation
 from simnas.search.state.trial import Trial
 from simnas.search.views.frame import trial_frame
 from simnas.search.views.snapshot import Snapshot
@@ -73,6 +74,18 @@ def trial_name(trial: Trial) -> str:
     return "earlier work" if trial.number is None else f"trial {trial.number}"
 
 
+def trial_line(trial: Trial, objective: str, best: Trial | None) -> str:
+    """Return how a trial has ended, in one line for a log."""
+    if trial.value is not None:
+        how = f"{objective} {spelled(trial.value)}"
+    else:
+        how = "failed" if trial.error else f"stopped at step {trial.step}"
+    repeat = f", repeat {trial.repeat}" if trial.repeat else ""
+    so_far = f"; best {spelled(best.value)}" if best and not trial.repeat else ""
+    seconds = f"{trial.seconds or 0:,.1f} s"
+    return f"Trial {trial.number}{repeat}: {how} after {seconds}{so_far}; {trial.cell}"
+
+
 def state_counts(snapshot: Snapshot) -> dict[str, int]:
     """Return how many trials are in each state that occurs."""
     counts = Counter(trial.state for trial in snapshot.trials)
@@ -82,7 +95,38 @@ def state_counts(snapshot: Snapshot) -> dict[str, int]:
 def overview(snapshot: Snapshot) -> list[str]:
     """Return the counts of trials, and then the `aims`."""
     counts = ", ".join(f"{count:,} {state}" for state, count in state_counts(snapshot).items())
-    return [f"Trials: {counts}.", *aims(snapshot)]
+    discarded = f", and {snapshot.discarded_count:,} discarded" if snapshot.discarded_count else ""
+    return [f"Trials: {counts}{discarded}.", *aims(snapshot)]
+
+
+def findings(snapshot: Snapshot) -> list[str]:
+    """Return a sentence on the gain over the defaults, and one on each confirmed cell."""
+    return [*_gain_over_defaults(snapshot), *map(_confirmed, snapshot.confirmations)]
+
+
+def _gain_over_defaults(snapshot: Snapshot) -> list[str]:
+    default, best = snapshot.default, next(iter(snapshot.ranking), None)
+    if default is None or best is None or best.value is None or default.state == "pending":
+        return []
+    if default.value is None:
+        return [f"The defaults gave no result, in {trial_name(default)}."]
+    gave = f"The defaults gave {spelled(default.value)}, in {trial_name(default)}"
+    if not snapshot.is_within_limits(default):
+        return [f"{gave}, but with {breaches(snapshot, default)}."]
+    if not (gain := abs(best.value - default.value)):
+        return [f"{gave}, and no trial has beaten them."]
+    share = f" ({gain / abs(default.value):.1%})" if default.value else ""
+    return [f"{gave}. The search has gained {spelled(gain)}{share}."]
+
+
+def _confirmed(each: Confirmation) -> str:
+    if not each.repeats:
+        return f"Repeats of {trial_name(each.trial)}: all {each.failed} failed."
+    interval = f" (95%: {spelled(each.low)} to {spelled(each.high)})" if each.repeats > 1 else ""
+    faults = [f"{each.failed} failed"] if each.failed else []
+    faults += [] if each.within_limits else ["over a limit"]
+    mean = f"a mean of {spelled(each.mean)} over {each.repeats}{interval}"
+    return f"Repeats of {trial_name(each.trial)}: {', '.join([mean, *faults])}."
 
 
 def shown_frame(snapshot: Snapshot) -> pd.DataFrame:

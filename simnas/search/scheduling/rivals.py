@@ -52,6 +52,10 @@ class Rivals:
         else:
             self._finals[trial.cell] = result.others
 
+    def forget(self, cell: Cell) -> None:
+        self._changes.pop(cell, None)
+        self._finals.pop(cell, None)
+
     def shown_with(self, cell: Cell) -> Callable[[Cell], bool]:
         """Return a test for a running trial and its rivals, as of its latest whole report.
 

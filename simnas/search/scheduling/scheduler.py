@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 from simnas.algorithms.base import Algorithm, Exhausted, Waiting
@@ -9,14 +10,26 @@ from simnas.algorithms.goal import Goal, Hint
 from simnas.algorithms.result import FAILED, Result
 from simnas.search.results.outcome import Outcome
 from simnas.search.scheduling.algorithm_choice import last_start
+from simnas.search.scheduling.queue import completions
 from simnas.search.scheduling.stopping import Stopping
-from simnas.search.state.events import Add, Ask, Event, Report, Retry, SetAside, Start, Tell
+from simnas.search.state.events import (
+    Add,
+    Ask,
+    Discard,
+    Event,
+    Report,
+    Retry,
+    SetAside,
+    Start,
+    Tell,
+)
 from simnas.search.state.history import History
 from simnas.search.state.trial import Trial
 from simnas.spaces.base import Cell, Space
 
 MOST_REFUSALS = 200
 """A search ends once its screen has refused this many proposals in a row."""
+_MOST_COMPLETIONS, _BEST_COMPLETED = 200, 10
 
 
 class AlgorithmMaker(Protocol):
@@ -57,8 +70,9 @@ class Scheduler:
         self.space = history.criteria.narrowed(space)
         """The cells within the limits that are known without training."""
         self.algorithm: Algorithm | None = None
-        self._foreign: set[Cell] = set()  # These pending cells are other workers' choices.
+        self._foreign: set[Cell] = set()  # These pending cells are not the algorithm's choices.
         self._hopeless: set[int] = set()
+        self._unusable: set[int] = set()  # These places in the queue have no new cell.
         self._impasse: Exhausted | Waiting | None = None  # It lasts until a trial changes.
         self._replay: _Replay | None = None
 
@@ -79,6 +93,27 @@ class Scheduler:
         except BaseException:
             self.algorithm = None  # It has stopped halfway.
             raise
+
+    def next_in_queue(self) -> tuple[int, Cell] | None:
+        """Return the place of the first enqueued cell that can be trained, and that cell, whole."""
+        assert self.algorithm is not None
+        queue = self._history.queue
+        for place in sorted(
+            queue.keys() - self._unusable, key=lambda at: (not queue[at].is_default, at)
+        ):
+            new = (c for c in self.completions(queue[place].cell) if c not in self._history.by_cell)
+            cells = list(islice(new, _MOST_COMPLETIONS))
+            for _ in range(len(cells)):
+                if self.admits(cell := self.algorithm.choose_among(cells)):
+                    return place, cell
+                cells.remove(cell)
+            self._unusable.add(place)
+        return None
+
+    def completions(self, text: str) -> Iterator[Cell]:
+        """Yield the cells within the known limits that have the values of an enqueued text."""
+        best = self.algorithm.best_cells(_BEST_COMPLETED) if self.algorithm else []
+        return completions(text, self.space, best, self.maker.start.seed)
 
     def verdict(self, trial: Trial) -> Outcome | None:
         """Return the end of a trial that should stop at its latest report, or None to go on."""
@@ -105,7 +140,11 @@ class Scheduler:
         for trial in trials:
             if trial.cell not in unjudged:
                 algorithm.learn(trial.cell, history.result_of(trial))
-        algorithm.pending.update(filter(admits, (trial.cell for trial in history.pending.values())))
+        algorithm.pending.update(
+            trial.cell
+            for trial in history.pending.values()
+            if not trial.repeat and admits(trial.cell)
+        )
         return algorithm
 
     @contextmanager
@@ -130,6 +169,8 @@ class Scheduler:
 
     def hear(self, event: Event, trial: Trial | None) -> None:
         """Take in an event that the history has applied."""
+        if trial and trial.repeat:
+            return
         if trial and isinstance(event, Report):
             self._hear_report(event, trial)
             return
@@ -141,10 +182,10 @@ class Scheduler:
         algorithm, self.algorithm = self.algorithm, None
         if self._replay and event is self._replay.last_start and event == self.maker.start:
             self.restart()
-        elif self._replay and isinstance(event, SetAside):
-            return
+        elif isinstance(event, Discard) or (self._replay and isinstance(event, SetAside)):
+            return  # No algorithm can unlearn a result.
         elif algorithm and trial and isinstance(event, Ask):
-            self.algorithm = algorithm if self._follows_ask(algorithm, trial.cell) else None
+            self.algorithm = algorithm if self._follows_ask(algorithm, trial) else None
         elif algorithm and trial and isinstance(event, Tell | Add):
             self.algorithm = algorithm if self._learns(algorithm, trial) else None
         else:
@@ -165,13 +206,14 @@ class Scheduler:
             algorithm.learn(cell, Result(FAILED))
         raise Exhausted(f"{MOST_REFUSALS} proposals in a row were refused")
 
-    def _follows_ask(self, algorithm: Algorithm, cell: Cell) -> bool:
+    def _follows_ask(self, algorithm: Algorithm, trial: Trial) -> bool:
         """Have the algorithm know that a cell is pending, and say whether it can go on."""
+        cell = trial.cell
         if cell in algorithm.pending:  # It has just proposed the cell.
             return True
         if not self._history.criteria.admits(cell):
             return not self._replay
-        if self._replay and algorithm.needs_replay:
+        if self._replay and algorithm.needs_replay and not trial.is_queued:
             try:
                 return self._screened_proposal(algorithm) == cell
             except (Waiting, Exhausted):

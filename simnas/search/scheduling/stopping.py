@@ -8,7 +8,7 @@ from simnas.algorithms.stoppers import Stopper
 from simnas.search.results.outcome import NOT_FINITE, Outcome
 from simnas.search.results.reading import SECONDS, UNNAMED
 from simnas.search.scheduling.rivals import Rivals
-from simnas.search.state.events import Event, Report, Tell
+from simnas.search.state.events import Discard, Event, Report, Tell
 from simnas.search.state.history import History
 from simnas.search.state.trial import Trial
 from simnas.spaces.base import Cell
@@ -35,6 +35,9 @@ class Stopping:
         """
         if self.stopper is None:
             return False
+        if isinstance(event, Discard):
+            self.stopper.forget(trial.cell)
+            self._rivals.forget(trial.cell)
         if isinstance(event, Tell):
             self._last_heard.pop(trial.cell, None)
             self._best_heard.pop(trial.cell, None)
@@ -81,9 +84,9 @@ class Stopping:
             self._warn_once(f"before it has reported {' and '.join(lacking)}. Report that early")
             stopper.note(trial.cell, event.step, merit)
             return event.value is None
-        if is_settled and not stopper.needs_replay:
+        if trial.is_queued or (is_settled and not stopper.needs_replay):
             stopper.note(trial.cell, event.step, merit)
-            return False
+            return event.value is None
         with self._among_rivals(stopper, trial, history):
             return bool(stopper.report(trial.cell, event.step, merit))
 

@@ -3,11 +3,13 @@
 Their tags and the names of their fields are the journal's format, so they must not change.
 """
 
+from collections.abc import Sequence
 from math import isfinite
 from time import time
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from simnas.search.results.metrics import Metrics
 from simnas.search.results.reading import UNNAMED
@@ -92,6 +94,33 @@ class Ask(Event, Generic[CellOrText], tag="ask"):
     owner: str | None = None
     in_run: bool = False
     seed: int | None = None
+    queued: int | None = None
+    """The place in the queue from which it was taken, if the user enqueued it."""
+    repeat: int = 0
+    """From 1 on, it trains a known cell again with another seed."""
+
+
+class Enqueue(Event, tag="enqueue"):
+    """A user wants a cell trained next. Its text may lack some parameters."""
+
+    cell: str
+    copy: int = 0
+    """How often its worker had enqueued that text before. So a script can run twice."""
+    is_default: bool = False
+    """Whether it is the cell of all defaults, which goes before all others."""
+
+
+class Discard(Event, Generic[CellOrText], tag="discard"):
+    """An ended trial no longer counts. A result from earlier work has only its cell."""
+
+    trial: int | None
+    cell: CellOrText
+
+
+class Respell(Event, tag="respell"):
+    """Earlier cells have new texts, since they got the defaults of parameters that were added."""
+
+    cells: dict[str, str]
 
 
 class Claim(Event, tag="claim"):
@@ -158,3 +187,20 @@ class SetAside(Event):
     """This stands for a journal's event whose cell the space no longer has. It is never stored."""
 
     trial: int | None
+    queued: int | None = None
+
+
+def respelled(events: Sequence[Event]) -> list[Event]:
+    """Return a journal's events with the latest text of each cell."""
+    texts: dict[str, str] = {}
+    latest_first = []
+    for event in reversed(events):
+        if isinstance(event, Respell):
+            texts = texts | {old: texts.get(new, new) for old, new in event.cells.items()}
+        elif texts and isinstance(event, Ask | Add | Discard | Enqueue) and event.cell in texts:
+            event = replace(event, cell=texts[event.cell])
+        elif texts and isinstance(event, Limits):
+            computed = {texts.get(text, text): known for text, known in event.computed.items()}
+            event = replace(event, computed=computed)
+        latest_first.append(event)
+    return latest_first[::-1]

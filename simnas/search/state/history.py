@@ -17,14 +17,18 @@ from simnas.search.state.events import (
     Ask,
     Claim,
     Conditions,
+    Discard,
+    Enqueue,
     Event,
     Header,
     Limits,
     Report,
+    Respell,
     Retry,
     SetAside,
     Start,
     Tell,
+    respelled,
 )
 from simnas.search.state.failure_row import FailureRow
 from simnas.search.state.trial import Attempt, Observation, Trial
@@ -77,6 +81,15 @@ class History:
         """The results that were added from earlier work."""
         self.by_cell: dict[Hashable, Trial] = {}
         """The trial of each cell, whether it was asked for or added."""
+        self.repeats: dict[tuple[Hashable, int], Trial] = {}
+        """The trials that train a cell again, by it and their `repeat`. They are not `finished`."""
+        self.discarded: list[Trial] = []
+        self.enqueued: list[Enqueue] = []
+        self.queue: dict[int, Enqueue] = {}
+        """Those of them that no trial has taken, by their places."""
+        self.default_text: str | None = None
+        """That of the cell of all defaults."""
+        self.finished_count = 0
         self.row = FailureRow()
         self.seconds_spent = 0.0
         """The training time of the trials that have ended."""
@@ -92,7 +105,7 @@ class History:
         limits = [event.limits for event in events if isinstance(event, Limits)]
         criteria = Criteria(header.directions, limits[-1] if limits else None)
         history = cls(header.id, criteria, journal=path)
-        for event in events:
+        for event in respelled(events):
             if history.allows(event):
                 history.apply(event)
             elif not history._has_lost_a_race(event):
@@ -104,6 +117,16 @@ class History:
         match event:
             case Report() | Tell():
                 return event.trial in self.pending
+            case Ask() if event.repeat:
+                is_new = (event.cell, event.repeat) not in self.repeats
+                return is_new and event.trial >= self.next_number
+            case Ask() if event.queued is not None and event.queued not in self.queue:
+                return False
+            case Enqueue():
+                return event.is_default or event not in self.enqueued
+            case Discard():
+                trial = self._discardable(event)
+                return trial is not None and trial.state != "pending"
             case Ask():
                 is_new_cell = event.cell not in self.by_cell
                 # Earlier releases could ask again for a cell whose text they had set aside.
@@ -113,7 +136,7 @@ class History:
                 return trial is not None and event.after in (None, len(trial.attempts))
             case Retry():
                 return event.trial in self.asked and self.asked[event.trial].state == "failed"
-        return isinstance(event, Add | Start | Conditions | Limits | SetAside)
+        return isinstance(event, Add | Start | Conditions | Limits | Respell | SetAside)
 
     def apply(self, event: Event) -> Trial | None:
         """Take in an event that `allows` accepts, and return the trial that it made or changed."""
@@ -130,18 +153,25 @@ class History:
                 return self._reopen(event)
             case Add():
                 return self._add(event)
+            case Discard():
+                return self._discard(event)
+            case Enqueue():
+                self.queue[len(self.enqueued)] = event
+                self.enqueued.append(event)
+                self.default_text = event.cell if event.is_default else self.default_text
             case Limits():
                 for text in event.computed.keys() & self.by_cell.keys():
                     self.by_cell[text].metrics |= event.computed[text]
             case SetAside():
                 self._reserve(event.trial)
+                self.queue.pop(-1 if event.queued is None else event.queued, None)
         return None
 
     def _has_lost_a_race(self, event: Event) -> bool:
         """Say whether a worker wrote the event although another had just taken its trial."""
         if isinstance(event, Ask) and event.owner:
-            winner = self.asked.get(event.trial) or self.by_cell[event.cell]
-            return not winner.attempts or winner.attempts[0].owner != event.owner
+            winner = self.asked.get(event.trial)
+            return winner is None or winner.attempts[0].owner != event.owner
         return isinstance(event, Claim) and event.after is not None and event.trial in self.asked
 
     def _begin(self, event: Ask[Any]) -> Trial:
@@ -152,10 +182,18 @@ class History:
             seed=trial_seed(0, event.trial) if event.seed is None else event.seed,
             attempts=[Attempt(event.owner, event.worker, event.started, in_run=event.in_run)],
             owner=event.owner,
+            is_queued=event.queued is not None,
+            repeat=event.repeat,
             search_id=self.search_id,
             search_folder=self.folder,
         )
-        self.asked[event.trial] = self.pending[event.trial] = self.by_cell[event.cell] = trial
+        self.asked[event.trial] = self.pending[event.trial] = trial
+        if event.repeat:
+            self.repeats[event.cell, event.repeat] = trial
+        else:
+            self.by_cell[event.cell] = trial
+        if event.queued is not None:
+            del self.queue[event.queued]
         self._reserve(event.trial)
         return trial
 
@@ -190,29 +228,55 @@ class History:
         attempt = trial.attempts[-1]
         attempt.started, attempt.ended = event.started or attempt.started, event.ended
         attempt.worker = event.worker or attempt.worker
-        self.seconds_spent += event.seconds or 0
         if event.value is None and event.estimate is None:
             trial.error, trial.traceback = event.error or NO_REASON, event.traceback
-            if event.in_run:
+        if not trial.repeat:
+            self.finished_count += 1
+            self.seconds_spent += event.seconds or 0
+            if not trial.error:
+                self.row.end()
+            elif event.in_run:
                 self.row.trials.append(trial)
+        return trial
+
+    def _refund(self, trial: Trial) -> None:
+        """Take an ended trial out of the budget, and out of any row of failures."""
+        if not trial.repeat:
+            self.finished_count -= 1
+            self.seconds_spent -= trial.seconds or 0
+        if trial in self.row.trials:
+            self.row.trials.remove(trial)
+
+    def _discardable(self, event: Discard[Any]) -> Trial | None:
+        trial = self.by_cell.get(event.cell) if event.trial is None else self.asked.get(event.trial)
+        return trial if trial and trial.number == event.trial else None
+
+    def _discard(self, event: Discard[Any]) -> Trial:
+        trial = self._discardable(event)
+        assert trial is not None
+        if trial.number is None:
+            self.earlier.remove(trial)
         else:
-            self.row.end()
+            self._refund(self.asked.pop(trial.number))
+        if trial.repeat:
+            del self.repeats[trial.cell, trial.repeat]
+        elif self.by_cell.get(trial.cell) is trial:
+            del self.by_cell[trial.cell]
+        self.discarded.append(trial)
         return trial
 
     def _reopen(self, event: Retry) -> Trial:
         trial = self.pending[event.trial] = self.asked[event.trial]
-        self.seconds_spent -= trial.seconds or 0
+        self._refund(trial)
         trial.seconds = trial.error = trial.traceback = None
         trial.metrics, trial.observations = self.criteria.computed(trial.cell), []
         trial.step = trial.deaths = 0
         trial.retries += 1
-        if trial in self.row.trials:
-            self.row.trials.remove(trial)
         return trial
 
     def _add(self, event: Add[Any]) -> Trial:
         error = NOT_FINITE if event.value is None else None
-        trial = Trial(None, event.cell, event.value, event.seconds, error)
+        trial = Trial(None, event.cell, event.value, event.seconds, error, search_id=self.search_id)
         trial.metrics = self._metrics_of(event, trial)
         self.earlier.append(trial)
         self.by_cell[event.cell] = trial
@@ -244,11 +308,11 @@ class History:
     @property
     def finished(self) -> list[Trial]:
         """The trials that have ended, in the order in which they were asked for."""
-        return [trial for number, trial in self.asked.items() if number not in self.pending]
-
-    @property
-    def finished_count(self) -> int:
-        return len(self.asked) - len(self.pending)
+        return [
+            trial
+            for number, trial in self.asked.items()
+            if not (number in self.pending or trial.repeat)
+        ]
 
     @property
     def best(self) -> Trial | None:
@@ -256,6 +320,12 @@ class History:
         if len(self.objectives) > 1:  # A tie goes to the trial that is better otherwise.
             return next(iter(self.front), None)
         return max(self._eligible, key=self.merit, default=None)
+
+    @property
+    def ranking(self) -> list[Trial]:
+        """The complete trials and earlier results within the limits, the best first."""
+        merits = self.criteria.merits
+        return sorted(self._eligible, key=lambda trial: merits(self.numbers(trial)), reverse=True)
 
     @property
     def front(self) -> list[Trial]:

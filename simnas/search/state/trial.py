@@ -69,6 +69,10 @@ class Trial:
     """How many of its attempts have died since it last reached a new step."""
     retries: int = field(default=0, repr=False)
     """How often it has been made pending again after a failure."""
+    is_queued: bool = field(default=False, repr=False)
+    """Whether the user enqueued it, or it is the cell of all defaults. It is then never stopped."""
+    repeat: int = field(default=0, repr=False)
+    """From 1 on, `Search.confirm` has trained its cell again with another seed."""
     search_id: str = field(default="", repr=False)
     """Lets a search recognise its trial in a copy that comes back from another process."""
     search_folder: Path = field(default=Path(), repr=False)

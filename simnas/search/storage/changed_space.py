@@ -9,16 +9,46 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from simnas.search.state.events import Add, Ask, Claim, Event, Header, Report, Retry, SetAside, Tell
+from simnas.search.state.events import (
+    Add,
+    Ask,
+    Claim,
+    Discard,
+    Event,
+    Header,
+    Report,
+    Respell,
+    Retry,
+    SetAside,
+    Tell,
+    respelled,
+)
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.categorical import CategoricalSpace
 from simnas.spaces.node_cells import NodeCellSpace
+from simnas.spaces.options import labels_by_name
+from simnas.spaces.parameters.defaults import cell_with_defaults, given_defaults
 from simnas.spaces.parameters.parameter import Parameter
 from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.errors import InputError
 
 _log = logging.getLogger("simnas")
 _PLAIN_KINDS = (ParameterSpace.__name__, CategoricalSpace.__name__)
+
+
+def added_defaults(events: list[Event], space: Space) -> Respell | None:
+    """Return the event that gives stored cells the defaults of the parameters that they lack.
+
+    It is stored, so that those cells keep these values even if the defaults change later.
+    """
+    cells = {}
+    stored = respelled(events) if given_defaults(space) else []
+    for text in {event.cell for event in stored if isinstance(event, Ask | Add)}:
+        with suppress(ValueError):
+            cell = cell_with_defaults(text, space)
+            if not cell.keys() <= labels_by_name(text).keys():
+                cells[text] = str(cell)
+    return Respell(dict(sorted(cells.items()))) if cells else None
 
 
 def events_in_space(header: Header, events: list[Event], space: Space, path: Path) -> list[Event]:
@@ -29,6 +59,13 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     is_same = header.space == space.identity
     if not (is_same or _is_same_kind(header.space, space.unconstrained)):
         raise _another_space(header, path)
+    # A cell whose added parameter has been taken out again has the text that it had at first.
+    events = [
+        new
+        if not isinstance(new, Ask | Add | Discard) or new is old or _has(space, new.cell)
+        else old
+        for old, new in zip(events, respelled(events), strict=True)
+    ]
     texts = dict.fromkeys(event.cell for event in events if isinstance(event, (Ask, Add)))
     cells, reasons = _parse_all(texts, space)
     if not (is_same or cells or _overlaps(header.space, space.unconstrained)):
@@ -40,6 +77,13 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
             *(len(reasons), len(texts), path, reasons[0]),
         )
     return _with_cells(events, cells)
+
+
+def _has(space: Space, text: str) -> bool:
+    with suppress(InputError):
+        space.cell(text)
+        return True
+    return False
 
 
 def _is_same_kind(identity: str, space: Space) -> bool:
@@ -112,11 +156,13 @@ def _with_cells(events: list[Event], cells: dict[str, Cell]) -> list[Event]:
     converted: list[Event] = []
     for event in events:
         match event:
-            case Report() | Ask() | Claim() | Tell() | Retry() if event.trial in aside:
+            case Ask() if event.trial in aside:
+                converted.append(SetAside(event.trial, event.queued))
+            case Report() | Claim() | Tell() | Retry() if event.trial in aside:
                 converted.append(SetAside(event.trial))
-            case Ask() | Add() if event.cell in cells:
+            case Ask() | Add() | Discard() if event.cell in cells:
                 converted.append(replace(event, cell=cells[event.cell]))
-            case Add():
+            case Add() | Discard():
                 converted.append(SetAside(None))
             case _:
                 converted.append(event)

@@ -10,10 +10,13 @@ from simnas.search.state.events import (
     Ask,
     Claim,
     Conditions,
+    Discard,
+    Enqueue,
     Event,
     Header,
     Limits,
     Report,
+    Respell,
     Retry,
     Start,
     Tell,
@@ -24,7 +27,19 @@ from simnas.support.errors import InputError
 _START_OF_HEADER = b'{"event":"simnas journal"'
 
 _decode = msgspec.json.Decoder(
-    Header | Conditions | Limits | Start | Ask[str] | Claim | Report | Tell | Add[str] | Retry
+    Header
+    | Conditions
+    | Limits
+    | Start
+    | Ask[str]
+    | Claim
+    | Report
+    | Tell
+    | Add[str]
+    | Retry
+    | Enqueue
+    | Discard[str]
+    | Respell
 ).decode
 
 

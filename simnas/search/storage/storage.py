@@ -9,12 +9,13 @@ from threading import RLock
 
 from msgspec.structs import replace
 
-from simnas.search.state.events import Add, Ask, Event, SetAside
+from simnas.search.state.events import Add, Ask, Discard, Event, SetAside
 from simnas.search.state.history import History
 from simnas.search.state.trial import Trial
 from simnas.search.storage.conditions import ConditionsGuard
 from simnas.search.storage.journal import Journal
 from simnas.spaces.base import Space
+from simnas.spaces.parameters.defaults import cell_with_defaults
 from simnas.support.errors import InputError
 
 Listener = Callable[[Event, Trial | None], None]
@@ -91,15 +92,15 @@ class Storage:
         return trial.deaths + bool(has_died)
 
     def _with_cell(self, event: Event) -> Event:
-        if not isinstance(event, Ask | Add):
+        if not isinstance(event, Ask | Add | Discard):
             return event
         try:
-            return replace(event, cell=self._space.cell(event.cell))
+            return replace(event, cell=cell_with_defaults(event.cell, self._space))
         except InputError:  # The other worker has another space.
-            return SetAside(event.trial if isinstance(event, Ask) else None)
+            return SetAside(event.trial, event.queued) if isinstance(event, Ask) else SetAside(None)
 
     def _with_cell_as_text(self, event: Event) -> Event:
-        if not isinstance(event, Ask | Add):
+        if not isinstance(event, Ask | Add | Discard):
             return event
         text = str(event.cell)
         if isinstance(event, Ask) and self._space.cell(text) != event.cell:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from simnas.search.state.confirmation import Confirmation
 from simnas.spaces.base import Cell
 from simnas.spaces.options import plain_value
 from simnas.spaces.parameters.choice import Choice
@@ -65,6 +66,16 @@ def trial_frame(snapshot: "Snapshot") -> pd.DataFrame:
                 name = prefix + name
             middle[name] = values
     return pd.DataFrame(first | middle | last)
+
+
+def confirmation_frame(snapshot: "Snapshot") -> pd.DataFrame:
+    """Return a row for each cell that has been trained again, the best first."""
+    frame = pd.DataFrame(snapshot.confirmations, columns=Confirmation._fields)
+    trials = frame.pop("trial")
+    frame.insert(0, "number", pd.Series([trial.number for trial in trials], dtype="Int64"))
+    frame.insert(1, "value", [trial.value for trial in trials])
+    frame["cell"] = [str(trial.cell) for trial in trials]
+    return frame if snapshot.limits else frame.drop(columns="within_limits")
 
 
 def parameter_columns(

@@ -13,6 +13,7 @@ import pandas as pd
 
 from simnas.algorithms.criteria import Criteria
 from simnas.search.results.metrics import Metrics, masked_metrics
+from simnas.search.state.confirmation import Confirmation, confirmations
 from simnas.search.state.history import History
 from simnas.search.state.trial import Trial
 from simnas.search.views.frame import parameter_columns
@@ -38,15 +39,30 @@ class Snapshot:
     criteria: Criteria
     own_space: Space | None = None
     """Without it, the trials' cells are text."""
+    confirmations: Sequence[Confirmation] = ()
+    default_text: str | None = None
+    """That of the cell of all defaults."""
+    discarded_count: int = 0
 
     @classmethod
     def of(cls, history: History, identity: str, space: Space | None = None) -> "Snapshot":
-        trials = [*history.earlier, *history.asked.values()]
+        trials = [
+            *history.earlier,
+            *(trial for trial in history.asked.values() if not trial.repeat),
+        ]
         # Every trial has its known metrics by now, so their limits are judged like any others.
         criteria = Criteria(history.objectives, history.criteria.limits)
         # A journal of release 0.2.0 may hold secrets, which one error names and another echoes.
         secrets = Secrets(texts={trial.error for trial in trials if trial.error})
-        return cls(trials, identity, criteria, space).masked(secrets)
+        return cls(
+            trials,
+            identity,
+            criteria,
+            space,
+            confirmations(history),
+            history.default_text,
+            len(history.discarded),
+        ).masked(secrets)
 
     def masked(self, secrets: Secrets) -> "Snapshot":
         """Return copies of the trials, without those secrets in their errors and metrics."""
@@ -89,6 +105,12 @@ class Snapshot:
         """The trials of `ranking` that no other dominates, in its order."""
         places = self.criteria.front(list(map(self.metrics_of, self.ranking)))
         return [self.ranking[place] for place in places]
+
+    @cached_property
+    def default(self) -> Trial | None:
+        """The trial of the cell of all defaults, if it has been asked for."""
+        trials = self.trials if self.default_text else ()
+        return next((trial for trial in trials if str(trial.cell) == self.default_text), None)
 
     @cached_property
     def parameters(self) -> dict[str, pd.Series]:

@@ -52,13 +52,25 @@ class Viewable(ABC):
     def pending(self) -> list[Trial]:
         """The trials that have been asked for and not yet told."""
         with self._looking():
-            return list(self._history.pending.values())
+            return [trial for trial in self._history.pending.values() if not trial.repeat]
 
     @property
     def earlier(self) -> list[Trial]:
         """The results that were given to `add`."""
         with self._looking():
             return list(self._history.earlier)
+
+    @property
+    def repeats(self) -> list[Trial]:
+        """The trials in which `confirm` has trained a cell again. They are not among `trials`."""
+        with self._looking():
+            return list(self._history.repeats.values())
+
+    @property
+    def discarded(self) -> list[Trial]:
+        """The trials and earlier results that were given to `discard`."""
+        with self._looking():
+            return list(self._history.discarded)
 
     @property
     def best(self) -> Trial | None:

@@ -34,10 +34,16 @@ class Choice(Scalar):
         ordered: Whether options that stand close in the list are alike. By default, numbers are
             ordered by their values, and other options are not ordered.
         when: The values of other parameters at which this one is active, as {"name": [values]}.
+        default: The option that is used without a search.
     """
 
     def __init__(
-        self, options: Iterable[Any], *, ordered: bool | None = None, when: When = None
+        self,
+        options: Iterable[Any],
+        *,
+        ordered: bool | None = None,
+        when: When = None,
+        default: Any = ...,
     ) -> None:
         if isinstance(options, str | set | frozenset) or not isinstance(options, Iterable):
             raise InputError(f"give options as a list, in a fixed order, not {excerpt(options)}")
@@ -54,6 +60,7 @@ class Choice(Scalar):
         # A memory address differs between processes, so a journal could not find it again.
         if any(" at 0x" in label for label in self.labels):
             raise InputError("an option has no lasting name; use names as the options")
+        self._set_default(default)
 
     def _set_options(self, options: Sequence[Any], ordered: bool) -> None:
         super().__init__(len(options))

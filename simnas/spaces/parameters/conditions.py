@@ -39,8 +39,8 @@ class Conditions:
         """Return rows of picks with `INACTIVE` where a condition fails, and a pick elsewhere."""
         picks = picks.copy() if self else picks
         for at, condition in self._by_column.items():
-            default, _ = self._layout.kinds[at].default
-            picks[picks[:, at] == INACTIVE, at] = default
+            first_pick, _ = self._layout.kinds[at].first_entry
+            picks[picks[:, at] == INACTIVE, at] = first_pick
             for parent, allowed in condition.items():
                 picks[[pick not in allowed for pick in picks[:, parent].tolist()], at] = INACTIVE
         return picks

@@ -16,6 +16,7 @@ import numpy as np
 from simnas.spaces.base import NO_FEATURE, UNIT, Gene
 from simnas.spaces.wording import span_name
 from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.errors import InputError
 
 INACTIVE = -1
 """The pick of a parameter whose condition fails."""
@@ -37,6 +38,8 @@ class Parameter(ABC):
 
     when: When = None
     """For each parameter that this one depends on, the values at which this one is active."""
+    default: Any = ...
+    """The value that is used without a search, or `...` if it has none."""
     size: int | None
     """How many values there are, or None if they are continuous or uncounted."""
     count = 1
@@ -52,7 +55,7 @@ class Parameter(ABC):
 
     @property
     @abstractmethod
-    def default(self) -> Entry:
+    def first_entry(self) -> Entry:
         """What the parameter starts as when a move makes it active."""
 
     @abstractmethod
@@ -91,6 +94,14 @@ class Parameter(ABC):
 
     @abstractmethod
     def with_numbers(self, entry: Entry, numbers: Sequence[float]) -> Entry | None: ...
+
+    def _set_default(self, default: Any) -> None:
+        try:
+            if default is not ...:
+                self.entry_of(default)
+        except InputError as error:
+            raise InputError(f"the default is wrong: {error}") from None
+        self.default = default
 
     def _spelled(self, *arguments: str) -> str:
         """Return the call that makes this parameter, for its `repr`."""
@@ -138,7 +149,7 @@ class Scalar(Parameter):
         return min(int(share * self.count), self._last)
 
     @cached_property
-    def default(self) -> Entry:
+    def first_entry(self) -> Entry:
         return self.pick_near(0.5), None
 
     def entries(self) -> Iterable[Entry] | None:

@@ -21,9 +21,10 @@ class Part(Parameter):
     Args:
         space: Any space, such as `get_space("201")`.
         when: The values of other parameters at which this part is active, as {"name": [values]}.
+        default: The cell that is used without a search, or its text.
     """
 
-    def __init__(self, space: Space, *, when: When = None) -> None:
+    def __init__(self, space: Space, *, when: When = None, default: Any = ...) -> None:
         if not isinstance(space, Space):
             raise InputError(f'a Part holds a space, like get_space("201"), not {excerpt(space)}')
         self.space, self.when = space, when
@@ -31,9 +32,10 @@ class Part(Parameter):
         self.dimensions, self.feature_count = space.dimensions, space.feature_count
         numbers, categories, _ = self.coordinates([])
         self.number_count, self.category_count = numbers.shape[1], categories.shape[1]
+        self._set_default(default)
 
     @cached_property
-    def default(self) -> Entry:
+    def first_entry(self) -> Entry:
         return self.sample(np.random.default_rng(0))
 
     def entry_of(self, spelled: Any) -> Entry:
@@ -93,8 +95,8 @@ class Part(Parameter):
 
     def _filled(self, cells: Sequence[Cell | None]) -> list[Cell]:
         """Return a cell in each place, and at least one, so that a table has its full width."""
-        _, default = self.default
-        return [default if cell is None else cell for cell in cells] or [default]
+        _, first = self.first_entry
+        return [first if cell is None else cell for cell in cells] or [first]
 
 
 def _rows(table: Any, cells: Sequence[Cell | None], blank: float) -> Any:

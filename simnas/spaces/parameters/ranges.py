@@ -71,6 +71,8 @@ class Float(Range):
         log: Whether equal ratios count as equal distances, as suits a learning rate.
         step: The distance between values. Without it, the range is continuous.
         when: The values of other parameters at which this one is active, as {"name": [values]}.
+        default: The value that is used without a search. The cell of all defaults is trained first,
+            and trials from before the parameter was added have this value.
     """
 
     def __init__(
@@ -81,6 +83,7 @@ class Float(Range):
         log: bool = False,
         step: float | None = None,
         when: When = None,
+        default: Any = ...,
     ) -> None:
         if log and step is not None:
             raise InputError("a Float has either log=True or a step; drop one, or list the values")
@@ -91,6 +94,7 @@ class Float(Range):
         elif self._last:
             self.size = None
             self._shortest_move = max(self._last // _SHORTEST_MOVES_IN_A_RANGE, 1)
+        self._set_default(default)
 
     def _steps(self) -> int:
         if self.step is None:
@@ -141,12 +145,20 @@ class Int(Range):
     """A whole number from `low` to `high`, both included. Its arguments are those of `Float`."""
 
     def __init__(
-        self, low: int, high: int, *, log: bool = False, step: int = 1, when: When = None
+        self,
+        low: int,
+        high: int,
+        *,
+        log: bool = False,
+        step: int = 1,
+        when: When = None,
+        default: Any = ...,
     ) -> None:
         if log and step != 1:
             raise InputError("an Int has either log=True or a step; drop one, or list the values")
         super().__init__(_whole(low), _whole(high), log, _whole(step), when)
         self.is_drawn_evenly = not log
+        self._set_default(default)
 
     def _steps(self) -> int:
         steps, rest = divmod(self.high - self.low, self.step)

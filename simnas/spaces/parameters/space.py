@@ -24,7 +24,7 @@ from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.conditions import Conditions, parents_first
 from simnas.spaces.parameters.counting import count_cells
 from simnas.spaces.parameters.encoder import Encoder, PartCells, spans
-from simnas.spaces.parameters.parameter import INACTIVE, Entry, Parameter
+from simnas.spaces.parameters.parameter import INACTIVE, Entry, Parameter, Scalar
 from simnas.spaces.parameters.part import Part
 from simnas.spaces.shuffling import shuffled_range
 from simnas.support.arrays import Floats, Ints, Levels
@@ -78,6 +78,15 @@ class ParameterSpace(BatchedSpace):
         """The `Float`, `Int`, `Choice` or `Part` of each name. Parents come before dependants."""
         return MappingProxyType(dict(zip(self.layout.names, self._kinds, strict=True)))
 
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The default of each parameter that has one. A fixed value is its own."""
+        kinds = self.parameters.items()
+        fixed = {
+            n: kind.value_at(0) for n, kind in kinds if isinstance(kind, Scalar) and kind.size == 1
+        }
+        return fixed | {name: kind.default for name, kind in kinds if kind.default is not ...}
+
     @property
     def identity(self) -> str:
         return f"{self.name} { ({name: repr(kind) for name, kind in self.parameters.items()}) }"
@@ -100,7 +109,7 @@ class ParameterSpace(BatchedSpace):
     def cells_at(self, picks: Ints, like: Sequence[Configuration] = ()) -> list[Any]:
         """Return the cell of each row of picks, or None if it is infeasible.
 
-        The conditions decide which parameters are active, and one without a pick gets its default.
+        The conditions decide which parameters are active, and one without a pick starts anew.
         A row takes its parts from the cell in its place in `like`, and any exact number too if its
         pick is unchanged.
         """
@@ -211,7 +220,7 @@ class ParameterSpace(BatchedSpace):
         cell, positions = self._own(cell), np.clip(numbers, 0.0, 1.0).tolist()
         changed = self._conditions.built(
             lambda at, kind: kind.with_numbers(
-                _entry_or_default(cell, at, kind), positions[self._encoder.numbers[at]]
+                _entry_or_first(cell, at, kind), positions[self._encoder.numbers[at]]
             )
         )
         return changed if changed is not None and self._is_feasible(changed) else None
@@ -296,7 +305,7 @@ class ParameterSpace(BatchedSpace):
             entry = self._kinds[at].moved(cell.entry(at), moves[at][number - starts[at]])
             moved = cell.changed(at, entry)
             if at in self._conditions.parents:
-                moved = self._conditions.built(partial(_entry_or_default, moved))
+                moved = self._conditions.built(partial(_entry_or_first, moved))
             if self._feasible is None or self._feasible.test(moved):
                 yield moved
             elif (other := self._instead_of_move(cell, at, entry)) is not None:
@@ -307,7 +316,7 @@ class ParameterSpace(BatchedSpace):
         """The moves of each column if they are the same for all cells, and the other columns."""
         kinds = self._kinds
         varying = [at for at, kind in enumerate(kinds) if kind.when or not kind.has_constant_moves]
-        moves = [kind.moves(kind.default) if kind.has_constant_moves else () for kind in kinds]
+        moves = [kind.moves(kind.first_entry) if kind.has_constant_moves else () for kind in kinds]
         return moves, varying
 
     def _instead_of_move(self, cell: Configuration, at: int, entry: Entry) -> Configuration | None:
@@ -336,11 +345,13 @@ class ParameterSpace(BatchedSpace):
         return kind(f"{excerpt(spelled)} is not a cell of {self.title}: {error}")
 
     def _exact_values(self, picks: Ints, like: Sequence[Configuration]) -> list[Exact]:
-        """Return for each row what it takes from `like`, and the default of any other part."""
+        """Return for each row what it takes from `like`, and the first entry of any other part."""
         exacts: list[Exact] = []
         rows = picks.tolist() if like or self._parts else []
         for row, cell in zip_longest(rows, map(self._own, like)):
-            exact = {at: self._kinds[at].default[1] for at in self._parts if row[at] != INACTIVE}
+            exact = {
+                at: self._kinds[at].first_entry[1] for at in self._parts if row[at] != INACTIVE
+            }
             if cell is not None:
                 exact |= {at: kept for at, kept in cell.exact.items() if row[at] == cell.picks[at]}
             exacts.append(exact)
@@ -362,5 +373,5 @@ class ParameterSpace(BatchedSpace):
         return terms
 
 
-def _entry_or_default(cell: Configuration, at: int, kind: Parameter) -> Entry:
-    return kind.default if cell.picks[at] == INACTIVE else cell.entry(at)
+def _entry_or_first(cell: Configuration, at: int, kind: Parameter) -> Entry:
+    return kind.first_entry if cell.picks[at] == INACTIVE else cell.entry(at)

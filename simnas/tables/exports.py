@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from simnas.benchmarks.columnar.fields import Field
+from simnas.tables.fields import Field
 
 _OPTUNA_COLUMNS = {"number", "state", "value", "datetime_start", "datetime_complete", "duration"}
 _SCIKIT_LEARN_COLUMNS = {"mean_fit_time", "std_fit_time", "mean_test_score", "rank_test_score"}

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simnas.benchmarks.columnar import vocabulary
-from simnas.benchmarks.formats.sheet import Column
 from simnas.support.arrays import Flags
+from simnas.tables import vocabulary
+from simnas.tables.sheet import Column
 
 # Ray Tune calls a trial that ended without an error "terminated".
 _FINISHED = re.compile(r"completed?|finished|done|success(ful)?|succeeded|ok|terminated")
@@ -29,6 +29,15 @@ def is_state(name: str, column: Column) -> bool:
         return False
     words = list(map(_last_word, column.texts))
     return any(map(_FINISHED.fullmatch, words)) and any(map(_is_unfinished, words))
+
+
+def unfinished_rows(column: Column) -> Flags:
+    """Say of each row whether its run is not known to have finished."""
+    states = _states(column)
+    is_only_a_label = len(states) == 1 and not _is_unfinished(states[0])
+    return np.array([not (is_only_a_label or _FINISHED.fullmatch(each)) for each in states])[
+        column.codes
+    ]
 
 
 def refuse_unfinished(column: Column, has_value: Flags, mend: Callable[[str], str]) -> None:

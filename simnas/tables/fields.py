@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.benchmarks.columnar import vocabulary
-from simnas.benchmarks.formats.numerals import is_missing, is_numeric, read_numbers
-from simnas.benchmarks.formats.sheet import Column, Sheet
 from simnas.spaces.tabular.axis import Option, find_option, no_row_has
 from simnas.support.arrays import Flags, Floats, Ints
 from simnas.support.errors import InputError, unknown
+from simnas.tables import vocabulary
+from simnas.tables.numerals import is_missing, is_numeric, read_numbers
+from simnas.tables.sheet import Column, Sheet
 
 _WORDS_OF_OPTIONS = {"none", "null", "-"}  # Among labels, these are options and not blanks.
 _TRUTHS = {"true": True, "false": False}

@@ -7,8 +7,8 @@ from math import nan
 
 import numpy as np
 
-from simnas.benchmarks.formats.sheet import Column, Sheet
 from simnas.support.arrays import Floats
+from simnas.tables.sheet import Column, Sheet
 
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC|ERROR)!)", re.I)
 _MISSING = {"", "na", "n/a", "<na>", "nan", "null", "none", "-"}

@@ -16,7 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from simnas.benchmarks.formats.header import (
+from simnas.support.decoding import decode_text
+from simnas.support.errors import InputError
+from simnas.tables.header import (
     COMMENT,
     TITLE_LINES,
     Header,
@@ -25,10 +27,8 @@ from simnas.benchmarks.formats.header import (
     is_number,
     split_line,
 )
-from simnas.benchmarks.formats.numerals import SPREADSHEET_ERROR
-from simnas.benchmarks.formats.sheet import Column, Sheet, name_lines
-from simnas.support.decoding import decode_text
-from simnas.support.errors import InputError
+from simnas.tables.numerals import SPREADSHEET_ERROR
+from simnas.tables.sheet import Column, Sheet, name_lines
 
 MAX_ROWS = 10_000_000
 _MAX_BYTES = 8 << 30

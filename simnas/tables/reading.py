@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from simnas.benchmarks.formats.delimited import MAX_ROWS, read_sheet
-from simnas.benchmarks.formats.header import Wanted
-from simnas.benchmarks.formats.sheet import Column, Sheet
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
+from simnas.tables.delimited import MAX_ROWS, read_sheet
+from simnas.tables.header import Wanted
+from simnas.tables.sheet import Column, Sheet
 
 
 @contextmanager
