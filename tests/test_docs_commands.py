@@ -71,7 +71,8 @@ def commands_of(page):
     commands = []
     for block in code_blocks(page, "sh"):
         for line in block.replace("\\\n", " ").splitlines():
-            commands += line.partition(" #")[0].replace(".venv/bin/", "").split("&&")
+            if not line.startswith("#"):
+                commands += line.partition(" #")[0].replace(".venv/bin/", "").split("&&")
     in_sentences = re.findall(r"`((?:python3?|pip|simnas[\w-]*) [^`]+)`", prose(page))
     commands += [text for text in in_sentences if text != JOURNAL_HEADER]
     return list(dict.fromkeys(" ".join(command.split()) for command in commands))
@@ -80,7 +81,7 @@ def commands_of(page):
 def without_slurm(command):
     """Return what the first job of an `sbatch` array would run, or else the command itself."""
     if not command.startswith("sbatch "):
-        return command
+        return command.removeprefix("exec ")
     words = shlex.split(command)
     return words[words.index("--wrap") + 1].replace("$((50 * SLURM_ARRAY_TASK_ID))", "0")
 

@@ -1,12 +1,17 @@
 """Reading a user's path, and writing a file so that it is either whole or not there."""
 
 import os
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import monotonic, sleep
 
 from simnas.support.errors import InputError
+
+# Windows cannot replace a file that is open, as in a virus scanner or in another of our processes.
+_SECONDS_FOR_READERS = 2 if sys.platform == "win32" else 0
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -32,7 +37,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as file:  # Windows flushes only what is open for writing.
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _replace_when_free(temporary, path)
     except OSError as error:
         if error.filename not in (None, temporary, str(temporary)):
             raise
@@ -42,3 +47,13 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _replace_when_free(temporary: Path, path: Path) -> None:
+    deadline = monotonic() + _SECONDS_FOR_READERS
+    while monotonic() < deadline:
+        with suppress(PermissionError):
+            temporary.replace(path)
+            return
+        sleep(0.05)
+    temporary.replace(path)

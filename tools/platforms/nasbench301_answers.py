@@ -42,9 +42,11 @@ def save_models(data: Any, accuracy: Path, runtime: Path) -> None:
     for seed in range(_MEMBERS):
         settings = {"seed": seed, "colsample_bytree": 0.25, "nthread": 1, "verbosity": 0}
         percent = xgboost.DMatrix(data["columns"], data["percent"])
-        save_member(accuracy / str(seed), "xgb", xgboost.train(settings, percent, _TREES))
+        save_member(accuracy / str(seed), "xgb", xgboost.train(dict(settings), percent, _TREES))
         seconds = lightgbm.Dataset(data["columns"], data["seconds"])
-        save_member(runtime / str(seed), "lgb_time", lightgbm.train(settings, seconds, _TREES))
+        save_member(
+            runtime / str(seed), "lgb_time", lightgbm.train(dict(settings), seconds, _TREES)
+        )
 
 
 def main(folder: Path) -> None:

@@ -15,11 +15,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Timer
 from typing import Any
 
 import psutil
 
 from simnas import Float, Search, current_trial, read_journal
+from simnas.support.files import replacing
 
 _SPACE = {"rate": Float(0, 1)}
 _STEPS = 3
@@ -163,7 +165,37 @@ def closing(folder: Path) -> None:
     check_journal(folder, 3, {})
 
 
-CHECKS = {check.__name__: check for check in (closing, workers, tune, shared_search, main_command)}
+def watched_closing(folder: Path) -> None:
+    """Close a sharer just as another process looks at its heartbeat."""
+    search = new_search(folder, shared=True)
+    (record,) = folder.glob("*.sharers/*.joined")
+    with record.open("rb"):
+        search.close()
+    new_search(folder).close()  # This is refused if the lease is still held.
+
+
+def watched_output(folder: Path) -> None:
+    """Replace a report that another program has open for a moment, as a virus scanner does."""
+    report = folder / "report.html"
+    report.write_text("old")
+    Timer(0.3, report.open().close).start()
+    with replacing(report) as temporary:
+        temporary.write_text("new")
+    assert report.read_text() == "new"
+
+
+CHECKS = {
+    check.__name__: check
+    for check in (
+        closing,
+        watched_closing,
+        watched_output,
+        workers,
+        tune,
+        shared_search,
+        main_command,
+    )
+}
 
 
 def main() -> int:

@@ -2,7 +2,8 @@
 
 Each holds a *lease*: a lock on a file of its own, which the system releases when the process dies.
 So no two clocks are compared, and a process that is merely slow is never taken for dead. A second
-file stays behind unless the worker leaves in good order. It is empty unless SIGTERM ended it.
+file stays behind unless the worker leaves in good order. If it is empty, the worker has died,
+and not of SIGTERM.
 """
 
 import os
@@ -50,7 +51,7 @@ class Lease:
             self._has_left.set()
             SigtermNote.stop(self._record)
             self._record.close()
-            self._path(self.name, "joined").unlink(missing_ok=True)
+            self._remove_record()
             self._lock.release(force=True)
             with suppress(OSError):  # Others may have files in the folder, or one of ours open.
                 self._path(self.name, "lock").unlink(missing_ok=True)
@@ -90,6 +91,14 @@ class Lease:
                 for kind in ("joined", "lock"):
                     with suppress(OSError):
                         self._path(name, kind).unlink()
+
+    def _remove_record(self) -> None:
+        record = self._path(self.name, "joined")
+        try:
+            record.unlink(missing_ok=True)
+        except PermissionError:  # Windows refuses while another worker looks at the heartbeat.
+            with suppress(OSError):
+                record.write_bytes(b"left")  # An empty one would be taken for a death.
 
     def _others(self) -> list[str]:
         return [path.stem for path in self.folder.glob("*.joined") if path.stem != self.name]
