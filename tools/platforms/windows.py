@@ -7,15 +7,16 @@ On Windows, run `python -m tools.platforms.windows [CHECK ...]` in a clone. On L
 import argparse
 import os
 import platform
+import signal
 import subprocess
 import sys
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Timer
+from threading import Thread, Timer
 from typing import Any
 
 import psutil
@@ -26,6 +27,7 @@ from simnas.support.files import replacing
 _SPACE = {"rate": Float(0, 1)}
 _STEPS = 3
 _TIMEOUT = 10
+_VARIABLES = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
 
 # Trial 1 fails, and trial 2 hangs after it has noted its process's number.
 _SCRIPT = """\
@@ -39,7 +41,8 @@ if trial == 2:
 for step in (1, 2, 3):
     print(json.dumps({"step": step, "loss": rate + 1 / step}))
 """
-_SHARER = "import sys; from tools.platforms.windows import share; share(*sys.argv[1:])"
+_INTERRUPTED = "from tools.platforms.windows import interrupt_own_run; interrupt_own_run()"
+_SHARER = "from tools.platforms.windows import share; share()"
 
 
 def curve(cell: Any) -> Iterator[float]:
@@ -54,8 +57,7 @@ def new_search(folder: Path, shared: bool = False) -> Search:
 
 
 def start_python(folder: Path, *words: str) -> subprocess.Popen[bytes]:
-    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    return subprocess.Popen([sys.executable, *words], cwd=folder, env=variables)
+    return subprocess.Popen([sys.executable, *words], cwd=folder, env=_VARIABLES)
 
 
 def run_simnas(folder: Path, *words: str) -> None:
@@ -116,39 +118,75 @@ def tune(folder: Path) -> None:
     assert not psutil.pid_exists(int((folder / "hung").read_text())), "a script is left"
 
 
-def share(role: str) -> None:
-    """Work on the shared search in the current folder. The "victim" hangs in its first trial."""
+def hang_once(cell: Any) -> Iterator[float]:
+    if not Path("hung").exists():
+        Path("hung").touch()
+        time.sleep(600)
+    yield from curve(cell)
 
-    def objective(cell: Any) -> Iterator[float]:
-        if role == "victim":
-            Path("hung").touch()
-            time.sleep(600)
-        yield from curve(cell)
 
+def share() -> None:
     with new_search(Path(), shared=True) as search:
-        search.run(objective, queries=30)
+        search.run(hang_once, queries=30)
 
 
 def shared_search(folder: Path) -> None:
     """Share a search among three processes, and kill one in the middle of a trial."""
     with ExitStack() as stack:
 
-        def start(role: str) -> subprocess.Popen[bytes]:
-            process = stack.enter_context(start_python(folder, "-c", _SHARER, role))
+        def start() -> subprocess.Popen[bytes]:
+            process = stack.enter_context(start_python(folder, "-c", _SHARER))
             stack.callback(process.kill)
             return process
 
-        victim = start("victim")
+        victim = start()
         while not (folder / "hung").exists():
             assert victim.poll() is None, "the first process has ended by itself"
             time.sleep(0.1)
-        others = [start("worker"), start("worker")]
+        others = [start(), start()]
         while not read_journal(folder / "journal.jsonl").trials:
             assert all(other.poll() is None for other in others), "a process has ended early"
             time.sleep(0.5)
         victim.kill()
         assert [other.wait(300) for other in others] == [0, 0]
     check_journal(folder, 30, {})
+
+
+def interrupt_own_run() -> None:
+    """Press Ctrl-C in this process's console, once both of its workers are training."""
+    assert sys.platform == "win32"
+
+    def objective(cell: Any) -> float:
+        Path(f"{os.getpid()}.training").touch()
+        time.sleep(600)
+        return 0
+
+    def press() -> None:
+        while len(list(Path().glob("*.training"))) < 2:
+            time.sleep(0.1)
+        os.kill(0, signal.CTRL_C_EVENT)
+
+    Thread(target=press, daemon=True).start()
+    with suppress(KeyboardInterrupt), new_search(Path()) as search:
+        search.run(objective, queries=2, jobs=2)
+
+
+def ctrl_c(folder: Path) -> None:
+    """Interrupt a run with two workers. Windows sends Ctrl-C to all processes of a console."""
+    assert sys.platform == "win32"
+    ended = subprocess.run(
+        [sys.executable, "-c", _INTERRUPTED],
+        cwd=folder,
+        env=_VARIABLES,
+        input="",
+        capture_output=True,
+        text=True,
+        timeout=180,
+        creationflags=subprocess.CREATE_NO_WINDOW,  # This gives it a console of its own.
+    )
+    assert ended.returncode == 0 and "Traceback" not in ended.stderr, ended.stderr
+    assert len(read_journal(folder / "journal.jsonl").pending) == 2
+    assert not any(psutil.pid_exists(int(path.stem)) for path in folder.glob("*.training"))
 
 
 def closing(folder: Path) -> None:
@@ -191,6 +229,7 @@ CHECKS = {
         watched_closing,
         watched_output,
         workers,
+        ctrl_c,
         tune,
         shared_search,
         main_command,

@@ -159,6 +159,7 @@ class Keeper:
 
 def _keep(common_mark: str) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A scheduler's signal may come here first.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends Ctrl-C to the whole console.
     trees: dict[str, ProcessTree] = {}
     for verb, pid, mark in map(str.split, sys.stdin):
         if verb == "watch":

@@ -7,6 +7,7 @@ leave. An `InputError` may take the place of any message, and ends the run.
 
 import multiprocessing
 import os
+import signal
 import sys
 from io import TextIOWrapper
 from multiprocessing.connection import Connection
@@ -69,7 +70,9 @@ def serve(connection: Connection, mark: str) -> None:
 
 def _settle_in() -> None:
     """Make this process behave as a script of the user's would, but out of Ctrl-C's reach."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    else:
         os.setsid()
     # loky makes itself the default, which a PyTorch DataLoader's own workers do not expect.
     multiprocessing.set_start_method(None, force=True)

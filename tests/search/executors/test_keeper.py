@@ -1,0 +1,35 @@
+"""The keeper outlasts the signals that may reach all processes of a job or of a console."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from time import sleep
+
+import psutil
+import pytest
+
+from simnas.search.executors.process_tree import Keeper, new_mark
+
+
+def ignored_signals(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    (mask,) = [int(line.split()[1], 16) for line in lines if line.startswith("SigIgn")]
+    return {number for number in signal.Signals if mask >> (number - 1) & 1}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signalled_keeper_still_kills(number):
+    earlier = set(psutil.Process().children())
+    keeper = Keeper()
+    (process,) = set(psutil.Process().children()) - earlier
+    command = [sys.executable, "-c", "import time; time.sleep(20)"]
+    with subprocess.Popen(command, env=os.environ | keeper.marking(new_mark())) as script:
+        for _ in range(200):  # A keeper that is still starting has no defence yet.
+            if number not in ignored_signals(process.pid):
+                sleep(0.05)
+        process.send_signal(number)
+        keeper.close()
+    assert script.returncode == -signal.SIGKILL
