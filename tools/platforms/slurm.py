@@ -71,7 +71,7 @@ def cancelled_round(cluster: Cluster, folder: Path, seconds: float) -> set[int]:
     time.sleep(seconds)
     due = time.time() - _SECONDS_TO_STORE
     cluster.cancel_jobs()
-    entries = read_diary(folder)
+    entries = read_diary(folder)[known:]
     ended = {entry.trial for entry in entries if entry.what == "end" and entry.time < due}
     return ended - set(ended_trials(folder))
 
@@ -125,7 +125,9 @@ def main() -> int:
         "trials off the budget": abs(len(complete) - budget),
         "manners that were never cut off": sum(not cut[manner] for manner in MANNERS),
     }
-    print(f"{len(complete)} complete trials. Trainings that were cut off: {dict(cut)}\n{faults}")
+    repeats = sum(entry.what == "end" for entry in read_diary(folder)) - len(complete)
+    print(f"{len(complete)} complete trials. Trainings that were cut off: {dict(cut)}")
+    print(f"Trainings that ended just before the signal, and were repeated: {repeats}\n{faults}")
     return int(any(faults.values()))
 
 
