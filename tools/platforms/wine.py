@@ -27,6 +27,9 @@ def main() -> int:
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "ucrtbase=n,b",  # This prefers the environment's C library to Wine's.
     }
+    # Wine's pipes act as those of Windows 8 and later. If it calls itself Windows 7, as it does by
+    # default, Python waits for empty messages that are gone, and joblib hangs.
+    subprocess.run(["wine", "winecfg", "-v", "win10"], env=variables, check=True)
     python = ["wine", str(environment / "python.exe"), "-u"]
     # Under Wine, Python starts only if its standard streams are pipes or a terminal.
     with subprocess.Popen(
