@@ -10,6 +10,7 @@ from secrets import token_hex
 
 from simnas.commands.folder_conditions import Conditions, FolderConditions
 from simnas.commands.tune.named_files import is_interpreter
+from simnas.search.executors.scripts.expected import Expected
 from simnas.support.errors import InputError
 from simnas.support.masking import Secrets
 
@@ -27,13 +28,14 @@ class TuneConditions:
     """The script's command, with its placeholders, and what is read from its output."""
 
     def __init__(
-        self, folder: Path, command: list[str], objectives: Mapping[str, str], steps: int | None
+        self, folder: Path, command: list[str], objectives: Mapping[str, str], expected: Expected
     ) -> None:
         self._folder = folder
         self._file = FolderConditions(
             folder, {1: (_Version1, lambda old: _conditions(**vars(old)))}
         )
-        self._ours = _conditions(command, objectives, steps, self._file.stored.get("salt"))
+        self._ours = _conditions(command, objectives, expected.steps, self._file.stored.get("salt"))
+        self._ours |= _reading_conditions(expected)
         self.are_stored = bool(self._file.stored)
 
     def check_objectives(self) -> None:
@@ -42,7 +44,7 @@ class TuneConditions:
         self._file.check(ours, self._file.stored, "delete the folder to start afresh")
 
     def check_script(self) -> None:
-        """Refuse another command, or another length of a training."""
+        """Refuse another command, length of a training, or way to read the output."""
         if not self.are_stored:
             raise InputError(
                 f"{self._folder} holds a search with an unknown command. Give another --out, or "
@@ -52,11 +54,26 @@ class TuneConditions:
         theirs = f"the command {self._file.stored.get('command')}"
         if self._file.stored.get("command") == self._ours["command"]:
             theirs += ", which had another secret"
-        ours = {name: self._ours[name] for name in ("hash", "steps")}
-        self._file.check(ours, {"hash": theirs, "steps": self._file.stored.get("steps")}, _ACCEPT)
+        stored = self._file.stored
+        wording = {
+            "hash": theirs,
+            "steps": stored.get("steps"),
+            "step": stored.get("step") or "no --step",
+            "patterns": stored.get("patterns") or "no --pattern",
+        }
+        self._file.check({name: self._ours[name] for name in wording}, wording, _ACCEPT)
 
     def save(self) -> None:
         self._file.save(self._ours)
+
+
+def _reading_conditions(expected: Expected) -> Conditions:
+    """An option that is not given is None, as it is in the folders that were made without it."""
+    patterns = [f"{name}={each.pattern}" for name, each in sorted(expected.patterns.items())]
+    return {
+        "step": expected.step_name and f"--step {shlex.quote(expected.step_name)}",
+        "patterns": " ".join(f"--pattern {shlex.quote(each)}" for each in patterns) or None,
+    }
 
 
 def _conditions(

@@ -22,8 +22,7 @@ def check_delivery(
     scripts: Sequence[Path],
 ) -> None:
     """Refuse the parameters without a placeholder, unless the script may read the whole cell."""
-    # A parameter on which others depend shows in which of them the script gets.
-    deciding = {name for parameter in parameters.values() for name in parameter.when or ()}
+    deciding = deciding_names(parameters)
     varied = [name for name in unnamed if parameters[name].size != 1 and name not in deciding]
     if varied and scripts and not _is_variable_read(command, scripts):
         raise InputError(
@@ -33,6 +32,11 @@ def check_delivery(
         )
     if unnamed:
         _log.warning("The script gets %s only in %s.", ", ".join(unnamed), _VARIABLE)
+
+
+def deciding_names(parameters: Mapping[str, Parameter]) -> set[str]:
+    """Return the parameters on which others depend. They show in which of those a script gets."""
+    return {name for parameter in parameters.values() for name in parameter.when or ()}
 
 
 def _is_variable_read(command: Sequence[str], scripts: Sequence[Path]) -> bool:

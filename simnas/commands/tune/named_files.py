@@ -12,7 +12,7 @@ from simnas.search.storage.conditions import Code
 from simnas.support.sources import digest_of
 from simnas.support.syntax import digest_of_trees, parsed
 
-_MOST_BYTES = 2**20
+MOST_BYTES = 2**20
 _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
 _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".m", ".lua", ".pl", ".rb", ".ps1"}
 
@@ -20,10 +20,12 @@ _SCRIPT_SUFFIXES = {".py", ".sh", ".bash", ".r", ".jl", ".js", ".m", ".lua", ".p
 class NamedFiles(Code):
     """The small text files that a command names, but for its interpreter and its outputs."""
 
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], config: Path | None = None) -> None:
+        """The file of `--config` counts too, and is never taken for an output."""
+        self._inputs = [os.path.normpath(config)] if config else []
         self._modified = {
             name: _modified(name)
-            for name in _possible_names(command)
+            for name in [*_possible_names(command), *self._inputs]
             if not is_interpreter(name) and _small_text(name) is not None
         }
 
@@ -42,7 +44,7 @@ class NamedFiles(Code):
         outputs = [
             name
             for name, modified in self._modified.items()
-            if not _is_script(name)
+            if not _is_script(name) and name not in self._inputs
             if _modified(name) != modified or digests.get(name) != recorded.get(name)
         ]
         for name in outputs:
@@ -73,7 +75,7 @@ def _small_text(name: str) -> bytes | None:
     """Return the content of a small text file, or None if that is not what the name stands for."""
     path = Path(name)
     try:
-        if not (path.is_file() and path.stat().st_size <= _MOST_BYTES):
+        if not (path.is_file() and path.stat().st_size <= MOST_BYTES):
             return None
         content = path.read_bytes()
     except (OSError, ValueError):  # Most words are no names of files, and some cannot be.

@@ -1,6 +1,6 @@
 """Search for the best settings of any script. Its command follows --, with a placeholder such as
-{rate} for each parameter. It prints its result as JSON on a line of its own, like {"loss": 0.31},
-with "step" for each point of a learning curve. The same command resumes."""
+{rate} for each parameter. It prints its result like loss: 0.31, loss=0.31 or {"loss": 0.31},
+with a step or an epoch for each point of a learning curve. The same command resumes."""
 
 import sys
 from collections.abc import Sequence
@@ -55,6 +55,11 @@ def make_parser() -> Parser:
     add("--final", choices=["last", "best"], default="last", help="a curve's result (last)")
     add("--retry-failed", action="store_true", help="run the failed trials again")
     add("--accept-changes", action="store_true", help="go on, though the script has changed")
+
+    add = parser.add_argument_group("the script's input and output").add_argument
+    add("--config", type=user_path, metavar="FILE", help="YAML, JSON or TOML to copy as {config}")
+    add("--step", metavar="NAME", help="the printed counter of steps (step, or epoch)")
+    add("--pattern", action="append", metavar="'NAME=REGEX'", help="finds a number; repeatable")
 
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=whole_number(1, 512), metavar="N", help="scripts at once (1 a device, or 1)")

@@ -9,7 +9,7 @@ from simnas.commands.tune.named_files import NamedFiles
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
 from simnas.search.executors.base import Executor
-from simnas.search.executors.scripts.results import OMISSION
+from simnas.search.executors.scripts.expected import OMISSION
 from simnas.search.state.trial import Trial
 from simnas.search.storage.conditions import Wording
 from simnas.support.errors import InputError

@@ -13,6 +13,7 @@ from simnas.commands.tune.conditions import TuneConditions
 from simnas.commands.tune.delivery import check_delivery
 from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.commands.tune.named_files import NamedFiles
+from simnas.commands.tune.patterns import expected_output
 from simnas.commands.tune.script_search import ScriptSearch
 from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.template import Template, as_json
@@ -23,7 +24,6 @@ from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
 from simnas.search.executors.resources import environments
 from simnas.search.executors.scripts.executor import Script, ScriptExecutor
-from simnas.search.executors.scripts.results import Expected
 from simnas.search.supervision import DETAIL_LOG
 from simnas.search.views.frame import trial_frame
 from simnas.search.views.snapshot import Snapshot
@@ -38,14 +38,15 @@ _OUTPUTS = ("trials.csv", "report.html")
 def tune(options: Namespace, command: list[str]) -> None:
     """Run the search that the options ask for, or go on with the one in their folder."""
     space = read_space(options.space)
-    template = Template(command, space.parameters)
+    template = Template(command, space.parameters, options.config)
     objectives, limits = dict(options.objectives), parse_limits(options.limit)
     out = options.out or Path(f"{options.space.stem}-search")
     logs = [f"logs/{log.name}" for log in out.glob("logs/*.log") if log.stem.isdecimal()]
     OutputFolder(out).check([*_OUTPUTS, *logs])
-    conditions = TuneConditions(out, command, objectives, options.steps)
+    expected = expected_output(options, list(limits))
+    conditions = TuneConditions(out, command, objectives, expected)
     conditions.check_objectives()
-    files = NamedFiles(command)
+    files = NamedFiles(command, options.config)
     check_delivery(template.unnamed, space.parameters, command, files.scripts)
     # The search checks all its arguments before it makes the folder for its journal.
     with ScriptSearch(
@@ -70,14 +71,13 @@ def tune(options: Namespace, command: list[str]) -> None:
             conditions.save()
             if options.retry_failed:
                 search.retry_failed()
-            expected = Expected(list(objectives), list(limits), options.steps)
             script = Script(template.command_of, expected, out / "logs")
             try:
                 _run(search, script, options)
             finally:
                 if search.trials:
                     snapshot = search.snapshot().masked(secrets_of_folder(out, command))
-                    _print_summary(search, snapshot, template)
+                    _print_summary(search, snapshot, template, out)
                     _write_folder(snapshot, out)
         _check_outcome(search)
 
@@ -120,7 +120,7 @@ def _write_folder(snapshot: Snapshot, out: Path) -> None:
     print(f"Wrote report.html, trials.csv, journal.jsonl and logs to {out}")
 
 
-def _print_summary(search: Search, snapshot: Snapshot, template: Template) -> None:
+def _print_summary(search: Search, snapshot: Snapshot, template: Template, out: Path) -> None:
     print(*map(inert, overview(snapshot)), sep="\n")
     if len(snapshot.objectives) > 1 and snapshot.front:
         places = from_the_best(snapshot, rest=())[: len(snapshot.front)]
@@ -128,7 +128,7 @@ def _print_summary(search: Search, snapshot: Snapshot, template: Template) -> No
     if snapshot.over_a_limit and not snapshot.ranking:
         print(f"{inert(headline(snapshot))}\nNearest cell: {snapshot.over_a_limit[0].cell}")
     if best := search.best:
-        command = template.filled(best.cell, "new" if best.number is None else best.number)
+        command = template.command_to_repeat(best, out)
         command = Secrets(command).masked_command(command, best.cell)
         if template.unnamed:
             command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]

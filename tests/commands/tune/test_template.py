@@ -30,6 +30,7 @@ def filled(arguments):
     [
         ("--lr {rate} lr={rate} runs/{trial}", ["--lr", "1e-05", "lr=1e-05", "runs/7"]),
         ("{name} {sizes} ''", ["a b; $HOME {rate}", "[64, 32]", ""]),
+        ("--hidden {*sizes} --seed {seed}", ["--hidden", "64", "32", "--seed", "0"]),
         ("{on} {off} {--on} -v {--off}", ["true", "false", "--on", "-v"]),
         ("-a --idle {idle} {idle} -b", ["-a", "-b"]),
         ("-a --idle={idle} -b idle={idle} file {idle}", ["-a", "-b", "file"]),
@@ -47,6 +48,9 @@ def test_a_cell_is_filled_in(arguments, expected):
         ("{rat}", "Did you mean 'rate'"),
         ("{rate:.2f}", "has a format"),
         ("{--rate}", r"\[true, false\]"),
+        ("{*rate}", "needs lists"),
+        ("{*size}", "Did you mean 'sizes'"),
+        ("a={*sizes}", "of their own"),
         ("x{--on}", "of its own"),
         ("{rate},{idle}", "not always active together"),
     ],
@@ -54,6 +58,12 @@ def test_a_cell_is_filled_in(arguments, expected):
 def test_a_wrong_placeholder_is_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
         filled(arguments)
+
+
+def test_a_parameter_wins_over_a_placeholder_of_its_name():
+    space = ParameterSpace({"seed": [5], "config": ["small"]})
+    template = Template([sys.executable, "{seed}", "{config}"], space.parameters)
+    assert template.filled({"seed": 5, "config": "small"}, 7, seed=9)[1:] == ["5", "small"]
 
 
 def test_a_command_in_one_argument_is_refused():

@@ -20,7 +20,7 @@ from simnas.commands.tune.script_search import ScriptSearch
 from simnas.search.budget import Budget
 from simnas.search.executors.resources import environments
 from simnas.search.executors.scripts.executor import Command, Script, ScriptExecutor
-from simnas.search.executors.scripts.results import Expected
+from simnas.search.executors.scripts.expected import Expected
 
 PYTHON_KINDS = ["inline", "processes", "threads", "pool", "dask"]
 KINDS = [*PYTHON_KINDS, "script"]

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from simnas.search.executors.scripts.printed import objects_in, visible_lines
+from simnas.search.executors.scripts.expected import Expected
+from simnas.search.executors.scripts.printed import JsonLine, results_in, visible_lines
+from simnas.search.executors.scripts.text_lines import STDOUT, LineReader
 
 OUTPUT = b"".join(
     [
@@ -14,6 +16,11 @@ OUTPUT = b"".join(
         '{"n": "é"}'.encode(),
     ]
 )
+
+
+def objects_in(chunks):
+    results = results_in(chunks, LineReader(Expected(["n"]), STDOUT, {}, []))
+    return [each.found for each in results if isinstance(each, JsonLine)]
 
 
 @pytest.mark.parametrize("size", [1, 7, 10_000])

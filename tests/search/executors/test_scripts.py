@@ -14,7 +14,7 @@ from simnas.commands.tune.template import Template
 from simnas.search.budget import Budget
 from simnas.search.executors.resources import environments
 from simnas.search.executors.scripts.executor import Command, Script, ScriptExecutor
-from simnas.search.executors.scripts.results import Expected
+from simnas.search.executors.scripts.expected import Expected
 from tests.search.executors.kinds import is_gone, new_search, script_executor
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the scripts use POSIX signals")
@@ -65,7 +65,7 @@ def test_a_script_gets_its_cell_and_gives_a_curve_and_metrics(trial_of, tmp_path
     ("code", "said"),
     [
         ("say(loss=1); 1 / 0", ["exited with code 1", "| ZeroDivisionError", "0.log"]),
-        ("print({'loss': 1})", ["printed no result", "| {'loss': 1}"]),
+        ("print('val loss: 1')", ["printed no result", "--pattern", "| val loss: 1"]),
         ("say(Loss=1)", ["printed only 'Loss'"]),
         ("", ["printed no result", "wrote nothing"]),
         ("say(loss='low')", ["must be one number"]),

@@ -1,9 +1,10 @@
 """Running a script for each trial, with no Python worker in between."""
 
 import errno
+import logging
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import inf
 from pathlib import Path
@@ -14,9 +15,12 @@ from typing import NamedTuple
 from simnas.search.executors.base import Ending, Executor, Reporter, is_of_sigterm
 from simnas.search.executors.process_tree import SECONDS_BETWEEN_LOOKS, Keeper, ProcessTree
 from simnas.search.executors.resources import job_name
-from simnas.search.executors.scripts.printed import objects_in
-from simnas.search.executors.scripts.process import Log, Parser, ScriptProcess
-from simnas.search.executors.scripts.results import Expected, ScriptFailed, ScriptResults
+from simnas.search.executors.scripts.expected import Expected, ScriptFailed
+from simnas.search.executors.scripts.layout import KnownLayout
+from simnas.search.executors.scripts.printed import Printed, results_in
+from simnas.search.executors.scripts.process import Log, ScriptProcess
+from simnas.search.executors.scripts.results import Report, ScriptResults
+from simnas.search.executors.scripts.text_lines import LineReader
 from simnas.search.results.outcome import Outcome
 from simnas.search.state.events import now
 from simnas.search.state.trial import Trial
@@ -25,11 +29,14 @@ from simnas.support.masking import Secrets
 
 _RESULTS_IN_A_TURN = 200  # A script that prints many must not keep the others waiting.
 _TAIL_LINES, _TAIL_COLUMNS = 12, 300
+_log = logging.getLogger("simnas")
 
 
 class Command(NamedTuple):
     words: list[str]
     variables: dict[str, str]
+    settings: Sequence[str] = ()
+    """What else the script gets, as `name=value`, so that secrets among it can be masked."""
 
 
 class Script(NamedTuple):
@@ -39,19 +46,21 @@ class Script(NamedTuple):
     expected: Expected
     logs: Path
     """The folder in which each trial's output is kept under its number."""
-    parse: Parser = objects_in
 
 
 class _Run:
     """One attempt at a trial."""
 
-    def __init__(self, script: Script, trial: Trial, report: Reporter, worker: str) -> None:
+    def __init__(
+        self, script: Script, known: KnownLayout, trial: Trial, report: Reporter, worker: str
+    ) -> None:
         self.trial, self._report, self._worker, self._started = trial, report, worker, now()
         self.command = script.command_of(trial)
-        self._secrets = Secrets(self.command.words)
+        self._expected, self._known = script.expected, known
+        self._secrets = Secrets([*self.command.words, *self.command.settings])
         shown = self._secrets.masked_command(self.command.words, trial.cell)
         self.log = Log(script.logs / f"{trial.number}.log", shown)
-        self._results = ScriptResults(script.expected, trial.cell, self._secrets)
+        self._results = ScriptResults(script.expected, trial.cell, self._secrets, known)
         self.process: ScriptProcess | None = None
         self.fault: str | None = None
         """Why it has failed, if that is known before its end."""
@@ -60,20 +69,26 @@ class _Run:
         if self.process:
             self.process.is_halted = True
 
+    def parse(self, chunks: Iterable[bytes], stream: str) -> Iterator[Printed]:
+        reader = LineReader(self._expected, stream, self.trial.cell, self.command.words)
+        return results_in(chunks, reader)
+
     def pass_on_steps(self) -> None:
         process = self.process
         for _ in range(_RESULTS_IN_A_TURN):
             if not (process and process.printed):
                 return
             printed, seconds = process.printed.popleft()
-            if process.is_halted:
-                continue
-            try:
-                if (point := self._results.take(printed, seconds)) and self._report(*point):
-                    self.halt()
-            except ScriptFailed as error:
-                self.fault = str(error)
+            if not process.is_halted:
+                self._pass_on(self._results.take(printed, seconds))
+
+    def _pass_on(self, reports: Iterator[Report]) -> None:
+        try:
+            if any(self._report(*report) for report in reports):
                 self.halt()
+        except ScriptFailed as error:
+            self.fault = str(error)
+            self.halt()
 
     def ending(self, timeout: float) -> Ending | None:
         """Return how it has ended, once all its processes are gone and its steps are passed on."""
@@ -81,6 +96,8 @@ class _Run:
         if process and (not process.is_over.is_set() or process.printed):
             return None
         self.log.close()
+        if process and process.exit_code == 0 and not (process.is_halted or self.log.error):
+            self._pass_on(self._results.finish())
         got_sigterm = is_of_sigterm(process.exit_code if process else None)
         outcome = self._outcome(timeout)
         return Ending(self.trial, outcome, self._worker, self._started, got_sigterm, bool(process))
@@ -100,10 +117,20 @@ class _Run:
             return Outcome(None, seconds, None)
         if not (fault := self.fault or _fault_of_exit(process.exit_code, timeout)):
             try:
-                return self._results.outcome(seconds)
+                outcome = self._results.outcome(seconds)
             except ScriptFailed as error:
                 fault = str(error)
+            else:
+                self._show_origins()
+                return outcome
         return Outcome.of_error(f"{fault}. {self._end_of_log()}", seconds, cell)
+
+    def _show_origins(self) -> None:
+        """Show where the first result was read, so that the user can check it."""
+        if not self._known.is_shown:
+            self._known.is_shown = True
+            for sentence in self._results.origins():
+                _log.warning("Trial %s: %s", self.trial.number, sentence)
 
     def _end_of_log(self) -> str:
         if not (lines := self.log.last_lines()[-_TAIL_LINES:]):
@@ -122,6 +149,7 @@ class ScriptExecutor(Executor):
         self.size = len(environments)
         self._script, self._environments, self._timeout = script, environments, timeout or inf
         self._runs: dict[int, _Run] = {}  # A run's place decides its device.
+        self._known = KnownLayout(script.logs / ".layout.json")
         self._keeper: Keeper | None = None
         self._news = Event()
         self._last_look = monotonic()
@@ -129,17 +157,19 @@ class ScriptExecutor(Executor):
     def start(self, trial: Trial, report: Reporter) -> None:
         place = min(set(range(self.size)) - set(self._runs))
         environment = self._environments[place]
-        run = self._runs[place] = _Run(self._script, trial, report, job_name(place, environment))
+        self._known.refresh()
+        worker = job_name(place, environment)
+        run = self._runs[place] = _Run(self._script, self._known, trial, report, worker)
         self._keeper = self._keeper or Keeper()
         if run.log.error:
             return
-        words, variables = run.command
+        words, variables, _ = run.command
         try:
             run.process = ScriptProcess(words, environment | variables, run.log, self._keeper)
         except (OSError, ValueError) as error:
             run.fault = f"the script could not be started: {error}"
         else:
-            run.process.watch(self._script.parse, self._timeout, self._news)
+            run.process.watch(run.parse, self._timeout, self._news)
 
     def collect(self, patience: float) -> Iterator[Ending]:
         if not any(process.printed for process in self._processes()):

@@ -1,11 +1,13 @@
-"""Finds the JSON objects among all that a script prints."""
+"""Splits all that a script prints into lines, and finds the results among them."""
 
 import json
 import locale
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
+
+from simnas.search.executors.scripts.text_lines import STDOUT, LineReader, TextLine
 
 _LONGEST_LINE = 2**26  # In bytes. A longer line is no result, and is not held in memory.
 _LINE_END = re.compile(rb"(\r\n|\r|\n)")
@@ -23,11 +25,25 @@ _AFTER_A_RESULT = re.compile(r"""\s*(\{|$)|[^\s,)\]}"']""")
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def objects_in(chunks: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    """Yield each JSON object that was printed as a line, even if other output ran into it."""
+class JsonLine(NamedTuple):
+    """A JSON object that was printed as a line, even if other output ran into it."""
+
+    text: str
+    found: dict[str, Any]
+
+
+Printed = JsonLine | TextLine
+
+
+def results_in(chunks: Iterable[bytes], reader: LineReader) -> Iterator[Printed]:
+    """Yield what may be results in the reader's stream. JSON on standard error is only text."""
     for line, is_redrawn in _lines(chunks):
-        if b"{" in line:
-            yield from _objects_on(_NOT_FINITE.sub("NaN", _text_of(line)), is_redrawn)
+        text = _text_of(line)
+        if reader.stream == STDOUT and "{" in text:
+            for found in _objects_on(_NOT_FINITE.sub("NaN", text), is_redrawn):
+                yield JsonLine(text.strip(), found)
+        if text_line := reader.read(text.replace("\b", "")):
+            yield text_line
 
 
 def _objects_on(text: str, is_redrawn: bool) -> Iterator[dict[str, Any]]:

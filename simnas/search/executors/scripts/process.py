@@ -9,18 +9,19 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
-from typing import IO, Any
+from typing import IO
 
 from simnas.search.executors.process_tree import Keeper, ProcessTree, new_mark
-from simnas.search.executors.scripts.printed import visible_lines
+from simnas.search.executors.scripts.printed import Printed, visible_lines
+from simnas.search.executors.scripts.text_lines import STDERR, STDOUT
 
 SECONDS_OF_GRACE = 10
 """A script that is asked to end gets this long, to store a checkpoint or free its device."""
 _SECONDS_BETWEEN_LOOKS = 0.05
 _CHUNK_BYTES, _TAIL_BYTES = 2**16, 2**15
 
-Parser = Callable[[Iterable[bytes]], Iterable[dict[str, Any]]]
-"""Finds the results among the chunks of a script's standard output."""
+Parser = Callable[[Iterable[bytes], str], Iterable[Printed]]
+"""Finds the results among the chunks of the stream that has that name."""
 
 
 class Log:
@@ -86,7 +87,7 @@ class ScriptProcess:
         self.tree = ProcessTree(self._process.pid, mark)
         self._log, self._keeper = log, keeper
         keeper.watch(self.tree)
-        self.printed: deque[tuple[dict[str, Any], float]] = deque()
+        self.printed: deque[tuple[Printed, float]] = deque()
         """The results that wait to be taken, each with the seconds after which it came."""
         self.seconds = 0.0
         """How long it ran, once it is over."""
@@ -98,22 +99,21 @@ class ScriptProcess:
 
     def watch(self, parse: Parser, timeout: float, news: Event) -> None:
         """Follow it from now on, and set `news` when it has printed a result or is over."""
+        streams = {STDOUT: self._process.stdout, STDERR: self._process.stderr}
         readers = [
-            Thread(target=self._read_results, args=(parse, news), daemon=True),
-            Thread(target=self._read_errors, daemon=True),
+            Thread(
+                target=self._read, args=(parse(self._logged_chunks(pipe), name), news), daemon=True
+            )
+            for name, pipe in streams.items()
         ]
         for reader in readers:
             reader.start()
         Thread(target=self._see_out, args=(timeout, readers, news), daemon=True).start()
 
-    def _read_results(self, parse: Parser, news: Event) -> None:
-        for found in parse(self._logged_chunks(self._process.stdout)):
+    def _read(self, results: Iterable[Printed], news: Event) -> None:
+        for found in results:
             self.printed.append((found, self.seconds or monotonic() - self._start))
             news.set()
-
-    def _read_errors(self) -> None:
-        for _ in self._logged_chunks(self._process.stderr):
-            pass
 
     def _logged_chunks(self, stream: IO[bytes] | None) -> Iterator[bytes]:
         assert stream is not None
