@@ -30,6 +30,8 @@ class ConfigFile:
             self._entries = dict(_entries_of(self._format.parse(self._text)))
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not {self._format.name}: {error}. Mend it") from None
+        if not self._entries:
+            raise InputError(f"{path} has no entries; give --config the file that the script reads")
         self.keys_of: dict[str, Keys] = {}
         """The parameters that the file has, each with the way to its entry."""
         for keys in self._entries:

@@ -111,6 +111,7 @@ def test_aliases_follow_their_anchor_and_not_the_reverse():
     ("text", "cause"),
     [
         ("x: 1\nx: 2", "line 2 repeats"),
+        ("", "no entries"),
         ("x: {y: 1}", "whole table"),
         ("x: 1\n---\nx: 2", "single document"),
         ("token: made-up: 1", "not allowed here in line 1. Mend it$"),
