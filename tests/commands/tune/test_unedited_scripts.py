@@ -48,7 +48,7 @@ def test_a_script_is_tuned_through_its_configuration_and_its_log(capsys, caplog)
     assert tune("--step epoch --stopper halving") == 0
     journal = read_journal("out")
     assert {trial.state for trial in journal.trials} == {"complete", "stopped"}
-    assert journal.best.curve == [(step, journal.best.cell["model.x"]) for step in (1, 2, 3, 4)]
+    assert journal.best.curve == [(step, 1) for step in (1, 2, 3, 4)]
     assert caplog.text.count("from 'WARNING:root:Epoch 4/4 val_loss: ") == 1
     assert "made-up" not in caplog.text
     command = capsys.readouterr().out.partition("Its command: ")[2].splitlines()[0]
