@@ -48,7 +48,7 @@ def signature(function):
     """Return the function's signature as text, without its annotations."""
     parameters = inspect.signature(function).parameters.values()
     bare = [parameter.replace(annotation=parameter.empty) for parameter in parameters]
-    return str(inspect.Signature(bare))
+    return str(inspect.Signature(bare)).replace("Ellipsis", "...")
 
 
 def default_for(algorithm, column):

@@ -1,4 +1,4 @@
-"""Measure what hints and `recommended` gain on real tables. It needs `SIMNAS_TEST_DATA`.
+"""Measure what hints gain on real tables. It needs `SIMNAS_TEST_DATA`.
 
 Each figure is the geometric mean over the seeds of a cell's true rank in its table.
 """
@@ -27,7 +27,6 @@ SISTERS = {
     "hpobench_mlp_kc1": "hpobench_mlp_vehicle",
     "nas_bench_graph_pubmed": "nas_bench_graph_cora",
 }
-NOISY = ["fcnet_parkinsons_telemonitoring", "hpobench_mlp_kc1"]
 _EARLIER_SEARCHES = 10  # The seeds take turns with this many, since each costs 100 trials.
 
 
@@ -73,12 +72,6 @@ def main() -> None:
         misled = [searched(name, seed, 25, noise(seed)).best for seed in seeds]
         rows.append([name, *(mean_rank(name, trials) for trials in (alone, hinted, misled))])
     print(tabulate(rows, ["At 25 trials", "No hint", "A sister task", "Noise"], floatfmt=".1f"))
-    rows = []
-    for name in NOISY:
-        searches = [searched(name, seed, 100) for seed in seeds]
-        best = mean_rank(name, [search.best for search in searches])
-        rows.append([name, best, mean_rank(name, [search.recommended for search in searches])])
-    print(tabulate(rows, ["At 100 trials", "best", "recommended"], floatfmt=".1f"))
 
 
 if __name__ == "__main__":
