@@ -5,6 +5,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+# Its code is quoted from slow scripts, so test_recipes.py alone runs it.
+RECIPES_PAGE = ROOT / "docs/recipes.md"
+PAGES_TO_RUN = [page for page in PAGES if page != RECIPES_PAGE]
 
 
 def code_blocks(page, language):

@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 
 from simnas import read_journal
-from tests.manual import PAGES, ROOT, code_blocks, prose
+from tests.manual import PAGES, PAGES_TO_RUN, ROOT, code_blocks, prose
 
-PAGES_WITH_SNIPPETS = [page for page in PAGES if code_blocks(page, "python")]
+PAGES_WITH_SNIPPETS = [page for page in PAGES_TO_RUN if code_blocks(page, "python")]
 
 
 @pytest.mark.parametrize("name", ["encoding", "network", "predictors", "suade", "suals"])

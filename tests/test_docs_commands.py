@@ -19,7 +19,7 @@ from PIL import Image
 
 from simnas import Search
 from simnas.algorithms.pooled import pool
-from tests.manual import PAGES, ROOT, code_blocks, prose
+from tests.manual import PAGES, PAGES_TO_RUN, ROOT, code_blocks, prose
 
 SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["scripts"]
 
@@ -226,7 +226,9 @@ def runnable_commands(page):
     return [without_slurm(command) for command in commands_of(page) if command not in listed]
 
 
-@pytest.mark.parametrize("page", list(filter(runnable_commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", list(filter(runnable_commands, PAGES_TO_RUN)), ids=lambda page: page.name
+)
 def test_the_commands_run(page, stand_ins, small_pools, tmp_path, monkeypatch):
     shutil.copytree(stand_ins, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)

@@ -34,19 +34,19 @@ def space(trial: optuna.Trial) -> dict[str, float]:
 
 arguments = TrainingArguments(
     output_dir="hugging-face-study",
-    num_train_epochs=8,
+    num_train_epochs=6,
     eval_strategy="epoch",  # The pruner is asked after each evaluation.
     per_device_train_batch_size=64,
     per_device_eval_batch_size=256,
     disable_tqdm=True,
 )
 trainer = Trainer(
-    model_init=new_model, args=arguments, train_dataset=rows[:600], eval_dataset=rows[600:800]
+    model_init=new_model, args=arguments, train_dataset=rows[:400], eval_dataset=rows[400:600]
 )
 best = trainer.hyperparameter_search(
     space,
     compute_objective=lambda metrics: metrics["eval_loss"],
-    n_trials=6,  # Each process trains this many.
+    n_trials=5,  # Each process trains this many.
     backend="optuna",
     sampler=OptunaSampler(),
     pruner=optuna.pruners.MedianPruner(n_startup_trials=2),

@@ -17,7 +17,7 @@ from transformers import (
 
 from simnas import Float, Search, current_trial
 
-EPOCHS = 8
+EPOCHS = 6
 
 digits = load_digits()
 rows = [
@@ -56,8 +56,8 @@ def train(cell: Mapping[str, Any]) -> None:
     trainer = Trainer(
         model_init=new_model,  # The Trainer calls it after seeding, so the seed sets the weights.
         args=arguments,
-        train_dataset=rows[:600],
-        eval_dataset=rows[600:800],
+        train_dataset=rows[:400],
+        eval_dataset=rows[400:600],
         callbacks=[ReportToSearch()],
     )
     trainer.train()
@@ -66,6 +66,6 @@ def train(cell: Mapping[str, Any]) -> None:
 space = {"learning_rate": Float(1e-4, 0.1, log=True), "weight_decay": Float(1e-4, 0.3, log=True)}
 journal = "hugging-face/journal.jsonl"
 with Search(space, direction="minimize", steps=EPOCHS, journal=journal) as search:
-    search.run(train, queries=10, jobs=2)
+    search.run(train, queries=8, jobs=2)
 
 print(f"Best: {search.best.cell}, with a loss of {search.best.value:.3f}, in {search.best.folder}")

@@ -53,7 +53,7 @@ def train(cell: Mapping[str, Any]) -> None:
         max_epochs=EPOCHS,
         callbacks=[ReportToSearch()],
         default_root_dir=trial.folder,
-        devices=1,  # With more, Lightning would start this whole script again for each.
+        devices=1,  # The search runs trials side by side, so each takes one device.
         logger=False,
         enable_progress_bar=False,
         enable_model_summary=False,
@@ -69,6 +69,6 @@ space = {
     "dropout": Float(0, 0.6),
 }
 with Search(space, direction="minimize", steps=EPOCHS, journal="lightning/journal.jsonl") as search:
-    search.run(train, queries=12, jobs=2)
+    search.run(train, queries=10, jobs=2)
 
 print(f"Best: {search.best.cell}, with a loss of {search.best.value:.3f}, in {search.best.folder}")

@@ -28,7 +28,8 @@ def main(config: DictConfig) -> None:
     )
     for epoch in range(1, config.epochs + 1):
         model.partial_fit(x_train, y_train, classes=range(10))
-        log.info("epoch: %d, val_loss: %.4f", epoch, log_loss(y_valid, model.predict_proba(x_valid)))
+        loss = log_loss(y_valid, model.predict_proba(x_valid))
+        log.info("epoch: %d, val_loss: %.4f", epoch, loss)
 
 
 if __name__ == "__main__":
