@@ -12,7 +12,7 @@ from simnas.reports.search_page.words import trial_line
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
 from simnas.search.executors.base import Executor
-from simnas.search.executors.scripts.results import OMISSION
+from simnas.search.executors.scripts.expected import OMISSION
 from simnas.search.goals import Goals
 from simnas.search.progress import is_watched
 from simnas.search.state.confirmation import confirmed_best
