@@ -115,12 +115,14 @@ def test_the_pages_command_tunes_an_unedited_hydra_script(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     (command,) = code_blocks(RECIPES_PAGE, "sh")
     _, *arguments = shlex.split(command.replace("\\\n", " "))
+    arguments[arguments.index("--trials") + 1] = "5"  # Each trial spends seconds on imports.
     assert main(arguments) == 0
     best, _ = best_and_stopped("hydra-tuning/journal.jsonl", steps=20)
     assert best.value < 0.2
     settings = (best.folder / ".hydra/config.yaml").read_text("utf-8")
     assert f"seed: {best.seed}\n" in settings
-    assert f"width: {best.cell['model.width']}\n" in settings
+    width = re.search(r"model.width=(\d+)", best.cell)[1]
+    assert f"width: {width}\n" in settings
 
 
 def test_the_page_quotes_the_recipes():
