@@ -95,7 +95,15 @@ class Dispatcher:
                 self.storage.journal.lease.note_sigterm()
             return self.history.asked[number]
 
-    def report(self, number: int, step: Any, value: Any, seconds: Any) -> bool:
+    def report(
+        self,
+        number: int,
+        step: Any,
+        value: Any,
+        seconds: Any,
+        started: float | None = None,
+        worker: str | None = None,
+    ) -> bool:
         """Add an observation to a trial, and return True if the trial has been stopped."""
         step = checked_step(step)
         with self.up_to_date():
@@ -113,7 +121,7 @@ class Dispatcher:
                     return True
                 raise InputError(f"trial {number} has ended; report only on a pending trial")
             if outcome := self.scheduler.verdict(trial):
-                self.end(number, outcome)
+                self.end(number, outcome, started, worker)
             return outcome is not None
 
     def end(

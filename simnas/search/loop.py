@@ -146,7 +146,8 @@ class Loop:
                 return True
             if self._executor.trains_here:
                 self._on_news()
-            is_stopped = self._dispatcher.report(number, step, value, seconds)
+            whereabouts = self._executor.whereabouts(self._history.pending[number])
+            is_stopped = self._dispatcher.report(number, step, value, seconds, *whereabouts)
             return is_stopped or (self._is_past_deadline() and step != self._history.steps)
 
     def _take_endings(self, patience: float) -> None:

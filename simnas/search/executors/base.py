@@ -61,6 +61,10 @@ class Executor(ABC):
     def collect(self, patience: float) -> Iterable[Ending]:
         """Give the trainings that have ended. Wait up to that many seconds for any news."""
 
+    def whereabouts(self, trial: Trial) -> tuple[float | None, str | None]:
+        """Return when a running training began and where it runs, as far as that is known."""
+        return None, None
+
     def halt(self, trial: Trial) -> None:  # noqa: B027 (a table's training takes no time)
         """End one training as soon as possible: at once, or else at its next report.
 

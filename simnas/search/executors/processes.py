@@ -122,6 +122,12 @@ class ProcessExecutor(Executor):
         if monotonic() - self._last_look > SECONDS_BETWEEN_LOOKS:
             self._look()
 
+    def whereabouts(self, trial: Trial) -> tuple[float | None, str | None]:
+        for place, worker in self._workers.items():
+            if worker.trial is trial:
+                return worker.started, job_name(place, self._environments[place])
+        return None, None
+
     def halt(self, trial: Trial) -> None:
         for worker in list(self._workers.values()):
             if worker.trial is trial:

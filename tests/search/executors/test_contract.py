@@ -54,7 +54,7 @@ def states(search):
 
 @every_kind
 @alone_and_shared
-def test_a_stopped_training_really_ends(run, journal, shared):
+def test_a_stopped_training_really_ends(kind, run, journal, shared):
     def train(trial):
         while not trial.report(trial.step + 1, trial.cell["x"] + 1 / (trial.step + 1)):
             time.sleep(0.01)
@@ -62,6 +62,8 @@ def test_a_stopped_training_really_ends(run, journal, shared):
     with new_search(stopper=StopsAtStepThree(), journal=journal, shared=shared) as search:
         run(search, train, 3, jobs=2)
     assert states(search) == ["stopped"] * 3
+    if kind in ("processes", "script"):
+        assert {trial.worker[-8:] for trial in search.trials} == {"worker 1", "worker 2"}
     for trial in search.trials:
         assert trial.curve == [(step, trial.cell["x"] + 1 / step) for step in (1, 2, 3)]
 

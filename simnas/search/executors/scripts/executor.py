@@ -54,7 +54,7 @@ class _Run:
     def __init__(
         self, script: Script, known: KnownLayout, trial: Trial, report: Reporter, worker: str
     ) -> None:
-        self.trial, self._report, self._worker, self._started = trial, report, worker, now()
+        self.trial, self._report, self.worker, self.started = trial, report, worker, now()
         self.command = script.command_of(trial)
         self._expected, self._known = script.expected, known
         self._secrets = Secrets([*self.command.words, *self.command.settings])
@@ -100,7 +100,7 @@ class _Run:
             self._pass_on(self._results.finish())
         got_sigterm = is_of_sigterm(process.exit_code if process else None)
         outcome = self._outcome(timeout)
-        return Ending(self.trial, outcome, self._worker, self._started, got_sigterm, bool(process))
+        return Ending(self.trial, outcome, self.worker, self.started, got_sigterm, bool(process))
 
     def _outcome(self, timeout: float) -> Outcome:
         process, cell = self.process, self.trial.cell
@@ -183,6 +183,10 @@ class ScriptExecutor(Executor):
         if monotonic() - self._last_look > SECONDS_BETWEEN_LOOKS:
             ProcessTree.look_at_all(process.tree for process in self._processes())
             self._last_look = monotonic()
+
+    def whereabouts(self, trial: Trial) -> tuple[float | None, str | None]:
+        runs = [run for run in self._runs.values() if run.trial is trial]
+        return (runs[0].started, runs[0].worker) if runs else (None, None)
 
     def halt(self, trial: Trial) -> None:
         for run in list(self._runs.values()):
