@@ -47,8 +47,8 @@ class ScriptSearch(Search):
         with self._training_with(files):
             yield
 
-    def run_scripts(self, executor: Executor, budget: Budget, goals: Goals) -> None:
-        self._spend(budget, goals, executor, progress=None, callback=self._check)
+    def run_scripts(self, executor: Executor, budget: Budget, goals: Goals | None = None) -> None:
+        self._spend(budget, goals or Goals(), executor, progress=None, callback=self._check)
 
     def confirm_scripts(self, executor: Executor, top: int, repeats: int) -> None:
         self._confirm(top, repeats, executor, progress=None, callback=self._print_line)
