@@ -12,7 +12,7 @@ from simnas.reports.search_page.words import trial_line
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
 from simnas.search.executors.base import Executor
-from simnas.search.executors.scripts.results import OMISSION
+from simnas.search.executors.scripts.expected import OMISSION
 from simnas.search.goals import Goals
 from simnas.search.progress import is_watched
 from simnas.search.state.confirmation import confirmed_best
@@ -47,8 +47,8 @@ class ScriptSearch(Search):
         with self._training_with(files):
             yield
 
-    def run_scripts(self, executor: Executor, budget: Budget, goals: Goals) -> None:
-        self._spend(budget, goals, executor, progress=None, callback=self._check)
+    def run_scripts(self, executor: Executor, budget: Budget, goals: Goals | None = None) -> None:
+        self._spend(budget, goals or Goals(), executor, progress=None, callback=self._check)
 
     def confirm_scripts(self, executor: Executor, top: int, repeats: int) -> None:
         self._confirm(top, repeats, executor, progress=None, callback=self._print_line)
