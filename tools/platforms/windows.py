@@ -89,9 +89,11 @@ def workers(folder: Path) -> None:
     """Train in two workers, of which one crashes and one hangs with a child."""
 
     def objective(cell: Any) -> Iterator[float]:
-        if current_trial().number == 1:
+        trial = current_trial()
+        assert trial is not None
+        if trial.number == 1:
             os._exit(3)
-        if current_trial().number == 2:
+        if trial.number == 2:
             child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
             (folder / "hung").write_text(str(child.pid))
             child.wait()
@@ -154,7 +156,8 @@ def shared_search(folder: Path) -> None:
 
 def interrupt_own_run() -> None:
     """Press Ctrl-C in this process's console, once both of its workers are training."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        raise OSError("only Windows has such consoles")
 
     def objective(cell: Any) -> float:
         Path(f"{os.getpid()}.training").touch()
@@ -173,7 +176,8 @@ def interrupt_own_run() -> None:
 
 def ctrl_c(folder: Path) -> None:
     """Interrupt a run with two workers. Windows sends Ctrl-C to all processes of a console."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        raise OSError("only Windows has such consoles")
     ended = subprocess.run(
         [sys.executable, "-c", _INTERRUPTED],
         cwd=folder,
