@@ -72,7 +72,7 @@ class ScriptSearch(Search):
             return
         cause = (
             f"none has printed {self.objective_name!r} on a line with a whole "
-            f'"step" or "epoch" below --steps {steps}'
+            f'"step" or "epoch" (or the counter that --step names) below --steps {steps}'
         )
         if trial.curve or any(map(_LIKE_A_COUNTER.search, trial.metrics)):
             raise InputError(
