@@ -8,6 +8,7 @@ from typing import Any
 from simnas.algorithms.goal import Goal, Hint
 from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell, Space
+from simnas.spaces.feasible_cells import Graded
 from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits, is_by_name
 from simnas.support.errors import InputError, excerpt, unknown
 
@@ -113,7 +114,17 @@ class Criteria:
 
     def narrowed(self, space: Space) -> Space:
         """Return the space of the cells that `admits` lets through."""
-        return space.where(self.admits) if self._known_limits else space
+        return space.where(Graded(self.admits, self._violation)) if self._known_limits else space
+
+    def _violation(self, cell: Cell) -> float:
+        """Return how far a cell breaks the limits that `admits` checks, as shares of the bounds."""
+        numbers = {name: self._computed(name, cell) for name in self._known_limits}
+        return sum(
+            max(sign * (bound - number), 0) / (abs(bound) or 1)
+            for name, number in numbers.items()
+            for bound, sign in zip(self.limits[name], (1, -1), strict=True)
+            if bound is not None
+        )
 
     def _known_merit(self, name: str, cell: Cell) -> float:
         return self._signs[name] * self._computed(name, cell)

@@ -1,7 +1,9 @@
 """Draws and lists those cells of a space that pass a user's test, however few they are."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,9 +15,13 @@ Test = Callable[[Any], object]
 MOST_LISTED = 1_000_000
 _DRAWS_BEFORE_RARE = 2000
 _MOST_DRAWS = 100_000
+_MOST_DESCENTS = 10
 
 
 class Source(Protocol):
+    @property
+    def seems_hopeless(self) -> bool: ...
+
     """Something that draws and lists cells, or returns None where it cannot."""
 
     def sample(self, rng: np.random.Generator) -> Any: ...
@@ -23,17 +29,38 @@ class Source(Protocol):
     def cells(self) -> Iterable[Any] | None: ...
 
 
+@dataclass(frozen=True)
+class Graded:
+    """A test that also says by how much a cell fails it, which shows the way to those that pass."""
+
+    passes: Test
+    violation: Callable[[Any], float]
+
+    def __call__(self, cell: Any) -> object:
+        return self.passes(cell)
+
+
 def both(first: Test | None, second: Test) -> Test:
     """Return the test that a cell passes if it passes each of the two."""
     if not callable(second):
         raise InputError("`where` takes a function of a cell, like lambda cell: cell['depth'] < 9")
-    return second if first is None else lambda cell: first(cell) and second(cell)
+    if first is None:
+        return second
+
+    def passes(cell: Any) -> object:
+        return first(cell) and second(cell)
+
+    if not isinstance(second, Graded):
+        return passes
+    # The second test may have no answer for a cell that the first one refuses.
+    return Graded(passes, lambda cell: second.violation(cell) if first(cell) else inf)
 
 
 class FeasibleCells:
     """The cells of the space `whole` that pass `test`.
 
     Where random draws do not meet them, they come from `finder`, or else from a list of the whole.
+    If there are too many for either, and the test is `Graded`, they come from a descent.
     """
 
     def __init__(self, whole: Any, test: Test, finder: Source | None = None) -> None:
@@ -46,6 +73,8 @@ class FeasibleCells:
 
     def sample(self, rng: np.random.Generator) -> Any:
         if self.test(cell := self.whole.sample(rng)):
+            return cell
+        if self._descends and (cell := self._descended(rng)) is not None:
             return cell
         if self._are_rare:
             if self._finder and (cell := self._finder.sample(rng)) is not None:
@@ -63,10 +92,36 @@ class FeasibleCells:
         )
 
     def cells(self) -> Iterator[Any] | None:
+        if self._descends:
+            return None
         if (self.whole.size or 0) > MOST_LISTED or self._are_rare:
             return None if self._listed is None else iter(self._listed)
         cells = self.whole.cells()
         return None if cells is None else filter(self.test, cells)
+
+    def _descended(self, rng: np.random.Generator) -> Any:
+        """Make moves from a random cell that lower its violation, until it passes or none does."""
+        assert isinstance(self.test, Graded)
+        grade = self.test.violation
+        for _ in range(_MOST_DESCENTS):
+            violation = grade(cell := self.whole.sample(rng))
+            while cell is not None and violation:
+                moves = ((each, grade(each)) for each in self.whole.shuffled_neighbours(cell, rng))
+                cell, violation = next((move for move in moves if move[1] < violation), (None, 0))
+            if cell is not None and self.test(cell):
+                return cell
+        return None
+
+    @cached_property
+    def _descends(self) -> bool:
+        """A descent ends near the limit, so the ways that draw all cells alike come first."""
+        return (
+            isinstance(self.test, Graded)
+            and self._are_rare
+            and (self._finder is None or self._finder.seems_hopeless)
+            and self.whole.cells() is None
+            and self._descended(np.random.default_rng(0)) is not None
+        )
 
     @cached_property
     def _are_rare(self) -> bool:

@@ -5,7 +5,16 @@ from itertools import combinations, islice, pairwise
 import numpy as np
 import pytest
 
-from simnas import CategoricalSpace, Float, InputError, Int, Search, check_space, get_space
+from simnas import (
+    CategoricalSpace,
+    Float,
+    InputError,
+    Int,
+    ParameterSpace,
+    Search,
+    check_space,
+    get_space,
+)
 
 WIDTHS = [2**power for power in range(3, 11)]
 LAYERS = {f"w{layer}": WIDTHS for layer in range(7)}
@@ -76,3 +85,30 @@ def test_a_few_neighbours_of_very_many_cost_only_a_few_tests():
     assert len(set(islice(space.shuffled_neighbours(space.sample(rng), rng), 16))) == 16
     assert len(tested) == 1 + 16
     check_space(CategoricalSpace({"a": range(1100)}), samples=2)
+
+
+def total(cell):
+    return sum(cell.values())
+
+
+def wide_search(limit, algorithm="subo", where=None):
+    space = ParameterSpace({f"w{layer}": [16, 32, 64, 128, 256] for layer in range(50)})
+    space = space.where(where) if where else space
+    aims = {"metrics": {"size": total}, "limits": {"size": limit}}
+    return Search(space, algorithm, direction="maximize", **aims)
+
+
+@pytest.mark.parametrize("algorithm", ["subo", "rs", "re", "ls"])
+@pytest.mark.parametrize("limit", [(None, 1800), (10_000, None), (1500, 1600)])
+def test_a_search_starts_under_a_limit_that_no_random_cell_meets(algorithm, limit):
+    search = wide_search(limit, algorithm)
+    search.run(lambda cell: cell["w0"], 15)
+    sizes = [total(trial.cell) for trial in search.trials]
+    assert len({trial.cell for trial in search.trials}) == 15
+    assert (limit[0] or 0) <= min(sizes) and max(sizes) <= (limit[1] or np.inf)
+
+
+def test_a_descent_keeps_to_the_test_of_the_space_too():
+    search = wide_search((None, 1800), "rs", where=lambda cell: cell["w0"] >= 128)
+    search.run(lambda cell: 0, 10)
+    assert all(trial.cell["w0"] >= 128 and total(trial.cell) <= 1800 for trial in search.trials)

@@ -21,7 +21,7 @@ from simnas.spaces.parameters.parameter import Scalar
 Assignment = dict[int, int]
 """The picks of some columns, in the order in which the test read them."""
 
-_MOST_TESTS = 500_000
+_FIRST_TESTS, _MOST_TESTS = 1000, 500_000
 
 
 class Backtracking:
@@ -29,6 +29,21 @@ class Backtracking:
 
     def __init__(self, layout: Layout, conditions: Conditions, test: Test) -> None:
         self._layout, self._conditions, self._test = layout, conditions, test
+
+    @property
+    def seems_hopeless(self) -> bool:
+        """Whether the test soon reads more values than could be varied in every way."""
+        cell, kinds = _PartialCell(self._layout, self._conditions), self._layout.kinds
+        try:
+            for _ in range(_FIRST_TESTS):
+                self._test(cell)
+                if prod(kinds[at].count for at in cell.assignment) > _MOST_TESTS:
+                    return True
+                if not cell.advance():
+                    break
+        except _NeedsRealCell:
+            return True
+        return False
 
     def sample(self, rng: np.random.Generator) -> Configuration | None:
         if not self._passing:
