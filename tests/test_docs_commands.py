@@ -47,12 +47,15 @@ ONLY_PARSED = {
     "python -m tools.benchmark": "it takes many minutes",
     "python -m tools.benchmark SECTION": "it takes many minutes",
     "python -m tools.beside_release ../release": "it takes many minutes",
+    "python -m tools.confirming --seeds 40": "it needs the real tables",
+    "python -m tools.fit_forecaster": "it overwrites the shipped forecaster",
     "python -m tools.hints": "it needs the real tables",
     "python -m tools.kill_searches": "a test of the shared journal runs a short version",
     "python -m tools.parallel busy": "it sleeps for a minute",
     "python -m tools.parallel extra": "it needs the real tables",
     "python -m tools.ranges reporting": "it takes many minutes",
     "python -m tools.scaling": "it takes many minutes",
+    "python -m tools.stopping reporting": "it needs the real tables",
     "simnas compare examples/held_out_tables.toml --data FOLDER": "it needs the real tables",
     "python -m tools.check_simulation FOLDER": "it needs the real tables",
     "python -m tools.fit_nb101_simulation FOLDER": "it overwrites the shipped simulation",
@@ -173,9 +176,7 @@ def write_script(folder):
     """Write the space and a script for the page on tuning, and copy its example."""
     page = ROOT / "docs/tune.md"
     (folder / "space.toml").write_text(code_blocks(page, "toml")[0])
-    printed = code_blocks(page, "text")[0].replace(
-        "}", ', "accuracy": 1, "latency": 2, "params": 3}'
-    )
+    printed = code_blocks(page, "text")[0] + "\naccuracy: 1, latency: 2, params: 3"
     (folder / "train.py").write_text(f"print({printed!r})")
     shutil.copytree(ROOT / "examples/tune_digits", folder / "examples/tune_digits")
 

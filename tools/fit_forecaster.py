@@ -8,6 +8,7 @@ the first round's network. All seeds are from 1000 up.
 
 import json
 import logging
+from argparse import ArgumentParser
 from itertools import chain, pairwise
 from math import isfinite
 from typing import Any
@@ -105,6 +106,7 @@ def _fitted(rows: Floats) -> Forecaster:
 
 
 def main() -> None:
+    ArgumentParser(prog="python -m tools.fit_forecaster", description=__doc__).parse_args()
     rows: list[Floats] = []
     forecaster = None
     for first_seed in (2000, 3000):

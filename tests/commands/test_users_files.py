@@ -66,7 +66,8 @@ def test_a_users_file_of_an_outputs_name_is_kept(command, name, capsys, builtin)
 )
 def test_outputs_are_replaced_until_the_user_edits_them(command, name, capsys):
     assert main(COMMANDS[command]) == main(COMMANDS[command]) == 0
-    Path(DIGESTS_FILE).unlink()  # Earlier releases kept no digests.
+    Path(DIGESTS_FILE).unlink()  # Earlier releases kept no digests, and wrote no best.json.
+    Path("best.json").unlink(missing_ok=True)
     assert main(COMMANDS[command]) == 0
     Path(name).write_bytes(edited := Path(name).read_bytes() + b"my own line\n")
     assert main(COMMANDS[command]) == 2
