@@ -42,8 +42,10 @@ def test_the_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
         assert result.stdout == "".join(code_blocks(page, "text"))
 
 
-# test_deploy.py runs the one that is left out, in a process that has loaded the exporter already.
-EXAMPLES = sorted({*ROOT.glob("examples/*.py")} - {ROOT / "examples/images_to_onnx.py"})
+# test_deploy.py runs the first, in a process that has loaded the exporter already, and
+# test_shrink_gpt2.py runs the second on a model that needs no download.
+RUN_ELSEWHERE = {ROOT / "examples/images_to_onnx.py", ROOT / "examples/shrink_gpt2.py"}
+EXAMPLES = sorted({*ROOT.glob("examples/*.py")} - RUN_ELSEWHERE)
 
 
 # For each example, options that make it quick, the pattern of its result, and its bounds.

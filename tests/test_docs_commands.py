@@ -44,6 +44,7 @@ ONLY_PARSED = {
     "python run_all.py --bench 101 --download": "it needs the network",
     "simnas --bench 301 --download --scheduler tcp://HOST:8786": "it needs a cluster",
     "simnas export photos-search model.onnx": "it is slow, and test_deploy.py runs it",
+    "python examples/shrink_gpt2.py --limit 70e6 --out small-gpt2": "it needs the network",
     "python -m tools.benchmark": "it takes many minutes",
     "python -m tools.benchmark SECTION": "it takes many minutes",
     "python -m tools.beside_release ../release": "it takes many minutes",

@@ -113,7 +113,7 @@ def test_the_pages_command_tunes_an_unedited_hydra_script(monkeypatch):
     shutil.copytree(RECIPES / "hydra_app", "examples/recipes/hydra_app")
     # The command's `python` is then this one, as in an activated environment.
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    (command,) = code_blocks(RECIPES_PAGE, "sh")
+    (command,) = [block for block in code_blocks(RECIPES_PAGE, "sh") if "hydra_app" in block]
     _, *arguments = shlex.split(command.replace("\\\n", " "))
     arguments[arguments.index("--trials") + 1] = "5"  # Each trial spends seconds on imports.
     assert main(arguments) == 0
