@@ -50,7 +50,7 @@ ONLY_PARSED = {
     "python -m tools.beside_release ../release": "it takes many minutes",
     "python -m tools.confirming --seeds 40": "it needs the real tables",
     "python -m tools.fit_forecaster": "it overwrites the shipped forecaster",
-    "python -m tools.hints": "it needs the real tables",
+    "python -m tools.hints --seeds 100": "it needs the real tables",
     "python -m tools.kill_searches": "a test of the shared journal runs a short version",
     "python -m tools.parallel busy": "it sleeps for a minute",
     "python -m tools.parallel extra": "it needs the real tables",

@@ -93,8 +93,8 @@ def _median_length_of_a_move(space: Space) -> float:
 
 
 def _subo_defaults(settings: SuBOSettings, space: Space) -> Settings:
-    """With ranges the model works on the values themselves, so its uncertainty can be trusted."""
-    return settings.updated({"initial": 8, "exploration": 1.0}) if space.has_ranges else settings
+    """A model needs more results to tell which of several ranges matter."""
+    return settings.updated({"initial": 8}) if space.has_ranges else settings
 
 
 def _weigh_cost(settings: SuBOSettings) -> Settings:

@@ -39,12 +39,14 @@ class Criteria:
         """Every metric on which the verdict depends, the objectives first."""
         self._signs = {name: SIGNS[direction] for name, direction in self.objectives.items()}
         self._known_limits = [name for name in self.limits if name in self.known]
-        self._sides = [
+        sides = [
             (name, bound, sign)
             for name, limit in self.limits.items()
             for bound, sign in zip(limit, (1, -1), strict=True)
-            if bound is not None and name not in self.known
+            if bound is not None
         ]
+        self._sides = [side for side in sides if side[0] not in self.known]
+        self._known_sides = [side for side in sides if side[0] in self.known]
 
     def goal(self, hints: Iterable[Hint] = ()) -> Goal:
         """Return what an algorithm has to know before its first result."""
@@ -58,15 +60,9 @@ class Criteria:
     def result(
         self, metrics: Measured, seconds: float | None = None, step: int | None = None
     ) -> Result:
-        """Return a training's result. It has failed unless every number in it is finite.
-
-        A margin is a share of its bound, so that limits in different units can be added up.
-        """
+        """Return a training's result. It has failed unless every number in it is finite."""
         merit, *others = merits = self.merits(metrics)
-        margins = tuple(
-            sign * (_number(metrics, name) - bound) / (abs(bound) or 1)
-            for name, bound, sign in self._sides
-        )
+        margins = _margins(metrics, self._sides)
         if not all(map(isfinite, merits + margins)):
             return Result(FAILED, seconds, step)
         return Result(merit, seconds, step, tuple(others), margins)
@@ -114,17 +110,16 @@ class Criteria:
 
     def narrowed(self, space: Space) -> Space:
         """Return the space of the cells that `admits` lets through."""
-        return space.where(Graded(self.admits, self._violation)) if self._known_limits else space
+        return space.where(Graded(self._excess)) if self._known_limits else space
 
-    def _violation(self, cell: Cell) -> float:
-        """Return how far a cell breaks the limits that `admits` checks, as shares of the bounds."""
+    def _excess(self, cell: Cell) -> float:
+        """Return how far a cell breaks the limits that `admits` checks, as shares of the bounds.
+
+        If it meets them, this is the room below the nearest one, as a negative number.
+        """
         numbers = {name: self._computed(name, cell) for name in self._known_limits}
-        return sum(
-            max(sign * (bound - number), 0) / (abs(bound) or 1)
-            for name, number in numbers.items()
-            for bound, sign in zip(self.limits[name], (1, -1), strict=True)
-            if bound is not None
-        )
+        margins = _margins(numbers, self._known_sides)
+        return -(sum(margin for margin in margins if margin < 0) or min(margins))
 
     def _known_merit(self, name: str, cell: Cell) -> float:
         return self._signs[name] * self._computed(name, cell)
@@ -139,6 +134,13 @@ class Criteria:
         if not isfinite(number):
             raise InputError(f"the metric {name!r} is {excerpt(given)} for {cell}; {mend}")
         return given if type(given) is int else number
+
+
+def _margins(metrics: Measured, sides: list[tuple[str, float, int]]) -> tuple[float, ...]:
+    """Return them as shares of their bounds, so that limits in different units can be added up."""
+    return tuple(
+        sign * (_number(metrics, name) - bound) / (abs(bound) or 1) for name, bound, sign in sides
+    )
 
 
 def _number(metrics: Measured, name: str) -> float:

@@ -27,3 +27,8 @@ class Goal(NamedTuple):
     known: Mapping[int, Callable[[Cell], float]] = MappingProxyType({})
     """Functions that give some of those numbers without any training, by their places."""
     hints: tuple[Hint, ...] = ()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a result is one number: one objective, and no limit that needs training."""
+        return self.objectives == 1 and not self.limits

@@ -214,12 +214,12 @@ class SuALSSettings(NetworkSettings):
 
 @dataclass(frozen=True)
 class SuBOSettings(Settings):
-    """The settings of SuBO. On a space with ranges, it starts with 8 cells and explores by 1."""
+    """The settings of SuBO. On a space with ranges, it starts with 8 cells."""
 
     initial: PositiveInt = 4
     """The search starts from this many random cells."""
     exploration: NonNegativeFloat = 3.0
-    """This multiplies the model's uncertainty. Fronts and limits take at most 1."""
+    """While gains stall, every second turn multiplies the model's uncertainty by this."""
     parents: PositiveInt = 4
     """The neighbours of this many of the best cells become candidates."""
     cost_weight: NonNegativeFloat = 0.0

@@ -1,7 +1,6 @@
 """Draws and lists those cells of a space that pass a user's test, however few they are."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 from typing import Any, Protocol
@@ -16,28 +15,37 @@ MOST_LISTED = 1_000_000
 _DRAWS_BEFORE_RARE = 2000
 _MOST_DRAWS = 100_000
 _MOST_DESCENTS = 10
+_MOST_REMEMBERED = 4096
 
 
 class Source(Protocol):
+    """Something that draws and lists cells, or returns None where it cannot."""
+
     @property
     def seems_hopeless(self) -> bool: ...
-
-    """Something that draws and lists cells, or returns None where it cannot."""
 
     def sample(self, rng: np.random.Generator) -> Any: ...
 
     def cells(self) -> Iterable[Any] | None: ...
 
 
-@dataclass(frozen=True)
 class Graded:
     """A test that also says by how much a cell fails it, which shows the way to those that pass."""
 
-    passes: Test
-    violation: Callable[[Any], float]
+    def __init__(self, excess_of: Callable[[Any], float]) -> None:
+        self._excess_of = excess_of
+        self._remembered: dict[Any, float] = {}
 
     def __call__(self, cell: Any) -> object:
-        return self.passes(cell)
+        return self.excess(cell) <= 0
+
+    def excess(self, cell: Any) -> float:
+        """Return how far the cell is over the limit. A search asks about some cells many times."""
+        if (excess := self._remembered.get(cell)) is None:
+            if len(self._remembered) == _MOST_REMEMBERED:
+                self._remembered.clear()
+            excess = self._remembered[cell] = self._excess_of(cell)
+        return excess
 
 
 def both(first: Test | None, second: Test) -> Test:
@@ -46,14 +54,10 @@ def both(first: Test | None, second: Test) -> Test:
         raise InputError("`where` takes a function of a cell, like lambda cell: cell['depth'] < 9")
     if first is None:
         return second
-
-    def passes(cell: Any) -> object:
-        return first(cell) and second(cell)
-
     if not isinstance(second, Graded):
-        return passes
+        return lambda cell: first(cell) and second(cell)
     # The second test may have no answer for a cell that the first one refuses.
-    return Graded(passes, lambda cell: second.violation(cell) if first(cell) else inf)
+    return Graded(lambda cell: second.excess(cell) if first(cell) else inf)
 
 
 class FeasibleCells:
@@ -100,15 +104,15 @@ class FeasibleCells:
         return None if cells is None else filter(self.test, cells)
 
     def _descended(self, rng: np.random.Generator) -> Any:
-        """Make moves from a random cell that lower its violation, until it passes or none does."""
+        """Make moves from a random cell that lower its excess, until it passes or none does."""
         assert isinstance(self.test, Graded)
-        grade = self.test.violation
+        grade = self.test.excess
         for _ in range(_MOST_DESCENTS):
-            violation = grade(cell := self.whole.sample(rng))
-            while cell is not None and violation:
+            excess = grade(cell := self.whole.sample(rng))
+            while excess > 0:
                 moves = ((each, grade(each)) for each in self.whole.shuffled_neighbours(cell, rng))
-                cell, violation = next((move for move in moves if move[1] < violation), (None, 0))
-            if cell is not None and self.test(cell):
+                cell, excess = next((move for move in moves if move[1] < excess), (None, 0))
+            if cell is not None:
                 return cell
         return None
 

@@ -63,6 +63,14 @@ class GaussianProcess:
         """Return the mean of each point's target."""
         return self._posterior.means(points)
 
+    def drawn_gains(self, points: Points, count: int, rng: np.random.Generator) -> Floats:
+        """Return `count` rows of guesses at how much each later point's target beats the first's.
+
+        They range from what is expected to a full draw from the posterior (Thompson sampling).
+        """
+        means, errors = self._posterior.gains(points, rng.standard_normal((count, points.size - 1)))
+        return means + rng.random((count, 1)) * errors
+
     def predict(self, points: Points) -> Floats:
         """Return the median of each point's value."""
         return self.warping.values_of(self.means(points))

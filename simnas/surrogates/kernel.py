@@ -1,14 +1,18 @@
 """The kernel of the Gaussian process, which says how much two cells' values are expected to differ.
 
-The squared distance s of two cells is a weighted sum of *terms*: the squared difference of each
-number, 1 for each choice that differs, and the Jaccard distance of each graph. What does not matter
-gets a weight near 0. The mean is unknown, so the kernel is needed only as a *dissimilarity*,
-k(x, x) − k(x, y), which is half the expected squared difference of the two values:
+The squared distance s of two cells is a weighted sum of *terms*: d² + roughness · d for each number
+that differs by d, 1 for each choice that differs, and the Jaccard distance of each graph. What does
+not matter gets a weight near 0. The mean is unknown, so the kernel is needed only as a
+*dissimilarity*, k(x, x) − k(x, y), which is half the expected squared difference of the two values:
 
     s / (1 + s)  +  trend · s  +  noise  +  Σ trust · (difference of a hint)².
 
 The first summand lets near cells be alike. It is the rational quadratic kernel. The second lets
 each term add its own effect, however far apart the cells are. On a graph it is the Jaccard kernel.
+A number's own effect is a straight line without roughness, and may take any shape with it.
+
+Each number x may first be warped to x / (x + skew · (1 − x)), which stretches the end of its range
+at which the values change fastest. See Snoek et al. (2014) on input warping.
 """
 
 from typing import NamedTuple
@@ -29,6 +33,9 @@ class Kernel(NamedTuple):
     noise: float
     trusts: Floats
     """How much each hint is expected to explain."""
+    roughness: float = 0.0
+    skews: Floats = np.empty(0)
+    """The skew of each number, or none at all."""
 
     def between(self, left: Points, right: Points) -> Floats:
         """Return the dissimilarity of each left cell to each right one, as separate trainings."""
@@ -41,7 +48,10 @@ class Kernel(NamedTuple):
         return squares / (1 + squares)
 
     def squared_distances(self, left: Points, right: Points, parts: Floats) -> Floats:
-        return _squared_distances(left.axes, right.axes, left.number_count, parts, self.weights)
+        count, weights = left.number_count, self.weights
+        return _squared_distances(
+            self._axes(left), self._axes(right), count, parts, weights, self.roughness
+        )
 
     def at(self, squares: Floats, left: Points, right: Points) -> Floats:
         """Do as `between` does, given the cells' squared distances."""
@@ -61,14 +71,27 @@ class Kernel(NamedTuple):
     def slopes(self, points: Points, parts: Floats, squares: Floats, pulls: Floats) -> Floats:
         """Return the slopes of Σ pulls · dissimilarity, over all ordered pairs of different points.
 
-        They are along the logarithms of the weights, the trend, the noise and the trusts.
+        They are along the logarithms of the hyperparameters, in the order of the fields. A
+        roughness of 0 has none.
         """
-        by_square = pulls * (self.trend + (1 + squares) ** -2)
-        by_weight = _sums_of_terms(points.axes, points.number_count, parts, by_square)
-        by_trust = _sums_of_terms(points.hints, len(points.hints), parts[:0], pulls)
+        by_square = pulls * (self.trend + 1 / np.square(1 + squares))
+        by_weight, by_gap, by_skew = self.weights * _slopes_of_terms(
+            self._axes(points), points.number_count, parts, by_square, self.roughness
+        )
+        by_trust, _, _ = _slopes_of_terms(points.hints, len(points.hints), parts[:0], pulls, 0.0)
         by_trend, by_noise = np.vdot(pulls, squares), pulls.sum() - pulls.trace()
-        scalars = [self.trend * by_trend, self.noise * by_noise]
-        return np.concatenate([self.weights * by_weight, scalars, self.trusts * by_trust])
+        return np.concatenate(
+            [
+                by_weight,
+                [self.trend * by_trend, self.noise * by_noise],
+                self.trusts * by_trust,
+                [self.roughness * by_gap.sum()] if self.roughness else [],
+                by_skew[: len(self.skews)],
+            ]
+        )
+
+    def _axes(self, points: Points) -> Floats:
+        return _skewed(points.axes, self.skews) if len(self.skews) else points.axes
 
 
 def part_distances(left: Points, right: Points) -> Floats:
@@ -94,8 +117,18 @@ def _jaccard(products: Singles, left: Singles, right: Singles, distances: Floats
 
 
 @kernel
+def _skewed(axes: Floats, skews: Floats) -> Floats:
+    skewed = axes.copy()
+    for axis in range(len(skews)):
+        for column in range(axes.shape[1]):
+            number = axes[axis, column]
+            skewed[axis, column] = number / (number + skews[axis] * (1 - number))
+    return skewed
+
+
+@kernel
 def _squared_distances(
-    left: Floats, right: Floats, number_count: int, parts: Floats, weights: Floats
+    left: Floats, right: Floats, number_count: int, parts: Floats, weights: Floats, roughness: float
 ) -> Floats:
     """Return the squared distance of each left cell from each right cell.
 
@@ -108,7 +141,8 @@ def _squared_distances(
                 own, weight = left[axis, row], weights[axis]
                 if axis < number_count:
                     for column in range(right.shape[1]):
-                        squares[row, column] += weight * (own - right[axis, column]) ** 2
+                        gap = abs(own - right[axis, column])
+                        squares[row, column] += weight * (gap * (gap + roughness))
                 else:
                     for column in range(right.shape[1]):
                         squares[row, column] += weight if own != right[axis, column] else 0.0
@@ -138,28 +172,39 @@ def _dissimilarities(
 
 
 @kernel
-def _sums_of_terms(axes: Floats, number_count: int, parts: Floats, pulls: Floats) -> Floats:
-    """Return, for each term, the sum over all ordered pairs of cells of `pulls` times that term.
+def _slopes_of_terms(
+    axes: Floats, number_count: int, parts: Floats, pulls: Floats, roughness: float
+) -> Floats:
+    """Return, for each term, three sums over all ordered pairs of cells, weighted by `pulls`.
 
-    `axes` and `parts` describe one set of points, and `pulls` is symmetric.
+    The first row sums the term, the second its slope along the roughness, and the third its slope
+    along the logarithm of its skew. `axes` and `parts` describe one set of points, and `pulls` is
+    symmetric.
     """
     count = len(pulls)
-    sums = np.zeros(len(axes) + len(parts))
-    for term in range(len(sums)):
+    sums = np.zeros((3, len(axes) + len(parts)))
+    for term in range(sums.shape[1]):
         # Summing by column first lets the processor work on several columns at once.
-        by_column = np.zeros(count)
+        terms, gaps, shifts = np.zeros(count), np.zeros(count), np.zeros(count)
         for row in range(count):
             if term >= len(axes):
                 for column in range(row):
-                    by_column[column] += pulls[row, column] * parts[term - len(axes), row, column]
+                    terms[column] += pulls[row, column] * parts[term - len(axes), row, column]
             elif term < number_count:
                 own = axes[term, row]
                 for column in range(row):
-                    by_column[column] += pulls[row, column] * (own - axes[term, column]) ** 2
+                    other, pull = axes[term, column], pulls[row, column]
+                    gap = abs(own - other)
+                    terms[column] += pull * (gap * (gap + roughness))
+                    gaps[column] += pull * gap
+                    # A warped x moves by −x (1 − x), so a gap grows by (x + y − 1) times itself.
+                    shifts[column] += pull * gap * (own + other - 1) * (2 * gap + roughness)
             else:
                 own = axes[term, row]
                 for column in range(row):
-                    by_column[column] += pulls[row, column] if own != axes[term, column] else 0.0
+                    terms[column] += pulls[row, column] if own != axes[term, column] else 0.0
         for column in range(count):
-            sums[term] += 2 * by_column[column]
+            sums[0, term] += 2 * terms[column]
+            sums[1, term] += 2 * gaps[column]
+            sums[2, term] += 2 * shifts[column]
     return sums

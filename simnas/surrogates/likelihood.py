@@ -12,7 +12,7 @@ from simnas.surrogates.kernel import Kernel, part_distances
 from simnas.surrogates.points import Points
 from simnas.surrogates.posterior import noisy_cholesky
 from simnas.surrogates.priors import Priors
-from simnas.surrogates.warping import LogWarping, RankWarping
+from simnas.surrogates.warping import LogWarping, RankWarping, gaps_below_best
 
 _LEAST_NOISE, _LEAST_VARIANCE = 1e-11, 1e-30
 _WIDEST_Z_SCORE = 10.0  # The fit stays within this many deviations of each prior.
@@ -52,11 +52,15 @@ class MarginalLikelihood:
         if self._is_ranked:
             self._ranked = RankWarping(values).targets
         else:
-            self._gaps = LogWarping(values, 1.0).gaps
+            self._gaps = gaps_below_best(values)
         each = [priors.number] * points.number_count
         each += [priors.category] * (len(points.axes) - points.number_count)
         each += [priors.part] * len(points.parts)
         each += [priors.trend, priors.noise, *[priors.trust] * len(points.hints)]
+        self._is_rough = bool(priors.roughness and points.number_count)
+        self._skew_count = points.number_count if priors.skew else 0
+        each += [priors.roughness] * self._is_rough if priors.roughness else []
+        each += [priors.skew] * self._skew_count if priors.skew else []
         each += [priors.curvature] if priors.curvature else []
         self._medians, self._deviations = map(np.array, zip(*each, strict=True))
         # Random cells lie further apart in more dimensions (Hvarfner et al., 2024).
@@ -67,8 +71,10 @@ class MarginalLikelihood:
         numbers = self._medians * np.exp(self._deviations * z_scores)
         terms, hints = self._points.term_count, len(self._points.hints)
         trend, noise = numbers[terms : terms + 2].tolist()
-        trusts = numbers[terms + 2 : terms + 2 + hints]
-        kernel = Kernel(numbers[:terms], trend, noise + _LEAST_NOISE, trusts)
+        trusts, rest = numbers[terms + 2 :][:hints], numbers[terms + 2 + hints :]
+        roughness = float(rest[0]) if self._is_rough else 0.0
+        skews = rest[self._is_rough :][: self._skew_count]
+        kernel = Kernel(numbers[:terms], trend, noise + _LEAST_NOISE, trusts, roughness, skews)
         return Hyperparameters(kernel, None if self._is_ranked else float(numbers[-1]))
 
     def cost(self, z_scores: Floats) -> tuple[float, Floats]:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from simnas.spaces.base import UNIT, Coordinates
-from simnas.support.arrays import Floats, Ints, Singles
+from simnas.support.arrays import Flags, Floats, Ints, Singles
 
-_INACTIVE = 0.5  # An inactive number counts as the middle of its range.
+# An inactive number counts as the middle of its range. The hair's breadth tells it from any other.
+_INACTIVE = 0.5 + 2.0**-50
 _OPTIONS_TOLD_APART = 16  # In `measures`, further options share columns with these.
 
 
@@ -72,6 +73,11 @@ class Points(NamedTuple):
     def numbers(self) -> Floats:
         """A view with a row of numbers for each cell."""
         return self.axes[: self.number_count].T
+
+    @property
+    def is_active(self) -> Flags:
+        """For each of `numbers`, whether its parameter is active in that cell."""
+        return self.numbers != _INACTIVE
 
     def taken(self, places: Ints | Sequence[int]) -> "Points":
         """Return a copy of the points at those places."""

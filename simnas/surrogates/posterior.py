@@ -17,7 +17,7 @@ from simnas.surrogates.forecast import Forecast
 from simnas.surrogates.kernel import Kernel
 from simnas.surrogates.points import Points
 
-_LEAST_VARIANCE = 1e-14
+_LEAST_VARIANCE, _JITTER = 1e-14, 1e-9
 _POINTS_AT_ONCE = 256  # This bounds the temporary arrays, so that the factor is the one large one.
 
 
@@ -65,6 +65,20 @@ class Posterior:
             self._targets[0] + np.vecdot(covariances, self._weights),
             self._signal * np.sqrt(np.maximum(variances, _LEAST_VARIANCE)),
         )
+
+    def gains(self, points: Points, normals: Floats) -> tuple[Floats, Floats]:
+        """Return how much each later point is expected to beat the first, and errors of that.
+
+        Each row of standard `normals` becomes a joint draw of the errors.
+        """
+        dissimilarities = self.kernel.between(points, self.points)
+        covariances = self._covariances(dissimilarities)
+        covariances = covariances[1:] - covariances[0]
+        loadings = self._solve(covariances.T).T
+        among = self.kernel.between(points, points) - self.kernel.noise
+        unexplained = among[1:, :1] + among[:1, 1:] - among[1:, 1:] - loadings @ loadings.T
+        factor = noisy_cholesky(unexplained, _JITTER)
+        return np.vecdot(covariances, self._weights), self._signal * normals @ factor.T
 
     def denoised(self) -> Floats:
         """Return the posterior mean of each observed point, which leaves out its luck."""

@@ -1,7 +1,7 @@
 """The warping of the outputs, which turns values into a model's *targets*. Higher is better.
 
-Ranks suit a space of separate cells, since no odd value can disturb them. With ranges a search must
-home in on an optimum, and needs the shape of the hill, which only the values themselves have.
+Ranks suit a predictor of cells' order, since no odd value can disturb them. A search must home in
+on an optimum and add up the effects of choices, and for both it needs the values themselves.
 Either way, the targets do not depend on the values' unit.
 """
 
@@ -91,6 +91,11 @@ class LogWarping:
 
     def _gaps_of(self, values: Floats | float) -> Floats:
         return (self._best / 2 - values / 2) / self._half_gap  # Halves cannot overflow.
+
+
+def gaps_below_best(values: Floats) -> Floats:
+    """Return how far each value lies below the best, in units of a typical gap."""
+    return LogWarping(values, 1.0).gaps
 
 
 def without_accidents(values: Floats) -> Floats:

@@ -80,7 +80,7 @@ def test_random_failures_do_not_scare_subo_off(share):
     best = np.median(
         [
             Search(SPACE, direction="maximize", seed=seed).run(objective, QUERIES).value
-            for seed in range(5)
+            for seed in range(21)
         ]
     )
     assert best == np.nanmax([objective(cell) for cell in SPACE.cells()])

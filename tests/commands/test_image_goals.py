@@ -81,8 +81,9 @@ def test_a_limit_holds_for_the_final_network_and_may_change(command):
 
 def test_a_limit_may_be_added_to_a_search_without_one(command):
     assert command("--width 5") == command("--width 5 --limit latency<=3 --trials 14") == 0
-    assert convolutions(Path("out/cell.txt").read_text()) == 2
-    assert max(convolutions(trial.cell) for trial in trials()) > 2
+    counts = [convolutions(trial.cell) for trial in trials()]
+    assert convolutions(Path("out/cell.txt").read_text()) == max(n for n in counts if n <= 2)
+    assert max(counts[12:]) <= 2 < max(counts)
 
 
 @pytest.mark.parametrize("algorithm", ["subo", "re"])

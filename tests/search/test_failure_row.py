@@ -68,7 +68,7 @@ def test_a_space_in_which_most_cells_fail_is_searched_to_the_end(name):
 def test_a_failing_region_that_is_left_to_the_last_stops_nothing():
     search = Search(CategoricalSpace({name: range(6) for name in "abc"}), direction="maximize")
     search.run(lambda cell: bowl(cell) if cell["a"] < 3 else 1 / 0, 1000)
-    assert (states(search).count("failed"), search.doubtful) == (108, [])
+    assert (states(search).count("failed"), len(search.trials)) == (108, 216)
 
 
 def test_a_row_that_fails_again_leaves_the_search_as_it_was():

@@ -70,6 +70,11 @@ def test_the_direction_of_a_function_or_a_predictor_is_found_out(earlier):
         assert rank(Search(SPACE, direction="maximize", hints=[hint]).run(worth, 10)) < without
 
 
+def test_a_good_function_is_trusted_within_a_few_trials():
+    searches = (Search(SPACE, direction="maximize", hints=[worth], seed=seed) for seed in range(9))
+    assert np.mean([rank(search.run(worth, 12)) for search in searches]) < 2
+
+
 def test_a_function_that_fails_for_some_cells_gets_one_warning(caplog):
     def patchy(cell):
         return {"p": None, "q": np.nan, "r": "text", "s": 1.0, "t": 2.0}[cell["a"]]

@@ -129,3 +129,32 @@ def test_results_with_noises_of_their_own_equal_scikit_learns():
     expected = theirs.predict(NUMBERS[30:], return_std=True)
     np.testing.assert_allclose(ours.forecast(points.taken(range(30, 50))), expected, atol=1e-5)
     np.testing.assert_allclose(ours.denoised(), theirs.predict(NUMBERS[:30]), atol=1e-5)
+
+
+def test_a_fit_finds_roughness_and_the_end_of_a_range_at_which_values_change():
+    points = Points.of_numbers(NUMBERS[:, :1])
+    numbers = NUMBERS[:, 0]
+    walk = np.random.default_rng(1).normal(size=50).cumsum()[numbers.argsort().argsort()]
+    smooth, rough, low_end, high_end = (
+        likeliest_hyperparameters(points, values, FOR_RANGES).kernel
+        for values in (np.sin(5 * numbers), walk, *np.sin(9 * np.sqrt([numbers, 1 - numbers])))
+    )
+    assert rough.roughness > 100 * smooth.roughness
+    assert low_end.skews[0] < 0.7 < 1.4 < high_end.skews[0]
+
+
+def test_drawn_gains_have_the_means_and_covariances_of_scikit_learns_posterior():
+    points = Points.of_numbers(NUMBERS)
+    ours = Posterior(Kernel(np.ones(3), 0.3, 0.02, np.empty(0)), points.taken(range(30)))
+    ours.set_targets(VALUES[:30], signal=1.0)
+    means, errors = ours.gains(points.taken(range(30, 35)), np.eye(4))
+    kernel = RationalQuadratic(0.5**0.5, 1.0) + 0.6 * DotProduct(1e3)
+    theirs = GaussianProcessRegressor(kernel, alpha=0.02, optimizer=None)
+    mean, covariance = theirs.fit(NUMBERS[:30], VALUES[:30]).predict(
+        NUMBERS[30:35], return_cov=True
+    )
+    differences = np.column_stack([-np.ones(4), np.eye(4)])
+    np.testing.assert_allclose(means, differences @ mean, atol=1e-5)
+    np.testing.assert_allclose(
+        errors.T @ errors, differences @ covariance @ differences.T, atol=1e-5
+    )

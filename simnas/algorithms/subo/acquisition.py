@@ -15,7 +15,7 @@ from scipy.special import log_ndtr, ndtri
 from simnas.algorithms.goal import Goal
 from simnas.algorithms.result import FAILED, Result
 from simnas.algorithms.settings import SuBOSettings
-from simnas.algorithms.subo.features import Features
+from simnas.algorithms.subo.features import Batch, Features
 from simnas.algorithms.subo.hypervolume import HypervolumeImprovement
 from simnas.spaces.base import Cell
 from simnas.support.arrays import Floats, Ints, Singles
@@ -23,18 +23,19 @@ from simnas.surrogates.failures import FailureRisk
 from simnas.surrogates.forecast import Forecast
 from simnas.surrogates.gaussian_process import GaussianProcess
 from simnas.surrogates.points import Points
-from simnas.surrogates.priors import FOR_LIMITS, FOR_RANGES, FOR_RANKS
-from simnas.surrogates.warping import without_accidents
+from simnas.surrogates.priors import FOR_CHOICES, FOR_LIMITS, FOR_RANGES, FOR_RANKS
+from simnas.surrogates.warping import gaps_below_best, without_accidents
 
 FEWEST_RESULTS = 2
 """A model needs a difference to learn from."""
 
 _LEAST_DEVIATION = 1e-6
 _PRICE_OF_FAILURE = 30.0
-# Among ranges a model can be so sure of itself that it expects next to nothing of safe cells. Only
-# a far higher price, for any risk beyond a bearable one, then keeps it out of a region that fails.
-_BEARABLE_RISK, _PRICE_BEYOND = 0.05, 1e4
+# A model can be so sure of itself that it expects next to nothing of safe cells, and would run any
+# risk. So log improvements below this count on a logarithmic scale again, as with heavy tails.
+_HOPELESS = -8.0
 _TYPICAL_CELLS = 80
+_STALLED_TRIALS, _NEGLIGIBLE_GAP = 2, 0.02
 _DECIMALS = 7  # Scores are rounded, so that the order of a sum's terms cannot break a tie.
 
 
@@ -45,7 +46,6 @@ class Acquisition:
         self, features: Features, goal: Goal, settings: SuBOSettings, has_ranges: bool
     ) -> None:
         self._features, self._goal, self._settings = features, goal, settings
-        self._has_ranges = has_ranges
         self._cells: list[Cell] = []
         self._seconds: list[float] = []
         self._numbers: list[Sequence[float]] = []
@@ -53,10 +53,12 @@ class Acquisition:
         self._ascending: list[float] = []  # These are the merits so far.
         self._trained = self.tried = features.points_of([])
         """The points of the trained cells, and then of the pending ones."""
-        priors = [FOR_RANGES if has_ranges else FOR_RANKS] * goal.objectives
+        priors = [FOR_RANGES if has_ranges else FOR_CHOICES] * goal.objectives
         self._models = list(map(GaussianProcess, priors + [FOR_LIMITS] * goal.limits))
         self._time = GaussianProcess(FOR_RANKS)
         self.successes, self.any_failed, self._is_timed = 0, False, False
+        self.is_exploring = False
+        """Whether this turn distrusts the model, which is too sure of the basin that it knows."""
 
     def learn(self, cell: Cell, result: Result) -> None:
         self._cells.append(cell)
@@ -86,12 +88,19 @@ class Acquisition:
             for model, column in zip(self._models[1:], numbers.T[1:], strict=True):
                 model.update(self.tried, column)
             self._find_leaders(numbers, np.flatnonzero(~has_failed))
+            # A front or a limit spreads the trials by itself.
+            may_explore = self._goal.is_plain and self.tried.size % 2 == 0
+            self.is_exploring = may_explore and _is_stalled(numbers[~has_failed, 0])
             self._update_time(np.where(has_failed, nan, self._seconds))
 
-    def parents(self, count: int, rng: np.random.Generator) -> list[Cell]:
-        """Return the best trained cells, the very best first, or random ones of the front."""
+    def parents(self, count: int, rng: np.random.Generator) -> tuple[list[int], Batch]:
+        """Return the places of the best trained cells, best first, or of some on the front."""
         leaders = rng.permutation(self._leaders) if self._hypervolume else self._leaders
-        return [self._cells[place] for place in leaders[:count].tolist()]
+        places = leaders[:count].tolist()
+        return places, Batch([self._cells[at] for at in places], self._trained.taken(places))
+
+    def drawn_gains(self, points: Points, count: int, rng: np.random.Generator) -> Floats:
+        return self._models[0].drawn_gains(points, count, rng)
 
     def believed_best(self) -> Cell | None:
         """Return the trained cell within the limits that is likeliest to be best without luck."""
@@ -99,9 +108,9 @@ class Acquisition:
         allowed = np.flatnonzero(np.isin(places, self._within))
         if not len(allowed):
             return None
-        # Ranks would hide how far a cell leads. And the model takes for luck all that it cannot
-        # explain, although much of that is the cell's own. So its result keeps half the say.
-        model = GaussianProcess(FOR_RANKS._replace(curvature=FOR_RANGES.curvature))
+        # A model takes for luck all that it cannot explain, although much of that is the cell's
+        # own. So its result keeps half the say.
+        model = GaussianProcess(FOR_RANKS._replace(curvature=FOR_LIMITS.curvature))
         merits = np.array([self._numbers[place][0] for place in places.tolist()])
         model.update(self._trained.taken(places), merits)
         beliefs = model.denoised + model.warping.targets
@@ -127,10 +136,8 @@ class Acquisition:
         ):
             scores += log_ndtr((means - model.warping.target_of(0.0)) / deviations)
         if self.any_failed:
-            risks = self.risks(points)
-            scores -= _PRICE_OF_FAILURE * risks
-            if self._has_ranges:
-                scores -= _PRICE_BEYOND * np.maximum(risks - _BEARABLE_RISK, 0)
+            scores = np.maximum(scores, _HOPELESS) - np.log1p(np.maximum(_HOPELESS - scores, 0))
+            scores -= _PRICE_OF_FAILURE * self.risks(points)
         if self._is_timed:
             doublings = self._time.predict(points)
             scores -= self._settings.cost_weight * doublings
@@ -161,7 +168,7 @@ class Acquisition:
         if not len(self._within):  # Until a cell fits, fitting is all that counts.
             return np.zeros(len(forecasts[0].means))
         exploration = self._settings.exploration
-        if len(self._models) > 1:  # A front or a limit spreads the trials by itself.
+        if not self.is_exploring:
             exploration = min(exploration, 1.0)
         bold = [
             Forecast(means, np.maximum(exploration * deviations, _LEAST_DEVIATION))
@@ -212,3 +219,8 @@ class Acquisition:
 
     def _measures_at(self, places: Sequence[int]) -> Singles:
         return self._trained.taken(places).measures()
+
+
+def _is_stalled(merits: Floats) -> bool:
+    """Say whether the last few results have gained next to nothing on the earlier ones."""
+    return bool((gaps_below_best(merits)[:-_STALLED_TRIALS] <= _NEGLIGIBLE_GAP).any())

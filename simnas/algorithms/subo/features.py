@@ -1,7 +1,9 @@
 """What can be known of cells before any training: their coordinates, and their hints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,16 @@ from simnas.surrogates.warping import RankWarping
 
 _SAMPLE_SIZE = 300
 _MOST_REMEMBERED = 50_000
+
+
+class Batch(NamedTuple):
+    cells: list[Cell]
+    points: Points
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+        cells, points = zip(*batches, strict=True)
+        return cls(list(chain.from_iterable(cells)), Points.joined(points))
 
 
 class Features:
@@ -35,6 +47,10 @@ class Features:
     @cached_property
     def favourites(self) -> list[Cell]:
         return [cell for hint in self.hints for cell in hint.favourites]
+
+    def batch_of(self, cells: Iterable[Cell]) -> Batch:
+        distinct = list(dict.fromkeys(cells))
+        return Batch(distinct, self.points_of(distinct))
 
     def points_of(self, cells: Sequence[Cell]) -> Points:
         hints = np.empty((len(self.hints), len(cells)))

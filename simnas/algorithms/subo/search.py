@@ -1,11 +1,13 @@
 """Bayesian optimisation: train the candidate with the highest expected improvement.
 
 The candidates are random cells, neighbours of the best cells, and neighbours of the best candidate.
-In a space with ranges, their numbers are optimised too.
+In a space with ranges, their numbers are optimised instead. In a large space, or under a limit that
+needs no training, many moves from the best cell are combined.
 """
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from heapq import nlargest
 from itertools import compress, islice
 from typing import cast
 
@@ -15,15 +17,18 @@ from simnas.algorithms.base import Algorithm
 from simnas.algorithms.result import Result
 from simnas.algorithms.settings import SuBOSettings
 from simnas.algorithms.subo.acquisition import FEWEST_RESULTS, Acquisition
-from simnas.algorithms.subo.features import Features
+from simnas.algorithms.subo.candidates import Candidates
+from simnas.algorithms.subo.features import Batch, Features
 from simnas.algorithms.subo.initial_design import most_novel
 from simnas.algorithms.subo.optimisation import optimised_cells
 from simnas.spaces.base import Cell, Space
+from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.blas_threads import one_blas_thread
 
 _STARTING_CANDIDATES = 30
 _RANDOM_CANDIDATES, _NEIGHBOURS = 100, 32
-_RANDOM_TEMPLATES = 16
+_MANY_CHOICES, _COMBINATIONS = 16, 8
+_NEAREST_THE_LIMIT = 4
 _BEST_BY_HINTS = _SHORTLIST = 8
 _RISK_OF_NOVELTY = 0.15  # A starting cell may be this much riskier than the safest one.
 
@@ -38,6 +43,7 @@ class SuBO(Algorithm):
         super().__init__(space, rng)
         self.settings = settings
         self._features_rng = self._stream(0)
+        self._candidates_seed = int(self._features_rng.integers(2**63))
         self._candidates: list[Cell] = []
         """The cells that were weighed for the last choice."""
 
@@ -90,28 +96,49 @@ class SuBO(Algorithm):
     def _features(self) -> Features:
         return Features(self.space, self.goal.hints, self._features_rng)
 
+    @cached_property
+    def _source(self) -> Candidates:
+        return Candidates(self.space, self._features, self._candidates_seed)
+
     def _choose(self) -> Cell:
         acquisition, self._candidates = self._acquisition, []
         acquisition.update(self.pending)
         if acquisition.successes < max(self.settings.initial, FEWEST_RESULTS):
             return self._starting_cell()
-        parents = acquisition.parents(self.settings.parents, self.rng)
+        source = self._source
+        source.begin_turn(acquisition.tried.size)
+        places, parents = acquisition.parents(self.settings.parents, self.rng)
+        best = places[0], parents.cells[0]
+        combined = self._combined_cells(*best)
         if self.space.has_ranges:
-            others = self._random_candidates(_RANDOM_TEMPLATES) + self._neighbours(parents[0])
-            others += self._features.favourites[:_RANDOM_TEMPLATES]
-            optimised = optimised_cells(
-                self.space, self._features, acquisition, parents, others, self.rng
-            )
-            candidates = self._new(others + optimised)
+            near, far = source.around(*best), source.anywhere()
+            cells = optimised_cells(self.space, acquisition.of_points, parents, near, far, self.rng)
+            batches = [self._features.batch_of(combined + cells), near, far]
+        elif combined and len(best[1]) > _MANY_CHOICES and self.goal.is_plain:
+            # A single move teaches little about so many choices, and would often win by being safe.
+            batches = [self._features.batch_of(combined)]
+            if acquisition.is_exploring or acquisition.any_failed:
+                batches += [source.anywhere(), source.moves(*best).feasible]
+            return self._best_candidate(batches)
         else:
-            candidates = (
-                self.space.samples(_RANDOM_CANDIDATES, self.rng) + self._features.favourites
-            )
-            candidates = self._new(candidates)
-            for parent in parents:
-                candidates += self._neighbours(parent)
-        favourite = self._best_candidate(list(dict.fromkeys(candidates)) or self.random_cells(1))
-        return self._best_candidate([favourite, *self._neighbours(favourite)])
+            batches = [source.anywhere(), *map(source.around, places, parents.cells)]
+            batches += [self._features.batch_of(combined)] if combined else []
+        favourite = self._best_candidate(batches)
+        neighbours = self._neighbours(favourite)
+        return self._best_candidate([self._features.batch_of([favourite, *neighbours])])
+
+    def _combined_cells(self, place: int, parent: Cell) -> list[Cell]:
+        """Return cells that make several moves from a parent, where single ones would be slow."""
+        space = self.space
+        if not isinstance(space, ParameterSpace):
+            return []
+        if not (space.has_graded_limit or len(parent) > _MANY_CHOICES):
+            return []
+        moves = self._source.moves(place, parent)
+        if moves.points.size == 1:
+            return []
+        gains = self._acquisition.drawn_gains(moves.points, _COMBINATIONS, self.rng)
+        return self._new(moves.combined(gains))
 
     def _starting_cell(self) -> Cell:
         """Return a cell unlike those tried. Every second one follows the hints."""
@@ -124,8 +151,9 @@ class SuBO(Algorithm):
             ]
         if acquisition.any_failed:
             cells = self._safest(cells)
-        elif acquisition.tried.size % 2 == 0:
-            cells = self._hinted_cells() or cells
+        else:
+            hinted = [] if acquisition.tried.size % 2 else self._hinted_cells()
+            cells = hinted or self._cells_at_limit(cells)
         return cells[most_novel(self._features.points_of(cells), acquisition.tried)]
 
     def _safest(self, cells: list[Cell]) -> list[Cell]:
@@ -154,9 +182,24 @@ class SuBO(Algorithm):
         )
         return [cells[place] for place in best_first[:_BEST_BY_HINTS].tolist()]
 
-    def _best_candidate(self, cells: list[Cell]) -> Cell:
+    def _cells_at_limit(self, cells: list[Cell]) -> list[Cell]:
+        """Return those of the cells, and of many more, that best use up a limit which binds."""
+        space = self.space
+        if not (isinstance(space, ParameterSpace) and space.has_graded_limit):
+            return cells
+        drawn = space.unconstrained.samples(_RANDOM_CANDIDATES, self.rng)
+        feasible = [cell for cell in drawn if space.excess(cell) <= 0]
+        if len(feasible) == len(drawn):
+            return cells
+        return nlargest(_NEAREST_THE_LIMIT, self._new(cells + feasible), key=space.excess)
+
+    def _best_candidate(self, batches: list[Batch]) -> Cell:
+        """Return the new cell with the highest score, or a random one if none is new."""
+        cells, points = Batch.joined(batches)
         self._candidates += cells
-        return cells[self._acquisition.of_cells(cells).argmax()]
+        best_first = np.argsort(-self._acquisition.of_points(points, cells), kind="stable")
+        new = filter(self.is_new, map(cells.__getitem__, best_first))
+        return (list(islice(new, 1)) or self.random_cells(1))[0]
 
     def _random_candidates(self, count: int) -> list[Cell]:
         return self._new(self.space.samples(count, self.rng))

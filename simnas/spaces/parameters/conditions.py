@@ -4,15 +4,20 @@ A parameter that others depend on is their *parent*.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 from typing import Any
+
+import numpy as np
 
 from simnas.spaces.parameters.cell import Configuration, Layout
 from simnas.spaces.parameters.choice import MAX_OPTIONS
 from simnas.spaces.parameters.parameter import INACTIVE, Entry, Parameter, Scalar
 from simnas.support.arrays import Ints
 from simnas.support.errors import InputError, excerpt, unknown
+
+Condition = tuple[tuple[int, frozenset[int]], ...]
 
 
 class Conditions:
@@ -38,12 +43,25 @@ class Conditions:
     def applied(self, picks: Ints) -> Ints:
         """Return rows of picks with `INACTIVE` where a condition fails, and a pick elsewhere."""
         picks = picks.copy() if self else picks
-        for at, condition in self._by_column.items():
-            first_pick, _ = self._layout.kinds[at].first_entry
-            picks[picks[:, at] == INACTIVE, at] = first_pick
-            for parent, allowed in condition.items():
-                picks[[pick not in allowed for pick in picks[:, parent].tolist()], at] = INACTIVE
+        for columns, first_picks, condition in self._groups:
+            own = picks[:, columns]
+            np.copyto(own, first_picks, where=own == INACTIVE)
+            for parent, allowed in condition:
+                own[[pick not in allowed for pick in picks[:, parent].tolist()]] = INACTIVE
+            picks[:, columns] = own
         return picks
+
+    @cached_property
+    def _groups(self) -> list[tuple[Ints, Ints, Condition]]:
+        """The columns that share a condition, their first picks, and that condition."""
+        groups: dict[Condition, list[int]] = {}
+        for at, condition in self._by_column.items():
+            groups.setdefault(tuple(condition.items()), []).append(at)
+        kinds = self._layout.kinds
+        return [
+            (np.array(columns), np.array([kinds[at].first_entry[0] for at in columns]), condition)
+            for condition, columns in groups.items()
+        ]
 
     def built(self, entry_of: Callable[[int, Parameter], Entry | None]) -> Any:
         """Ask for the entry of each active parameter. Return the cell, or None if one has none."""

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from simnas.spaces.base import BatchedSpace, Coordinates, Gene, InfeasibleError, Space
-from simnas.spaces.feasible_cells import FeasibleCells, Test, both
+from simnas.spaces.feasible_cells import FeasibleCells, Graded, Test, both
 from simnas.spaces.options import (
     find_ignoring_case,
     is_pair_of_numbers,
@@ -99,6 +99,20 @@ class ParameterSpace(BatchedSpace):
         narrowed = copy(self)
         narrowed._constrain(feasible)
         return narrowed
+
+    @property
+    def has_graded_limit(self) -> bool:
+        """Whether `excess` can say how near a cell is to a limit."""
+        return self._feasible is not None and isinstance(self._feasible.test, Graded)
+
+    def excess(self, cell: Configuration) -> float:
+        """Return how far a cell is over the limits that need no training. It is ≤ 0 if feasible.
+
+        A plain `where` cannot say how far, so it gives 0 or infinity.
+        """
+        if self._feasible is not None and isinstance(self._feasible.test, Graded):
+            return self._feasible.test.excess(cell)
+        return 0.0 if self._is_feasible(cell) else np.inf
 
     def picks(self, cells: Iterable[Configuration]) -> Ints:
         """Return a row for each cell, with the pick of each parameter, or `INACTIVE`."""
