@@ -25,6 +25,7 @@ from simnas.commands.image_folder import (
     final_result,
 )
 from simnas.commands.image_goals import front_of, limits_of, ranges_of
+from simnas.commands.live_report import LiveReport, kept_fresh
 from simnas.reports.csv_files import write_frame
 from simnas.search.ask_tell import Search
 from simnas.search.executors.objective_call import Objective
@@ -71,7 +72,14 @@ def search_and_retrain(options: Namespace) -> None:
         _ = search.algorithm
         record.save(conditions)
         with_latency = limits.has_latency or LATENCY in front
-        _spend_budget(search, partial(candidates.epochs, with_latency=with_latency), options)
+        try:
+            with kept_fresh(out / _JOURNAL):
+                _spend_budget(
+                    search, partial(candidates.epochs, with_latency=with_latency), options
+                )
+        finally:
+            report = LiveReport(out / _JOURNAL, out)
+            report.attempt(lambda: report.write(search.snapshot()))
         best = _best(search, limits)
         if front:
             _report_front(search, candidates, limits, front, out / _FRONT)

@@ -2,13 +2,12 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import suppress
+from threading import Event
 
+from simnas.commands.live_report import LiveReport
 from simnas.commands.parser import Parser, user_path, whole_number
-from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.support.errors import InputError
-
-_REPORT = "report.html"
 
 
 def make_parser() -> Parser:
@@ -19,6 +18,7 @@ def make_parser() -> Parser:
     add("--top", type=whole_number(0, 10**9), default=20, metavar="N", help="rows to print (20)")
     add("--out", type=user_path, metavar="FILE", help="the report (report.html by the journal)")
     add("--importance", metavar="METRIC", help="what the report explains (each objective)")
+    add("--watch", action="store_true", help="keep the report fresh until Ctrl-C")
     return parser
 
 
@@ -26,28 +26,24 @@ def show(options: Namespace) -> None:
     """Print the table at once, and then write the report, which takes longer."""
     # These import pandas, which --help need not wait for.
     from simnas.reports.search_page.terminal import summary
-    from simnas.search.views.journal_view import read_journal
-    from simnas.support.output_folder import OutputFolder, refuse_input_as_output
+    from simnas.search.views.journal_view import journal_path
+    from simnas.support.output_folder import refuse_input_as_output
 
-    journal = read_journal(options.journal)
-    out = options.out or journal.path.parent
-    guard: AbstractContextManager[None] = nullcontext()
-    if out.is_dir():  # The name is then our choice, so it may be that of a user's file.
-        guard = OutputFolder(out, [journal.path]).writing([_REPORT])
-        out = out / _REPORT
-    refuse_input_as_output(out, journal.path)
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--out names the report, so end it in .html, unlike {out}")
-    snapshot = journal.snapshot().masked(secrets_of_folder(journal.path.parent))
+    journal = journal_path(options.journal)
+    report = LiveReport(journal, options.out or journal.parent, options.importance)
+    snapshot = report.read()
+    refuse_input_as_output(report.path, journal)
+    if report.path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out names the report, so end it in .html, unlike {report.path}")
     if options.importance is not None:
         snapshot.values_of(options.importance)  # This refuses an unknown name at once.
     print(summary(snapshot, options.top), flush=True)
-    # This imports Matplotlib and scikit-learn, which the table need not wait for.
-    from simnas.reports.search_page.page import write_search_report
-
-    with guard:
-        write_search_report(snapshot, out, options.importance)
-    print(f"\nWrote {out}")
+    report.write(snapshot)
+    print(f"\nWrote {report.path}", flush=True)
+    if options.watch:
+        print("It is kept fresh, and so is a page that shows it. Ctrl-C ends this.", flush=True)
+        with suppress(KeyboardInterrupt):
+            report.watch(until=Event())
 
 
 def show_main(arguments: Sequence[str] | None = None) -> int:

@@ -1,4 +1,4 @@
-"""`simnas show`, and its report in a real browser."""
+"""`simnas show`."""
 
 import json
 import re
@@ -43,40 +43,10 @@ def test_the_table_needs_no_numba_and_has_no_terminal_codes(folder, tmp_path):
     )
     command = [sys.executable, "-c", script, "show", folder, "--top", "200", "--out", tmp_path]
     text = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout.decode()
-    assert "A map of the complete trials" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert '"network":{' in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "1 pending" in text
     assert "\\x1b[31m" in text
     assert "\x1b" not in text
-
-
-def test_the_report_in_a_browser(folder):
-    webdriver = pytest.importorskip("selenium.webdriver")
-    if not (driver := shutil.which("chromedriver")):
-        pytest.skip("there is no chromedriver")
-    options = webdriver.ChromeOptions()
-    for argument in ("--headless=new", "--no-sandbox"):
-        options.add_argument(argument)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        phone = {"width": 380, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-        browser.get((folder / "report.html").as_uri())
-
-        def column(place):
-            rows = "[...document.querySelectorAll('tbody tr')].filter(row => row.offsetHeight)"
-            return browser.execute_script(f"return {rows}.map(r => r.cells[{place}].textContent)")
-
-        assert browser.execute_script("return document.documentElement.scrollWidth") <= 380
-        images = browser.execute_script("return [...document.images].map(i => i.naturalWidth > 0)")
-        assert images == [True] * 6
-        assert len(column(0)) == 100
-        browser.find_element("id", "more").click()
-        browser.find_element("xpath", "//button[text()='rate']").click()
-        rates = list(map(float, column(3)))
-        assert (len(rates), rates) == (111, sorted(rates))
-        assert ODD in column(4)
-        browser.find_element("id", "filter").send_keys("valueerror")
-        assert set(column(1)) == {"failed"}
-        assert browser.get_log("browser") == []
 
 
 @pytest.mark.parametrize("name", ["301_ls", "own_ls"])

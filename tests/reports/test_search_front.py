@@ -1,11 +1,10 @@
-"""What the frame, the terminal and the charts say of a front that was worked out by hand."""
+"""What the frame and the terminal say of a front that was worked out by hand."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from simnas import Float, InputError, Int, Search, main, read_journal
-from simnas.reports.search_page.front_charts import metric_pairs
 from simnas.reports.search_page.hypervolume import hypervolume_of
 from simnas.reports.search_page.terminal import summary
 
@@ -51,16 +50,6 @@ def test_the_hypervolume_is_the_area_under_the_staircase():
 def test_a_diverged_trial_does_not_move_the_reference_point():
     found = hypervolume_of(searched(results=[*RESULTS, (-1e9, 15, 1)]).snapshot())
     assert found.reference == pytest.approx({"accuracy": 68, "latency": 32})
-
-
-def test_the_staircase_and_the_limit_are_drawn():
-    charts = metric_pairs(searched().snapshot())
-    [stairs] = charts["accuracy against latency"].axes[0].lines
-    corners = [[30, 90], [30, 85], [20, 85], [20, 80], [10, 80]]
-    assert stairs.get_path().vertices.tolist() == corners
-    [limit] = charts["accuracy against size"].axes[0].lines
-    assert list(limit.get_xdata()) == [5, 5]
-    assert len(metric_pairs(searched(objectives=OBJECTIVES | {"size": "minimize"}).snapshot())) == 3
 
 
 def test_the_nearest_is_shown_if_nothing_fits(tmp_path, capsys):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from simnas.search.state.trial import Trial
 from simnas.support.masking import Secrets
 
 
@@ -17,6 +18,19 @@ def secrets_of_folder(folder: Path, command: Sequence[str] = ()) -> Secrets:
     with suppress(OSError):
         texts.append((folder / "conditions.json").read_text("utf-8", "surrogateescape"))
     for log in folder.glob("logs/*.log"):
-        with suppress(OSError, ValueError), log.open(errors="surrogateescape") as file:
-            words += shlex.split(file.readline())
+        words += _first_words(log)
     return Secrets(words, texts)
+
+
+def logged_command(folder: Path, trial: Trial | None) -> str | None:
+    """Return the command with which `tune` ran a trial, without its secrets."""
+    prompt, *words = (trial and _first_words(folder / f"logs/{trial.number}.log")) or [""]
+    if trial is None or prompt != "$":
+        return None
+    return shlex.join(Secrets(words).masked_command(words, trial.cell))
+
+
+def _first_words(log: Path) -> list[str]:
+    with suppress(OSError, ValueError), log.open(errors="surrogateescape") as file:
+        return shlex.split(file.readline())
+    return []

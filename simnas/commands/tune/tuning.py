@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from simnas.commands.limits import parse_limits
+from simnas.commands.live_report import REPORT, LiveReport, kept_fresh
 from simnas.commands.tune.best_file import write_best
 from simnas.commands.tune.conditions import TuneConditions
 from simnas.commands.tune.delivery import check_delivery
@@ -37,7 +38,7 @@ from simnas.support.masking import Secrets
 from simnas.support.output_folder import OutputFolder
 
 _DEFAULT_TRIALS = 20
-_OUTPUTS = ("trials.csv", "report.html", "best.json")
+_JOURNAL, _TABLE, _BEST = "journal.jsonl", "trials.csv", "best.json"
 
 
 def tune(options: Namespace, command: list[str]) -> None:
@@ -47,7 +48,7 @@ def tune(options: Namespace, command: list[str]) -> None:
     objectives, limits = dict(options.objectives), parse_limits(options.limit)
     out = options.out or Path(f"{options.space.stem}-search")
     logs = [f"logs/{log.name}" for log in out.glob("logs/*.log") if log.stem.isdecimal()]
-    OutputFolder(out).check([*_OUTPUTS, *logs])
+    OutputFolder(out).check([_TABLE, REPORT, _BEST, *logs])
     expected = expected_output(options, list(limits))
     conditions = TuneConditions(out, command, objectives, expected)
     conditions.check_objectives()
@@ -64,7 +65,7 @@ def tune(options: Namespace, command: list[str]) -> None:
         steps=options.steps,
         stopper=options.stopper,
         final=options.final,
-        journal=out / "journal.jsonl",
+        journal=out / _JOURNAL,
         shared=options.shared,
         accept_changes=options.accept_changes,
     ) as search:
@@ -77,13 +78,15 @@ def tune(options: Namespace, command: list[str]) -> None:
             steer(search, options)
             script = Script(template.command_of, expected, out / "logs")
             try:
-                _run(search, script, options)
+                with kept_fresh(out / _JOURNAL):
+                    _run(search, script, options)
             finally:
                 if search.trials or search.earlier:
                     snapshot = search.snapshot().masked(secrets_of_folder(out, command))
                     best = search.confirmed_best or search.best
-                    _print_summary(snapshot, best, template, out)
-                    _write_folder(snapshot, best, out)
+                    repeating = _command_to_repeat(best, template, out) if best else None
+                    _print_summary(snapshot, best, repeating)
+                    _write_folder(snapshot, best, repeating, out)
         _check_outcome(search)
 
 
@@ -121,19 +124,24 @@ def _termination_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, earlier)
 
 
-def _write_folder(snapshot: Snapshot, best: Trial | None, out: Path) -> None:
-    # This imports Matplotlib and scikit-learn, which the first trial need not wait for.
-    from simnas.reports.search_page.page import write_search_report
-
-    table, report, best_file = (out / name for name in _OUTPUTS)
-    with OutputFolder(out).writing(_OUTPUTS):
-        write_best(best_file, best, snapshot)
-        write_frame(table, trial_frame(snapshot))
-        write_search_report(snapshot, report)
-    print(f"Wrote best.json, report.html, trials.csv, journal.jsonl and logs to {out}")
+def _write_folder(snapshot: Snapshot, best: Trial | None, command: str | None, out: Path) -> None:
+    with OutputFolder(out).writing([_TABLE, _BEST]):
+        write_best(out / _BEST, best, snapshot)
+        write_frame(out / _TABLE, trial_frame(snapshot))
+    report = LiveReport(out / _JOURNAL, out)
+    has_report = report.attempt(lambda: report.write(snapshot, command))
+    print(f"Wrote {_BEST}, {f'{REPORT}, ' * has_report}{_TABLE}, {_JOURNAL} and logs to {out}")
 
 
-def _print_summary(snapshot: Snapshot, best: Trial | None, template: Template, out: Path) -> None:
+def _command_to_repeat(trial: Trial, template: Template, out: Path) -> str:
+    command = template.command_to_repeat(trial, out)
+    command = Secrets(command).masked_command(command, trial.cell)
+    if template.unnamed:
+        command = ["env", f"SIMNAS_CELL={as_json(dict(trial.cell))}", *command]
+    return shlex.join(command)
+
+
+def _print_summary(snapshot: Snapshot, best: Trial | None, command: str | None) -> None:
     print(*map(inert, overview(snapshot)), sep="\n")
     if len(snapshot.objectives) > 1 and snapshot.front:
         places = from_the_best(snapshot, rest=())[: len(snapshot.front)]
@@ -143,17 +151,13 @@ def _print_summary(snapshot: Snapshot, best: Trial | None, template: Template, o
     for sentence in findings(snapshot):
         print(inert(sentence))
     if best:
-        command = template.command_to_repeat(best, out)
-        command = Secrets(command).masked_command(command, best.cell)
-        if template.unnamed:
-            command = ["env", f"SIMNAS_CELL={as_json(dict(best.cell))}", *command]
         origin = "from earlier work" if best.number is None else f"in trial {best.number}"
         means = [each.mean for each in snapshot.confirmations if each.trial is best]
         value = f"{means[0]:.6g} over its repeats" if means else f"{best.value:.6g}"
         print(
             f"Best {snapshot.objective}: {value}, {origin}\n"
             f"Best cell: {best.cell}\n"
-            f"Its command: {shlex.join(command)}"
+            f"Its command: {command}"
         )
 
 

@@ -1,15 +1,13 @@
 """A map of a search's complete trials, on which similar cells lie close. It needs no algorithm."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
-from scipy.stats import rankdata
 from sklearn.manifold import smacof
 
-from simnas.reports.search_page.axes import BEST, STAR, WIDE, with_legend
+from simnas.reports.search_page.words import key_of
 from simnas.search.views.factors import Factor, factors_of
 from simnas.search.views.snapshot import Snapshot
 from simnas.support.aims import SIGNS
@@ -19,8 +17,11 @@ _FEWEST_TRIALS, _MOST_TRIALS = 3, 300
 _LINKS = 2  # Each trial is linked to this many of its nearest.
 
 
-def nearness_map(snapshot: Snapshot) -> Figure | None:
-    """Return the map of the trials within the limits. Of many it shows the records and a sample."""
+def nearness_map(snapshot: Snapshot) -> dict[str, Any] | None:
+    """Return the map of the trials within the limits. Of many it shows the records and a sample.
+
+    It has each trial's key, its point and its nearest others, and the route of the best so far.
+    """
     places = np.flatnonzero(snapshot.flags(snapshot.ranking))
     if len(places) < _FEWEST_TRIALS:
         return None
@@ -32,19 +33,13 @@ def nearness_map(snapshot: Snapshot) -> Figure | None:
     if not (factors and (distances := _jaccard_distances(factors)).any()):
         return None
     points, _ = smacof(distances, n_init=1, eps=1e-5, random_state=0)
-
-    axes = Figure(figsize=(WIDE[0], 3.9), layout="constrained").add_subplot(aspect="equal")
-    axes.set_axis_off()
     nearest = np.argsort(distances, axis=1, kind="stable")[:, 1 : _LINKS + 1]
-    links = [points[[one, other]] for one, others in enumerate(nearest) for other in others]
-    axes.add_collection(LineCollection(links, colors="#999999", lw=0.4, alpha=0.6, zorder=0))
-    percentiles = 100 * rankdata(merits)[shown] / len(merits)
-    dots = axes.scatter(points[:, 0], points[:, 1], c=percentiles, s=20, vmin=0, vmax=100, lw=0)
-    route = points[np.isin(shown, records)]
-    axes.plot(*route.T, color=BEST, linewidth=1.2, label="best so far")
-    axes.plot(*route[-1], linestyle="", label="best", **STAR)
-    axes.figure.colorbar(dots, ax=axes, shrink=0.7, label="percentile (100 is best)")
-    return with_legend(axes)
+    return {
+        "keys": [key_of(snapshot.trials[place]) for place in places[shown].tolist()],
+        "points": points.round(4).tolist(),
+        "nearest": nearest.tolist(),
+        "route": np.flatnonzero(np.isin(shown, records)).tolist(),
+    }
 
 
 def _jaccard_distances(factors: list[Factor]) -> Floats:

@@ -1,106 +1,109 @@
-"""Writes a search's report.html."""
+"""Makes a search's report.html."""
 
+import gzip
 import warnings
 from collections import defaultdict
+from functools import cache
 from heapq import nlargest
+from html import escape
+from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
+from time import time
 from typing import Any
 
-import matplotlib as mpl
-import pandas as pd
-from matplotlib.figure import Figure
-
-from simnas.pictures.cell_diagram import draw_cell
-from simnas.pictures.style import LOOK
-from simnas.reports.pages import write_page
-from simnas.reports.search_page.axes import COLOURS
-from simnas.reports.search_page.charts import Charts
-from simnas.reports.search_page.front_charts import hypervolume_chart, metric_pairs
+from simnas.reports.pages import page_text, write_page
+from simnas.reports.search_page.advice import advice
+from simnas.reports.search_page.analyses import Analyses
+from simnas.reports.search_page.chart_data import chart_data
 from simnas.reports.search_page.hypervolume import hypervolume_of
-from simnas.reports.search_page.nearness import nearness_map
+from simnas.reports.search_page.outlook import outlook
 from simnas.reports.search_page.words import (
     aims,
     findings,
-    from_the_best,
     headline,
+    key_of,
     reference_point,
-    shown_frame,
     spelled,
     state_counts,
+    trial_name,
 )
 from simnas.search.results.outcome import words_of
-from simnas.search.views.importance import importance_of
 from simnas.search.views.snapshot import Snapshot
-from simnas.support.errors import InputError
+from simnas.spaces.base import Cell
 
-_MOST_SHARES, _MOST_PARAMETERS, _MOST_ERRORS, _MOST_OF_FRONT = 10, 24, 5, 30
+_MOST_SHARES, _MOST_ERRORS = 10, 5
 _DOTS_PER_INCH = 170
+_SCRIPTS = (
+    "trials",
+    "selection",
+    "axes",
+    "dragging",
+    "plots",
+    "charts",
+    "table",
+    "details",
+    "start",
+)
 
 
-def write_search_report(snapshot: Snapshot, path: Path, explained: str | None = None) -> None:
+def write_search_report(
+    snapshot: Snapshot, path: Path, analyses: Analyses | None = None, command: str | None = None
+) -> None:
     """Write the report of a search, whose `snapshot()` a `Search` and a read journal both give.
 
-    It shows the importances for the `explained` metric, or else for each objective.
+    Args:
+        snapshot: The search.
+        path: The file, which is replaced at one stroke.
+        analyses: Those of the last report of this search, which are reused while they are fresh.
+        command: The one that trains the leading cell, without secrets.
     """
-    with mpl.rc_context(LOOK), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name in full.
-        content = _content(snapshot, [explained] if explained else list(snapshot.objectives))
-    write_page(path, "search.html", content)
+    write_page(path, "search.html", _content(snapshot, analyses or Analyses(), command))
 
 
-def _content(snapshot: Snapshot, explained: list[str]) -> dict[str, Any]:
-    charts = Charts(snapshot)
-    importances = {metric: _importance(snapshot, metric) for metric in explained}
-    shares = importances[explained[0]].get("shares", {})
-    names = [name for name in snapshot.parameters if not _is_whole_cell(snapshot, name)]
-    names.sort(key=lambda name: -shares.get(name, 0))
-    panels = {name: _image(charts.parameter(name)) for name in names[:_MOST_PARAMETERS]}
-    frame = shown_frame(snapshot).iloc[from_the_best(snapshot, snapshot.trials)]
+def notebook_frame(snapshot: Snapshot) -> str:
+    """Return the report in a frame, which keeps its styles and scripts apart from a notebook's."""
+    page = escape(page_text("search.html", _content(snapshot, Analyses(), None)))
+    style = "width: 100%; height: 48rem; border: 0"
+    return f'<iframe title="simnas search" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'  # noqa: E501
+
+
+def _content(snapshot: Snapshot, analyses: Analyses, command: str | None) -> dict[str, Any]:
+    analyses.update(snapshot)
+    hypervolume = hypervolume_of(snapshot)
     return {
+        "written": round(time(), 3),
         "headline": headline(snapshot),
         "objective": snapshot.objective,
         "counts": state_counts(snapshot),
-        "colours": COLOURS,
-        "aims": [*aims(snapshot), *findings(snapshot)],
+        "aims": aims(snapshot),
+        "findings": findings(snapshot),
+        "outlook": outlook(snapshot, hypervolume),
+        "advice": advice(snapshot, analyses.shares_of(snapshot.objective)),
         "best": _best(snapshot),
-        "front": _front(snapshot, frame),
-        "pairs": {title: _image(chart) for title, chart in metric_pairs(snapshot).items()},
-        "progress": _image(charts.progress()),
-        "curves": _image(charts.curves()),
-        "importances": importances,
-        "panels": {name: image for name, image in panels.items() if image},
-        "parameters_left_out": len(names[_MOST_PARAMETERS:]),
-        "timeline": _image(charts.timeline()),
-        "network": _image(nearness_map(snapshot)),
+        "command": command,
+        "front": hypervolume and (hypervolume.shares[-1], reference_point(hypervolume)),
+        "importances": {
+            metric: (found, _shown_shares(analyses.shares_of(metric)))
+            for metric, found in analyses.importances.items()
+        },
         "has_limits": bool(snapshot.limits),
         "lacks_space": snapshot.parsed is None and snapshot.has_only_texts,
         "errors": _commonest_errors(snapshot),
-        "trials": _table(frame),
         "identity": snapshot.identity,
+        "data": chart_data(snapshot, analyses, hypervolume),
+        **_code(),
     }
 
 
-def _importance(snapshot: Snapshot, metric: str) -> dict[str, Any]:
-    try:
-        found = importance_of(snapshot, metric)
-    except InputError as error:
-        return {"why_none": str(error)}
-    return {"found": found, "shares": found.shares, "bars": _shown_shares(found.shares)}
-
-
-def _front(snapshot: Snapshot, frame: pd.DataFrame) -> dict[str, Any] | None:
-    """Return the front, with which `frame` begins, and its hypervolume, if there is one."""
-    if (hypervolume := hypervolume_of(snapshot)) is None:
-        return None
-    listed = min(len(snapshot.front), _MOST_OF_FRONT)
-    frame = frame.iloc[:listed].drop(columns=["state", "worker"], errors="ignore")
+@cache
+def _code() -> dict[str, Any]:
+    """Return the page's own scripts, and Plotly, which takes under half the room when packed."""
+    folder = files("simnas.reports") / "templates" / "search"
+    library = files("plotly") / "package_data" / "plotly.min.js"
     return {
-        "table": _table(frame.dropna(axis="columns", how="all")),
-        "left_out": len(snapshot.front) - listed,
-        "chart": _image(hypervolume_chart(snapshot, hypervolume)),
-        "share": hypervolume.shares[-1],
-        "reference": reference_point(hypervolume),
+        "script": "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
+        "library": gzip.compress(library.read_bytes(), compresslevel=4, mtime=0),
     }
 
 
@@ -113,61 +116,46 @@ def _shown_shares(shares: dict[str, float]) -> list[tuple[str, float]]:
     return [*pairs[:_MOST_SHARES], (f"{len(rest)} others together", sum(rest))]
 
 
-def _is_whole_cell(snapshot: Snapshot, name: str) -> bool:
-    """Say whether a column holds the texts of graphs, which no axis could order."""
-    cells = snapshot.parsed[1] if snapshot.parsed else []
-    parts = (cell.get(name) for cell in cells if hasattr(cell, "get"))
-    return snapshot.has_only_texts or any(hasattr(part, "diagrams") for part in parts)
-
-
 def _best(snapshot: Snapshot) -> dict[str, Any] | None:
-    """Return the best trial, or else the one that is nearest to the limits."""
-    if not (leading := snapshot.ranking or snapshot.over_a_limit):
+    if (best := snapshot.leader) is None:
         return None
-    best = leading[0]
     by = f" by {snapshot.objective}" if len(snapshot.objectives) > 1 else ""
+    by = " by its repeats" if best is snapshot.confirmed else by
     place = snapshot.trials.index(best)
     values = {name: spelled(column.iloc[place]) for name, column in snapshot.parameters.items()}
-    cell = snapshot.parsed[1][place] if snapshot.parsed else None
-    is_graph = cell is not None and hasattr(cell, "diagrams") and cell.diagrams()
+    cell: Cell = snapshot.parsed[1][place] if snapshot.parsed else None
     return {
         "title": f"The best cell{by}" if snapshot.ranking else "The cell nearest to the limits",
+        "name": trial_name(best),
+        "key": key_of(best),
         "parameters": {name: text for name, text in values.items() if text},
         "metrics": {name: spelled(value) for name, value in best.metrics.items()},
         "text": str(best.cell),
-        "picture": _image(draw_cell(cell)) if is_graph else None,
+        "picture": _picture(cell) if hasattr(cell, "diagrams") and cell.diagrams() else None,
     }
 
 
-def _commonest_errors(snapshot: Snapshot) -> list[tuple[str, int]]:
-    """Return the latest error of each kind, and its count. Those of one kind differ in numbers."""
+def _commonest_errors(snapshot: Snapshot) -> list[tuple[str, list[int]]]:
+    """Return the latest error of each kind, and its trials. Those of a kind differ in numbers."""
     kinds = defaultdict(list)
-    for trial in snapshot.trials:
+    for place, trial in enumerate(snapshot.trials):
         if trial.error:
             # The order is ignored, since a script's two streams of output mix by chance.
-            kinds[frozenset(words_of(trial.error))].append(trial.error)
-    return [(errors[-1], len(errors)) for errors in nlargest(_MOST_ERRORS, kinds.values(), len)]
+            kinds[frozenset(words_of(trial.error))].append(place)
+    commonest = nlargest(_MOST_ERRORS, kinds.values(), len)
+    return [(snapshot.trials[places[-1]].error or "", places) for places in commonest]
 
 
-def _table(frame: pd.DataFrame) -> dict[str, Any]:
-    """Return the texts of some trials. Sorting uses each column's order, not its rounded text."""
-    texts = [list(map(spelled, frame[name].tolist())) for name in frame]
-    return {
-        "columns": list(frame),
-        "rows": list(zip(*texts, strict=True)),
-        "ranks": [_ranks(frame[name]) for name in frame],
-    }
+def _picture(cell: Cell) -> dict[str, Any]:
+    # Only a graph needs Matplotlib, which is slow to import.
+    import matplotlib as mpl
 
+    from simnas.pictures.cell_diagram import draw_cell
+    from simnas.pictures.style import LOOK
 
-def _ranks(column: pd.Series) -> list[int]:
-    """Return each value's rank from 1, or 0 for a blank."""
-    comparable = column if column.dtype.kind in "ifb" else column.map(str, na_action="ignore")
-    return comparable.rank(method="dense").fillna(0).astype(int).tolist()
-
-
-def _image(figure: Figure | None) -> dict[str, Any] | None:
-    if figure is None:
-        return None
-    figure.savefig(buffer := BytesIO(), format="png", dpi=_DOTS_PER_INCH)
+    with mpl.rc_context(LOOK), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page has every name in full.
+        figure = draw_cell(cell)
+        figure.savefig(buffer := BytesIO(), format="png", dpi=_DOTS_PER_INCH)
     width, height = (figure.get_size_inches() * 104).round().astype(int).tolist()
     return {"png": buffer.getvalue(), "attributes": {"width": width, "height": height}}

@@ -74,6 +74,11 @@ def trial_name(trial: Trial) -> str:
     return "earlier work" if trial.number is None else f"trial {trial.number}"
 
 
+def key_of(trial: Trial) -> str:
+    """Return what tells a trial from the others on a page, also once more have come in."""
+    return str(trial.cell if trial.number is None else trial.number)
+
+
 def trial_line(trial: Trial, objective: str, best: Trial | None) -> str:
     """Return how a trial has ended, in one line for a log."""
     if trial.value is not None:

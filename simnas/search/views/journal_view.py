@@ -33,14 +33,18 @@ class JournalView(Viewable):
         return Snapshot.of(self._history, self.space_identity)
 
 
+def journal_path(path: str | PathLike[str]) -> Path:
+    """Return the path of a journal, given that or its folder."""
+    path = Path(path).expanduser()
+    return path / "journal.jsonl" if path.is_dir() else path
+
+
 def read_journal(path: str | PathLike[str]) -> JournalView:
     """Read a search's journal, or the journal.jsonl in a folder.
 
     This takes no lock and writes nothing, so the search may run on.
     """
-    path = Path(path).expanduser()
-    if path.is_dir():
-        path /= "journal.jsonl"
+    path = journal_path(path)
     try:
         content = path.read_bytes()
     except OSError as error:

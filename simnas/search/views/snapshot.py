@@ -6,14 +6,14 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import filterfalse
-from math import inf, isfinite, nan
+from math import inf, nan
 
 import numpy as np
 import pandas as pd
 
 from simnas.algorithms.criteria import Criteria
 from simnas.search.results.metrics import Metrics, masked_metrics
-from simnas.search.state.confirmation import Confirmation, confirmations
+from simnas.search.state.confirmation import Confirmation, confirmations, confirmed_best
 from simnas.search.state.history import History
 from simnas.search.state.trial import Trial
 from simnas.search.views.frame import parameter_columns
@@ -43,6 +43,8 @@ class Snapshot:
     default_text: str | None = None
     """That of the cell of all defaults."""
     discarded_count: int = 0
+    confirmed_cell: Cell | None = None
+    """The best cell by its repeats, unless the search has since found a better value."""
 
     @classmethod
     def of(cls, history: History, identity: str, space: Space | None = None) -> "Snapshot":
@@ -62,6 +64,7 @@ class Snapshot:
             confirmations(history),
             history.default_text,
             len(history.discarded),
+            confirmed.cell if (confirmed := confirmed_best(history)) else None,
         ).masked(secrets)
 
     def masked(self, secrets: Secrets) -> "Snapshot":
@@ -107,6 +110,17 @@ class Snapshot:
         return [self.ranking[place] for place in places]
 
     @cached_property
+    def confirmed(self) -> Trial | None:
+        """The trial of `confirmed_cell`."""
+        trials = self.trials if self.confirmed_cell is not None else ()
+        return next((trial for trial in trials if trial.cell == self.confirmed_cell), None)
+
+    @property
+    def leader(self) -> Trial | None:
+        """The best trial by its repeats or its value, or else the one nearest to the limits."""
+        return self.confirmed or next(iter(self.ranking or self.over_a_limit), None)
+
+    @cached_property
     def default(self) -> Trial | None:
         """The trial of the cell of all defaults, if it has been asked for."""
         trials = self.trials if self.default_text else ()
@@ -115,10 +129,11 @@ class Snapshot:
     @cached_property
     def parameters(self) -> dict[str, pd.Series]:
         """The value of each parameter in each trial, as `to_frame` has them."""
-        return parameter_columns([trial.cell for trial in self.trials], self._scalars)
+        return parameter_columns([trial.cell for trial in self.trials], self.scalars)
 
     @cached_property
-    def _scalars(self) -> dict[str, Parameter | None]:
+    def scalars(self) -> dict[str, Parameter | None]:
+        """The range or the choice of each parameter, as far as the identity tells."""
         return scalars_of(self.identity)
 
     @cached_property
@@ -135,7 +150,7 @@ class Snapshot:
         """
         if self.own_space is not None:
             return self.own_space, [trial.cell for trial in self.trials]
-        scalars = self._scalars.values()
+        scalars = self.scalars.values()
         if (scalars and None not in scalars) or self.identity.startswith("CategoricalSpace "):
             return None
         if (space := space_of(self.identity)) is not None:
@@ -193,7 +208,7 @@ class Snapshot:
 
     def is_logarithmic(self, name: str) -> bool:
         """Say whether a numeric parameter was declared so, or else is spread more evenly so."""
-        if isinstance(scalar := self._scalars.get(name), Range):
+        if isinstance(scalar := self.scalars.get(name), Range):
             return scalar.log and bool((self.parameters[name].dropna() > 0).all())
         values = np.unique(self.parameters[name].dropna().to_numpy(np.float64))
         if len(values) < 3 or values[0] <= 0 or values[-1] < _LEAST_LOG_RATIO * values[0]:
@@ -208,8 +223,3 @@ class Snapshot:
             return None
         numbers = column.to_numpy(np.float64, na_value=nan)
         return None if np.isinf(numbers).any() else numbers
-
-
-def finite_curve(trial: Trial) -> list[tuple[float, float]]:
-    """Return the step and value of each of a trial's reports, less any at which it diverged."""
-    return [(step, value) for step, value in trial.curve if isfinite(value)]

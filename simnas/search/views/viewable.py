@@ -119,6 +119,12 @@ class Viewable(ABC):
 
         return importance_shares(self.snapshot(), metric)
 
+    def _repr_html_(self) -> str:
+        """Return the report, which a notebook displays."""
+        from simnas.reports.search_page.page import notebook_frame
+
+        return notebook_frame(self.snapshot())
+
     def _looking(self) -> AbstractContextManager[Any]:
         """Keep the history from changing while it is read."""
         return nullcontext()

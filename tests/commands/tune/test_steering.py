@@ -22,9 +22,7 @@ def tune(options, script="sh train.sh {x}"):
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "simnas.reports.search_page.page.write_search_report", lambda _, to: to.touch()
-    )
+    monkeypatch.setattr("simnas.commands.live_report.LiveReport.write", lambda *_: None)
     Path("space.toml").write_text("x = {low = 1, high = 99, default = 50}")
     Path("train.sh").write_text('[ -e hang ] && exec sleep 60; echo "{\\"loss\\": $1}"')
 
