@@ -133,3 +133,4 @@ def _watch_for_parent(journal: Path) -> None:
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
         _watch_for_parent(Path(sys.argv[1]))
+    os._exit(0)  # Ctrl-C is followed by the parent's signal, which would disturb a slow exit.

@@ -213,3 +213,19 @@ def test_a_notebook_shows_the_same_report(browser, tmp_path):
     wait_for(lambda: browser.find_elements("css selector", "#progress .point"))
     assert browser.find_element("id", "count").text == "All 12 selected"
     browser.switch_to.default_content()
+
+
+def test_earlier_results_stand_before_the_trials_and_can_be_opened(browser, tmp_path):
+    with Search(
+        {"x": Int(0, 9)}, "rs", direction="minimize", journal=tmp_path / "journal.jsonl"
+    ) as search:
+        search.add({"x": 0}, 0.5)
+        search.add({"x": 1}, 0.25)
+        search.run(lambda cell: cell["x"], 3)
+    page = Report(browser, show(tmp_path))
+    assert page.column("trial")[:2] == ["earlier", "earlier"]
+    assert page.bright("progress") == set(range(5))
+    page.press("#top h2 button")
+    assert page.texts("#details thead th") == ["Earlier result"]
+    assert page.texts("#details tbody td")[:2] == ["0.25", "1"]
+    assert page.errors() == []

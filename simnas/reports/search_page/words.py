@@ -11,6 +11,7 @@ from simnas.search.state.confirmation import Confirmation
 from simnas.search.state.trial import Trial
 from simnas.search.views.frame import trial_frame
 from simnas.search.views.snapshot import Snapshot
+from simnas.support.sources import digest_of
 
 _STATES = ("complete", "stopped", "failed", "pending")
 
@@ -76,7 +77,9 @@ def trial_name(trial: Trial) -> str:
 
 def key_of(trial: Trial) -> str:
     """Return what tells a trial from the others on a page, also once more have come in."""
-    return str(trial.cell if trial.number is None else trial.number)
+    if trial.number is None:
+        return f"earlier {digest_of([ascii(str(trial.cell)).encode()])}"
+    return str(trial.number)
 
 
 def trial_line(trial: Trial, objective: str, best: Trial | None) -> str:
