@@ -41,7 +41,7 @@ class LiveReport:
         self._complaint = ""
 
     def read(self) -> "Snapshot":
-        from simnas.commands.tune.folder_secrets import secrets_of_folder
+        from simnas.commands.folder_secrets import secrets_of_folder
         from simnas.search.views.journal_view import read_journal
 
         with suppress(OSError):  # The reader has the better message.
@@ -51,7 +51,7 @@ class LiveReport:
 
     def write(self, snapshot: "Snapshot", command: str | None = None) -> None:
         """Write the report. By default the command is the one in the leading trial's log."""
-        from simnas.commands.tune.folder_secrets import logged_command
+        from simnas.commands.folder_secrets import logged_command
         from simnas.reports.search_page.analyses import Analyses
         from simnas.reports.search_page.page import write_search_report
         from simnas.support.output_folder import OutputFolder

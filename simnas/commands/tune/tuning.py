@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from simnas.commands.folder_secrets import secrets_of_folder
 from simnas.commands.limits import parse_limits
 from simnas.commands.live_report import REPORT, LiveReport, kept_fresh
 from simnas.commands.tune.best_file import write_best
 from simnas.commands.tune.conditions import TuneConditions
 from simnas.commands.tune.delivery import check_delivery
-from simnas.commands.tune.folder_secrets import secrets_of_folder
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.commands.tune.patterns import expected_output
 from simnas.commands.tune.script_search import ScriptSearch
