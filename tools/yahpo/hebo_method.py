@@ -1,7 +1,10 @@
 """HEBO, which knows no conditions, and so searches all choices.
 
-pip does not resolve its pins. Install `HEBO` with `--no-deps`, beside `numpy<2`, `pymoo==0.6.1.3`,
-PyTorch, gpytorch, pandas, scikit-learn, catboost and disjoint-set.
+Its own requirements cannot be met together, so give its environment these instead:
+
+    pip install catboost disjoint-set gpytorch 'numpy<2' onnxruntime pandas scikit-learn torch
+    pip install 'numpy<2' pymoo==0.6.1.3
+    pip install --no-deps HEBO
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """Print the regrets of the runs in some files, each of which `tools.yahpo.run` has written.
 
-Regret is in points of accuracy, from the best value that any of the runs found, plus a tenth. It is
-averaged over the seeds, and then geometrically over the tasks.
+A run's regret is how many points its accuracy lies below the task's record in those files. A tenth
+is added, so that no solved task decides the geometric mean of the tasks' mean regrets.
 """
 
 from argparse import ArgumentParser
