@@ -33,6 +33,7 @@ from simnas.search.scheduling.scheduler import MOST_REFUSALS
 from simnas.search.state.failure_row import describe_row
 from simnas.search.state.trial import Trial
 from simnas.search.supervision import DETAIL_LOG
+from simnas.search.views.journal_view import journal_path
 from simnas.spaces.base import Cell
 from simnas.support.errors import InputError
 from simnas.support.files import expanded
@@ -172,7 +173,7 @@ def _hint(text: str, candidates: Candidates) -> Path | Callable[[Cell], float]:
     path = expanded(text)
     if not path.exists():
         raise InputError(f"the hint {text} is neither {', '.join(SCORES)} nor an existing journal")
-    return path / _JOURNAL if path.is_dir() else path
+    return journal_path(path)
 
 
 def _spend_budget(search: Search, epochs: Objective, options: Namespace) -> None:

@@ -110,7 +110,7 @@ class Acquisition:
             return None
         # A model takes for luck all that it cannot explain, although much of that is the cell's
         # own. So its result keeps half the say.
-        model = GaussianProcess(FOR_RANKS._replace(curvature=FOR_LIMITS.curvature))
+        model = GaussianProcess(FOR_RANKS._replace(curvature=FOR_RANGES.curvature))
         merits = np.array([self._numbers[place][0] for place in places.tolist()])
         model.update(self._trained.taken(places), merits)
         beliefs = model.denoised + model.warping.targets

@@ -1,7 +1,7 @@
 """Bayesian optimisation: train the candidate with the highest expected improvement.
 
 The candidates are random cells, neighbours of the best cells, and neighbours of the best candidate.
-In a space with ranges, their numbers are optimised instead. In a large space, or under a limit that
+In a space with ranges, their numbers are optimised too. In a large space, or under a limit that
 needs no training, many moves from the best cell are combined.
 """
 

@@ -101,7 +101,7 @@ def _judged(snapshot: Snapshot, name: str) -> Column:
         "values": rounded(values.tolist()),
         "axis": value_axis(values, direction, kept),
         "direction": direction,
-        "limits": [bound for bound in (low, high) if bound is not None and isfinite(bound)],
+        "limits": [bound for bound in (low, high) if bound is not None],
     }
 
 
@@ -123,20 +123,19 @@ def _is_graph(snapshot: Snapshot, name: str) -> bool:
 
 def _column(name: str, group: str, values: Sequence[Any]) -> Column:
     column: Column = {"name": name, "group": group}
-    if {type(value) for value in values} <= {int, float, type(None)}:
-        known = [value for value in values if value is not None]
-        # A parameter that is infinite is an option like any other, so its column is one of text.
-        if all(abs(value) < 1e300 for value in known) or (group != "parameter" and _fit(known)):
-            numbers = rounded(values)
-            shown = [number for number in numbers if number is not None] or [0, 1]
-            axis = {"ends": [min(shown), max(shown)], "isLog": False}
-            return column | {"values": numbers, "axis": axis}
+    if all(value is None or _fits_an_axis(value, group) for value in values):
+        numbers = rounded(values)
+        shown = [number for number in numbers if number is not None] or [0, 1]
+        axis = {"ends": [min(shown), max(shown)], "isLog": False}
+        return column | {"values": numbers, "axis": axis}
     texts = [None if value is None else spelled(value)[:_LONGEST_TEXT] for value in values]
     options = sorted({text for text in texts if text is not None})
     places: dict[str | None, int] = {option: place for place, option in enumerate(options)}
     return column | {"values": list(map(places.get, texts)), "options": options}
 
 
-def _fit(numbers: list[float]) -> bool:
-    """Say whether floats can hold those numbers, which a whole one may be too large for."""
-    return all(isinstance(number, float) or abs(number) < 1e300 for number in numbers)
+def _fits_an_axis(value: Any, group: str) -> bool:
+    """A metric that is not finite is left blank, but such a parameter is an option of its own."""
+    if type(value) is float and group != "parameter":
+        return True
+    return type(value) in (int, float) and abs(value) < 1e300
