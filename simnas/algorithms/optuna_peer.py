@@ -159,19 +159,24 @@ class OptunaPeer(Algorithm):
         """End a trial. It is a pruned one if the study's own pruner stopped its cell."""
         from optuna.trial import TrialState
 
+        result = self._results[cell]
         if cell in self._pruned_at:
-            trial.report(self._results[cell].merit, self._pruned_at[cell])
+            self._note_violations(trial, result)  # A sampler reads those of pruned trials too.
+            trial.report(result.merit, self._pruned_at[cell])
             self.study.tell(trial, state=TrialState.PRUNED)
         else:
-            self._complete(trial, self._results[cell])
+            self._complete(trial, result)
 
     def _complete(self, trial: "Trial", result: Result) -> None:
         """Give the study all of a result's numbers. A failure is the worst in each of them."""
-        objectives, limits = self.goal.objectives, self.goal.limits
-        numbers = (FAILED,) * (objectives + limits) if result.failed else result.numbers
-        if limits:
-            trial.set_user_attr(_VIOLATIONS, [-margin for margin in numbers[objectives:]])
-        self.study.tell(trial, numbers[:objectives])
+        self._note_violations(trial, result)
+        count = self.goal.objectives
+        self.study.tell(trial, [FAILED] * count if result.failed else result.numbers[:count])
+
+    def _note_violations(self, trial: "Trial", result: Result) -> None:
+        if self.goal.limits:
+            margins = [FAILED] * self.goal.limits if result.failed else result.margins
+            trial.set_user_attr(_VIOLATIONS, [-margin for margin in margins])
 
     def _cell_at(self, vector: Floats) -> Cell | None:
         """Return the vector's cell. In a table of sampled floats, prefer a row that is untried.

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from simnas.algorithms.optuna_peer import OptunaPeer
 from simnas.algorithms.result import FAILED
-from simnas.algorithms.stoppers import Stopper
+from simnas.algorithms.stoppers import STOPPERS, Stopper
 from simnas.spaces.base import Cell
+from simnas.support.errors import InputError
 
 if TYPE_CHECKING:
     from optuna.pruners import BasePruner
@@ -21,6 +22,8 @@ class OptunaPruner(Stopper):
     """Leaves each decision to the pruner of a peer's study, whose sampler sees pruned trials."""
 
     def __init__(self, name: str, peer: OptunaPeer, steps: int) -> None:
+        if peer.goal.objectives > 1:
+            raise InputError(f"{name} takes only one objective; use one of {', '.join(STOPPERS)}")
         super().__init__(steps)
         self._peer = peer
         peer.study.pruner = _make_pruner(name, steps)

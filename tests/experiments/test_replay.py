@@ -124,3 +124,20 @@ def test_a_table_without_curves_is_refused():
     ends = load_table(curve_frame().query("epoch == 9"), minimize="loss", choices=["width"])
     with pytest.raises(InputError, match="no learning curves"):
         compare(ends, ["rs"], steps=50, seeds=1, jobs=1)
+
+
+def sized_curves(**aims):
+    frame = curve_frame().eval("params = 40 - width")
+    return load_table(frame, choices=["width"], **aims)
+
+
+def test_a_sampler_keeps_to_a_limit_while_its_pruner_stops_trainings():
+    table = sized_curves(minimize="loss", limits={"params": (None, 30)})
+    results = compare(table, ["optuna:TPESampler+MedianPruner"], steps=200, seeds=1, jobs=1)
+    assert results.runs["queries"].item() > 200 // EPOCHS + 1
+
+
+def test_a_pruner_is_refused_for_several_objectives():
+    table = sized_curves(minimize=["loss", "params"])
+    with pytest.raises(InputError, match="MedianPruner takes only one objective"):
+        compare(table, ["optuna:TPESampler+MedianPruner"], steps=50, seeds=1, jobs=1)
