@@ -39,7 +39,10 @@ NUMBERS, _PLACES = range(2)  # These are the entries of `Codes.used`.
 def encode(space: Space | str, cells: Iterable[Cell | str]) -> Words:
     """Return a row of words for each cell or its text. Feature f is bit f % 64 of word f // 64."""
     space = get_space(space)
-    return _pack(_feature_table(space, cells), space.feature_count)
+    if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
+        raise InputError("give a list of cells, even for one")
+    parsed = [space.cell(cell) if isinstance(cell, str | dict) else cell for cell in cells]
+    return _pack(space.feature_table(parsed), space.feature_count)
 
 
 def jaccard(left: Words, right: Words) -> Floats:
@@ -69,7 +72,7 @@ class Codes(NamedTuple):
 
 
 class JaccardIndex:
-    """A growing set of cells that measures each newcomer's distance to all the earlier ones.
+    """A growing set of codes. `add_code` measures each newcomer's distance to the earlier ones.
 
     Each cell gets a *number*, counted from 0, which is never given out again. Its code is kept in a
     *place*, which another cell takes over once it is forgotten. A place is a column of an array, so
@@ -77,8 +80,7 @@ class JaccardIndex:
     `paths_only`, only the features that stand for paths count.
     """
 
-    def __init__(self, space: Space | str, paths_only: bool = False) -> None:
-        self._space = space = get_space(space)
+    def __init__(self, space: Space, paths_only: bool) -> None:
         bits = space.path_features if paths_only else range(space.feature_count)
         if bits is None:
             raise InputError(f"{space.title} has no path features; use the extended encoding")
@@ -88,29 +90,6 @@ class JaccardIndex:
         used, limits = np.array([[0, 0], [bits.start, bits.stop]])
         self.arrays: tuple = (columns, counts, owners, used, limits, code, shared)
         """Those of `Codes`. As a plain tuple they cross into a kernel in half the time."""
-
-    def add(self, cells: Iterable[Cell | str], merge_twins: bool) -> tuple[list[int], Floats]:
-        """Store the cells. Return the number of each, and the distances of the new ones.
-
-        With `merge_twins`, a cell at distance 0 from a stored one gets that one's number and is not
-        new. The matrix has a row for each new cell, with its distances to those of lower numbers;
-        the rest of the row is undefined.
-        """
-        table = _feature_table(self._space, cells)
-        self.make_room(len(table))
-        codes = Codes(*self.arrays)
-        first = codes.used[NUMBERS]
-        distances = np.empty((len(table), first + len(table)))
-        numbers = [
-            add_code(codes, features, merge_twins, distances[codes.used[NUMBERS] - first])
-            for features in table
-        ]
-        return numbers, distances[: codes.used[NUMBERS] - first]
-
-    def forget(self, numbers: Iterable[int]) -> None:
-        """From now on those cells are far from every other."""
-        for number in numbers:
-            forget_code(Codes(*self.arrays), number)
 
     def make_room(self, count: int) -> int:
         """See to it that `count` more cells fit, and return how many do."""
@@ -123,13 +102,6 @@ class JaccardIndex:
             counts, owners = np.resize(counts, room), np.resize(owners, room)
             self.arrays = (columns, counts, owners, used, bits, code, np.empty_like(counts))
         return len(counts) - places
-
-
-def _feature_table(space: Space, cells: Iterable[Cell | str]) -> Ints:
-    if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
-        raise InputError("give a list of cells, even for one")
-    parsed = [space.cell(cell) if isinstance(cell, str | dict) else cell for cell in cells]
-    return space.feature_table(parsed)
 
 
 def _checked(left: Words, right: Words) -> tuple[Words, Words]:

@@ -386,9 +386,8 @@ def _add_typed(
             # that edge is quicker than sorting, and the same edges pass.
             for w in range(v):
                 distance = to_earlier[w]
-                if is_candidate(nodes, w, distance, delta) and allows_edge(
-                    nodes, v, w, distance, k
-                ):
+                is_near = is_candidate(nodes, w, distance, delta)
+                if is_near and allows_edge(nodes, v, w, distance, k):
                     nodes[v].nearest = min(nodes[v].nearest, distance)
         for w in range(v):
             distance = to_earlier[w]

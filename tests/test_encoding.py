@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from simnas.encoding import JaccardIndex, encode, hamming, jaccard, popcount
+from simnas.algorithms.solutions import JaccardSolutions
+from simnas.encoding import encode, hamming, jaccard, popcount
 from simnas.support.errors import InputError
 
 
@@ -20,10 +21,15 @@ def test_distances_equal_scipys(words):
 
 
 def test_the_index_grows_and_agrees(space):
-    rng, index, stored = np.random.default_rng(0), JaccardIndex(space), []
+    rng, index, stored = np.random.default_rng(0), JaccardSolutions(space, paths_only=False), []
+
+    def add(cells):
+        numbers, distances = index.admit(index.numbering.numbers(cells))
+        return numbers.tolist(), distances
+
     for _ in range(10):
         cells, first = [space.sample(rng) for _ in range(70)], len(stored)
-        numbers, distances = index.add(cells, merge_twins=True)
+        numbers, distances = add(cells)
         for cell, number in zip(cells, numbers, strict=True):
             stored += [cell] * (number == len(stored))
             assert space.features(cell) == space.features(stored[number])
@@ -32,7 +38,7 @@ def test_the_index_grows_and_agrees(space):
             np.testing.assert_array_equal(row[:number], exact[number, :number])
             assert row[:number].all()
     index.forget([3, 5])
-    numbers, distances = index.add([stored[2], stored[3], stored[3]], merge_twins=True)
+    numbers, distances = add([stored[2], stored[3], stored[3]])
     assert numbers == [2, len(stored), len(stored)]
     exact[3, [3, 5]] = np.inf
     np.testing.assert_array_equal(distances[0, : len(stored)], exact[3])
@@ -49,8 +55,6 @@ def test_a_space_may_be_named_and_a_cell_spelled(space):
     cells = space.sample_many(5, np.random.default_rng(0))
     codes = encode(space, cells)
     np.testing.assert_array_equal(encode(space.name, map(str, cells)), codes)
-    _, distances = JaccardIndex(space.name).add(map(str, cells), merge_twins=False)
-    np.testing.assert_array_equal(distances[4, :4], jaccard(codes[4], codes[:4])[0])
     with pytest.raises(InputError, match="a list of cells"):
         encode(space, str(cells[0]))
 
