@@ -20,7 +20,7 @@ def fit_perceptron(
     epochs: int,
     penalty: float = 1e-4,
 ) -> dict[str, NDArray[Any]]:
-    """Return the arrays that `simnas.benchmarks.perceptron.forward` takes.
+    """Return the dense layers, as `weights0`, `biases0`, `weights1` and so on.
 
     They are fitted by Adam, at a rate that falls along a cosine. `layers` holds the hidden widths.
     """

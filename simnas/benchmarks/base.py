@@ -1,10 +1,13 @@
 """What every source of scores offers."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan, nan
+from numbers import Integral
+from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, Self
@@ -15,6 +18,7 @@ from simnas.benchmarks.noise import noise_generator
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 
 # These are the columns of an array of scores.
 SCORE_COLUMNS = 3
@@ -230,3 +234,17 @@ class Benchmark(ABC):
 
     def __repr__(self) -> str:
         return f"<benchmark: {self.source}>"
+
+
+def check_seed(seed: object) -> None:
+    if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+
+
+def as_loaded(benchmark: Benchmark, data: object, seed: int | None, noise_free: bool) -> Benchmark:
+    """Finish a benchmark that a user's call has opened from `data`, and show its warning."""
+    if benchmark.source.warning:
+        warnings.warn(benchmark.source.warning, stacklevel=3)
+    benchmark.noise_free = noise_free
+    benchmark.file = expanded(data) if isinstance(data, str | PathLike) else None
+    return benchmark.seeded(seed)

@@ -1,12 +1,11 @@
 """Chooses the source of scores, and opens it."""
 
-import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from simnas.benchmarks.base import Benchmark
-from simnas.benchmarks.built_in import BUILT_IN
+from simnas.benchmarks.base import Benchmark, as_loaded, check_seed
+from simnas.benchmarks.built_in import BUILT_IN, BuiltIn
 from simnas.benchmarks.columnar.accuracies import READER_VERSION, convert_csv
 from simnas.benchmarks.conversion import converted, file_identity, shared
 from simnas.benchmarks.nats.archives import is_nats
@@ -15,6 +14,7 @@ from simnas.benchmarks.table import Table
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
+from simnas.support.files import expanded
 
 
 def load_benchmark(
@@ -39,36 +39,32 @@ def load_benchmark(
     For a space of your own, pass the space and a table.
     """
     space = get_space(name)
-    if seed is not None and seed < 0:
-        raise InputError(f"the seed must be 0 or more, not {seed}")
+    record = BUILT_IN.get(space.name)
+    check_seed(seed)
+    if isinstance(data, str | PathLike):
+        data = expanded(data)
     if download and data is not None:
         raise InputError("give data or ask for a download, not both")
     if dataset is not None and not is_nats(data):
-        _check_dataset(space, dataset, data)
+        _check_dataset(record, dataset, data)
     if download:
-        data = _download(space)
-    elif data is None:
-        data = _downloaded_data(space)
+        if not (record and record.official):
+            raise InputError(f"there is nothing to download for {space.title}; give a table")
+        data = record.official.download.fetch()
+    elif data is None and record:
+        data = record.downloaded()
 
     if data is None:
-        benchmark = _from_fallback(space, dataset)
+        if record is None:
+            raise InputError(f"{space.title} has no built-in scores; give a table as `data`")
+        benchmark = record.open_fallback(space, dataset)
     elif is_nats(data):
         benchmark = open_topology(space, data, dataset)
-    elif isinstance(data, str | PathLike):
-        benchmark = _from_path(space, _table_of_dataset(space, Path(data).expanduser(), dataset))
+    elif isinstance(data, Path):
+        benchmark = _from_path(space, _table_of_dataset(record, data, dataset))
     else:
         benchmark = _from_object(space, data)
-    if benchmark.source.warning:
-        warnings.warn(benchmark.source.warning, stacklevel=2)
-    benchmark.noise_free = noise_free
-    benchmark.file = Path(data).expanduser() if isinstance(data, str | PathLike) else None
-    return benchmark.seeded(seed)
-
-
-def _downloaded_data(space: Space) -> Path | None:
-    """Return the path of the space's official file, if it has been downloaded."""
-    record = BUILT_IN.get(space.name)
-    return record.downloaded() if record else None
+    return as_loaded(benchmark, data, seed, noise_free)
 
 
 def official_space(path: Path) -> str | None:
@@ -85,39 +81,23 @@ def _official_spaces(path: Path) -> list[str]:
     ]
 
 
-def _check_dataset(space: Space, dataset: str, data: Any) -> None:
-    """Refuse a data set that is unknown, or that this space or this data gives no choice of."""
-    with_choice = {name: record for name, record in BUILT_IN.items() if record.datasets}
-    if space.name not in with_choice:
-        titles = " or ".join(record.space.title for record in with_choice.values())
+def _check_dataset(record: BuiltIn | None, dataset: str, data: Any) -> None:
+    """Refuse a data set that is unknown, or that this benchmark or this data gives no choice of."""
+    if not (record and record.datasets):
+        titles = " or ".join(each.space.title for each in BUILT_IN.values() if each.datasets)
         raise InputError(f"only {titles} has several data sets; leave out {dataset}")
-    if dataset not in with_choice[space.name].datasets:
-        raise unknown("data set", dataset, with_choice[space.name].datasets)
-    is_folder = isinstance(data, str | PathLike) and Path(data).expanduser().is_dir()
-    if data is not None and not is_folder:
+    if dataset not in record.datasets:
+        raise unknown("data set", dataset, record.datasets)
+    if data is not None and not (isinstance(data, Path) and data.is_dir()):
         raise InputError(f"a table holds one data set; give its folder, or leave out {dataset}")
 
 
-def _table_of_dataset(space: Space, path: Path, dataset: str | None) -> Path:
+def _table_of_dataset(record: BuiltIn | None, path: Path, dataset: str | None) -> Path:
     """Return the data set's table if `path` is a folder of such tables, and otherwise `path`."""
-    record = BUILT_IN.get(space.name)
     if not (record and record.datasets and path.is_dir()):
         return path
     table = path / f"{dataset or record.datasets[0]}.csv"
     return table if table.exists() else table.with_suffix(".csv.gz")
-
-
-def _download(space: Space) -> Path:
-    record = BUILT_IN.get(space.name)
-    if record is None or record.official is None:
-        raise InputError(f"there is nothing to download for {space.title}; give a table")
-    return record.official.download.fetch()
-
-
-def _from_fallback(space: Space, dataset: str | None) -> Benchmark:
-    if space.name not in BUILT_IN:
-        raise InputError(f"{space.title} has no built-in scores; give a table as `data`")
-    return BUILT_IN[space.name].open_fallback(space, dataset)
 
 
 def _from_path(space: Space, path: Path) -> Benchmark:

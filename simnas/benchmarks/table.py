@@ -11,7 +11,7 @@ from simnas.spaces.keyed import KeyedSpace
 from simnas.support.arrays import Floats, Ints
 from simnas.support.disk_cache import Arrays
 from simnas.support.errors import InputError
-from simnas.support.jit import kernel, lean_kernel
+from simnas.support.jit import lean_kernel
 
 _MISSING = -1
 
@@ -41,6 +41,12 @@ def ranks_of(merits: Floats) -> Floats:
     shortfalls = -merits.round(12)  # The order in which repeats were summed must not break a tie.
     ranks = 1.0 + np.sort(shortfalls).searchsorted(shortfalls)
     return np.where(np.isnan(merits), len(merits), ranks)
+
+
+def drawn_repeats(starts: Ints, indices: Ints, rng: np.random.Generator) -> Ints:
+    """Return a random training of each cell i in `indices`. Its first one is `starts[i]`."""
+    firsts, ends = starts[indices], starts[indices + 1]
+    return firsts + (rng.random(len(indices)) * (ends - firsts)).astype(np.int64)
 
 
 class Table(Benchmark):
@@ -81,8 +87,8 @@ class Table(Benchmark):
     def _draw(self, cells: Sequence[Cell]) -> Floats:
         if not self._has_repeats:
             return self.means(cells)
-        arrays, indices = self._converted.arrays, self._indices(cells)
-        rows = _repeats(arrays["starts"], indices, self._rng.random(len(indices)))
+        arrays = self._converted.arrays
+        rows = drawn_repeats(arrays["starts"], self._indices(cells), self._rng)
         return arrays["rows"].take(rows, axis=0)
 
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:
@@ -138,15 +144,6 @@ def _find_indices(stored: Ints, keys: Ints, indices: Ints) -> int:
 
 
 @lean_kernel
-def _repeat(starts: Ints, index: int, draw: float) -> int:
-    """Return the row of the repeat of one cell that `draw`, in [0, 1), picks.
-
-    `starts` holds the first row of each cell.
-    """
-    return starts[index] + int(draw * (starts[index + 1] - starts[index]))
-
-
-@lean_kernel
 def _mean(stored: Ints, means: Floats, key: int) -> tuple[bool, Row]:
     """Return whether the table has that key, and its mean scores."""
     index = _index_of(stored, key)
@@ -157,14 +154,6 @@ def _mean(stored: Ints, means: Floats, key: int) -> tuple[bool, Row]:
 def _drawn(stored: Ints, starts: Ints, rows: Floats, key: int, draw: float) -> tuple[bool, Row]:
     """Return whether the table has that key, and the scores of the repeat that `draw` picks."""
     index = _index_of(stored, key)
-    row = 0 if index == _MISSING else _repeat(starts, index, draw)
+    repeat = int(draw * (starts[index + 1] - starts[index]))
+    row = 0 if index == _MISSING else starts[index] + repeat
     return index != _MISSING, (rows[row, VALID], rows[row, TEST], rows[row, SECONDS])
-
-
-@kernel
-def _repeats(starts: Ints, indices: Ints, draws: Floats) -> Ints:
-    """Return the `_repeat` of each entry in `indices` and `draws`."""
-    rows = np.empty(len(indices), np.int64)
-    for at in range(len(indices)):
-        rows[at] = _repeat(starts, indices[at], draws[at])
-    return rows

@@ -34,10 +34,9 @@ def is_state(name: str, column: Column) -> bool:
 def unfinished_rows(column: Column) -> Flags:
     """Say of each row whether its run is not known to have finished."""
     states = _states(column)
-    is_only_a_label = len(states) == 1 and not _is_unfinished(states[0])
-    return np.array([not (is_only_a_label or _FINISHED.fullmatch(each)) for each in states])[
-        column.codes
-    ]
+    if len(states) == 1 and not _is_unfinished(states[0]):  # The column is only a label.
+        return np.zeros(len(column.codes), bool)
+    return ~_matching(_FINISHED, states)[column.codes]
 
 
 def refuse_unfinished(column: Column, has_value: Flags, mend: Callable[[str], str]) -> None:
@@ -46,15 +45,16 @@ def refuse_unfinished(column: Column, has_value: Flags, mend: Callable[[str], st
     `mend` takes the text of the finished runs' state, and says how to keep only those.
     """
     states = _states(column)
-    if len(states) == 1 and not _is_unfinished(states[0]):
-        return
-    is_finished = np.array([bool(_FINISHED.fullmatch(state)) for state in states])
-    has_failed = np.array([bool(_FAILED.fullmatch(state)) for state in states])
-    is_refused = ~is_finished[column.codes] & (has_value | ~has_failed[column.codes])
+    is_finished, has_failed = _matching(_FINISHED, states), _matching(_FAILED, states)
+    is_refused = unfinished_rows(column) & (has_value | ~has_failed[column.codes])
     if all(map(_is_unfinished, states)):
         column.refuse_any(is_refused, ", and no run has finished; give a table of finished runs")
     finished = column.texts[int(is_finished.argmax())] if is_finished.any() else "VALUE"
     column.refuse_any(is_refused, f", so that run may have no final result; {mend(finished)}")
+
+
+def _matching(pattern: re.Pattern[str], states: list[str]) -> Flags:
+    return np.array([bool(pattern.fullmatch(state)) for state in states])
 
 
 def _states(column: Column) -> list[str]:

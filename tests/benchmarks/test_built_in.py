@@ -40,3 +40,15 @@ def test_a_missing_file_names_the_download_if_there_is_one(tmp_path, name, given
         load_benchmark(name, tmp_path / given)
     for option in ("--download", "download=True"):
         assert (option in str(refusal.value)) == (name != "201")
+
+
+def test_a_name_that_starts_with_a_tilde_is_no_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"cannot read ~absent\.csv"):
+        load_benchmark("201", "~absent.csv")
+
+
+@pytest.mark.parametrize("seed", [-1, 1.5, "1"])
+def test_a_seed_is_a_whole_number_from_zero(seed):
+    with pytest.raises(InputError, match="whole number from 0"):
+        load_benchmark("301", seed=seed)

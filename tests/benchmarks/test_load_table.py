@@ -209,3 +209,16 @@ def test_a_real_table_agrees_with_pandas(name, real_data):
     given = choices if name.startswith(("accel", "taskset", "xgboost")) else None
     bench = load_table(path, minimize=objective, where=where, choices=given)
     assert_agrees_with_pandas(bench, frame, choices, objective)
+
+
+def test_a_file_whose_name_starts_with_a_tilde_is_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~runs.csv").write_text("depth,loss\n1,0.5\n2,0.25\n")
+    table = load_table("~runs.csv", minimize="loss", choices=["depth"])
+    assert table.mean(table.space.cell({"depth": 2})).value == 0.25
+
+
+def test_the_space_may_be_a_dict_of_parameters():
+    frame = pd.DataFrame({"cell": ["depth=1", "depth=2"], "loss": [0.5, 0.25]})
+    table = pickle.loads(pickle.dumps(load_table(frame, minimize="loss", space={"depth": [1, 2]})))
+    assert table.mean(table.space.cell({"depth": 2})).value == 0.25

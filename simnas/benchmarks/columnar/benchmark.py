@@ -12,6 +12,7 @@ from simnas.benchmarks.base import SCORE_COLUMNS, Benchmark, Score
 from simnas.benchmarks.columnar.fronts import hypervolume
 from simnas.benchmarks.columnar.placing import catalogue, unpacked
 from simnas.benchmarks.conversion import Converted, reopened
+from simnas.benchmarks.table import drawn_repeats
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats, Ints
@@ -100,9 +101,8 @@ class ColumnarTable(Benchmark):
         return self._scores(self.arrays["means"][self._places(cells)])
 
     def _draw(self, cells: Sequence[Cell]) -> Floats:
-        places, arrays = self._places(cells), self.arrays
-        firsts, ends = arrays["starts"][places], arrays["starts"][places + 1]
-        trainings = firsts + (self._rng.random(len(places)) * (ends - firsts)).astype(np.int64)
+        arrays = self.arrays
+        trainings = drawn_repeats(arrays["starts"], self._places(cells), self._rng)
         return self._scores(arrays["points"][arrays["curve_starts"][trainings + 1] - 1])
 
     def sample_cells(self, count: int, rng: np.random.Generator) -> list[Cell]:

@@ -1,16 +1,14 @@
 """`load_table`: any table of trainings, from a file or a DataFrame, as a benchmark."""
 
 import hashlib
-import warnings
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.benchmarks.base import Benchmark, Source
+from simnas.benchmarks.base import Benchmark, Source, as_loaded, check_seed
 from simnas.benchmarks.columnar import validation
 from simnas.benchmarks.columnar.benchmark import ColumnarTable, Description
 from simnas.benchmarks.columnar.fronts import front_arrays, qualifying
@@ -69,7 +67,7 @@ def load_table(
     choices: Sequence[str] | None = None,
     step: str | None = None,
     where: Mapping[str, Any] | None = None,
-    space: Space | str | int | None = None,
+    space: Space | Mapping[str, Any] | str | int | None = None,
     dataset: str | None = None,
     seed: int | None = None,
     noise_free: bool = False,
@@ -93,8 +91,7 @@ def load_table(
         seed: Fixes which repeats the queries draw.
         noise_free: Whether a query gives the mean of a cell's repeats, and not one of them.
     """
-    if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
-        raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+    check_seed(seed)
     if not isinstance(where, Mapping | None):
         raise InputError('give where as a dict, like {"task": "heart"}')
     if isinstance(choices, str):
@@ -115,14 +112,10 @@ def load_table(
             if dataset is not None:
                 raise InputError("a table has no data sets to choose from; pick rows with where")
             converted = _convert(sheet, *_name_and_label(data), request)
-    if converted.source.warning:
-        warnings.warn(converted.source.warning, stacklevel=2)
     # A built-in space goes to workers by its name.
-    by_name = request.space is not None and not isinstance(space, Space)
+    by_name = request.space is not None and not isinstance(space, Space | Mapping)
     table = ColumnarTable(converted, str(space or _TOPOLOGY) if by_name else request.space)
-    table.noise_free = noise_free
-    table.file = Path(data).expanduser() if isinstance(data, str | PathLike) else None
-    return table.seeded(seed)
+    return as_loaded(table, data, seed, noise_free)
 
 
 def _listed(columns: str | Sequence[str] | None) -> list[str]:

@@ -98,7 +98,8 @@ def refuse_further_choices(
 
 def _refuse_mixed_tasks(fields: Mapping[str, Field], tasks: list[str]) -> None:
     """Refuse the rows of several tasks, whose values cannot be compared."""
-    for name in tasks:
+    if tasks:
+        name = tasks[0]
         raise InputError(
             f"it holds {len(fields[name].values)} values of {name}, such as "
             f"{fields[name].options()[0]}; {_HOW_TO_PICK.format(name)}. If {name} is a choice, "
@@ -118,12 +119,9 @@ def _inferred_step(fields: Mapping[str, Field], steps: list[str], known: list[st
     """Return the first of `steps` along which trainings have, on average, two rows or more."""
     trainings = [fields[name] for name in known]
     for name in steps:
-        is_curve = count_combinations([*trainings, fields[name]]) >= 2 * count_combinations(
-            trainings
-        )
-        if is_curve and not fields[name].is_numeric:
-            raise InputError(f"{name} must hold numbers to be the step; else {HOW_TO_NAME}")
-        if is_curve:
+        if count_combinations([*trainings, fields[name]]) >= 2 * count_combinations(trainings):
+            if not fields[name].is_numeric:
+                raise InputError(f"{name} must hold numbers to be the step; else {HOW_TO_NAME}")
             return name
     return None
 

@@ -23,6 +23,7 @@ from simnas.benchmarks.formats.inert_pickle import Expected, load_inert
 from simnas.benchmarks.nats.trainings import Training, trainings_of
 from simnas.support.arrays import Floats
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 
 _META = "meta"
 _MEMBER = re.compile(rf"({_META}|[0-9]+)\.pickle\.pbz2")
@@ -49,7 +50,7 @@ def is_nats(data: Any) -> bool:
     """Say whether a path or an object has the form of NATS-Bench, without reading any file."""
     if not isinstance(data, str | PathLike):
         return hasattr(data, "meta_archs") and hasattr(data, "arch2infos_dict")
-    path = Path(data).expanduser()
+    path = expanded(data)
     if path.is_dir():
         return any(_MEMBER.fullmatch(file.name) for file in path.glob("*.pbz2"))
     return path.suffix in (".pbz2", ".tar")

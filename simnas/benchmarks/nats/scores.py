@@ -3,7 +3,6 @@
 import hashlib
 import re
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from simnas.spaces.base import Space
 from simnas.spaces.tabular.axis import find_option
 from simnas.support.disk_cache import Arrays, cached
 from simnas.support.errors import InputError, unknown
+from simnas.support.files import expanded
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -108,7 +108,7 @@ def _contents_of(data: Any) -> Contents:
         if not (data.fast_mode and data.archive_dir):
             return read_object(data)
         data = data.archive_dir  # The object would fetch its records there, and run the pickles.
-    path = Path(data).expanduser()
+    path = expanded(data)
 
     def convert() -> tuple[dict[str, Any], Arrays]:
         cells, trainings = read_path(path)

@@ -13,6 +13,7 @@ from simnas.spaces.nb101.features import (
 from simnas.spaces.nb101.graph import (
     EDGE_GENES,
     INPUT,
+    OPERATION_COUNT,
     OUTPUT,
     SLOTS,
     count_bits,
@@ -24,11 +25,12 @@ from simnas.spaces.nb101.size import parameter_counts, widths
 from simnas.support.arrays import Ints
 from simnas.support.jit import kernel
 
-_OPERATIONS = 3
 _INTERIOR_SLOTS = SLOTS - 2
-_VERTEX_KINDS = _OPERATIONS + 1  # The input and the output count as one more kind.
-_OPERATION_SETS = 2**_OPERATIONS - 1  # The empty set is left out.
-_SHORT_PATHS = sum(_OPERATIONS**length for length in range(5))  # They have up to four operations.
+_VERTEX_KINDS = OPERATION_COUNT + 1  # The input and the output count as one more kind.
+_OPERATION_SETS = 2**OPERATION_COUNT - 1  # The empty set is left out.
+_SHORT_PATHS = sum(
+    OPERATION_COUNT**length for length in range(5)
+)  # They have up to four operations.
 _CHANNELS = 512  # The vertices' widths are worked out for a cell of this width.
 _TYPICAL_PARAMETERS = 4e6
 
@@ -41,9 +43,9 @@ _FEWEST, _MOST, _MEAN, _WITHOUT = range(_GROUP)
 _DEGREES = _SHORT_PATHS
 _EDGES = _DEGREES + FEATURE_COUNT - IN_DEGREES
 _SLOTS = _EDGES + EDGE_GENES
-_EDGE_KINDS = _SLOTS + _INTERIOR_SLOTS * _OPERATIONS
+_EDGE_KINDS = _SLOTS + _INTERIOR_SLOTS * OPERATION_COUNT
 _WIDTHS = _EDGE_KINDS + _VERTEX_KINDS * _VERTEX_KINDS
-_PATH_LENGTHS = _WIDTHS + _OPERATIONS * _GROUP
+_PATH_LENGTHS = _WIDTHS + OPERATION_COUNT * _GROUP
 _PATH_MAKEUP = _PATH_LENGTHS + _INTERIOR_SLOTS + 1
 _SIZE = _PATH_MAKEUP + _OPERATION_SETS * _GROUP
 INPUT_COUNT = _SIZE + 1
@@ -100,7 +102,7 @@ def _describe_vertices(keys: Ints, channels: int, inputs: Inputs) -> None:
         width = widths(key, channels)
         for slot in range(1, interior_count(key) + 1):
             kind = operation(key, slot) - 1
-            inputs[at, _SLOTS + _OPERATIONS * (slot - 1) + kind] = 1
+            inputs[at, _SLOTS + OPERATION_COUNT * (slot - 1) + kind] = 1
             share = width[slot] / channels
             group = _WIDTHS + _GROUP * kind
             inputs[at, group + _TOTAL] += share

@@ -19,8 +19,7 @@ from numpy.typing import NDArray
 from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, TEST, VALID, Source
 from simnas.benchmarks.conversion import converted, file_digest
 from simnas.benchmarks.fixed_draws import fixed_draws
-from simnas.benchmarks.nb101.inputs import model_inputs
-from simnas.benchmarks.perceptron import forward
+from simnas.benchmarks.nb101.inputs import Inputs, model_inputs
 from simnas.benchmarks.table import Table, tabulate
 from simnas.spaces.base import Space
 from simnas.spaces.nb101.space import all_keys
@@ -63,7 +62,17 @@ def gap_origin(test: Floats) -> Floats:
 def network_outputs(model: Model, keys: Ints) -> Floats:
     """Return a row for each cell: its standing before the residual, and the log of its seconds."""
     parts = np.array_split(keys, len(keys) // _CELLS_AT_ONCE + 1)
-    return np.vstack([forward(model, model_inputs(part)) for part in parts])
+    return np.vstack([_forward(model, model_inputs(part)) for part in parts])
+
+
+def _forward(model: Model, values: Inputs) -> Floats:
+    """Apply the dense layers `weights0`, `biases0` and so on, with a ReLU between each two."""
+    for layer in range(sum(name.startswith("weights") for name in model)):
+        if layer > 0:
+            np.maximum(values, 0, out=values)
+        values = values @ model[f"weights{layer}"].astype(np.float32)
+        values += model[f"biases{layer}"]
+    return values.astype(np.float64)
 
 
 def simulate(model: Model, keys: Ints) -> Floats:

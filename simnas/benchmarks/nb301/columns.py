@@ -21,8 +21,6 @@ COLUMNS = 56
 # This is the operation of an edge that is not there. The trees treat it like any other number.
 ABSENT = -1
 
-POSSIBLE_EDGES = 14  # A cell chooses its edges among these.
-
 # The official code sorts its columns by name, which scatters them. These tables give the column of
 # each possible edge, and of each node's pair of sources, for the normal and the reduction cell.
 _EDGE_COLUMNS = np.array(

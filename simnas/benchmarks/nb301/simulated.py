@@ -16,7 +16,6 @@ from simnas.benchmarks.base import SCORE_COLUMNS, SECONDS, VALID, Source
 from simnas.benchmarks.conversion import file_digest
 from simnas.benchmarks.fixed_draws import fixed_draw
 from simnas.benchmarks.modelled import DEVIATION, Modelled
-from simnas.benchmarks.nb301.columns import POSSIBLE_EDGES
 from simnas.spaces.base import Space
 from simnas.spaces.darts.graph import (
     CELL_EDGES,
@@ -25,6 +24,7 @@ from simnas.spaces.darts.graph import (
     NODES,
     OPERATION,
     OPERATION_COUNT,
+    POSSIBLE_EDGES,
     SOURCE,
     edge_number,
     unpack,

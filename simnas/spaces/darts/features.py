@@ -18,6 +18,7 @@ from simnas.spaces.darts.graph import (
     NODES,
     OPERATION,
     OPERATION_COUNT,
+    POSSIBLE_EDGES,
     SOURCE,
     edge_number,
     unpack,
@@ -27,13 +28,12 @@ from simnas.spaces.wording import edge_name, path_name, sequence_numbered
 from simnas.support.arrays import Ints, Levels
 from simnas.support.jit import kernel
 
-_POSSIBLE_EDGES = 2 + 3 + 4 + 5
 _ALL_NODES = 0b11110  # A cell's output joins nodes 1 to 4 of its measured graph.
 
 # These are the lengths of the parts of the encoding.
 _PATHS = sum(OPERATION_COUNT**length for length in range(NODES + 1))
 _SLOT_BITS = CELL_EDGES * OPERATION_COUNT
-_EDGE_BITS = _POSSIBLE_EDGES * OPERATION_COUNT
+_EDGE_BITS = POSSIBLE_EDGES * OPERATION_COUNT
 _EXTENSION = _SLOT_BITS + _EDGE_BITS
 EXTENSION_START = 2 * INPUTS * _PATHS
 FEATURE_COUNT = EXTENSION_START + 2 * _EXTENSION

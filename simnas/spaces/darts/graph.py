@@ -20,6 +20,7 @@ from simnas.support.jit import kernel, lean_kernel
 OPERATION_COUNT = 7
 NODES, EDGES = 4, 16  # the nodes of one cell, and the edges of both
 CELL_EDGES = EDGES // 2
+POSSIBLE_EDGES = 2 + 3 + 4 + 5  # A cell chooses its edges among these.
 INPUTS = 2
 SOURCE, OPERATION = 0, 1  # the columns of an array of edges
 MOVES, OPERATION_MOVES = 120, 96  # all of a genotype's moves, and those that change an operation
@@ -53,9 +54,8 @@ def _pair_number(edges: Ints, pair: int) -> int:
     swap = int(edges[2 * pair, SOURCE] > edges[2 * pair + 1, SOURCE])
     low, high = 2 * pair + swap, 2 * pair + 1 - swap
     rank = edges[high, SOURCE] * (edges[high, SOURCE] - 1) // 2 + edges[low, SOURCE]
-    return (rank * OPERATION_COUNT + edges[high, OPERATION]) * OPERATION_COUNT + edges[
-        low, OPERATION
-    ]
+    operations = OPERATION_COUNT * edges[high, OPERATION] + edges[low, OPERATION]
+    return _OPERATION_PAIRS * rank + operations
 
 
 @kernel

@@ -42,11 +42,11 @@ def widths(key: int, channels: int) -> Ints:
     other operation is as wide as its widest successor.
     """
     width = np.zeros(OUTPUT, np.int64)
-    sharers = count_bits(predecessors(key, OUTPUT) >> 1)  # The shift leaves out the input.
-    remainder = channels % max(sharers, 1)
+    feeders = count_bits(predecessors(key, OUTPUT) >> 1)  # The shift leaves out the input.
+    remainder = channels % max(feeders, 1)
     for slot in range(1, OUTPUT):
         if key & edge_bit(slot, OUTPUT):
-            width[slot] = channels // sharers + (remainder > 0)
+            width[slot] = channels // feeders + (remainder > 0)
             remainder -= 1
     for slot in range(interior_count(key), 0, -1):
         if not key & edge_bit(slot, OUTPUT):
