@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.spaces.feasible_cells import FeasibleCells, Test, both
+from simnas.spaces.feasible_cells import FeasibleCells, Test, both, first_feasible
 from simnas.spaces.wording import plain_name
 from simnas.support.arrays import Floats, Ints, Levels
 from simnas.support.errors import InputError, excerpt
@@ -26,7 +26,6 @@ Cell = Any
 NO_FEATURE = -1  # This pads the rows of a feature table.
 UNIT = 8  # A measure is stored as a whole *level*, and this is the level of a count of one.
 _MOST_FOLDED = 1024  # The default measures fold all features into this many columns.
-_MOST_INFEASIBLE_DRAWS = 100_000
 
 
 class InfeasibleError(InputError):
@@ -156,14 +155,8 @@ class Space(ABC):
 
     def sample(self, rng: np.random.Generator) -> Cell:
         """Return the cell at a uniformly random point, redrawn until it is feasible."""
-        for _ in range(_MOST_INFEASIBLE_DRAWS):
-            (cell,) = self.decode_many(rng.random((1, self.dimensions)))
-            if cell is not None:
-                return cell
-        raise InputError(
-            f"none of {_MOST_INFEASIBLE_DRAWS:,} random cells of {self.title} is feasible; "
-            "loosen its limits"
-        )
+        shape = (1, self.dimensions)
+        return first_feasible(lambda: self.decode_many(rng.random(shape))[0], self.title)
 
     def sample_many(self, count: int, rng: np.random.Generator) -> list[Cell]:
         """Return what that many calls of `sample` would."""
@@ -233,12 +226,11 @@ class Space(ABC):
     def cell(self, spelled: Cell | str) -> Cell:
         """Return the cell of this space that is given as itself or as its text."""
         try:
-            cell = self.parse(str(spelled))
+            return self.parse(str(spelled))
         except InputError:
             raise
         except (ValueError, LookupError) as error:
             raise InputError(f"{str(spelled)!r} is not a cell of {self.title}: {error}") from None
-        return cell
 
     def __repr__(self) -> str:
         if self.size:
@@ -278,6 +270,9 @@ class NarrowedSpace(Space):
 
     def genes(self) -> list[Gene]:
         return self.whole.genes()
+
+    def features(self, cell: Cell) -> Iterable[Hashable]:
+        return self.whole.features(cell)
 
     def feature_names(self, cell: Cell) -> list[str]:
         return self.whole.feature_names(cell)
@@ -330,10 +325,10 @@ class ConstrainedSpace(NarrowedSpace):
         return ConstrainedSpace(self.whole, both(self._feasible, feasible))
 
     def decode(self, vector: Floats) -> Cell | None:
-        return self._if_feasible(self.whole.decode(vector))
+        return self._cells.if_feasible(self.whole.decode(vector))
 
     def decode_many(self, vectors: Floats) -> list[Cell | None]:
-        return list(map(self._if_feasible, self.whole.decode_many(vectors)))
+        return list(map(self._cells.if_feasible, self.whole.decode_many(vectors)))
 
     def sample(self, rng: np.random.Generator) -> Cell:
         return self._cells.sample(rng)
@@ -351,7 +346,7 @@ class ConstrainedSpace(NarrowedSpace):
         return filter(self._feasible, self.whole.shuffled_neighbours(cell, rng))
 
     def with_numbers(self, cell: Cell, numbers: Floats) -> Cell | None:
-        return self._if_feasible(self.whole.with_numbers(cell, numbers))
+        return self._cells.if_feasible(self.whole.with_numbers(cell, numbers))
 
     def parse(self, text: str) -> Cell:
         return self._required(self.whole.parse(text))
@@ -359,17 +354,11 @@ class ConstrainedSpace(NarrowedSpace):
     def cell(self, spelled: Cell | str) -> Cell:
         return self._required(self.whole.cell(spelled))
 
-    def features(self, cell: Cell) -> Iterable[Hashable]:
-        return self.whole.features(cell)
-
     def snapped(self, numbers: Floats) -> Floats:
         return self.whole.snapped(numbers)
 
     def __repr__(self) -> str:
         return f"<{self.title} space, constrained>"
-
-    def _if_feasible(self, cell: Cell | None) -> Cell | None:
-        return cell if cell is not None and self._feasible(cell) else None
 
     def _required(self, cell: Cell) -> Cell:
         if not self._feasible(cell):

@@ -142,15 +142,13 @@ class EdgeCellSpace(CategoricalSpace):
         return [*(edge_name(name, *ends) for ends, name in placed), *map(path_name, paths)]
 
     def measures(self, cells: Sequence[Configuration]) -> Levels:
-        return self._measures_at(self.picks(cells))
+        kinds = len(self.operations)
+        return _measures(self.picks(cells), self._ends, kinds, self._zero, self._sets)
 
-    def coordinates_at(self, picks: Ints, like: Sequence[Configuration] = ()) -> Coordinates:
+    def coordinates(self, cells: Sequence[Configuration]) -> Coordinates:
         """Add the graph's measures to the edges' operations and their tallies."""
-        coordinates = super().coordinates_at(picks, like)
-        return coordinates._replace(parts=(*coordinates.parts, self._measures_at(picks)))
-
-    def _measures_at(self, picks: Ints) -> Levels:
-        return _measures(picks, self._ends, len(self.operations), self._zero, self._sets)
+        numbers, categories, tallies = super().coordinates(cells)
+        return Coordinates(numbers, categories, (*tallies, self.measures(cells)))
 
 
 class Space201(EdgeCellSpace):

@@ -1,13 +1,17 @@
 """Draws and lists those cells of a space that pass a user's test, however few they are."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from math import inf
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from simnas.support.errors import InputError
+
+if TYPE_CHECKING:
+    from simnas.spaces.base import Space
+    from simnas.spaces.parameters.backtracking import Backtracking
 
 Test = Callable[[Any], object]
 
@@ -18,15 +22,14 @@ _MOST_DESCENTS = 10
 _MOST_REMEMBERED = 4096
 
 
-class Source(Protocol):
-    """Something that draws and lists cells, or returns None where it cannot."""
-
-    @property
-    def seems_hopeless(self) -> bool: ...
-
-    def sample(self, rng: np.random.Generator) -> Any: ...
-
-    def cells(self) -> Iterable[Any] | None: ...
+def first_feasible(draw: Callable[[], Any], title: str) -> Any:
+    """Return the first cell that `draw` gives. It gives None in place of an infeasible one."""
+    for _ in range(_MOST_DRAWS):
+        if (cell := draw()) is not None:
+            return cell
+    raise InputError(
+        f"none of {_MOST_DRAWS:,} random cells of {title} is feasible; loosen its limits"
+    )
 
 
 class Graded:
@@ -67,7 +70,7 @@ class FeasibleCells:
     If there are too many for either, and the test is `Graded`, they come from a descent.
     """
 
-    def __init__(self, whole: Any, test: Test, finder: Source | None = None) -> None:
+    def __init__(self, whole: "Space", test: Test, finder: "Backtracking | None" = None) -> None:
         self.whole, self.test, self._finder = whole, test, finder
 
     def examples(self, draws: int) -> Iterator[Any]:
@@ -87,13 +90,11 @@ class FeasibleCells:
                 return self._listed[rng.integers(len(self._listed))]
             if self._listed is not None:
                 raise InputError(f"no cell of {self.whole.title} is feasible; loosen its limits")
-        for _ in range(_MOST_DRAWS):
-            if self.test(cell := self.whole.sample(rng)):
-                return cell
-        raise InputError(
-            f"none of {_MOST_DRAWS:,} random cells of {self.whole.title} is feasible; "
-            "loosen its limits"
-        )
+        return first_feasible(lambda: self.if_feasible(self.whole.sample(rng)), self.whole.title)
+
+    def if_feasible(self, cell: Any) -> Any:
+        """Return the cell if there is one and it passes, and else None."""
+        return cell if cell is not None and self.test(cell) else None
 
     def cells(self) -> Iterator[Any] | None:
         if self._descends:

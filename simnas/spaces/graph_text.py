@@ -10,7 +10,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from simnas.support.errors import InputError, excerpt, unknown
+from simnas.spaces.options import find_ignoring_case
+from simnas.support.errors import InputError, excerpt
 
 Edges = tuple[tuple[int, int], ...]
 Built = TypeVar("Built")
@@ -40,16 +41,11 @@ def check_operations(spelled: Sequence[str], known: Collection[str]) -> list[str
     """Return the operations in the letter case of `known`, or refuse any that are unknown."""
     if len(spelled) < 2 or spelled[0].lower() != "input" or spelled[-1].lower() != "output":
         raise InputError("the operations must start with 'input' and end with 'output'")
-    names = ["input"]
-    for name in spelled[1:-1]:
-        if name in known:
-            names.append(name)
-            continue
-        alike = [other for other in known if other.lower() == name.lower()]
-        if len(alike) != 1:
-            raise unknown("operation", name, known)
-        names += alike
-    return [*names, "output"]
+    inner = [
+        name if name in known else find_ignoring_case("operation", name, known)
+        for name in spelled[1:-1]
+    ]
+    return ["input", *inner, "output"]
 
 
 # A table of a whole space spells only some thousands of wirings, so these two are cached.

@@ -3,11 +3,11 @@
 import ast
 import shlex
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from copy import copy
 from numbers import Integral, Real
-from typing import Any, TypeGuard
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -57,11 +57,11 @@ def hash_of_label(label: str) -> int:
     return crc32(label.encode(errors="backslashreplace")) if value is label else hash(value)
 
 
-def find_ignoring_case(kind: str, word: str, known: Mapping[str, int]) -> int:
-    """Return the number of a `known` word. Letter case counts only where it tells two apart."""
+def find_ignoring_case(kind: str, word: str, known: Collection[str]) -> str:
+    """Return the `known` spelling of a word. Letter case counts only where it tells two apart."""
     if word in known:
-        return known[word]
-    alike = [number for other, number in known.items() if other.lower() == str(word).lower()]
+        return word
+    alike = [other for other in known if other.lower() == str(word).lower()]
     if len(alike) != 1:
         raise unknown(kind, word, known)
     return alike[0]
@@ -161,15 +161,11 @@ def is_number(option: Any) -> bool:
     return isinstance(option, Real) and not isinstance(option, bool) and option == option
 
 
-def is_pair_of_numbers(options: Any) -> TypeGuard[tuple[Any, Any]]:
-    """Say whether this is a tuple that other libraries would take for the ends of a range."""
-    return isinstance(options, tuple) and len(options) == 2 and all(map(is_number, options))
-
-
-def two_spellings(pair: tuple[Any, Any]) -> str:
-    """Return advice on how to write each of the two things that a pair of numbers may mean."""
-    kind = "Int" if all(isinstance(end, Integral) for end in pair) else "Float"
-    return (
-        f"write {kind}({min(pair)}, {max(pair)}) in a ParameterSpace for a range, "
-        f"or [{pair[0]}, {pair[1]}] for two options"
-    )
+def refuse_pair_of_numbers(given: Any) -> None:
+    """Refuse a tuple that other libraries would take for the ends of a range."""
+    if isinstance(given, tuple) and len(given) == 2 and all(map(is_number, given)):
+        kind = "Int" if all(isinstance(end, Integral) for end in given) else "Float"
+        raise InputError(
+            f"{given} is ambiguous; write {kind}({min(given)}, {max(given)}) in a ParameterSpace "
+            f"for a range, or [{given[0]}, {given[1]}] for two options"
+        )

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simnas.spaces.options import find_ignoring_case
 from simnas.spaces.tabular.axis import Option, find_option, no_row_has
 from simnas.support.arrays import Flags, Floats, Ints
-from simnas.support.errors import InputError, unknown
+from simnas.support.errors import InputError
 from simnas.tables import vocabulary
 from simnas.tables.numerals import is_missing, is_numeric, read_numbers
 from simnas.tables.sheet import Column, Sheet
@@ -63,12 +64,7 @@ class Field(NamedTuple):
 
 def column_named(sheet: Sheet, name: str) -> str:
     """Return the table's spelling of a name. Letter case counts only where it tells two apart."""
-    if str(name) in sheet.columns:
-        return str(name)
-    alike = [other for other in sheet.columns if other.lower() == str(name).strip().lower()]
-    if len(alike) != 1:
-        raise unknown("column", name, sheet.columns)
-    return alike[0]
+    return find_ignoring_case("column", str(name).strip(), sheet.columns)
 
 
 def rows_where(sheet: Sheet, where: Mapping[str, Any]) -> Sheet:

@@ -221,16 +221,15 @@ def test_a_pickled_cell_leaves_its_space_behind():
     assert dict(pickle.loads(pickle.dumps(cell))) == dict(cell)
 
 
-def test_candidates_can_be_changed_and_encoded_as_rows_of_picks():
+def test_candidates_can_be_changed_as_rows_of_picks():
     space = ParameterSpace(TRAINING | {"graph": get_space("201")}).where(lambda c: c["layers"] < 9)
     graph = get_space("201").sample(np.random.default_rng(1))
     start = space.cell({**ADAM, "rate": 3e-4, "graph": graph})
     picks = space.picks([start] * 3)
     picks[0, 2], picks[1, 1], picks[2, 1] = 0, 0, space.counts[1] - 1
-    *cells, too_deep = space.cells_at(picks, like=[start] * 3)
+    *cells, too_deep = space.cells_at(picks, like=start)
     assert cells == [{**start, "optimiser": "sgd", "momentum": 0.5}, {**start, "layers": 1}]
     assert too_deep is None
-    np.testing.assert_equal(space.coordinates_at(picks[:2], [start] * 2), space.coordinates(cells))
 
 
 def test_a_categorical_space_refuses_a_pair_of_numbers():

@@ -1,28 +1,28 @@
 """Sampling and perturbing in an encoding, so that the plain baselines can search with it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from simnas.algorithms.base import Algorithm
 from simnas.algorithms.pooled.pool import Pool
 from simnas.algorithms.settings import PoolMoveSettings
-from simnas.spaces.base import Cell, Space
-from simnas.support.arrays import Floats, Levels
+from simnas.spaces.base import Cell, NarrowedSpace, Space
+from simnas.support.arrays import Floats
 
 
-class EncodedSpace(Space):
+class EncodedSpace(NarrowedSpace):
     """A space whose random cells have random codes, and whose moves lead to the nearest codes."""
 
     def __init__(self, space: Space, settings: PoolMoveSettings, rng: np.random.Generator) -> None:
-        self._space, self._settings, self._rng = space, settings, rng
+        super().__init__(space)
+        self._settings, self._rng = settings, rng
         self._pool = Pool(space, settings)
         self._nearest: dict[Cell, list[int]] = {}
 
     @property
     def title(self) -> str:
-        return f"the pool of {self._space.title}"
+        return f"the pool of {self.whole.title}"
 
     def sample(self, rng: np.random.Generator) -> Cell:
         code = int(rng.integers(len(self._pool.vectors)))
@@ -41,16 +41,10 @@ class EncodedSpace(Space):
         return list(self.shuffled_neighbours(cell, self._rng))
 
     def decode(self, vector: Floats) -> Cell | None:
-        return self._space.decode(vector)
-
-    def features(self, cell: Cell) -> Any:
-        return self._space.features(cell)
-
-    def measures(self, cells: Sequence[Cell]) -> Levels:
-        return self._space.measures(cells)
+        return self.whole.decode(vector)
 
     def parse(self, text: str) -> Cell:
-        return self._space.parse(text)
+        return self.whole.parse(text)
 
 
 def in_encoding(baseline: Callable[..., Algorithm]) -> Callable[..., Algorithm]:

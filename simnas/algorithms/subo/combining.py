@@ -54,8 +54,7 @@ class Moves:
         """Return the best combination under each row of the moves' gains, if it is feasible."""
         rows = np.tile(self._origin, (len(gains), 1))
         _combine(gains, self._costs, self._room, self._columns, self._picks, rows)
-        cells = self._space.cells_at(rows, [self._cell] * len(rows) if self._cell.exact else ())
-        return [cell for cell in cells if cell is not None]
+        return [cell for cell in self._space.cells_at(rows, self._cell) if cell is not None]
 
 
 @kernel

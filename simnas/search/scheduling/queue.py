@@ -23,8 +23,8 @@ def queued_text(given: Any, space: Space) -> str:
         return str(space.cell(given))
     try:
         values = given if isinstance(given, Mapping) else labels_by_name(str(given))
-        names, columns = whole.layout.names, whole.layout.columns
-        labels = {names[find_ignoring_case("parameter", at, columns)]: values[at] for at in values}
+        names = whole.layout.names
+        labels = {find_ignoring_case("parameter", at, names): values[at] for at in values}
         for name, value in labels.items():
             whole.parameters[name].entry_of(value)
     except ValueError as error:

@@ -144,10 +144,8 @@ class Layout:
             hashed += self._value_terms[at].of(hash(value)) - self.terms[at][row[at]]
         return self._cell_type(self, row, exact, hashed)
 
-    def cells(self, picks: Ints, exacts: Sequence[Exact] = ()) -> list[Configuration]:
-        """Return a cell for each row of `picks`, with the exact values in that place, if any."""
-        if exacts:
-            return list(map(self.cell, picks.tolist(), exacts))
+    def cells(self, picks: Ints) -> list[Configuration]:
+        """Return a cell without exact values for each row of `picks`."""
         hashes = self._option_terms(picks.take(self._choice_columns, axis=1)).sum(axis=1)
         for at in self.others:
             hashes += np.fromiter(map(self.terms[at].__getitem__, picks[:, at].tolist()), np.int64)

@@ -96,7 +96,7 @@ class Choice(Scalar):
             equal = {pick for form in normal_forms(spelled) for pick in self._by_form.get(form, ())}
             if len(equal) == 1:
                 return equal.pop(), None
-        return find_ignoring_case("option", label, self._picks), None
+        return self._picks[find_ignoring_case("option", label, self._picks)], None
 
     def genes(self, name: str) -> list[Gene]:
         return [Gene(name, self.size, self.ordered)]

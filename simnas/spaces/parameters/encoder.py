@@ -16,7 +16,7 @@ from simnas.spaces.parameters.cell import Layout, OptionTable
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.parameter import INACTIVE
 from simnas.spaces.tallies import Tallies
-from simnas.support.arrays import Floats, Ints, Levels
+from simnas.support.arrays import Ints, Levels
 
 PartCells = Mapping[int, Sequence[Cell | None]]
 """For the column of each part, its cell in each row of a batch, or None where it is inactive."""
@@ -87,7 +87,8 @@ class Encoder:
 
     @cached_property
     def _option_positions(self) -> OptionTable:
-        return OptionTable([_all_positions(self._kinds[at]) for at in self._ordered])
+        choices = [self._kinds[at] for at in self._ordered]
+        return OptionTable([choice.positions(_all_picks(choice)) for choice in choices])
 
     @cached_property
     def _tallies(self) -> Tallies:
@@ -105,10 +106,6 @@ class Encoder:
 
 def _all_picks(choice: Choice) -> Ints:
     return np.append(np.arange(choice.count), INACTIVE)
-
-
-def _all_positions(choice: Choice) -> Floats:
-    return choice.positions(_all_picks(choice))
 
 
 def _ascends(choice: Choice) -> bool:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
-from itertools import accumulate, zip_longest
+from itertools import accumulate
 from types import MappingProxyType
 from typing import Any
 
@@ -12,14 +12,9 @@ import numpy as np
 
 from simnas.spaces.base import BatchedSpace, Coordinates, Gene, InfeasibleError, Space
 from simnas.spaces.feasible_cells import FeasibleCells, Graded, Test, both
-from simnas.spaces.options import (
-    find_ignoring_case,
-    is_pair_of_numbers,
-    labels_by_name,
-    two_spellings,
-)
+from simnas.spaces.options import find_ignoring_case, labels_by_name, refuse_pair_of_numbers
 from simnas.spaces.parameters.backtracking import Backtracking
-from simnas.spaces.parameters.cell import Configuration, Exact, Layout
+from simnas.spaces.parameters.cell import Configuration, Layout
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.conditions import Conditions, parents_first
 from simnas.spaces.parameters.counting import count_cells
@@ -38,9 +33,8 @@ class ParameterSpace(BatchedSpace):
 
     A move changes one parameter. Any that it makes active start in the middle of their ranges.
 
-    An algorithm can also work on many candidates without making their cells. `picks` turns cells
-    into rows of whole numbers below `counts`, which it may change freely. `coordinates_at` encodes
-    such rows, and `cells_at` makes the cells of those that it wants.
+    An algorithm can also change many values at once. `picks` turns cells into rows of whole numbers
+    below `counts`, which it may change freely, and `cells_at` turns such rows into cells.
 
     Args:
         parameters: For each name a `Float`, an `Int`, a `Choice`, a list of options, or a space.
@@ -110,7 +104,7 @@ class ParameterSpace(BatchedSpace):
 
         A plain `where` cannot say how far, so it gives 0 or infinity.
         """
-        if self._feasible is not None and isinstance(self._feasible.test, Graded):
+        if self._feasible and isinstance(self._feasible.test, Graded):
             return self._feasible.test.excess(cell)
         return 0.0 if self._is_feasible(cell) else np.inf
 
@@ -120,20 +114,24 @@ class ParameterSpace(BatchedSpace):
         rows = [(cell if cell.layout is layout else self._own(cell)).picks for cell in cells]
         return np.frombuffer(bytearray().join(rows), np.int64).reshape(-1, len(self._kinds))
 
-    def cells_at(self, picks: Ints, like: Sequence[Configuration] = ()) -> list[Any]:
+    def cells_at(self, picks: Ints, like: Configuration | None = None) -> list[Any]:
         """Return the cell of each row of picks, or None if it is infeasible.
 
         The conditions decide which parameters are active, and one without a pick starts anew.
-        A row takes its parts from the cell in its place in `like`, and any exact number too if its
-        pick is unchanged.
+        A row takes its parts from the cell `like`, and any exact number whose pick is unchanged.
         """
         picks = self._conditions.applied(picks)
-        return self._if_feasible(self.layout.cells(picks, self._exact_values(picks, like)))
-
-    def coordinates_at(self, picks: Ints, like: Sequence[Configuration] = ()) -> Coordinates:
-        """Return the coordinates of the cells that `cells_at` would make, feasible or not."""
-        picks = self._conditions.applied(picks)
-        return self._encoder.coordinates(picks, self._part_cells(picks, like))
+        kept = {at: self._kinds[at].first_entry for at in self._parts}
+        if like is not None:
+            like = self._own(like)
+            kept |= {at: like.entry(at) for at in like.exact}
+        if not kept:
+            return self._if_feasible(self.layout.cells(picks))
+        cells = []
+        for row in picks.tolist():
+            exact = {at: value for at, (pick, value) in kept.items() if row[at] == pick}
+            cells.append(self.layout.cell(row, exact))
+        return self._if_feasible(cells)
 
     def parse(self, text: str) -> Configuration:
         try:
@@ -174,11 +172,11 @@ class ParameterSpace(BatchedSpace):
             parts = self._kinds[at].decode_many(vectors[rows, self._genes[at]])
             for row, part in zip(rows.tolist(), parts, strict=True):
                 exacts[row][at] = part
-        cells = (
+        cells = [
             None if any(part is None for part in exact.values()) else self.layout.cell(row, exact)
             for row, exact in zip(picks.tolist(), exacts, strict=True)
-        )
-        return [cell if cell is not None and self._is_feasible(cell) else None for cell in cells]
+        ]
+        return self._if_feasible(cells)
 
     def vector(self, cell: Configuration, rng: np.random.Generator) -> Floats | None:
         vector = rng.random(self.dimensions)
@@ -206,8 +204,7 @@ class ParameterSpace(BatchedSpace):
         return self._neighbours(cell, lambda count: shuffled_range(count, rng))
 
     def feature_table(self, cells: Sequence[Configuration]) -> Ints:
-        picks = self.picks(cells)
-        return self._encoder.feature_table(picks, self._part_cells(picks, cells))
+        return self._encoder.feature_table(self.picks(cells), self._part_cells(cells))
 
     def feature_names(self, cell: Configuration) -> list[str]:
         return [
@@ -217,11 +214,10 @@ class ParameterSpace(BatchedSpace):
         ]
 
     def measures(self, cells: Sequence[Configuration]) -> Levels:
-        picks = self.picks(cells)
-        return self._encoder.measures(picks, self._part_cells(picks, cells))
+        return self._encoder.measures(self.picks(cells), self._part_cells(cells))
 
     def coordinates(self, cells: Sequence[Configuration]) -> Coordinates:
-        return self.coordinates_at(self.picks(cells), cells)
+        return self._encoder.coordinates(self.picks(cells), self._part_cells(cells))
 
     def snapped(self, numbers: Floats) -> Floats:
         snapped = np.clip(numbers, 0.0, 1.0)
@@ -237,7 +233,7 @@ class ParameterSpace(BatchedSpace):
                 _entry_or_first(cell, at, kind), positions[self._encoder.numbers[at]]
             )
         )
-        return changed if changed is not None and self._is_feasible(changed) else None
+        return self._if_feasible([changed])[0]
 
     def cells(self) -> Iterator[Configuration] | None:
         if self._feasible:
@@ -250,9 +246,8 @@ class ParameterSpace(BatchedSpace):
         """Check one entry of the user's dict."""
         if not isinstance(name, str) or not name or "=" in name:
             raise InputError(f"a parameter's name is text without '=', not {excerpt(name)}")
-        if is_pair_of_numbers(given):
-            raise InputError(f"{name}: {given} is ambiguous; {two_spellings(given)}")
         try:
+            refuse_pair_of_numbers(given)
             return self._parameter(given)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
@@ -282,9 +277,7 @@ class ParameterSpace(BatchedSpace):
         return self._feasible is None or self._feasible.test(cell)
 
     def _if_feasible(self, cells: list[Any]) -> list[Any]:
-        if self._feasible is None:
-            return cells
-        return [cell if self._feasible.test(cell) else None for cell in cells]
+        return list(map(self._feasible.if_feasible, cells)) if self._feasible else cells
 
     def _required(self, cell: Configuration) -> Configuration:
         if not self._is_feasible(cell):
@@ -338,17 +331,17 @@ class ParameterSpace(BatchedSpace):
         return None
 
     def _from_values(self, values: Mapping[str, Any]) -> Configuration:
-        columns = self.layout.columns
-        given = {find_ignoring_case("parameter", name, columns): values[name] for name in values}
+        names = self.layout.columns
+        given = {find_ignoring_case("parameter", name, names): values[name] for name in values}
         if len(given) < len(values):
             raise InputError("it gives a parameter twice")
 
         def entry_of(at: int, kind: Parameter) -> Entry:
             name = self.layout.names[at]
-            if at not in given:
+            if name not in given:
                 raise InputError(f"it lacks {name}; give a value for every active parameter")
             try:
-                return kind.entry_of(given[at])
+                return kind.entry_of(given[name])
             except InputError as error:
                 raise type(error)(f"for {name}, {error}") from None
 
@@ -358,21 +351,8 @@ class ParameterSpace(BatchedSpace):
         kind = InfeasibleError if isinstance(error, InfeasibleError) else InputError
         return kind(f"{excerpt(spelled)} is not a cell of {self.title}: {error}")
 
-    def _exact_values(self, picks: Ints, like: Sequence[Configuration]) -> list[Exact]:
-        """Return for each row what it takes from `like`, and the first entry of any other part."""
-        exacts: list[Exact] = []
-        rows = picks.tolist() if like or self._parts else []
-        for row, cell in zip_longest(rows, map(self._own, like)):
-            exact = {
-                at: self._kinds[at].first_entry[1] for at in self._parts if row[at] != INACTIVE
-            }
-            if cell is not None:
-                exact |= {at: kept for at, kept in cell.exact.items() if row[at] == cell.picks[at]}
-            exacts.append(exact)
-        return exacts
-
-    def _part_cells(self, picks: Ints, like: Sequence[Configuration]) -> PartCells:
-        exacts = self._exact_values(picks, like) if self._parts else []
+    def _part_cells(self, cells: Sequence[Configuration]) -> PartCells:
+        exacts = [self._own(cell).exact for cell in cells] if self._parts else []
         return {at: [exact.get(at) for exact in exacts] for at in self._parts}
 
     def _gene_condition(self, at: int, genes: list[Gene]) -> list[tuple[int, frozenset[int]]]:

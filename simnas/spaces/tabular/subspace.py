@@ -21,6 +21,7 @@ class Subspace(NarrowedSpace, BatchedSpace):
     """
 
     size: int
+    features = BatchedSpace.features
 
     def __init__(self, whole: Space, cells: Sequence[Cell]) -> None:
         super().__init__(whole)
