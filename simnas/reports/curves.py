@@ -104,7 +104,7 @@ def _on_late_starts(outcome: Outcome, arms: Sequence[Arm]) -> str:
     )
     waits = []
     for arm in arms:
-        queries = np.median(outcome.queries_before_a_correlation(arm.configuration))
+        queries = np.median(outcome.finals(arm.configuration)["first_kendall_at"])
         if np.isfinite(queries):
             waits.append(f"{queries:,.0f} cells with {arm.label}")
     if not waits:

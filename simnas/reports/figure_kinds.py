@@ -10,6 +10,7 @@ from simnas.experiments.plan import FigureSpec
 from simnas.reports.curves import accuracy_chart, correlation_chart, robustness_chart
 from simnas.reports.few_shot_ranking import few_shot_chart, few_shot_table
 from simnas.reports.front_chart import front_chart
+from simnas.reports.labels import AXES
 from simnas.reports.outcomes import Outcome
 from simnas.reports.pair_profiles import distance_chart
 from simnas.reports.parts import Chart, Table
@@ -36,16 +37,11 @@ CHARTS: dict[str, Callable[[FigureSpec, Sequence[Outcome]], Chart]] = {
     "jaccard": distance_chart,
     "distributions": distance_chart,
     "few-shot": few_shot_chart,
-    "value by queries": progress_chart,
-    "value by seconds": progress_chart,
-    "rank by queries": progress_chart,
-    "rank by seconds": progress_chart,
-    "value by steps": progress_chart,
-    "rank by steps": progress_chart,
-    "regret by queries": progress_chart,
-    "missed by queries": progress_chart,
-    "missed by seconds": progress_chart,
-    "missed by steps": progress_chart,
+    **{
+        f"{measure} by {axis}": progress_chart
+        for measure in ("value", "rank", "regret", "missed")
+        for axis in AXES
+    },
     "front": front_chart,
     "places": average_rank_chart,
     "critical difference": critical_difference_chart,

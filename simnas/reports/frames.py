@@ -1,6 +1,6 @@
 """The numbers of stored runs as DataFrames. A comparison's tables are made from these."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from math import nan
 from typing import Any
 
@@ -9,106 +9,100 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from simnas.experiments.configurations import Configuration
+from simnas.experiments.run_record import FrontChange, Incumbent
 from simnas.reports.outcomes import Outcome
 from simnas.reports.significance import differences, estimate
 from simnas.support.arrays import Floats
 
+Columns = dict[str, Any]
 
-def runs_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+_IDENTITY = ("benchmark", "algorithm", "settings", "method")
+
+
+def stacked(
+    columns_of: Callable[[Outcome, Configuration], Columns], outcomes: Sequence[Outcome]
+) -> pd.DataFrame:
+    """Return the rows of every method on every benchmark, with columns that say whose they are."""
+    parts = [
+        pd.DataFrame(
+            _identity(outcome, item)
+            | columns_of(outcome, item)
+            | {"source": str(outcome.experiment.source)}
+        )
+        for outcome in outcomes
+        for item in outcome.configurations
+    ]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def run_columns(outcome: Outcome, configuration: Configuration) -> Columns:
     """Return a row for each run."""
-    parts = []
-    for outcome, configuration in _pairs(outcomes):
-        runs, finals = outcome.runs(configuration), outcome.finals(configuration)
-        columns = {
-            "seed": [run.seed for run in runs],
-            "queries": [run.queries for run in runs],
-            **_in_steps(
-                outcome, steps=[run.steps for run in runs], stopped=[run.stopped for run in runs]
-            ),
-            "value": finals["valid"],
-            "rank": finals["rank"],
-            **_regret_column(outcome, finals["mean"]),
-            **({"missed": finals["missed"]} if outcome.has_front else {}),
-            "mean": finals["mean"],
-            "test": finals["test"],
-            "seconds": [run.seconds for run in runs],
-            "cpu_seconds": finals["cpu_seconds"],
-            "cell": [run.architecture for run in runs],
-        }
-        parts.append(_frame(outcome, configuration, columns))
-    return pd.concat(parts, ignore_index=True)
+    runs, finals = outcome.runs(configuration), outcome.finals(configuration)
+    return {
+        "seed": [run.seed for run in runs],
+        "queries": [run.queries for run in runs],
+        **_in_steps(
+            outcome, steps=[run.steps for run in runs], stopped=[run.stopped for run in runs]
+        ),
+        "value": finals["valid"],
+        "rank": finals["rank"],
+        **_regret_column(outcome, finals["mean"]),
+        **({"missed": finals["missed"]} if outcome.has_front else {}),
+        "mean": finals["mean"],
+        "test": finals["test"],
+        "seconds": finals["seconds"],
+        "cpu_seconds": finals["cpu_seconds"],
+        "cell": outcome.final_cells(configuration),
+    }
 
 
-def curves_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+def curve_columns(outcome: Outcome, configuration: Configuration) -> Columns:
     """Return a row for each time that a run found a better cell."""
-    parts = []
-    for outcome, configuration in _pairs(outcomes):
-        steps = [(run.seed, best) for run in outcome.runs(configuration) for best in run.incumbents]
-        has_seconds = outcome.experiment.source.has_seconds
-        columns = {
-            "seed": [seed for seed, _ in steps],
-            "queries": [best.queries for _, best in steps],
-            **_in_steps(outcome, steps=[best.steps for _, best in steps]),
-            "seconds": [best.seconds if has_seconds else nan for _, best in steps],
-            "value": [best.valid for _, best in steps],
-            "rank": [best.rank for _, best in steps],
-            **_regret_column(outcome, [best.mean for _, best in steps]),
-            "mean": [best.mean for _, best in steps],
-        }
-        parts.append(_frame(outcome, configuration, columns))
-    return pd.concat(parts, ignore_index=True)
+    found = [(run.seed, best) for run in outcome.runs(configuration) for best in run.incumbents]
+    means = [best.mean for _, best in found]
+    return _budget_columns(outcome, found) | {
+        "value": [best.valid for _, best in found],
+        "rank": [best.rank for _, best in found],
+        **_regret_column(outcome, means),
+        "mean": means,
+    }
 
 
-def fronts_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+def front_columns(outcome: Outcome, configuration: Configuration) -> Columns:
     """Return a row for each cell on the last front of each run."""
-    parts = []
-    for outcome, configuration in _pairs([item for item in outcomes if item.has_front]):
-        found = [(run.seed, cell) for run in outcome.runs(configuration) for cell in run.front]
-        columns = {"seed": [seed for seed, _ in found], "cell": [cell.text for _, cell in found]}
-        for at, name in enumerate(outcome.experiment.source.objectives):
-            columns[f"mean_{name}"] = [cell.means[at] for _, cell in found]
-        parts.append(_frame(outcome, configuration, columns))
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    found = [(run.seed, cell) for run in outcome.runs(configuration) for cell in run.front]
+    columns: Columns = {
+        "seed": [seed for seed, _ in found],
+        "cell": [cell.text for _, cell in found],
+    }
+    for at, name in enumerate(outcome.experiment.source.objectives):
+        columns[f"mean_{name}"] = [cell.means[at] for _, cell in found]
+    return columns
 
 
-def front_curves_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+def front_curve_columns(outcome: Outcome, configuration: Configuration) -> Columns:
     """Return a row for each time that a cell joined a run's front."""
-    parts = []
-    for outcome, configuration in _pairs([item for item in outcomes if item.has_front]):
-        runs, has_seconds = outcome.runs(configuration), outcome.experiment.source.has_seconds
-        changes = [change for run in runs for change in run.front_changes]
-        columns = {
-            "seed": [run.seed for run in runs for _ in run.front_changes],
-            "queries": [change.queries for change in changes],
-            **_in_steps(outcome, steps=[change.steps for change in changes]),
-            "seconds": [change.seconds if has_seconds else nan for change in changes],
-            "missed": [change.missed for change in changes],
-        }
-        parts.append(_frame(outcome, configuration, columns))
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    found = [(run.seed, each) for run in outcome.runs(configuration) for each in run.front_changes]
+    return _budget_columns(outcome, found) | {"missed": [change.missed for _, change in found]}
 
 
-def summary_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
-    """Return a row for each benchmark and method, with the means over its seeds."""
-    parts = []
-    for outcome, configuration in _pairs(outcomes):
-        finals = outcome.finals(configuration)
-        value = estimate(finals["valid"])
-        row = {
-            "seeds": len(outcome.seeds),
-            "value": value.mean,
-            "value_margin": value.margin,
-            **_geometric_mean("rank", np.log(finals["rank"])),
-            **_mean_regret(outcome, configuration),
-            **_mean_missed(outcome, configuration),
-            "mean": estimate(finals["mean"]).mean,
-            "test": estimate(finals["test"]).mean,
-            "queries": finals["queries"].mean(),
-            **_in_steps(outcome, stopped=finals["stopped"].mean()),
-            "cpu_seconds": finals["cpu_seconds"].mean(),
-        }
-        parts.append(_frame(outcome, configuration, {name: [x] for name, x in row.items()}))
-    return pd.concat(parts, ignore_index=True)
+def summary_columns(outcome: Outcome, configuration: Configuration) -> Columns:
+    """Return one row, with the means over the seeds."""
+    finals = outcome.finals(configuration)
+    row: Columns = {"seeds": [len(outcome.seeds)]}
+    row["value"], row["value_margin"] = estimate(finals["valid"])
+    row |= _geometric_mean("rank", np.log(finals["rank"]))
+    if outcome.has_regret:
+        row |= _geometric_mean("regret", outcome.shortfalls(configuration))
+    if outcome.has_front:
+        row["missed"], row["missed_margin"] = estimate(finals["missed"])
+    return row | {
+        "mean": estimate(finals["mean"]).mean,
+        "test": estimate(finals["test"]).mean,
+        "queries": finals["queries"].mean(),
+        **_in_steps(outcome, stopped=finals["stopped"].mean()),
+        "cpu_seconds": finals["cpu_seconds"].mean(),
+    }
 
 
 def tests_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
@@ -146,7 +140,20 @@ def ranks_frame(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     return ranks.loc[ranks.mean(axis=1).sort_values(kind="stable").index]
 
 
-def _in_steps(outcome: Outcome, **columns: Any) -> dict[str, Any]:
+def _budget_columns(
+    outcome: Outcome, events: Sequence[tuple[int, Incumbent | FrontChange]]
+) -> Columns:
+    """Return the seed of each event's run, and what that run had spent by then."""
+    has_seconds = outcome.experiment.source.has_seconds
+    return {
+        "seed": [seed for seed, _ in events],
+        "queries": [event.queries for _, event in events],
+        **_in_steps(outcome, steps=[event.steps for _, event in events]),
+        "seconds": [event.seconds if has_seconds else nan for _, event in events],
+    }
+
+
+def _in_steps(outcome: Outcome, **columns: Any) -> Columns:
     """Return those columns if the budget is in steps, and otherwise none."""
     return columns if outcome.experiment.budget.steps else {}
 
@@ -162,30 +169,7 @@ def _geometric_mean(name: str, logarithms: Floats) -> dict[str, float]:
     return {column: np.exp(logarithm) for column, logarithm in ends.items()}
 
 
-def _mean_regret(outcome: Outcome, item: Configuration) -> dict[str, float]:
-    return _geometric_mean("regret", outcome.shortfalls(item)) if outcome.has_regret else {}
-
-
-def _mean_missed(outcome: Outcome, configuration: Configuration) -> dict[str, float]:
-    if not outcome.has_front:
-        return {}
-    missed = estimate(outcome.finals(configuration)["missed"])
-    return {"missed": missed.mean, "missed_margin": missed.margin}
-
-
-_IDENTITY = ("benchmark", "algorithm", "settings", "method")
-
-
 def _identity(outcome: Outcome, configuration: Configuration) -> dict[str, str]:
     setup = outcome.setups[configuration]
     names = (outcome.experiment.name, configuration.algorithm, setup.description, setup.full_label)
     return dict(zip(_IDENTITY, names, strict=True))
-
-
-def _frame(outcome: Outcome, configuration: Configuration, columns: dict[str, Any]) -> pd.DataFrame:
-    source = str(outcome.experiment.source)
-    return pd.DataFrame(_identity(outcome, configuration) | columns | {"source": source})
-
-
-def _pairs(outcomes: Sequence[Outcome]) -> Iterable[tuple[Outcome, Configuration]]:
-    return ((outcome, item) for outcome in outcomes for item in outcome.configurations)

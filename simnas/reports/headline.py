@@ -101,14 +101,13 @@ def _on_one_table(outcome: Outcome) -> str:
     finals = outcome.finals(ranked[0])
     (value,) = rounded_alike([estimate(finals["valid"])])
     result = f"a best {outcome.experiment.source.objective} of {value}" if value else "no result"
-    if outcome.has_front:
-        missed = outcome.mean_shortfall(ranked[0])
-        result = f"a front that misses {missed:.2%} of the true one's hypervolume"
-    elif outcome.has_ranks:
-        result += f" and a cell of rank {np.exp(outcome.mean_shortfall(ranked[0])):,.1f}"
-    elif outcome.has_regret and value:
-        result += f" and a regret of {np.exp(outcome.mean_shortfall(ranked[0])):.3g}"
     least = outcome.mean_shortfall(ranked[0])
+    if outcome.has_front:
+        result = f"a front that misses {least:.2%} of the true one's hypervolume"
+    elif outcome.has_ranks:
+        result += f" and a cell of rank {np.exp(least):,.1f}"
+    elif outcome.has_regret and value:
+        result += f" and a regret of {np.exp(least):.3g}"
     tied = [item for item in ranked if outcome.mean_shortfall(item) == least]
     labels = [outcome.setups[item].full_label for item in ranked]
     if len(tied) > 1:

@@ -78,12 +78,10 @@ def _benchmark_row(
 
 
 def _numbers(summary: pd.DataFrame, measure: str) -> list[str]:
-    if measure == "rank":
-        return ["--" if pd.isna(rank) else f"{rank:.1f}" for rank in summary["rank"]]
-    if measure == "regret":
-        return ["--" if pd.isna(regret) else f"{regret:.3g}" for regret in summary["regret"]]
-    if measure == "missed":
-        return ["--" if pd.isna(share) else f"{100 * share:.2f}" for share in summary["missed"]]
+    if measure != "value":
+        spelling = {"rank": ".1f", "regret": ".3g", "missed": ".2f"}[measure]
+        numbers = summary[measure] * (100 if measure == "missed" else 1)
+        return ["--" if pd.isna(number) else format(number, spelling) for number in numbers]
     texts = rounded_alike(list(map(Estimate, summary["value"], summary["value_margin"])))
     return [text.replace("-", "$-$").replace("±", r"$\pm$") or "--" for text in texts]
 

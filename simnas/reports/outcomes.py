@@ -22,9 +22,8 @@ _RUNS_FOR_A_MEAN = 10  # A mean of fewer correlations is mostly noise.
 _CURVE_POINTS = 200
 _NUMBERS_OF_A_RUN = (
     *("queries", "seconds", "steps", "stopped", "cpu_seconds"),
-    *("missed", "kendall", "fallback_share"),
+    *("valid", "test", "mean", "rank", "missed", "kendall", "fallback_share"),
 )
-_NO_INCUMBENT = Incumbent(0, nan, nan, nan)
 
 
 class _Ends(NamedTuple):
@@ -74,8 +73,9 @@ class Outcome:
 
     def accuracies_after(self, configuration: Configuration, queries: int) -> Floats:
         """Return the accuracy of each run's best cell after that many queries, in percent."""
-        histories = [run.incumbents for run in self.runs(configuration)]
-        return 100 * _latest(histories, self.measure, "queries", np.array([queries]))[:, 0]
+        return (
+            100 * self._best_at(configuration, self.measure, "queries", np.array([queries]))[:, 0]
+        )
 
     def best_first(self, configurations: Sequence[Configuration]) -> list[Configuration]:
         return sorted(configurations, key=lambda item: -self.accuracy(item).mean)
@@ -87,9 +87,9 @@ class Outcome:
 
     def accuracy_curve(self, configuration: Configuration) -> Curve:
         """Return the mean in percent and its 95% interval, from when every run has a result."""
-        runs = self.runs(configuration)
-        x, values = self._sample(runs, [run.incumbents for run in runs], self.measure)
-        return _mean_curve(x, 100 * values)
+        axis = self.experiment.axis
+        x = self._grid(configuration, axis)
+        return _mean_curve(x, 100 * self._best_at(configuration, self.measure, axis, x))
 
     def shortfalls(self, configuration: Configuration) -> Floats:
         """Return how badly each run ended, on the scale on which methods are placed and tested.
@@ -116,45 +116,22 @@ class Outcome:
 
     def mean_shortfall_at(self, configuration: Configuration, x: Floats) -> Floats:
         """Return the mean shortfall at those points of the budget."""
-        histories = [run.incumbents for run in self.runs(configuration)]
-        if self.has_front:
-            shortfalls = _missed_shares(self.runs(configuration), self.experiment.axis, x)
-        elif self.has_ranks:
-            shortfalls = self._log_ranks(histories, self.experiment.axis, x)
-        elif self.has_regret:
-            shortfalls = self._log_regrets(_latest(histories, "mean", self.experiment.axis, x))
-        else:
-            means = _latest(histories, "mean", self.experiment.axis, x)
-            shortfalls = np.nan_to_num(-self.experiment.source.sign * means, nan=np.inf)
-        return shortfalls.mean(axis=0).round(12)
+        return self._shortfalls_at(configuration, self.experiment.axis, x).mean(axis=0).round(12)
 
     def value_curve(self, configuration: Configuration, axis: str) -> Curve:
         """Return the mean of the best value seen, from when every run has one."""
-        runs = self.runs(configuration)
-        x = self._grid(runs, axis)
-        values = _latest([run.incumbents for run in runs if run.incumbents], "valid", axis, x)
-        return _mean_curve(x, values)
+        x = self._grid(configuration, axis)
+        histories = [run.incumbents for run in self.runs(configuration) if run.incumbents]
+        return _mean_curve(x, _latest(histories, "valid", axis, x))
 
-    def rank_curve(self, configuration: Configuration, axis: str) -> Curve:
-        """Return the geometric mean of the best cell's true rank."""
-        runs = self.runs(configuration)
-        x = self._grid(runs, axis)
-        _, *logarithms = _mean_curve(x, self._log_ranks([run.incumbents for run in runs], axis, x))
+    def shortfall_curve(self, configuration: Configuration, axis: str) -> Curve:
+        """Return the mean percentage that is missed, or the geometric mean of rank or regret."""
+        x = self._grid(configuration, axis)
+        shortfalls = self._shortfalls_at(configuration, axis, x)
+        if self.has_front:
+            return _mean_curve(x, 100 * shortfalls)
+        _, *logarithms = _mean_curve(x, shortfalls)
         return Curve(x, *np.exp(logarithms))
-
-    def regret_curve(self, configuration: Configuration, axis: str) -> Curve:
-        """Return the geometric mean of the best cell's regret."""
-        runs = self.runs(configuration)
-        x = self._grid(runs, axis)
-        means = _latest([run.incumbents for run in runs], "mean", axis, x)
-        _, *logarithms = _mean_curve(x, self._log_regrets(means))
-        return Curve(x, *np.exp(logarithms))
-
-    def missed_curve(self, configuration: Configuration, axis: str) -> Curve:
-        """Return the mean share of the true front's hypervolume that is missed, in percent."""
-        runs = self.runs(configuration)
-        x = self._grid(runs, axis)
-        return _mean_curve(x, 100 * _missed_shares(runs, axis, x))
 
     def median_run(self, configuration: Configuration) -> Run:
         """Return the run in the middle by its shortfall, or the worse of two."""
@@ -168,21 +145,15 @@ class Outcome:
 
     def correlation_curve(self, configuration: Configuration, name: str) -> tuple[Curve, Floats]:
         """Return the mean and quartiles of the runs that have a correlation, and their share."""
-        runs = self.runs(configuration)
-        x, values = self._sample(runs, [run.checkpoints for run in runs], name)
+        runs, axis = self.runs(configuration), self.experiment.axis
+        x = self._grid(configuration, axis)
+        values = _latest([run.checkpoints for run in runs], name, axis, x)
         counts = (~np.isnan(values)).sum(axis=0)
         enough = counts >= self.least_correlations
         curve = Curve(
             x[enough], np.nanmean(values[:, enough], axis=0), *quartiles(values[:, enough])
         )
         return curve, counts[enough] / len(runs)
-
-    def queries_before_a_correlation(self, configuration: Configuration) -> list[float]:
-        """Return what each run had trained by its first correlation, or infinity without one."""
-        return [
-            next((point.queries for point in run.checkpoints if not isnan(point.kendall)), inf)
-            for run in self.runs(configuration)
-        ]
 
     def half_ended(self, configuration: Configuration, axis: str | None = None) -> float | None:
         """Return where on the curves' axis half of the runs have ended, unless at the budget."""
@@ -205,34 +176,44 @@ class Outcome:
     def _read_ends(self, configuration: Configuration) -> _Ends:
         runs = self.runs(configuration)
         columns = _columns(runs, _NUMBERS_OF_A_RUN)
-        lasts = [run.incumbents[-1] if run.incumbents else _NO_INCUMBENT for run in runs]
-        columns |= _columns(lasts, ("valid", "test", "mean", "rank"))
         if self.experiment.cells:
             columns["rank"] = np.nan_to_num(columns["rank"], nan=self.experiment.cells)
         if self.has_front:
             columns["missed"] = np.nan_to_num(columns["missed"], nan=1)
         columns["accuracy"] = columns[self.measure]
-        columns["first_kendall"] = np.array([_first_kendall(run) for run in runs])
+        firsts = list(map(_first_correlation, runs))
+        columns["first_kendall"] = np.array([first.kendall if first else nan for first in firsts])
+        columns["first_kendall_at"] = np.array(
+            [first.queries if first else inf for first in firsts]
+        )
         return _Ends(columns, [intern(run.architecture) for run in runs])
 
-    def _sample(
-        self, runs: list[Run], histories: Sequence[Sequence[Incumbent | Checkpoint]], name: str
-    ) -> tuple[Floats, Floats]:
-        """Return a grid over the budget, and each history's latest `name` at each of its points."""
-        x = self._grid(runs, self.experiment.axis)
-        return x, _latest(histories, name, self.experiment.axis, x)
-
-    def _grid(self, runs: list[Run], axis: str) -> Floats:
+    def _grid(self, configuration: Configuration, axis: str) -> Floats:
         """Return evenly spaced points up to the budget, or else to the end of the longest run."""
         limit = None if axis == "queries" else getattr(self.experiment.budget, axis)
-        end = limit or max(getattr(run, axis) for run in runs)
+        end = limit or max(getattr(run, axis) for run in self.runs(configuration))
         x = np.linspace(0, end, _CURVE_POINTS + 1)[1:]
         return np.unique(np.ceil(x)) if axis == "queries" else x
 
-    def _log_ranks(self, histories: Sequence[Sequence[Incumbent]], axis: str, x: Floats) -> Floats:
-        """A run that has no result yet counts as having found the table's worst cell."""
-        ranks = _latest(histories, "rank", axis, x)
-        return np.log(np.nan_to_num(ranks, nan=self.experiment.cells or 1))
+    def _best_at(self, configuration: Configuration, name: str, axis: str, x: Floats) -> Floats:
+        """Return a row for each run, with the `name` of its best cell at each x."""
+        return _latest([run.incumbents for run in self.runs(configuration)], name, axis, x)
+
+    def _shortfalls_at(self, configuration: Configuration, axis: str, x: Floats) -> Floats:
+        """Return a row for each run, with its shortfall at each x.
+
+        A run that has no result yet misses the whole front, or has the table's worst rank.
+        """
+        if self.has_front:
+            changes = [run.front_changes for run in self.runs(configuration)]
+            return np.nan_to_num(_latest(changes, "missed", axis, x), nan=1)
+        if self.has_ranks:
+            ranks = self._best_at(configuration, "rank", axis, x)
+            return np.log(np.nan_to_num(ranks, nan=self.experiment.cells or 1))
+        means = self._best_at(configuration, "mean", axis, x)
+        if self.has_regret:
+            return self._log_regrets(means)
+        return np.nan_to_num(-self.experiment.source.sign * means, nan=np.inf)
 
     def _log_regrets(self, means: Floats) -> Floats:
         """A run that has no result yet counts as having the worst first result of any run."""
@@ -277,11 +258,6 @@ def _columns(records: Sequence[object], names: Sequence[str]) -> dict[str, Float
     return {name: np.fromiter(map(attrgetter(name), records), float) for name in names}
 
 
-def _missed_shares(runs: Sequence[Run], axis: str, x: Floats) -> Floats:
-    """A run that has no result yet misses everything."""
-    return np.nan_to_num(_latest([run.front_changes for run in runs], "missed", axis, x), nan=1)
-
-
 def _latest(
     histories: Sequence[Sequence[Incumbent | Checkpoint | FrontChange]],
     name: str,
@@ -306,6 +282,5 @@ def _mean_curve(x: Floats, values: Floats) -> Curve:
     return Curve(x[complete], mean, mean - margin, mean + margin)
 
 
-def _first_kendall(run: Run) -> float:
-    """Return the run's earliest correlation, or NaN if it never had one."""
-    return next((point.kendall for point in run.checkpoints if not isnan(point.kendall)), nan)
+def _first_correlation(run: Run) -> Checkpoint | None:
+    return next((point for point in run.checkpoints if not isnan(point.kendall)), None)

@@ -6,15 +6,7 @@ from os import PathLike
 import pandas as pd
 
 from simnas.experiments.store import Store
-from simnas.reports.frames import (
-    curves_frame,
-    front_curves_frame,
-    fronts_frame,
-    ranks_frame,
-    runs_frame,
-    summary_frame,
-    tests_frame,
-)
+from simnas.reports import frames
 from simnas.reports.latex import latex_table, notes_on
 from simnas.reports.outcomes import Outcome, outcomes_of
 from simnas.support.errors import InputError
@@ -25,19 +17,20 @@ class Results:
     """The numbers of a comparison. They are held in memory, so its folder may change or go."""
 
     def __init__(self, outcomes: Sequence[Outcome]) -> None:
-        self.runs: pd.DataFrame = runs_frame(outcomes)
+        with_fronts = [outcome for outcome in outcomes if outcome.has_front]
+        self.runs = frames.stacked(frames.run_columns, outcomes)
         """A row for each run."""
-        self.curves: pd.DataFrame = curves_frame(outcomes)
+        self.curves = frames.stacked(frames.curve_columns, outcomes)
         """A row for each time that a run found a better cell."""
-        self.summary: pd.DataFrame = summary_frame(outcomes)
+        self.summary = frames.stacked(frames.summary_columns, outcomes)
         """A row for each benchmark and method, with the means over its seeds."""
-        self.tests: pd.DataFrame = tests_frame(outcomes)
+        self.tests = frames.tests_frame(outcomes)
         """Each method against the baseline, or else against its benchmark's leader."""
-        self.fronts: pd.DataFrame = fronts_frame(outcomes)
+        self.fronts = frames.stacked(frames.front_columns, with_fronts)
         """With several objectives, a row for each cell on the last front of each run."""
-        self.front_curves: pd.DataFrame = front_curves_frame(outcomes)
+        self.front_curves = frames.stacked(frames.front_curve_columns, with_fronts)
         """With several objectives, a row for each time that a cell joined a run's front."""
-        self._ranks = ranks_frame(outcomes)
+        self._ranks = frames.ranks_frame(outcomes)
         self._experiments = [outcome.experiment for outcome in outcomes]
         self._notes = notes_on(outcomes)
 

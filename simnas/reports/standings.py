@@ -23,12 +23,7 @@ from simnas.reports.labels import (
 )
 from simnas.reports.outcomes import Outcome
 from simnas.reports.parts import Chart, Panel, RankDiagram, Series, Table, plain_line
-from simnas.reports.significance import (
-    LEVEL,
-    Estimate,
-    critical_difference,
-    friedman_p,
-)
+from simnas.reports.significance import LEVEL, Estimate, critical_difference, friedman_p
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,11 +45,12 @@ def progress_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -> Chart:
     panels = []
     for outcome in outcomes:
         source = outcome.experiment.source
-        curve_of, y_label = {
-            "value": (outcome.value_curve, f"Best {source.objective} seen"),
-            "rank": (outcome.rank_curve, _rank_heading(outcome)),
-            "regret": (outcome.regret_curve, "Regret"),
-            "missed": (outcome.missed_curve, "Hypervolume missed (%)"),
+        curve_of = outcome.value_curve if measure == "value" else outcome.shortfall_curve
+        y_label = {
+            "value": f"Best {source.objective} seen",
+            "rank": _rank_heading(outcome),
+            "regret": "Regret",
+            "missed": "Hypervolume missed (%)",
         }[measure]
         series = [
             Series(
@@ -132,10 +128,10 @@ def critical_difference_chart(figure: FigureSpec, outcomes: Sequence[Outcome]) -
 
 def standings_table(outcome: Outcome, *_: FigureSpec) -> list[Table]:
     """List the methods on one benchmark from the best, each tested against the baseline."""
-    from simnas.reports.frames import ranks_frame, summary_frame, tests_frame
+    from simnas.reports.frames import ranks_frame, stacked, summary_columns, tests_frame
 
     source = outcome.experiment.source
-    summary = summary_frame([outcome]).set_index("method")
+    summary = stacked(summary_columns, [outcome]).set_index("method")
     tests = tests_frame([outcome]).set_index("method")
     estimates = list(map(Estimate, summary["value"], summary["value_margin"]))
     values = dict(zip(summary.index, rounded_alike(estimates), strict=True))
@@ -179,9 +175,9 @@ def standings_table(outcome: Outcome, *_: FigureSpec) -> list[Table]:
 
 def overall_table(outcomes: Sequence[Outcome]) -> Table:
     """List the methods by their average rank over all benchmarks."""
-    from simnas.reports.frames import ranks_frame, summary_frame
+    from simnas.reports.frames import ranks_frame, stacked, summary_columns
 
-    ranks, summary = ranks_frame(outcomes), summary_frame(outcomes)
+    ranks, summary = ranks_frame(outcomes), stacked(summary_columns, outcomes)
     leads = (ranks == ranks.min()).sum(axis=1)
     rows = []
     for method, own_ranks in ranks.iterrows():
