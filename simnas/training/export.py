@@ -133,6 +133,8 @@ def _open_onnx(content: bytes) -> _Opened:
 
 def _as_program(model: nn.Module, example: Tensor, classes: str) -> bytes:
     program, file = torch.export.export(model, (example,), dynamic_shapes=_ANY_BATCH), io.BytesIO()
+    for node in program.graph.nodes:
+        node.meta.pop("stack_trace", None)  # It holds this machine's paths.
     torch.export.save(program, file, extra_files={CLASSES: classes})
     return file.getvalue()
 

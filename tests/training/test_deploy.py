@@ -3,6 +3,7 @@
 import csv
 import json
 import runpy
+import zipfile
 
 import numpy as np
 import onnxruntime
@@ -71,6 +72,8 @@ def test_a_program_takes_floats_if_the_training_did(tmp_path, capsys):
     given = torch.export.load(file, extra_files=extras).module()(torch.tensor(pixels))
     assert given.detach().numpy() == pytest.approx(classifier.probabilities(pixels), abs=1e-5)
     assert json.loads(extras["classes"]) == CLASSES
+    with zipfile.ZipFile(file) as archive:
+        assert not any(b"classifier.py" in archive.read(name) for name in archive.namelist())
 
 
 def test_a_model_that_fails_its_check_is_not_written(tmp_path, monkeypatch, capsys):
