@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product, starmap
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,14 +17,11 @@ from simnas.experiments.replay import check_stopper
 from simnas.search.budget import Budget
 from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
+from simnas.support.files import expanded
 from simnas.support.fingerprints import fingerprint
+from simnas.support.masking import masked_setting
 from simnas.support.sources import digest_of
-from simnas.support.users_code import (
-    load_object,
-    names_a_file,
-    plain_text,
-    with_full_path,
-)
+from simnas.support.users_code import load_object, names_a_file, plain_text, with_full_path
 
 Sweeps = Mapping[str, Any]
 """The value of each "ALGORITHM.SETTING", or a list of values that are all to be tried."""
@@ -48,9 +44,13 @@ class ComparedMethod:
         if changes.get(STOPPER) in (None, "none"):
             changes.pop(STOPPER, None)
         digests = [catalogue.method(algorithm).code, *starmap(_digest_of_setting, changes.items())]
+        texts = {name: plain_text(value) for name, value in changes.items()}
+        # With the paper's settings, a method is made anew from its configuration's texts.
+        if scale_free:
+            texts = {name: masked_setting(name, text) for name, text in texts.items()}
         configuration = Configuration(
             _name_of(algorithm),
-            tuple((name, plain_text(value)) for name, value in changes.items()),
+            tuple(texts.items()),
             scale_free=scale_free,
             followed=bool(changes) and not scale_free,
             code=digest_of(map(str.encode, digests)) if any(digests) else "",
@@ -187,11 +187,13 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _digest_of_setting(name: str, value: Any) -> str:
-    """Return a digest of the code or file that a value brings in, or "" if it brings in none."""
+    """Return a digest of the code, file or secret that a value brings in, if there is any."""
     names_a_model = name in ("predictor", STOPPER) and isinstance(value, str) and ":" in value
     if names_a_file(value) or names_a_model:
         return fingerprint(load_object(value))
     if isinstance(value, str) and value.endswith(".safetensors"):
-        file = Path(value).expanduser()
+        file = expanded(value)
         return digest_of([file.read_bytes()]) if file.is_file() else ""
+    if isinstance(value, str) and masked_setting(name, value) != value:
+        return digest_of([ascii(value).encode()])  # Its mask would not tell it from another.
     return fingerprint(value)

@@ -6,7 +6,8 @@ from collections import Counter
 
 import pytest
 
-from simnas import InputError, compare
+from simnas import InputError, compare, load_results
+from simnas.reports import folder
 from tests.manual import ROOT
 
 CLASS = """
@@ -68,6 +69,27 @@ def test_settings_are_swept_and_an_exception_names_its_line(tmp_path, builtin, j
     assert (len(runs), runs["settings"].nunique()) == (4, 2)
     with pytest.raises(InputError, match=r"Mine.* IndexError.*mine\.py, line 13, in choose"):
         compare("101", [f"{file}:Mine", "rs"], settings={"Mine.draws": 0}, **options)
+
+
+def test_a_secret_setting_reaches_the_class_and_no_file(tmp_path, builtin, monkeypatch):
+    monkeypatch.setattr(folder, "draw", lambda _, stem: stem.with_suffix(".png").touch())
+    file, log, out = tmp_path / "mine.py", tmp_path / "log", tmp_path / "out"
+    source = CLASS.format(name="Mine", version=1, log=str(log))
+    file.write_text(source.replace("draws=1", "draws=1, token=''").replace('"Mine1 "', "token"))
+
+    def logged_with(token):
+        log.write_text("")
+        options = {"queries": 5, "seeds": 2, "jobs": 1, "out": out}
+        compare("101", [(f"{file}:Mine", {"token": token})], **options)
+        return log.read_text()
+
+    assert "s3cr3t-one" in logged_with("s3cr3t-one")
+    assert not logged_with("s3cr3t-one")
+    assert "s3cr3t-two" in logged_with("s3cr3t-two")
+    assert list(load_results(out).runs["method"]) == ["Mine (token=***)"] * 2
+    for path in out.rglob("*"):
+        assert "s3cr3t" not in path.name
+        assert path.is_dir() or b"s3cr3t" not in path.read_bytes()
 
 
 def test_a_file_that_is_edited_while_it_runs_is_refused(tmp_path, builtin):
