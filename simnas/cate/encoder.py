@@ -23,6 +23,7 @@ from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Flags, Ints, Singles
 from simnas.support.compatibility import ENCODER
 from simnas.support.errors import InputError, unknown
+from simnas.support.files import expanded
 from simnas.support.jit import kernel
 from simnas.support.sources import digest_of
 from simnas.support.tensors import Tensors, load_tensors, save_tensors
@@ -219,7 +220,7 @@ def load_encoder(
         raise InputError(f"CATE encodes the spaces 101 and 301, not {space.title}; use subo")
     prefix = f"{space.name}-"
     shipped = {path.stem.removeprefix(prefix): path for path in SHIPPED.glob(f"{prefix}*")}
-    path = shipped.get(str(encoder)) or Path(encoder).expanduser()
+    path = shipped.get(str(encoder)) or expanded(encoder)
     if not path.is_file():
         raise InputError(
             f"there is no encoder {str(encoder)!r}; name a file, or one of "

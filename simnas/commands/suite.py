@@ -7,6 +7,7 @@ import msgspec
 
 from simnas.support.decoding import read_text
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 
 
 class SuiteTable(msgspec.Struct, forbid_unknown_fields=True):
@@ -51,7 +52,7 @@ def read_suite(path: Path, data: Path | None) -> Suite:
         if not (table.file or table.bench):
             raise InputError(f"{path}: give the table {name} a file, or a built-in bench")
         if table.file:
-            table.file = str((data or path.parent) / Path(table.file).expanduser())
+            table.file = str((data or path.parent) / expanded(table.file))
     if suite.algorithms:
         suite.algorithms = [_beside(path, name) for name in suite.algorithms]
     suite.set = _flattened(suite.set)
@@ -72,7 +73,7 @@ def _suite_in(text: str) -> Suite:
 
 def _beside(suite: Path, algorithm: str) -> str:
     file, _, name = algorithm.rpartition(":")
-    return f"{suite.parent / Path(file).expanduser()}:{name}" if file.endswith(".py") else algorithm
+    return f"{suite.parent / expanded(file)}:{name}" if file.endswith(".py") else algorithm
 
 
 def _flattened(settings: dict[str, Any]) -> dict[str, Any]:

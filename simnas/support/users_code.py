@@ -13,6 +13,7 @@ import numpy as np
 
 from simnas.support.definitions import PLAIN, file_of, is_users
 from simnas.support.errors import InputError, unknown
+from simnas.support.files import expanded
 from simnas.support.sources import digest_of, source_text
 
 _loaded_sources: dict[Path, bytes] = {}
@@ -33,7 +34,7 @@ def with_full_path(reference: Any) -> Any:
     if not names_a_file(reference):
         return reference
     file, _, name = reference.rpartition(":")
-    return f"{Path(file).expanduser().resolve()}:{name}"
+    return f"{expanded(file).resolve()}:{name}"
 
 
 def load_object(reference: str) -> Any:

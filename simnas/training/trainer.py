@@ -16,10 +16,10 @@ from torch.nn import functional
 from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
-from simnas.benchmarks.base import Score
 from simnas.spaces.base import Cell
 from simnas.support.compatibility import TRAINING_CHECKPOINT
 from simnas.support.errors import InputError, unknown
+from simnas.support.files import expanded
 from simnas.support.grant import free_memory
 from simnas.support.tensors import load_tensors, save_tensors
 from simnas.support.torch_state import choose_device, restore_training, seeded, training_state
@@ -82,7 +82,7 @@ class Trainer:
         self.recipe = _checked(recipe.updated(changes))
         self.data = data if isinstance(data, ImageData) else ImageData.load(data, seed=seed)
         self.seed, self.device = seed, choose_device(device)
-        self._checkpoints = None if checkpoints is None else Path(checkpoints).expanduser()
+        self._checkpoints = None if checkpoints is None else expanded(checkpoints)
         channels = self.data.train.pixels.swapaxes(0, 1)
         self._mean = [float(channel.mean(dtype=np.float64)) for channel in channels]
         # A channel that never varies is divided by 1.
@@ -99,12 +99,8 @@ class Trainer:
         return f"{self.data.digest} {sorted(changes.items())}"
 
     def __call__(self, cell: Cell) -> float:
-        return self.score(cell).valid
-
-    def score(self, cell: Cell) -> Score:
-        """Return the validation accuracy and the seconds of training, also those before a stop."""
-        classifier, seconds = self._train(cell, self.recipe, self.data.train)
-        return Score(classifier.accuracy(self.data.valid, check_scale=False), None, seconds)
+        classifier = self._train(cell, self.recipe, self.data.train)
+        return classifier.accuracy(self.data.valid, check_scale=False)
 
     def epochs(self, cell: Cell, **changes: Any) -> Generator[dict[str, float], None, None]:
         """Yield the "step", the validation "accuracy" and the "seconds" so far after each epoch.
@@ -140,8 +136,7 @@ class Trainer:
             np.concatenate([train.pixels, valid.pixels]),
             np.concatenate([train.labels, valid.labels]),
         )
-        classifier, _ = self._train(cell, self.final_recipe(**changes), both)
-        return classifier
+        return self._train(cell, self.final_recipe(**changes), both)
 
     def blueprint(self, cell: Cell, recipe: TrainingRecipe) -> Blueprint:
         """Return what describes the cell's classifier, for these images and that recipe."""
@@ -158,12 +153,9 @@ class Trainer:
             pixel_range=self._pixel_range,
         )
 
-    def _train(
-        self, cell: Cell, recipe: TrainingRecipe, part: Labelled
-    ) -> tuple[Classifier, float]:
-        """Return the classifier that was trained on `part`, and the seconds that it took."""
-        *_, (classifier, done) = self._stages(cell, recipe, part)
-        return classifier, done.seconds
+    def _train(self, cell: Cell, recipe: TrainingRecipe, part: Labelled) -> Classifier:
+        *_, (classifier, _) = self._stages(cell, recipe, part)
+        return classifier
 
     def _stages(
         self, cell: Cell, recipe: TrainingRecipe, part: Labelled

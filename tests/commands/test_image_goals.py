@@ -3,6 +3,7 @@
 import csv
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from simnas import Classifier, Trainer, build_network, main, read_journal
 from simnas.commands import image_folder
 from simnas.search.scheduling import scheduler
 from simnas.training import latency, zero_cost
+from tests.search.executors.kinds import wait_until
 
 FORMATS = Path(__file__).parent.parent / "formats"
 
@@ -64,6 +66,26 @@ def test_a_hint_leads_to_cells_like_an_earlier_searchs_best(command):
     assert command("--width 5 --out second --trials 1 --hint out/journal.jsonl") == 0
     (hinted,) = read_journal("second/journal.jsonl").trials
     assert convolutions(hinted.cell) > convolutions(trials()[0].cell)
+
+
+def test_the_report_is_refreshed_during_the_search(command, monkeypatch):
+    made_up, report, seen = Trainer.epochs, Path("out/report.html"), []
+
+    def epochs(self, cell):
+        if any(trial.state == "complete" for trial in trials()):
+            wait_until(lambda: report.exists() and "1 complete" in report.read_text("utf-8"))
+            seen.append(cell)
+        yield from made_up(self, cell)
+
+    monkeypatch.setattr(Trainer, "epochs", epochs)
+    assert command("--width 5 --algorithm rs --trials 2") == 0
+    assert len(seen) == 1
+    assert "2 complete" in report.read_text("utf-8")
+
+
+def test_a_name_that_merely_starts_with_a_tilde_is_no_home_folder(command):
+    shutil.copy("digits.npz", "~digits.npz")
+    assert len(Trainer("~digits.npz", checkpoints="~checkpoints").data.classes) == 10
 
 
 def test_a_limit_holds_for_the_final_network_and_may_change(command):

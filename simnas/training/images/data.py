@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from simnas.support.errors import InputError, excerpt
+from simnas.support.files import expanded
 from simnas.training.images.cifar import cifar_folder, read_cifar
 from simnas.training.images.folders import read_folders
 from simnas.training.images.labelled import Labelled, as_labels, as_pixels, resized
@@ -46,7 +47,7 @@ class ImageData:
         if size is not None and not LEAST_SIDE <= size <= MOST_SIDE:
             raise InputError(f"the size must be from {LEAST_SIDE} to {MOST_SIDE}, not {size}")
         try:
-            return cls._split(read_images(Path(path).expanduser(), size), seed)
+            return cls._split(read_images(expanded(path), size), seed)
         except OSError as error:
             raise InputError(f"cannot read {path}: {error}. Check its permissions") from None
 
