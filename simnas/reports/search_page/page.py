@@ -12,6 +12,8 @@ from pathlib import Path
 from time import time
 from typing import Any
 
+from plotly.offline import get_plotlyjs
+
 from simnas.reports.pages import page_text, write_page
 from simnas.reports.search_page.advice import advice
 from simnas.reports.search_page.analyses import Analyses
@@ -35,15 +37,8 @@ from simnas.spaces.base import Cell
 _MOST_SHARES, _MOST_ERRORS = 10, 5
 _DOTS_PER_INCH = 170
 _SCRIPTS = (
-    "trials",
-    "selection",
-    "axes",
-    "dragging",
-    "plots",
-    "charts",
-    "table",
-    "details",
-    "start",
+    *("trials", "selection", "axes", "dragging", "plots"),
+    *("charts", "table", "details", "start"),
 )
 
 
@@ -100,10 +95,9 @@ def _content(snapshot: Snapshot, analyses: Analyses, command: str | None) -> dic
 def _code() -> dict[str, Any]:
     """Return the page's own scripts, and Plotly, which takes under half the room when packed."""
     folder = files("simnas.reports") / "templates" / "search"
-    library = files("plotly") / "package_data" / "plotly.min.js"
     return {
         "script": "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
-        "library": gzip.compress(library.read_bytes(), compresslevel=4, mtime=0),
+        "library": gzip.compress(get_plotlyjs().encode(), compresslevel=4, mtime=0),
     }
 
 
