@@ -2,10 +2,11 @@
 
 import os
 import shutil
-import time
 from contextlib import contextmanager
 
 import pytest
+
+from tests.search.executors.kinds import wait_until
 
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -23,13 +24,6 @@ def chromium():
         yield browser
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 class Report:
     def __init__(self, browser, path, width=1200, height=900, scheme="light"):
         self.browser, self.run = browser, browser.execute_script
@@ -38,7 +32,7 @@ class Report:
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
         browser.get(path.absolute().as_uri())
-        wait_for(lambda: self.run("return Boolean(window.Plotly)"))
+        wait_until(lambda: self.run("return Boolean(window.Plotly)"))
 
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
@@ -67,7 +61,7 @@ class Report:
         plot = self.run(script, name)
         self.run("arguments[0].scrollIntoView({block: 'center'})", plot)
         self.settle()
-        wait_for(lambda: self.run("return !arguments[0].isStale", plot))
+        wait_until(lambda: self.run("return !arguments[0].isStale", plot))
         return plot
 
     def settle(self):
@@ -91,7 +85,7 @@ class Report:
 
     def click(self, name, x, y):
         self.hover(name, x, y)
-        wait_for(lambda: self.find("#tooltip").is_displayed())
+        wait_until(lambda: self.find("#tooltip").is_displayed())
         for kind in ("mousePressed", "mouseReleased"):
             self._mouse(kind, *self._pixel(self.plot(name), x, y), button="left", clickCount=1)
 

@@ -19,7 +19,8 @@ import psutil
 
 from simnas import Choice, Float, Int, Search
 from simnas.commands.live_report import LiveReport, kept_fresh
-from tests.browser import Report, chromium, wait_for
+from tests.browser import Report, chromium
+from tests.search.executors.kinds import wait_until
 
 _STEPS, _REFRESHES = 20, 4
 _SPACE = {
@@ -91,7 +92,7 @@ def _measure_page(browser: Any, path: Path) -> None:
     for _ in range(3):
         browser.get("about:blank")
         start, page = perf_counter(), Report(browser, path, height=1000)
-        wait_for(lambda: browser.find_elements("css selector", "#progress .point"))
+        wait_until(lambda: browser.find_elements("css selector", "#progress .point"))
         openings.append(perf_counter() - start)
     print(f"Opening, until the first chart is drawn: {median(openings):.1f} s")
     page.run(_STOPWATCH)
@@ -103,7 +104,7 @@ def _measure_page(browser: Any, path: Path) -> None:
         times = []
         for top in (0.6, 0.7, 0.8, 0.9, 1.0):
             page.drag(chart, (left, 0.1), (right, top))
-            wait_for(lambda: browser.execute_script("return window.times"))
+            wait_until(lambda: browser.execute_script("return window.times"))
             times.append(page.run("return window.times"))
         first, last = (median(each) / 1000 for each in zip(*times, strict=True))
         print(f"Dragging over {chart}: answered in {first:.2f} s, all drawn in {last:.2f} s")

@@ -75,9 +75,8 @@ def make_parser() -> Parser:
     return parser
 
 
-def compare_main(arguments: Sequence[str] | None = None) -> int:
+def compare_main(arguments: Sequence[str]) -> int:
     """Run `simnas compare` with those arguments, and return its exit status."""
-    arguments = sys.argv[2:] if arguments is None else arguments
     parser = make_parser()
     options = parser.parse_args(arguments)
     return parser.status_of(lambda: _work(options, f"{parser.prog} {shlex.join(arguments)}"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import nullcontext
 from numbers import Integral, Real
 from os import PathLike
 from tempfile import TemporaryDirectory
@@ -15,9 +15,9 @@ from simnas.benchmarks.loading import load_benchmark
 from simnas.commands.defaults import MAX_QUERIES, check_seconds
 from simnas.commands.shared_options import MAX_SEEDS
 from simnas.experiments.methods import ComparedMethod, Sweeps, check_sweeps, swept
-from simnas.experiments.plan import Arm, Experiment, Plan
+from simnas.experiments.plan import COMPARE, Arm, Experiment, Plan
 from simnas.experiments.store import Store
-from simnas.experiments.studies.tournament import NAME, tournament_figures
+from simnas.experiments.studies.comparison_figures import comparison_figures
 from simnas.reports.folder import check_outputs, write_outputs
 from simnas.reports.outcomes import outcomes_of
 from simnas.reports.results import Results
@@ -81,9 +81,9 @@ def compare(
     arms = [Arm.of(method) for method in methods]
     _refuse_namesakes(arms)
     plan = Plan.of(
-        NAME,
+        COMPARE,
         experiments,
-        tournament_figures(experiments, arms),
+        comparison_figures(experiments, arms),
         [benchmark.space for benchmark in opened.values()],
         methods,
         baseline=baseline.__name__ if isinstance(baseline, type) else baseline,
@@ -91,8 +91,7 @@ def compare(
     )
     for benchmark, experiment in zip(opened.values(), experiments, strict=True):
         _refuse_single_minded(methods, benchmark, experiment.budget)
-    with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory()) if out is None else out
+    with TemporaryDirectory() if out is None else nullcontext(out) as folder:
         store = Store.create(expanded(folder), opened.values())
         check_outputs(store, plan)
         fan_out(plan, list(opened.values()), seed_range, store, jobs, scheduler, methods)
@@ -174,8 +173,8 @@ def experiment_of(name: str, benchmark: Benchmark, budget: Budget) -> Experiment
     if budget.seconds:
         check_seconds(budget.seconds, benchmark)
     title = benchmark.space.title if benchmark.source.builtin else name
-    axis = "seconds" if budget.seconds else "queries"
-    return Experiment.of(name, title, benchmark, budget, "steps" if budget.steps else axis)
+    axis = "steps" if budget.steps else "seconds" if budget.seconds else "queries"
+    return Experiment.of(name, title, benchmark, budget, axis)
 
 
 def _refuse_namesakes(arms: list[Arm]) -> None:

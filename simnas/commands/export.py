@@ -7,8 +7,8 @@ from simnas.commands.parser import Parser, user_path
 from simnas.support.errors import InputError, require_extra
 
 
-def export_main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command on `arguments`, by default the process's, and return its exit status."""
+def export_main(arguments: Sequence[str]) -> int:
+    """Run `simnas export` with those arguments, and return its exit status."""
     parser = Parser(prog="simnas export", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("folder", type=user_path, metavar="DIR", help="the output of simnas images, or its weights")

@@ -2,12 +2,7 @@
 
 from argparse import Namespace, RawDescriptionHelpFormatter
 
-from simnas.commands.parser import (
-    Parser,
-    algorithm_names,
-    names,
-    user_path,
-)
+from simnas.commands.parser import Parser, algorithm_names, names, user_path
 from simnas.commands.shared_options import (
     add_method_options,
     add_predictor_options,

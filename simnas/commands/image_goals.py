@@ -5,6 +5,7 @@ from typing import Any
 
 from simnas.commands.limits import parse_limits
 from simnas.commands.parser import names, positive_number, whole_number
+from simnas.support.aims import Limit
 from simnas.support.errors import InputError, unknown
 
 _COSTS = ("params", "multiply_adds", "latency")
@@ -38,7 +39,7 @@ def add_goal_options(group: _ArgumentGroup) -> None:
     )
 
 
-def limits_of(options: Namespace) -> dict[str, tuple[float | None, float | None]]:
+def limits_of(options: Namespace) -> dict[str, Limit]:
     limits = {}
     for name, limit in parse_limits(options.limit).items():
         if _cost(name) in limits:

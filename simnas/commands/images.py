@@ -52,8 +52,8 @@ def make_parser() -> Parser:
     return parser
 
 
-def images_main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command on `arguments`, by default the process's, and return its exit status."""
+def images_main(arguments: Sequence[str]) -> int:
+    """Run `simnas images` with those arguments, and return its exit status."""
     parser = make_parser()
     options = parser.parse_args(arguments)
 

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from math import isfinite, nan
+from math import isfinite
 
+from simnas.commands.parser import number_or_nan
+from simnas.support.aims import Limit
 from simnas.support.errors import InputError
 
 _LIMIT = re.compile(r"([^<>=]+)(<=|>=)([^<>=]+)")
 
 
-def parse_limits(texts: Iterable[str] | None) -> dict[str, tuple[float | None, float | None]]:
+def parse_limits(texts: Iterable[str] | None) -> dict[str, Limit]:
     """Return the lowest and the highest value that each metric may have. None leaves it open."""
-    limits: dict[str, tuple[float | None, float | None]] = {}
+    limits: dict[str, Limit] = {}
     for text in texts or ():
         metric, relation, bound = _parts(text)
         low, high = limits.get(metric, (None, None))
@@ -33,10 +35,6 @@ def _parts(text: str) -> tuple[str, str, float]:
             "quotes, as in 'params<=2e6', since a shell takes < and > for itself"
         )
     metric, relation, number = (part.strip() for part in match.groups())
-    try:
-        bound = float(number)
-    except ValueError:
-        bound = nan
-    if not isfinite(bound):
+    if not isfinite(bound := number_or_nan(number)):
         raise InputError(f"the limit {text!r} must end in a plain number, such as 2e6 or 0.5")
     return metric, relation, bound

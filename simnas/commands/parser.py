@@ -6,7 +6,7 @@ import io
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from math import inf, isfinite
+from math import inf, isfinite, nan
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -85,20 +85,23 @@ def job_count(text: str) -> int:
     return -1 if text == "-1" else whole_number(1, 512)(text)
 
 
-def positive_number(text: str) -> float:
+def number_or_nan(text: str) -> float:
     try:
-        if 0 < float(text) < inf:
-            return float(text)
+        return float(text)
     except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"give a number above 0, not {text!r}")
+        return nan
+
+
+def positive_number(text: str) -> float:
+    if not 0 < (number := number_or_nan(text)) < inf:
+        raise argparse.ArgumentTypeError(f"give a number above 0, not {text!r}")
+    return number
 
 
 def finite_number(text: str) -> float:
-    with suppress(ValueError):
-        if isfinite(float(text)):
-            return float(text)
-    raise argparse.ArgumentTypeError(f"give a number, not {text!r}")
+    if not isfinite(number := number_or_nan(text)):
+        raise argparse.ArgumentTypeError(f"give a number, not {text!r}")
+    return number
 
 
 def duration(text: str) -> float:

@@ -19,8 +19,8 @@ from simnas.commands.defaults import (
     study_of,
 )
 from simnas.commands.shared_options import refuse_predictor_options
-from simnas.experiments.plan import Experiment, Plan, find_baseline
-from simnas.experiments.studies import few_shot, tournament
+from simnas.experiments.plan import COMPARE, Experiment, Plan, find_baseline
+from simnas.experiments.studies import few_shot
 from simnas.experiments.studies.paper import PAPERS_SPACES, protocol_of
 from simnas.experiments.studies.registry import study_named
 from simnas.experiments.studies.study import Measure, Request
@@ -78,7 +78,7 @@ def narrowed_plan(stored: Plan, options: Namespace) -> Plan:
     if not options.algorithms and by_name.keys() >= set(names):
         return replace(stored, figures=[by_name[name] for name in by_name if name in names])
     has_own_tables = any(experiment.name not in BUILT_IN for experiment in stored.experiments)
-    if stored.study == tournament.NAME or has_own_tables:
+    if stored.study == COMPARE or has_own_tables:
         raise InputError(
             f"a comparison has the figures {', '.join(by_name)}; for other algorithms, run "
             "simnas compare again, which reuses the stored runs"

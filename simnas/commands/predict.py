@@ -8,13 +8,13 @@ from pathlib import Path
 from tabulate import tabulate
 
 from simnas.commands.parser import Parser, user_path
-from simnas.support.errors import InputError, require_extra
+from simnas.support.errors import InputError, inert, require_extra
 
 _COLUMNS = ("file", "class", "probability")
 
 
-def predict_main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command on `arguments`, by default the process's, and return its exit status."""
+def predict_main(arguments: Sequence[str]) -> int:
+    """Run `simnas predict` with those arguments, and return its exit status."""
     parser = Parser(prog="simnas predict", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("folder", type=user_path, metavar="DIR", help="the output of simnas images, or its weights")
@@ -38,14 +38,14 @@ def _predict(options: Namespace) -> None:
     rows = []
     for batch in readable_batches(files, classifier.blueprint.shape):
         for problem in batch.problems:
-            print(_printable(problem), file=sys.stderr)
+            print(inert(problem), file=sys.stderr)
         if batch.files:
             for file, row in zip(batch.files, classifier.probabilities(batch.pixels), strict=True):
                 rows.append((str(file), classifier.classes[row.argmax()], float(row.max())))
     if options.csv:
         _write_csv(options.csv, rows)
     elif rows:
-        texts = [(_printable(file), _printable(name), f"{share:.4f}") for file, name, share in rows]
+        texts = [(inert(file), inert(name), f"{share:.4f}") for file, name, share in rows]
         print(tabulate(texts, _COLUMNS, disable_numparse=True))
     if missing := len(files) - len(rows):
         raise InputError(f"{missing:,} of the {len(files):,} files, named above, have no answer")
@@ -62,7 +62,7 @@ def _files_of(path: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error}. Check its permissions") from None
     for file in others:
-        print(_printable(f"Passed over {file}, which is not named as a picture"), file=sys.stderr)
+        print(inert(f"Passed over {file}, which is not named as a picture"), file=sys.stderr)
     if not pictures:
         raise InputError(f"the folder {path} has no pictures; check the path")
     return pictures
@@ -80,8 +80,3 @@ def _write_csv(path: Path, rows: list[tuple[str, str, float]]) -> None:
     except OSError as error:
         raise InputError(f"{error}. Choose a writable --csv with free space") from None
     print(f"Wrote the classes of {len(rows):,} files to {path}")
-
-
-def _printable(text: str) -> str:
-    """Return the text with codes for control characters, which a terminal would obey."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -1,7 +1,7 @@
 """`compare_predictors`: the few-shot study of any predictors on any benchmarks."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import nullcontext
 from os import PathLike
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -61,8 +61,7 @@ def compare_predictors(
     figures = STUDY.figures(Request(list(by_name)))
     spaces = [benchmark.space for benchmark in opened]
     plan = Plan.of(NAME, experiments, figures, spaces, command=command)
-    with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory()) if out is None else out
+    with TemporaryDirectory() if out is None else nullcontext(out) as folder:
         store = Store.create(expanded(folder), opened)
         check_outputs(store, plan)
         fan_out(plan, opened, seed_range, store, jobs, scheduler, measures=measures)

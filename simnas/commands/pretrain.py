@@ -75,8 +75,8 @@ def _recipe(options: Namespace) -> "Recipe":
     )
 
 
-def pretrain_main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command on `arguments`, by default the process's, and return its exit status."""
+def pretrain_main(arguments: Sequence[str]) -> int:
+    """Run `simnas pretrain` with those arguments, and return its exit status."""
     parser = make_parser()
     options = parser.parse_args(arguments)
     return parser.status_of(lambda: pretrain(options))

@@ -46,8 +46,8 @@ def show(options: Namespace) -> None:
             report.watch(until=Event())
 
 
-def show_main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command on `arguments`, by default the process's, and return its exit status."""
+def show_main(arguments: Sequence[str]) -> int:
+    """Run `simnas show` with those arguments, and return its exit status."""
     parser = make_parser()
     options = parser.parse_args(arguments)
     return parser.status_of(lambda: show(options))

@@ -41,9 +41,9 @@ class Configuration:
 
     def labelled(self, label: str) -> str:
         """Add the changes to its algorithm's label, as in "Local search (initial=5)"."""
-        if "predictor" in dict(self.changes):  # SuALS-WA with another predictor has no WA in it.
-            label = re.sub("-(WA|RG|GP)$", "", label)
         changes = dict(self.changes)
+        if "predictor" in changes:  # SuALS-WA with another predictor has no WA in it.
+            label = re.sub("-(WA|RG|GP)$", "", label)
         if stopper := changes.pop(STOPPER, None):
             label += f" + {str(stopper).rpartition(':')[2].removesuffix('Pruner')}"
         words = [f"{name}={masked_setting(name, value)}" for name, value in changes.items()]

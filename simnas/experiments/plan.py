@@ -23,6 +23,9 @@ from simnas.spaces.base import Space
 from simnas.support.errors import InputError, unknown
 from simnas.support.masking import masked_line, masked_setting
 
+COMPARE = "compare"
+"""What the plans of `compare` have in the place of a study's name."""
+
 
 @dataclass(frozen=True)
 class Experiment:

@@ -190,13 +190,9 @@ class _BenchmarkSearch:
             self._note(cell, result)
 
     def _merit_of(self, cell: Cell) -> float:
-        """Do both for a plain look-up. A `Score` and a `Result` would double its cost."""
+        """Begin, look up and pay for a training. A `Score` and a `Result` would double the cost."""
+        self._begin()
         account = self.account
-        self._chosen_at = (account.queries, account.seconds)
-        if account.share_spent >= 1:
-            raise _Spent
-        if self._checkpoints:
-            self._evaluate_if_due()
         start = perf_counter()
         value, _, seconds = self._benchmark.query_row(cell)
         self._seconds_outside += perf_counter() - start

@@ -6,7 +6,6 @@ DIR/runs/EXPERIMENT/CONFIGURATION/FIRST-LAST.runs   the runs of those seeds
 DIR/runs/EXPERIMENT/NAME.study                      what a study measured apart from runs
 """
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -22,6 +21,7 @@ from simnas.support.compatibility import MEASUREMENT, OUTPUT_LIST, PLAN, RUNS
 from simnas.support.documents import Content, load, save
 from simnas.support.errors import InputError
 from simnas.support.output_folder import OutputFolder
+from simnas.support.sources import digest_of
 
 _LONGEST_NAME = 40
 
@@ -148,4 +148,4 @@ def _file_name(text: str) -> str:
 
 
 def _digest(facts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()[:16]
+    return digest_of([msgspec.json.encode(facts)])

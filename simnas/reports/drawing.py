@@ -15,12 +15,12 @@ from matplotlib.transforms import Bbox
 
 from simnas.pictures.style import COLUMN_WIDTH, PAGE_HEIGHT, PAGE_WIDTH
 from simnas.reports.legends import Legend, draw_legend, fitted_legend
-from simnas.reports.lettering import LINE_SPACING, height_of, width_of, wrapped
 from simnas.reports.lines import draw_lines
-from simnas.reports.palette import lines_of
+from simnas.reports.palette import looks_of
 from simnas.reports.parts import Chart, Panel
 from simnas.reports.rank_diagram import draw_diagram
 from simnas.reports.scales import scale_axes
+from simnas.reports.text_metrics import LINE_SPACING, height_of, width_of, wrapped
 
 _DOTS_AN_INCH = 300
 _NOTE_FONT_SIZE = 7
@@ -91,7 +91,7 @@ def _draw_panels(figure: Figure, panels: list[Panel], bottom: float) -> None:
     height = max(min(_HEIGHT_BY_COLUMNS[columns], on_one_page), _LEAST_HEIGHT)
     figure.set_figheight(texts + height * len(rows))
 
-    looks = lines_of(series.colour for panel in panels for series in panel.series)
+    looks = looks_of(series.colour for panel in panels for series in panel.series)
     samples: list[Line2D] = []
     top = figure.get_figheight()
     for row in rows:

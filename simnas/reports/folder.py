@@ -7,9 +7,8 @@ from filelock import FileLock
 from joblib import Parallel, delayed, effective_n_jobs
 from tabulate import tabulate
 
-from simnas.experiments.plan import Plan
+from simnas.experiments.plan import COMPARE, Plan
 from simnas.experiments.store import Store
-from simnas.experiments.studies import tournament
 from simnas.experiments.workers import meanwhile, workers
 from simnas.reports.comparison_page import Report, write_report
 from simnas.reports.csv_files import write_chart_data, write_frame, write_runs, write_tables
@@ -50,7 +49,7 @@ def write_outputs(
 
 
 def _report(plan: Plan, outcomes: list[Outcome]) -> Report:
-    has_overall = plan.study == tournament.NAME and len(outcomes) > 1
+    has_overall = plan.study == COMPARE and len(outcomes) > 1
     return Report(
         headlines=headlines(plan.figures, outcomes),
         overall=overall_table(outcomes) if has_overall else None,
@@ -67,7 +66,7 @@ def _write_files(store: Store, plan: Plan, report: Report, parallel: Parallel) -
     folder.check(sorted(names))
     # Figures of two sources must never lie side by side, and a comparison's figures are all of the
     # same methods. The runs behind the old ones are kept.
-    is_comparison = plan.study == tournament.NAME
+    is_comparison = plan.study == COMPARE
     if store.has_plan() and (is_comparison or store.plan().experiments != plan.experiments):
         store.remove_outputs()
     store.save_plan(plan)
@@ -97,7 +96,7 @@ def _known_names(plan: Plan) -> list[str]:
     for figure in plan.figures:
         if figure.chart:
             names += [f"figure_{figure.name}.{kind}" for kind in ("png", "pdf", "csv")]
-    return [*names, *_FILES_OF_A_COMPARISON] if plan.study == tournament.NAME else names
+    return [*names, *_FILES_OF_A_COMPARISON] if plan.study == COMPARE else names
 
 
 def _write_numbers(out: Path, outcomes: list[Outcome]) -> None:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from simnas.pictures.style import PRINT_FONT_SIZE
-from simnas.reports.lettering import LINE_SPACING, POINTS_AN_INCH, height_of, width_of, wrapped
+from simnas.reports.text_metrics import LINE_SPACING, POINTS_AN_INCH, height_of, width_of, wrapped
 
 # Matplotlib measures a legend in units of its font's size.
 _INCHES_A_UNIT = PRINT_FONT_SIZE / POINTS_AN_INCH

@@ -89,7 +89,7 @@ _MARKERS = (
 )
 
 
-def lines_of(keys: Iterable[str]) -> dict[str, Look]:
+def looks_of(keys: Iterable[str]) -> dict[str, Look]:
     """Return the look of each key in one figure, where no two have the same marker.
 
     A key without a look of its own gets a spare one. Markers repeat only when all are in use.

@@ -4,8 +4,8 @@ from math import ceil
 
 from matplotlib.figure import Figure
 
-from simnas.reports.lettering import LINE_SPACING, height_of, width_of, wrapped
 from simnas.reports.parts import RankDiagram
+from simnas.reports.text_metrics import LINE_SPACING, height_of, width_of, wrapped
 
 # Heights are in rows of text, counted downwards from the axis of ranks.
 _FIRST_BAR, _BETWEEN_BARS = 0.5, 0.35

@@ -39,3 +39,8 @@ def excerpt(text: object, length: int = 140) -> str:
     """Return a user's text in quotes, cut short enough for a message."""
     whole = str(text)
     return repr(whole if len(whole) <= length else whole[:length] + "...")
+
+
+def inert(text: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

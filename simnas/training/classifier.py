@@ -119,20 +119,16 @@ class Classifier(nn.Module):
         seem to be on another scale than those of the training are refused, as their classes would
         be guesses, unless `check_scale` is off.
         """
-        pixels = _pixels_of(images, self.blueprint.shape)
-        if check_scale:
-            self._check_scale(pixels)
-        return [self.classes[place] for place in self._logits(pixels).argmax(1).tolist()]
+        logits = self._logits(_pixels_of(images, self.blueprint.shape), check_scale)
+        return [self.classes[place] for place in logits.argmax(1).tolist()]
 
     def probabilities(self, images: Any, *, check_scale: bool = True) -> NDArray[np.float32]:
         """Return a row for each image, with the probability of each of `classes`.
 
         It takes what `predict` takes.
         """
-        pixels = _pixels_of(images, self.blueprint.shape)
-        if check_scale:
-            self._check_scale(pixels)
-        return self._logits(pixels).softmax(1).cpu().numpy()
+        logits = self._logits(_pixels_of(images, self.blueprint.shape), check_scale)
+        return logits.softmax(1).cpu().numpy()
 
     def accuracy(self, part: Labelled, *, check_scale: bool = True) -> float:
         """Return the share of `part`, such as `data.test`, that is classified rightly."""
@@ -140,9 +136,7 @@ class Classifier(nn.Module):
             raise InputError(
                 "accuracy needs images with labels; give a part such as ImageData.load(path).test"
             )
-        if check_scale:
-            self._check_scale(np.asarray(part.pixels))
-        logits = self._logits(part.pixels)
+        logits = self._logits(np.asarray(part.pixels), check_scale)
         if not logits.isfinite().all():
             raise FloatingPointError("the network diverged: its outputs are not finite")
         return float((logits.argmax(1).cpu().numpy() == part.labels).mean())
@@ -158,8 +152,10 @@ class Classifier(nn.Module):
             )
 
     @torch.no_grad()
-    def _logits(self, pixels: Pixels) -> Tensor:
+    def _logits(self, pixels: Pixels, check_scale: bool) -> Tensor:
         """Return logits of the shape (count, classes), computed in batches to spare memory."""
+        if check_scale:
+            self._check_scale(pixels)
         self.eval()
         height, width = pixels.shape[2:]
         batch = max(_PIXELS_AT_ONCE // (height * width), 1)

@@ -6,10 +6,9 @@ from math import inf
 import numpy as np
 
 from simnas.spaces.base import Cell
+from simnas.support.aims import Limit
 from simnas.support.errors import InputError
 from simnas.training.candidates import LATENCY, Candidates
-
-Limit = tuple[float | None, float | None]
 
 _DRAWS, _DESCENTS = 500, 5
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from simnas.pictures.style import print_look
 from simnas.reports.drawing import figure_of
-from simnas.reports.palette import lines_of
+from simnas.reports.palette import looks_of
 from simnas.reports.parts import Chart, Curve, Panel, RankDiagram, Series, plain_line
 from simnas.reports.picture_files import draw
 
@@ -119,7 +119,7 @@ def test_no_two_keys_of_a_figure_share_a_marker():
         ["rs", "ls", "de", "re", "subo", "suade-wa", "suade-rg"],
         ["cate", "suade-wa", "wa", *"ABCDEFGHIJ"],
     ):
-        assert len({look.marker for look in lines_of(keys).values()}) == len(keys)
+        assert len({look.marker for look in looks_of(keys).values()}) == len(keys)
 
 
 @pytest.mark.filterwarnings("error")

@@ -13,7 +13,7 @@ import pytest
 from simnas import Float, Int, Search, main
 from simnas.commands.live_report import LiveReport
 from simnas.reports.search_page.page import write_search_report
-from tests.browser import wait_for
+from tests.search.executors.kinds import wait_until
 
 
 def top_of(search, folder):
@@ -103,11 +103,11 @@ def test_a_watched_report_outlasts_a_time_in_which_it_cannot_be_written(tmp_path
     with Search({"x": Float(0, 1)}, "rs", direction="minimize", journal=journal) as search:
         (watching := Thread(target=LiveReport(journal, tmp_path).watch, args=[done])).start()
         try:
-            wait_for(lambda: "is not an output of simnas" in caplog.text)
+            wait_until(lambda: "is not an output of simnas" in caplog.text)
             assert report.read_text() == "mine"
             search.tell(search.ask(), 0.125)
             report.unlink()
-            wait_for(report.exists)
+            wait_until(report.exists)
         finally:
             done.set()
             watching.join()

@@ -6,8 +6,9 @@ from math import log10
 import pytest
 
 from simnas import Float, Int, Search, main
-from tests.browser import Report, chromium, wait_for
+from tests.browser import Report, chromium
 from tests.reports.test_search_front import OBJECTIVES, searched
+from tests.search.executors.kinds import wait_until
 
 ODD = "</script><img src=x onerror=alert(1)><a href='x'>a</a>%{x}$\\frac{$\x1b[31m"
 SPACE = {
@@ -150,7 +151,7 @@ def test_an_open_page_takes_up_new_trials_and_keeps_its_selection_and_place(brow
         place = page.run("return arguments[0].getBoundingClientRect().top", plot)
         search.run(train, 60)
         show(tmp_path)
-    wait_for(lambda: "of 60" in page.texts("#count")[0])
+    wait_until(lambda: "of 60" in page.texts("#count")[0])
     frame = search.to_frame()
     assert page.run("return arguments[0].getBoundingClientRect().top", plot) == pytest.approx(
         place, abs=2
@@ -208,9 +209,9 @@ def test_a_notebook_shows_the_same_report(browser, tmp_path):
     notebook.write_text(f'<meta charset="utf-8">{search._repr_html_()}', encoding="utf-8")
     browser.get(notebook.as_uri())
     browser.switch_to.frame(0)
-    wait_for(lambda: browser.find_element("id", "progress").is_displayed())
+    wait_until(lambda: browser.find_element("id", "progress").is_displayed())
     browser.execute_script("document.getElementById('progress').scrollIntoView()")
-    wait_for(lambda: browser.find_elements("css selector", "#progress .point"))
+    wait_until(lambda: browser.find_elements("css selector", "#progress .point"))
     assert browser.find_element("id", "count").text == "All 12 selected"
     browser.switch_to.default_content()
 

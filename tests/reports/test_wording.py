@@ -8,7 +8,7 @@ import pytest
 from simnas import compare, compare_predictors, load_table
 from simnas.reports import folder
 from simnas.reports.labels import rounded_alike
-from simnas.reports.palette import lines_of
+from simnas.reports.palette import looks_of
 from simnas.reports.significance import Estimate
 from tests.reports.test_report import Page
 
@@ -27,7 +27,7 @@ def test_one_benchmarks_values_have_the_same_decimals():
 
 
 def test_a_method_keeps_its_colour_in_any_order():
-    assert lines_of(["Mine", "rs", "Yours"]) == lines_of(["Yours", "Mine", "rs"])
+    assert looks_of(["Mine", "rs", "Yours"]) == looks_of(["Yours", "Mine", "rs"])
 
 
 @pytest.mark.parametrize("names", [["one"], ["one", "two"]])

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from simnas.commands.tune.named_files import NamedFiles
-from simnas.reports.search_page.terminal import inert
 from simnas.reports.search_page.words import trial_line
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
@@ -18,7 +17,7 @@ from simnas.search.progress import is_watched
 from simnas.search.state.confirmation import confirmed_best
 from simnas.search.state.trial import Trial
 from simnas.search.storage.conditions import Wording
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, inert
 
 _LIKE_A_COUNTER = re.compile(r"(epoch|step|iter|iteration|round)$", re.IGNORECASE)
 _log = logging.getLogger("simnas")

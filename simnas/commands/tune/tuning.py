@@ -22,7 +22,7 @@ from simnas.commands.tune.space_file import read_space
 from simnas.commands.tune.steering import steer
 from simnas.commands.tune.template import Template, as_json
 from simnas.reports.csv_files import write_frame
-from simnas.reports.search_page.terminal import inert, trial_table
+from simnas.reports.search_page.terminal import trial_table
 from simnas.reports.search_page.words import findings, from_the_best, headline, overview
 from simnas.search.ask_tell import Search
 from simnas.search.budget import Budget
@@ -33,7 +33,7 @@ from simnas.search.state.trial import Trial
 from simnas.search.supervision import DETAIL_LOG
 from simnas.search.views.frame import trial_frame
 from simnas.search.views.snapshot import Snapshot
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, inert
 from simnas.support.masking import Secrets
 from simnas.support.output_folder import OutputFolder
 

@@ -51,7 +51,7 @@ class FewShotScores:
 
 
 def few_shot_measures(
-    benchmarks: Sequence[Benchmark], predictors: Any = None, sizes: Iterable[int] | None = None
+    benchmarks: Sequence[Benchmark], predictors: Any, sizes: Iterable[int] | None
 ) -> dict[str, Measure]:
     """Check a user's predictors and sizes, and return the study's measurement with them."""
     named = _BUILT_IN if predictors is None else _by_name(predictors)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from simnas.reports.search_page.nearness import nearness_map
+from simnas.reports.search_page.embedding import embedding_of
 from simnas.search.views.importance import Importance, importance_of
 from simnas.search.views.snapshot import Snapshot
 from simnas.support.errors import InputError
@@ -31,7 +31,7 @@ class Analyses:
         if has_grown or conditions != self._conditions:
             metrics = [self._explained] if self._explained else snapshot.objectives
             self.importances = {metric: _importance(snapshot, metric) for metric in metrics}
-            self.network = nearness_map(snapshot)
+            self.network = embedding_of(snapshot)
             self._results, self._conditions = results, conditions
 
     def shares_of(self, metric: str) -> dict[str, float]:

@@ -15,6 +15,7 @@ from simnas.reports.search_page.words import (
     spelled,
 )
 from simnas.search.views.snapshot import Snapshot
+from simnas.support.errors import inert
 
 _WIDEST_COLUMN = 60
 
@@ -41,11 +42,6 @@ def trial_table(snapshot: Snapshot, places: Sequence[int]) -> str:
     frame = shown_frame(snapshot).iloc[list(places)].dropna(axis="columns", how="all")
     columns = [[_cut(spelled(value)) for value in frame[name].tolist()] for name in frame]
     return tabulate(zip(*columns, strict=True), list(map(_cut, frame)), disable_numparse=True)
-
-
-def inert(text: str) -> str:
-    """Spell out control characters, which a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def _cut(text: str) -> str:

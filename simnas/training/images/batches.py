@@ -8,11 +8,10 @@ import numpy as np
 from tqdm import tqdm
 
 from simnas.support.errors import InputError
-from simnas.training.images.folders import check_channels, read_picture
+from simnas.training.images.folders import SECONDS_BEFORE_PROGRESS_BAR, check_channels, read_picture
 from simnas.training.images.labelled import Pixels
 
 _FILES_AT_ONCE = 256
-_SECONDS_BEFORE_PROGRESS_BAR = 2
 
 
 class Batch(NamedTuple):
@@ -27,7 +26,7 @@ def readable_batches(files: Sequence[Path], shape: tuple[int, int, int]) -> Iter
     """Yield the pictures in order, cropped and scaled to `shape`: channels, height and width."""
     check_channels(shape[0])
     starts = range(0, len(files), _FILES_AT_ONCE)
-    for start in tqdm(starts, "Batches", delay=_SECONDS_BEFORE_PROGRESS_BAR, leave=False):
+    for start in tqdm(starts, "Batches", delay=SECONDS_BEFORE_PROGRESS_BAR, leave=False):
         read, pictures, problems = [], [], []
         for file in files[start : start + _FILES_AT_ONCE]:
             try:

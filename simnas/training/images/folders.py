@@ -20,7 +20,7 @@ from simnas.training.images.layout import (
 
 # Pictures that all have one size keep it, up to a limit. Others are scaled to the default.
 _DEFAULT_SIDE, _MOST_KEPT_SIDE = 32, 64
-_SECONDS_BEFORE_PROGRESS_BAR = 2
+SECONDS_BEFORE_PROGRESS_BAR = 2
 
 
 def read_folders(path: Path, size: int | None) -> dict[str, Labelled]:
@@ -53,7 +53,7 @@ def read_pictures(files: Sequence[Path], shape: tuple[int, int, int]) -> Pixels:
     check_channels(channels)
     check_memory(len(files) * channels * height * width)
     pixels = np.empty((len(files), *shape), np.uint8)
-    progress = tqdm(files, "Reading images", delay=_SECONDS_BEFORE_PROGRESS_BAR, leave=False)
+    progress = tqdm(files, "Reading images", delay=SECONDS_BEFORE_PROGRESS_BAR, leave=False)
     for row, file in enumerate(progress):
         pixels[row] = read_picture(file, shape)
     return pixels

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from simnas.experiments.plan import Arm, Comparison, Experiment, FigureSpec
 
-NAME = "compare"
 _MISSED = "Hypervolume missed"
 
 
-def tournament_figures(experiments: Sequence[Experiment], arms: Sequence[Arm]) -> list[FigureSpec]:
+def comparison_figures(experiments: Sequence[Experiment], arms: Sequence[Arm]) -> list[FigureSpec]:
     """Return every chart that those benchmarks have the numbers for."""
 
     def figure(name: str, title: str, chart: str, shown: Sequence[Experiment]) -> FigureSpec:

@@ -1,4 +1,4 @@
-"""A map of a search's complete trials, on which similar cells lie close. It needs no algorithm."""
+"""A map of a search's complete trials by multidimensional scaling. It needs no algorithm."""
 
 from math import ceil
 from typing import Any
@@ -17,7 +17,7 @@ _FEWEST_TRIALS, _MOST_TRIALS = 3, 300
 _LINKS = 2  # Each trial is linked to this many of its nearest.
 
 
-def nearness_map(snapshot: Snapshot) -> dict[str, Any] | None:
+def embedding_of(snapshot: Snapshot) -> dict[str, Any] | None:
     """Return the map of the trials within the limits. Of many it shows the records and a sample.
 
     It has each trial's key, its point and its nearest others, and the route of the best so far.
