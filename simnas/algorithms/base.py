@@ -93,7 +93,8 @@ class Algorithm(ABC):
     def recall(self, cell: Cell) -> float:
         """Return the merit of a cell that the algorithm wants again, which costs no training.
 
-        The merit is NaN while that cell's first training is still pending.
+        The merit is NaN while that cell's first training is still pending. A study that charges for
+        such repeats watches this method, so call it even if you do not need the merit.
         """
         return self.values.get(cell, nan)
 

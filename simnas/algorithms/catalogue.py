@@ -106,25 +106,12 @@ def _weigh_cost(settings: SuBOSettings) -> Settings:
 
 def _suade(label: str, settings: SuADESettings) -> Method:
     on_301 = {"initialisation": "neighbours", "alpha_margin": 0.0025, "alpha_floor": 0.94}
-    return Method(
-        label,
-        SuADE,
-        settings,
-        paper_changes={"301": on_301},
-        adapt_to_space=_suade_defaults,
-        has_predictor=True,
-    )
+    return Method(label, SuADE, settings, {"301": on_301}, adapt_to_space=_suade_defaults)
 
 
 def _suals(label: str, settings: SuALSSettings) -> Method:
-    return Method(
-        label,
-        SuALS,
-        settings,
-        paper_changes={"301": {"revisit": True}},
-        adapt_to_space=_network_defaults,
-        has_predictor=True,
-    )
+    on_301 = {"revisit": True}
+    return Method(label, SuALS, settings, {"301": on_301}, adapt_to_space=_network_defaults)
 
 
 # The first four have the "Used" settings of the paper's Table 4. SuALS's records also fix the

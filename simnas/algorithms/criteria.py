@@ -9,7 +9,7 @@ from simnas.algorithms.goal import Goal, Hint
 from simnas.algorithms.result import FAILED, Result
 from simnas.spaces.base import Cell, Space
 from simnas.spaces.feasible_cells import Graded
-from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits, is_by_name
+from simnas.support.aims import MOST_OBJECTIVES, SIGNS, checked_limits, is_by_name
 from simnas.support.errors import InputError, excerpt, unknown
 
 Measured = Mapping[str, Any]
@@ -39,7 +39,7 @@ class Criteria:
         """Every metric on which the verdict depends, the objectives first."""
         self._signs = {name: SIGNS[direction] for name, direction in self.objectives.items()}
         self._known_limits = [name for name in self.limits if name in self.known]
-        sides = [
+        self._all_sides = sides = [
             (name, bound, sign)
             for name, limit in self.limits.items()
             for bound, sign in zip(limit, (1, -1), strict=True)
@@ -77,7 +77,7 @@ class Criteria:
 
     def is_within(self, metrics: Measured) -> bool:
         """Say whether every limit is met. One whose metric is missing is not."""
-        return all(_meets(_number(metrics, name), limit) for name, limit in self.limits.items())
+        return all(margin >= 0 for margin in _margins(metrics, self._all_sides))
 
     def front(self, trainings: Sequence[Measured]) -> list[int]:
         """Return the places of the trainings within the limits that no other such one dominates.
@@ -104,9 +104,7 @@ class Criteria:
 
     def admits(self, cell: Cell) -> bool:
         """Say whether a cell meets the limits that are known without training."""
-        return all(
-            _meets(self._computed(name, cell), self.limits[name]) for name in self._known_limits
-        )
+        return not self._known_limits or self._excess(cell) <= 0
 
     def narrowed(self, space: Space) -> Space:
         """Return the space of the cells that `admits` lets through."""
@@ -146,11 +144,6 @@ def _margins(metrics: Measured, sides: list[tuple[str, float, int]]) -> tuple[fl
 def _number(metrics: Measured, name: str) -> float:
     metric = metrics.get(name)
     return nan if metric is None or isinstance(metric, str) else float(metric)
-
-
-def _meets(number: float, limit: Limit) -> bool:
-    least, most = limit
-    return (least is None or number >= least) and (most is None or number <= most)
 
 
 def _checked_objectives(objectives: Any) -> dict[str, str]:

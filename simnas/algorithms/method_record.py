@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simnas.algorithms.base import Algorithm
-from simnas.algorithms.settings import Settings
+from simnas.algorithms.settings import NetworkSettings, Settings
 from simnas.spaces.base import Space
 
 
@@ -35,7 +35,10 @@ class Method:
     """Turns `settings` into the defaults for a space."""
     adapt_to_seconds: Callable[[Any], Settings] = _same_for_any_budget
     """Turns any of its settings into those for a budget in seconds."""
-    has_predictor: bool = False
-    """Whether it predicts the nodes of a similarity network, as SuADE and SuALS do."""
     code: str = ""
     """A digest of any code outside simnas that it runs. Stored runs are keyed on it."""
+
+    @property
+    def has_predictor(self) -> bool:
+        """Whether it predicts the nodes of a similarity network, as SuADE and SuALS do."""
+        return isinstance(self.settings, NetworkSettings)

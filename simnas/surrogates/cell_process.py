@@ -22,31 +22,35 @@ class CellProcess:
     def __init__(self, space: Space, forgets: bool) -> None:
         self._space = space
         self.process = GaussianProcess(FOR_RANKS, forgets)
-        self._points = self.points_of([])
+        self._points = self._points_of([])
 
     @one_blas_thread()
     def learn(self, new_cells: Sequence[Cell], values: Floats) -> None:
         """Add cells, and set the values of all cells so far."""
-        self._points = Points.joined([self._points, self.points_of(new_cells)])
+        self._points = Points.joined([self._points, self._points_of(new_cells)])
         self.process.update(self._points, values)
 
     @one_blas_thread()
     def predict(self, cells: Sequence[Cell]) -> Floats:
         """Return the median of each cell's next value."""
-        return self.process.predict(self.points_of(cells))
+        return self.process.predict(self._points_of(cells))
 
     @one_blas_thread()
     def predict_with_uncertainty(self, cells: Sequence[Cell]) -> tuple[Floats, Floats]:
         """Return those medians, and half the width of each next value's central 68%."""
-        means, deviations = self.process.forecast(self.points_of(cells))
+        means, deviations = self.process.forecast(self._points_of(cells))
         low, middle, high = self.process.warping.values_of(means + np.outer([-1, 0, 1], deviations))
         return middle, high / 2 - low / 2  # Halving first cannot overflow.
 
+    def targets(self, cells: Sequence[Cell]) -> Floats:
+        """Return the posterior mean of each cell's normal score."""
+        return self.process.means(self._points_of(cells))
+
     def distances_from(self, cell: Cell) -> Floats:
         """Return the cell's distance from each known one, as the kernel measures it."""
-        return self.process.distances(self.points_of([cell]), self._points)[0]
+        return self.process.distances(self._points_of([cell]), self._points)[0]
 
-    def points_of(self, cells: Sequence[Cell]) -> Points:
+    def _points_of(self, cells: Sequence[Cell]) -> Points:
         return Points.of(self._space.coordinates(cells))
 
 
@@ -71,12 +75,11 @@ class NetworkGaussianProcess(NetworkPredictor):
             # All values are set anew, since a network of ranks changes them with each result.
             self._model.learn(self._cells_of(new), network.values[self._learnt])
         process = self._model.process
-        means = process.means(self._model.points_of(self._cells_of(targets)))
+        means = self._model.targets(self._cells_of(targets))
         # In SuADE, a cell that is predicted to beat the best one must be able to replace it.
         known = network.values[self._learnt]
         leads = means - process.warping.targets.max()
-        beyond_the_best = known.max() + leads * (
-            _OVERSHOOT * known.max() - _OVERSHOOT * known.min()
-        )
+        overshoot = _OVERSHOOT * known.max() - _OVERSHOOT * known.min()  # This cannot overflow.
+        beyond_the_best = known.max() + leads * overshoot
         within = process.warping.values_of(means)
         network.values[targets] = np.where(leads > 0, beyond_the_best, within)

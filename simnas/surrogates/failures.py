@@ -59,28 +59,17 @@ class FailureRisk:
         self._worked: list[Cell] = []
         self._explanations: list[_Chance | _Thresholds | _Similarity] = []
 
-    def any_failed(self) -> bool:
-        """Take in the new results, and return whether any training has failed so far."""
-        new_count = len(self._merits) - len(self._failed) - len(self._worked)
-        if new_count:
-            newest_first = list(islice(reversed(self._merits.items()), new_count))
-            for cell, merit in reversed(newest_first):
-                (self._failed if merit == -inf else self._worked).append(cell)
-            self._explanations = []
-        return bool(self._failed)
-
     def of(self, cells: Sequence[Cell]) -> Floats:
         """Return each cell's risk: how far its chance of failing exceeds a typical working cell's.
 
         It lies from 0 to 1. It is 0 before the first failure, and about 0 for random failures.
         """
-        if not (self.any_failed() and cells):
-            return np.zeros(len(cells))
         return self.at(self._measures_of(cells).astype(np.float32))
 
     def at(self, rows: Singles) -> Floats:
         """Do as `of` does, for cells of which the caller has the measures."""
-        if not self.any_failed():
+        self._take_in_new_results()
+        if not self._failed:
             return np.zeros(len(rows))
         if not self._explanations:
             self._fit()
@@ -88,6 +77,13 @@ class FailureRisk:
         # never correct. So their weight fades as results come in, until it tries there again.
         caution = min(len(self._failed) / (_FAILURES_PER_ROOT * sqrt(len(self._merits))), 1)
         return caution * np.maximum(self._chances(rows) - self._usual_chance, 0)
+
+    def _take_in_new_results(self) -> None:
+        if new_count := len(self._merits) - len(self._failed) - len(self._worked):
+            newest_first = list(islice(reversed(self._merits.items()), new_count))
+            for cell, merit in reversed(newest_first):
+                (self._failed if merit == -inf else self._worked).append(cell)
+            self._explanations = []
 
     def _fit(self) -> None:
         failed, worked = _spread(self._failed), _spread(self._worked)

@@ -59,7 +59,7 @@ class MarginalLikelihood:
         each += [priors.trend, priors.noise, *[priors.trust] * len(points.hints)]
         self._is_rough = bool(priors.roughness and points.number_count)
         self._skew_count = points.number_count if priors.skew else 0
-        each += [priors.roughness] * self._is_rough if priors.roughness else []
+        each += [priors.roughness] if priors.roughness and self._is_rough else []
         each += [priors.skew] * self._skew_count if priors.skew else []
         each += [priors.curvature] if priors.curvature else []
         self._medians, self._deviations = map(np.array, zip(*each, strict=True))
@@ -72,8 +72,8 @@ class MarginalLikelihood:
         terms, hints = self._points.term_count, len(self._points.hints)
         trend, noise = numbers[terms : terms + 2].tolist()
         trusts, rest = numbers[terms + 2 :][:hints], numbers[terms + 2 + hints :]
-        roughness = float(rest[0]) if self._is_rough else 0.0
-        skews = rest[self._is_rough :][: self._skew_count]
+        roughness, rest = (float(rest[0]), rest[1:]) if self._is_rough else (0.0, rest)
+        skews = rest[: self._skew_count]
         kernel = Kernel(numbers[:terms], trend, noise + _LEAST_NOISE, trusts, roughness, skews)
         return Hyperparameters(kernel, None if self._is_ranked else float(numbers[-1]))
 

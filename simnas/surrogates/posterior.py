@@ -86,7 +86,10 @@ class Posterior:
         return self._targets - self.kernel.noises(self.points) * weights
 
     def assuming(self, points: Points, ceilings: Floats) -> Self:
-        """Return the posterior if those points turn out as predicted, or else at their ceilings."""
+        """Return the posterior if those points turn out as predicted, or else at their ceilings.
+
+        In batch Bayesian optimisation this is known as the kriging believer.
+        """
         assumed = self.with_points(points)
         outcomes = np.minimum(self.means(points), ceilings)
         assumed.set_targets(np.append(self._targets, outcomes), self._signal)

@@ -4,7 +4,9 @@ import pytest
 
 from simnas import InputError, Predictor, Search
 from simnas.algorithms.catalogue import METHODS, for_budget, method
-from simnas.algorithms.settings import NetworkSettings, SuADESettings, SuALSSettings
+from simnas.algorithms.settings import SuADESettings, SuALSSettings
+from simnas.suade import SuADE
+from simnas.suals import SuALS
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,7 @@ def test_a_senseless_setting_is_refused_with_what_is_allowed(name, changes, mess
 
 def test_the_methods_with_a_predictor_are_those_with_a_network():
     for record in METHODS.values():
-        assert record.has_predictor == isinstance(record.settings, NetworkSettings)
+        assert record.has_predictor == (record.build in (SuADE, SuALS))
 
 
 def test_only_subo_changes_for_a_budget_in_seconds_and_it_keeps_a_given_price():

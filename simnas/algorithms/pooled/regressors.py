@@ -128,12 +128,7 @@ def _neural(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model
 def _linear(inputs: Singles, targets: Floats, rng: np.random.Generator) -> Model:
     """Fit a linear model, and use its means alone."""
     regression = bayesian_regression(inputs, targets)
-
-    def predict(others: Singles) -> tuple[Singles | Floats, None]:
-        means, _ = regression(others)
-        return means, None
-
-    return predict
+    return lambda others: (regression(others)[0], None)
 
 
 def _points(vectors: Singles) -> Points:

@@ -1,7 +1,6 @@
 """The default stopper: a training goes on while its chance of winning is worth the steps."""
 
 from collections import defaultdict, deque
-from itertools import islice
 
 from simnas.algorithms.result import Result
 from simnas.algorithms.stoppers.base import Stopper
@@ -53,7 +52,8 @@ class AutoStopper(Stopper):
             return False
         self._looks[cell] = look
         own = summaries(self._curves[cell], length)[-1]
-        best_first, levels = self._best_complete(), self._levels_at(look, cell, own)
+        best_first = list(map(self._complete, self._best(_BEST_COMPARED)))
+        levels = self._levels_at(look, cell, own)
         # A shorter training reports at fewer shares, and must not be read at a later one.
         while best_first and look >= 0 and best_first[0].at(look).share > own.share + _SLACK:
             look -= 1
@@ -104,10 +104,6 @@ class AutoStopper(Stopper):
     def _length_of(self, cell: Cell) -> float:
         """Return a training's length. Curves are compared at the same share of theirs."""
         return self._lengths.of(cell) or self.steps or self._longest
-
-    def _best_complete(self) -> list[Complete]:
-        shown = filter(self.is_shown, self._best_first) if self.is_shown else self._best_first
-        return list(map(self._complete, islice(shown, _BEST_COMPARED)))
 
     def _complete(self, cell: Cell) -> Complete:
         length = self._length_of(cell)

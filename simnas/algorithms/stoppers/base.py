@@ -71,8 +71,11 @@ class Stopper(ABC):
     @property
     def leaders(self) -> list[Cell]:
         """The best few complete trainings that have a curve, the best first."""
+        return self._best(_LEADERS)
+
+    def _best(self, count: int) -> list[Cell]:
         shown = filter(self.is_shown, self._best_first) if self.is_shown else self._best_first
-        return list(islice(shown, _LEADERS))
+        return list(islice(shown, count))
 
     @contextmanager
     def among(self, is_shown: Callable[[Cell], bool] | None) -> Iterator[None]:

@@ -55,10 +55,8 @@ class Features:
     def points_of(self, cells: Sequence[Cell]) -> Points:
         hints = np.empty((len(self.hints), len(cells)))
         if self.hints and cells:
-            for row, warping, scores in zip(
-                hints, self._warpings, self._scores_of(cells), strict=True
-            ):
-                row[:] = warping.target_of(scores)
+            scored = zip(self._warpings, self._scores_of(cells), strict=True)
+            hints[:] = [warping.target_of(scores) for warping, scores in scored]
         return Points.of(self._space.coordinates(cells), hints)
 
     @cached_property

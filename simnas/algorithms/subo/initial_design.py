@@ -8,7 +8,7 @@ _NUMBER_WEIGHT = 10.0  # Random numbers then differ about as much as two random 
 
 
 def most_novel(candidates: Points, tried: Points, likes_middle: bool = True) -> int:
-    """Return the place of the candidate that is farthest from the nearest tried one.
+    """Return the place of the candidate that is farthest from the nearest tried one (maximin).
 
     If it `likes_middle`, a candidate's distance from the middle of the ranges counts against it.
     Otherwise corners win, although users set their ranges around the values that they believe in.
@@ -16,7 +16,7 @@ def most_novel(candidates: Points, tried: Points, likes_middle: bool = True) -> 
     count = candidates.number_count
     # An inactive number counts as a random one would, or the options with fewest numbers would win.
     squares = np.where(candidates.is_active, (candidates.numbers - 0.5) ** 2, 1 / 12)
-    off_centre = likes_middle * _NUMBER_WEIGHT / 2 * squares.sum(axis=1)
+    off_centre = (_NUMBER_WEIGHT / 2 if likes_middle else 0.0) * squares.sum(axis=1)
     if not tried.size:
         return int(off_centre.argmin())
     differences = candidates.axes[:, :, None] - tried.axes[:, None]

@@ -79,11 +79,9 @@ class SuBO(Algorithm):
     @one_blas_thread()
     def recommended(self) -> Cell | None:
         self._acquisition.update(self.pending)
-        return (
-            self._acquisition.believed_best()
-            if self._acquisition.successes >= FEWEST_RESULTS
-            else None
-        )
+        if self._acquisition.successes < FEWEST_RESULTS:
+            return None
+        return self._acquisition.believed_best()
 
     @cached_property
     def _acquisition(self) -> Acquisition:
@@ -146,9 +144,8 @@ class SuBO(Algorithm):
         cells = self._new(self.random_cells(1) + self._random_candidates(_STARTING_CANDIDATES))
         if acquisition.any_failed and not acquisition.successes:
             # Corners now deserve a try. One of them holds the smallest network, which may yet fit.
-            return cells[
-                most_novel(self._features.points_of(cells), acquisition.tried, likes_middle=False)
-            ]
+            points = self._features.points_of(cells)
+            return cells[most_novel(points, acquisition.tried, likes_middle=False)]
         if acquisition.any_failed:
             cells = self._safest(cells)
         else:
@@ -177,9 +174,8 @@ class SuBO(Algorithm):
         if not any(are_directed):
             return []
         cells = self._new(features.favourites + features.sample)
-        best_first = np.argsort(
-            -features.points_of(cells).hints[are_directed].sum(0), kind="stable"
-        )
+        scores = features.points_of(cells).hints[are_directed].sum(axis=0)
+        best_first = np.argsort(-scores, kind="stable")
         return [cells[place] for place in best_first[:_BEST_BY_HINTS].tolist()]
 
     def _cells_at_limit(self, cells: list[Cell]) -> list[Cell]:
