@@ -30,6 +30,7 @@ _CANNOT_CHANGE_A_RUN = (
 # Runs do use these: the executor that replays curves, and the call of a function benchmark.
 _EXCEPTIONS = (
     "search/executors/base.py",
+    "search/executors/inline.py",
     "search/executors/objective_call.py",
     "search/executors/table.py",
 )

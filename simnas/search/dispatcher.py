@@ -153,13 +153,12 @@ class Dispatcher:
                 )
             self._held.discard(number)
 
-    def release(self, number: int, is_death: bool = False) -> None:
+    def release(self, trial: Trial, is_death: bool = False) -> None:
         """Set a trial free whose training was cut off. A death counts against its cell."""
         with self.storage.lock:
-            self._held.discard(number)
-            trial = self.history.asked[number]
+            self._held.discard(trial.number)
             if trial.owner == self.storage.owner:
-                deaths = trial.deaths + is_death
+                number, deaths = self.history.number_of(trial), trial.deaths + is_death
                 self.storage.record(Claim(number, deaths=deaths, after=len(trial.attempts)))
 
     def add(self, cell: Cell, value: Any, seconds: Any) -> bool:

@@ -20,7 +20,7 @@ from simnas.support.errors import InputError
 
 SECONDS_OF_DOUBT = 2.25
 """A cluster's SIGTERM reaches all processes of a job within 2 s, in any order."""
-_PATIENCE = 0.1  # Timeouts, deaths, signals and other workers are noticed within this many seconds.
+_POLL_SECONDS = 0.1  # Timeouts, deaths, signals and other workers are noticed within this time.
 
 _NO_GOALS = Goals()
 
@@ -53,9 +53,9 @@ class Loop:
         self._deadline = monotonic() + goals.deadline
         self.ended_by: str | None = None
         """Once it is over, one of `ENDINGS`."""
-        self.running: dict[int, float] = {}
-        """When each trial that takes up a job was started, by its number."""
-        self._in_doubt: list[tuple[float, Ending]] = []  # Each has the time when its doubt ends.
+        self.running: dict[Trial, float] = {}
+        """When each trial that takes up a job was started."""
+        self._in_doubt: list[tuple[float, Trial, Ending]] = []  # The time is when the doubt ends.
         self._sigterm = SigtermWatch()
         self._is_over = False
         self._warnings: set[str] = set()
@@ -84,7 +84,7 @@ class Loop:
             if with_running:
                 queries += len(self._dispatcher.trials_under_way())
                 # A stopped trial is paid for, although its training may still be cleaning up.
-                starts = [at for number, at in self.running.items() if number in history.pending]
+                starts = [at for trial, at in self.running.items() if trial.state == "pending"]
                 seconds += sum(monotonic() - start for start in starts)
         return self._budget.share_spent(queries, seconds)
 
@@ -100,14 +100,14 @@ class Loop:
             if not (has_started or self.running or had_company or self._others_are_training()):
                 self.ended_by = self._reason_to_end() or "space"
                 return
-            self._take_endings(0 if has_started else _PATIENCE)
+            self._take_endings(0 if has_started else _POLL_SECONDS)
             self._on_news()
         if not self._executor.trains_here:
             self._take_endings(0)
         if self._is_past_deadline():
             self.ended_by = "deadline"
             while self._in_doubt and not is_interrupted():
-                sleep(_PATIENCE)
+                sleep(_POLL_SECONDS)
                 self._settle_doubts()
 
     def _is_past_deadline(self) -> bool:
@@ -133,10 +133,9 @@ class Loop:
                     "'subo', 're' and 'rs' keep them all busy"
                 )
             return False
-        number = self._history.number_of(trial)
-        self.running[number] = monotonic()
+        self.running[trial] = monotonic()
         self._on_news()
-        self._executor.start(trial, partial(self._report, number))
+        self._executor.start(trial, partial(self._report, self._history.number_of(trial)))
         return True
 
     def _report(self, number: int, step: int, value: Any, seconds: float | None) -> bool:
@@ -150,28 +149,28 @@ class Loop:
             is_stopped = self._dispatcher.report(number, step, value, seconds, *whereabouts)
             return is_stopped or (self._is_past_deadline() and step != self._history.steps)
 
-    def _take_endings(self, patience: float) -> None:
+    def _take_endings(self, seconds: float) -> None:
         if len(self.running) > len(self._in_doubt):
-            for ending in self._executor.collect(patience):
-                if self._may_be_cut_off(ending):
-                    self._in_doubt.append((monotonic() + SECONDS_OF_DOUBT, ending))
+            for trial, ending in self._executor.collect(seconds):
+                if self._may_be_cut_off(trial, ending):
+                    self._in_doubt.append((monotonic() + SECONDS_OF_DOUBT, trial, ending))
                 else:
-                    self._settle(ending)
+                    self._settle(trial, ending)
         else:
-            sleep(patience)
+            sleep(seconds)
         self._settle_doubts()
 
     def _settle_doubts(self) -> None:
         while self._in_doubt and self._in_doubt[0][0] < monotonic() and not self._sigterm.has_come:
-            self._settle(self._in_doubt.pop(0)[1])
+            _, trial, ending = self._in_doubt.pop(0)
+            self._settle(trial, ending)
 
-    def _may_be_cut_off(self, ending: Ending) -> bool:
+    def _may_be_cut_off(self, trial: Trial, ending: Ending) -> bool:
         """Say whether a SIGTERM, which may yet reach this process too, would explain an ending."""
-        trial, outcome = ending.trial, ending.outcome
         is_signalled = ending.got_sigterm or (self._executor.trains_here and self._sigterm.has_come)
         if trial.state != "pending" or not (is_signalled or ending.hides_sigterm):
             return False
-        if outcome.error:  # The next run retries a doubtful row anyway.
+        if ending.outcome.error:  # The next run retries a doubtful row anyway.
             return is_signalled or not self._history.row.is_doubtful
         return (is_signalled or bool(trial.step)) and not self._has_whole_curve(trial)
 
@@ -185,40 +184,43 @@ class Loop:
         lengths = Counter(each.step for each in self._history.finished if each.value is not None)
         return lengths[trial.step] >= 2 and trial.step == max(lengths)
 
-    def _settle(self, ending: Ending) -> None:
+    def _settle(self, trial: Trial, ending: Ending) -> None:
         """Store an ending, and free its job."""
-        dispatcher, trial, outcome = self._dispatcher, ending.trial, ending.outcome
-        number = self._history.number_of(trial)
         # A stopped trial has ended already, even if its training crashed as it cleaned up.
-        if trial.state == "pending":
-            if words := outcome.sign_of_full_disk:
-                raise InputError(
-                    f"trial {number} could not write a file ({words}), and stays pending. Make "
-                    f"room on the disk, and run the search again. Its error was: {outcome.error}"
-                )
-            if ending.got_sigterm and (outcome.error or not self._has_whole_curve(trial)):
-                # The signal was meant for this training alone, as when memory runs short.
-                _log.warning("Trial %s was cut off by SIGTERM, and is pending again", number)
-                dispatcher.release(number, is_death=True)
-                del self.running[number]
-                return
-            if outcome.value is None and not outcome.error:  # The executor has halted it.
-                dispatcher.release(number)
-                del self.running[number]
-                return
-            if outcome.metrics or outcome.value is not None:
-                outcome = dispatcher.reader.outcome(trial.cell, outcome.told, outcome.seconds)
-            dispatcher.end(number, outcome, ending.started, ending.worker)
-        del self.running[number]
-        self._on_end(trial)
+        has_ended = trial.state != "pending" or self._store(trial, ending)
+        del self.running[trial]
+        if has_ended:
+            self._on_end(trial)
+
+    def _store(self, trial: Trial, ending: Ending) -> bool:
+        """End a pending trial, or set it free and return False if it was cut off."""
+        dispatcher, outcome = self._dispatcher, ending.outcome
+        number = self._history.number_of(trial)
+        if words := outcome.sign_of_full_disk:
+            raise InputError(
+                f"trial {number} could not write a file ({words}), and stays pending. Make "
+                f"room on the disk, and run the search again. Its error was: {outcome.error}"
+            )
+        if ending.got_sigterm and (outcome.error or not self._has_whole_curve(trial)):
+            # The signal was meant for this training alone, as when memory runs short.
+            _log.warning("Trial %s was cut off by SIGTERM, and is pending again", number)
+            dispatcher.release(trial, is_death=True)
+            return False
+        if outcome.value is None and not outcome.error:  # It was halted, as at the deadline.
+            dispatcher.release(trial)
+            return False
+        if outcome.metrics or outcome.value is not None:
+            outcome = dispatcher.reader.outcome(trial.cell, outcome.told, outcome.seconds)
+        dispatcher.end(number, outcome, ending.started, ending.worker)
+        return True
 
     def _let_go(self, is_death: bool) -> None:
         """Set the unfinished trials free. If that cannot be stored, the lease's end does it."""
         with self._dispatcher.storage.lock:
             self._is_over = True
-        for number in self.running:
+        for trial in self.running:
             with suppress(InputError, OSError):
-                self._dispatcher.release(number, is_death)
+                self._dispatcher.release(trial, is_death)
         self.running.clear()
 
     def _others_are_training(self) -> bool:

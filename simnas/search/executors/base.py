@@ -12,29 +12,14 @@ Reporter = Callable[[int, Any, float | None], bool]
 """Takes a step, its value or metrics, and the seconds so far. True says to halt the training."""
 
 
-class HaltableReporter:
-    """Passes a training's steps on, until the search or the executor says to halt."""
-
-    def __init__(self, report: Reporter) -> None:
-        self._report = report
-        self.is_halted = False
-
-    def __call__(self, step: int, value: Any, seconds: float | None) -> bool:
-        if not self.is_halted and self._report(step, value, seconds):
-            self.is_halted = True
-        return self.is_halted
-
-
 def is_of_sigterm(exit_code: int | None) -> bool:
     """Say whether a process has died of SIGTERM, or is a shell whose command has."""
     return exit_code in (-signal.SIGTERM, 128 + signal.SIGTERM)
 
 
 class Ending(NamedTuple):
-    """A training that is over, with all its processes."""
+    """A training that is over, with all its processes. It can be sent to another process."""
 
-    trial: Trial
-    """The one that `start` was given."""
     outcome: Outcome
     worker: str | None = None
     """Where it ran."""
@@ -58,18 +43,15 @@ class Executor(ABC):
         """Begin a training without waiting for it. Any thread may pass its steps to `report`."""
 
     @abstractmethod
-    def collect(self, patience: float) -> Iterable[Ending]:
-        """Give the trainings that have ended. Wait up to that many seconds for any news."""
+    def collect(self, seconds: float) -> Iterable[tuple[Trial, Ending]]:
+        """Give the trainings that have ended. Wait up to that many seconds for any news.
+
+        One that was halted has neither a value nor an error.
+        """
 
     def whereabouts(self, trial: Trial) -> tuple[float | None, str | None]:
         """Return when a running training began and where it runs, as far as that is known."""
         return None, None
-
-    def halt(self, trial: Trial) -> None:  # noqa: B027 (a table's training takes no time)
-        """End one training as soon as possible: at once, or else at its next report.
-
-        `collect` still gives its ending. That has no value and no error, unless it came first.
-        """
 
     def close(self) -> None:  # noqa: B027 (an executor may have nothing to end)
         """End the trainings that are still under way."""

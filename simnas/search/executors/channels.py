@@ -6,14 +6,13 @@ Questions and answers are JSON, so nothing that comes through a channel is ever 
 
 import json
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Listener, answer_challenge, deliver_challenge
 from threading import Thread
 from time import monotonic
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 Ask = Callable[[Any], bool]
@@ -25,19 +24,7 @@ _MOST_WAITING = 512
 _SECONDS_FOR_AN_ANSWER = 900  # A search that is silent for so long has been killed.
 
 
-class Address(Protocol):
-    def connect(self) -> AbstractContextManager[Ask]: ...
-
-
-class Channel(ABC):
-    address: Address
-
-    @abstractmethod
-    def close(self) -> None:
-        """Stop listening."""
-
-
-class LocalChannel(Channel):
+class LocalChannel:
     """A Unix socket or a named pipe, which only tasks of this machine that have its key can use."""
 
     def __init__(self, answer: Ask) -> None:
@@ -89,7 +76,7 @@ class _LocalAddress(NamedTuple):
             yield ask
 
 
-class DaskChannel(Channel):
+class DaskChannel:
     """Queues on a Dask scheduler: one for the questions, and one for each task's answers."""
 
     def __init__(self, answer: Ask, client: Any) -> None:
@@ -143,3 +130,7 @@ class _DaskAddress(NamedTuple):
             closing(Queue(own_name, client)) as answers,
         ):
             yield ask
+
+
+Channel = LocalChannel | DaskChannel
+Address = _LocalAddress | _DaskAddress

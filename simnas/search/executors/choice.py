@@ -24,7 +24,7 @@ def choose_executor(
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"timeout must be a number of seconds above 0, not {excerpt(timeout)}")
     if jobs in (None, 1) and timeout is None and devices is None and executor is None:
-        return InlineExecutor(task)
+        return InlineExecutor(task.train)
 
     # These load joblib, which a search in one process does without.
     from simnas.search.executors.futures import FuturesExecutor
@@ -34,8 +34,7 @@ def choose_executor(
     if executor is not None:
         if devices is not None:
             raise InputError("devices cannot reach an executor's workers; give those their GPUs")
-        executor = _checked_executor(executor)
-        return FuturesExecutor(task, executor, jobs or _size_of(executor), timeout)
+        return FuturesExecutor(task, _checked_executor(executor), jobs, timeout)
     variables, pickler = environments(jobs, devices), TaskPickler(task)
     return ProcessExecutor(pickler.task, pickler.pickled, variables, timeout)
 
@@ -49,13 +48,3 @@ def _checked_executor(executor: Any) -> Any:
             f"such as ThreadPoolExecutor(4), not {excerpt(executor)}"
         )
     return executor
-
-
-def _size_of(executor: Any) -> int:
-    """Return how many tasks it runs at once. No public attribute of an executor says so."""
-    size = getattr(executor, "_max_workers", None)
-    if hasattr(executor, "_client"):
-        size = sum(executor._client.nthreads().values())
-    if not size:
-        raise InputError("this executor's number of workers is unknown; give it as jobs")
-    return size

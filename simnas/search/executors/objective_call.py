@@ -61,9 +61,6 @@ class ObjectiveCall:
                     raise
             return self._is_halted
 
-    def failure(self, error: object) -> Outcome:
-        return Outcome.of_error(error, perf_counter() - self._start, self._cell)
-
     def _pass_on(self, step: int, given: Any, seconds: float | None) -> None:
         if given is None:
             raise InputError("the objective reported or yielded None; give its value at each step")
@@ -112,7 +109,7 @@ class ObjectiveCall:
         if was_halted:
             return Outcome(None, perf_counter() - self._start, None)
         if error or given is None:
-            return self.failure(error or NO_VALUE)
+            return Outcome.of_error(error or NO_VALUE, perf_counter() - self._start, self._cell)
         return self._read(given, None, is_final=True)
 
     def _read(self, given: Any, seconds: float | None, is_final: bool) -> Outcome:

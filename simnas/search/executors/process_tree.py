@@ -1,8 +1,8 @@
 """Ending a worker or a script together with every process that it has started.
 
 A search that is killed cannot do so, and nor can a worker that is stuck in compiled code. So a
-*keeper* stands by: a small process that runs this file, and kills them when the search's end of a
-pipe closes. It starts quickly, since this file imports nothing of simnas.
+*watchdog* stands by: a small process that runs this file, and kills them when the search's end of
+a pipe closes. It starts quickly, since this file imports nothing of simnas.
 """
 
 import os
@@ -18,7 +18,7 @@ import psutil
 
 MARKS = "SIMNAS_MARKS"
 """A variable of random words. Processes inherit it, so it tells whose an orphan is."""
-SECONDS_BETWEEN_LOOKS = 1
+_SECONDS_BETWEEN_LOOKS = 1
 _SECONDS_TO_DIE = 5  # A killed process may take a while to give its device's memory back.
 
 
@@ -122,42 +122,56 @@ class ProcessTree:
         return members
 
 
-class Keeper:
-    """The search's end of the keeper."""
+class Watchdog:
+    """The search's end of the watchdog, whose process starts just before the first tree does."""
 
     def __init__(self) -> None:
         self._mark = new_mark()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._trees: set[ProcessTree] = set()
+        self._last_look = monotonic()
+
+    def marking(self, mark: str) -> dict[str, str]:
+        """Return the variable for a new tree, by which the watchdog knows it from its start."""
         # In a session of its own, it outlives a signal to the search's whole process group.
-        self._process = subprocess.Popen(
+        self._process = self._process or subprocess.Popen(
             [sys.executable, "-P", __file__, self._mark],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             bufsize=0,
             start_new_session=True,
         )
-
-    def marking(self, mark: str) -> dict[str, str]:
-        """Return the variable for a new tree. By it, the keeper knows that from its very start."""
         return {MARKS: " ".join([*own_marks(), self._mark, mark])}
 
-    def watch(self, tree: ProcessTree) -> None:
-        self._send(f"watch {tree.pid} {tree.mark}\n")
+    def watch(self, pid: int, mark: str) -> ProcessTree:
+        """Return the tree of a process that has been started with that mark."""
+        self._trees.add(tree := ProcessTree(pid, mark))
+        self._send(f"watch {pid} {mark}\n")
+        return tree
 
     def forget(self, tree: ProcessTree) -> None:
         """Take back a tree that is gone, since the system may give its number to another."""
+        self._trees.discard(tree)
         self._send(f"forget {tree.pid} {tree.mark}\n")
 
+    def look(self, at_once: bool = False) -> None:
+        """Have the trees remember their descendants, unless they did so a moment ago."""
+        if at_once or monotonic() - self._last_look > _SECONDS_BETWEEN_LOOKS:
+            ProcessTree.look_at_all(list(self._trees))  # A script's thread may forget one.
+            self._last_look = monotonic()
+
     def close(self) -> None:
-        self._send("end 0 0\n")  # A fork of the search would hold the pipe open.
-        self._process.communicate()
+        if self._process:
+            self._send("end 0 0\n")  # A fork of the search would hold the pipe open.
+            self._process.communicate()
 
     def _send(self, line: str) -> None:
-        assert self._process.stdin is not None
-        with suppress(OSError):  # The search can go on without a keeper that was killed.
+        assert self._process and self._process.stdin
+        with suppress(OSError):  # The search can go on without a watchdog that was killed.
             self._process.stdin.write(line.encode())
 
 
-def _keep(common_mark: str) -> None:
+def _watch(common_mark: str) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A scheduler's signal may come here first.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows sends Ctrl-C to the whole console.
     trees: dict[str, ProcessTree] = {}
@@ -174,4 +188,4 @@ def _keep(common_mark: str) -> None:
 
 
 if __name__ == "__main__":
-    _keep(sys.argv[1])
+    _watch(sys.argv[1])

@@ -16,14 +16,9 @@ from joblib.externals.loky.backend import get_context
 
 from simnas.search.executors.base import Ending, Executor, Reporter, is_of_sigterm
 from simnas.search.executors.pickling import Pickled
-from simnas.search.executors.process_tree import (
-    SECONDS_BETWEEN_LOOKS,
-    Keeper,
-    ProcessTree,
-    new_mark,
-)
+from simnas.search.executors.process_tree import Watchdog, new_mark
 from simnas.search.executors.resources import job_name
-from simnas.search.executors.worker import Begun, Born, Ended, Ready, Reported, serve
+from simnas.search.executors.worker import Begun, Born, Ready, Reported, serve
 from simnas.search.results.outcome import Outcome
 from simnas.search.state.events import now
 from simnas.search.state.trial import Trial
@@ -39,17 +34,16 @@ _MOST_FALSE_STARTS = 3
 class _Worker:
     """One process, and the trial that it has been given."""
 
-    def __init__(self, environment: dict[str, str], keeper: Keeper) -> None:
+    def __init__(self, environment: dict[str, str], watchdog: Watchdog) -> None:
         context = get_context("loky")
         self.connection, childs_end = context.Pipe()
         mark = new_mark()
-        variables = environment | keeper.marking(mark)
+        variables = environment | watchdog.marking(mark)
         self.process = context.Process(target=serve, args=(childs_end, mark), env=variables)
         self.process.start()
         childs_end.close()
-        self.tree = ProcessTree(self.process.pid, mark)
-        self._keeper = keeper
-        keeper.watch(self.tree)
+        self._tree = watchdog.watch(self.process.pid, mark)
+        self._watchdog = watchdog
         self.is_ready = False
         self.trial: Trial | None = None
         self.started: float | None = None
@@ -72,10 +66,10 @@ class _Worker:
         self.since = monotonic()
 
     def kill(self) -> None:
-        self.tree.kill()
+        self._tree.kill()
         self.process.join()
         self.connection.close()
-        self._keeper.forget(self.tree)
+        self._watchdog.forget(self._tree)
 
 
 class ProcessExecutor(Executor):
@@ -93,34 +87,32 @@ class ProcessExecutor(Executor):
         self._reporters: dict[Trial, Reporter] = {}
         self._environments = environments
         self._timeout = inf if timeout is None else timeout
-        self._keeper: Keeper | None = None
+        self._watchdog = Watchdog()
         self._has_loaded = False  # Once one worker is ready, the objective is known to load.
         self._workers: dict[int, _Worker] = {}  # A worker's place decides its device.
-        self._last_look = monotonic()
 
     def start(self, trial: Trial, report: Reporter) -> None:
         self._reporters[trial] = report
         place = min(set(range(self.size)) - set(self._busy()))
         if place in self._workers and not self._workers[place].process.is_alive():
             self._workers.pop(place).kill()
-        worker = self._workers.get(place) or self._hire(place)
+        worker = self._workers.get(place) or self._spawn(place)
         worker.trial, worker.has_begun, worker.halt_at = trial, False, inf
         worker.false_starts = 0
         if worker.is_ready:
             worker.begin(self._pickle_trial(trial))
 
-    def collect(self, patience: float) -> Iterator[Ending]:
+    def collect(self, seconds: float) -> Iterator[tuple[Trial, Ending]]:
         busy = self._busy()
-        wait([worker.connection for worker in busy.values()], patience)
+        wait([worker.connection for worker in busy.values()], seconds)
         for place, worker in busy.items():
             trial = worker.trial
-            if trial and (ended := self._attend(place, worker)):
+            if trial and (ending := self._attend(place, worker)):
                 worker.trial = None
                 del self._reporters[trial]
                 name = job_name(place, self._environments[place])
-                yield Ending(trial, ended.outcome, name, worker.started, *ended[1:])
-        if monotonic() - self._last_look > SECONDS_BETWEEN_LOOKS:
-            self._look()
+                yield trial, ending._replace(worker=name, started=worker.started)
+        self._watchdog.look()
 
     def whereabouts(self, trial: Trial) -> tuple[float | None, str | None]:
         for place, worker in self._workers.items():
@@ -128,17 +120,11 @@ class ProcessExecutor(Executor):
                 return worker.started, job_name(place, self._environments[place])
         return None, None
 
-    def halt(self, trial: Trial) -> None:
-        for worker in list(self._workers.values()):
-            if worker.trial is trial:
-                worker.halt_at = -inf
-                worker.tree.kill()
-
     def close(self) -> None:
         try:
             for place in self._busy():
                 self._workers.pop(place).kill()
-            self._look()
+            self._watchdog.look(at_once=True)
             for worker in self._workers.values():
                 worker.send(None)
             deadline = monotonic() + _SECONDS_TO_LEAVE
@@ -147,22 +133,16 @@ class ProcessExecutor(Executor):
         finally:
             while self._workers:
                 self._workers.popitem()[1].kill()
-            if self._keeper:
-                self._keeper.close()
-
-    def _look(self) -> None:
-        ProcessTree.look_at_all(worker.tree for worker in self._workers.values())
-        self._last_look = monotonic()
+            self._watchdog.close()
 
     def _busy(self) -> dict[int, _Worker]:
         return {place: worker for place, worker in self._workers.items() if worker.trial}
 
-    def _hire(self, place: int) -> _Worker:
-        self._keeper = self._keeper or Keeper()
-        self._workers[place] = _Worker(self._environments[place], self._keeper)
+    def _spawn(self, place: int) -> _Worker:
+        self._workers[place] = _Worker(self._environments[place], self._watchdog)
         return self._workers[place]
 
-    def _attend(self, place: int, worker: _Worker) -> Ended | None:
+    def _attend(self, place: int, worker: _Worker) -> Ending | None:
         """Answer a worker's next message, and return the end of its trial if that has come."""
         # A child of the worker may hold the pipe open, so a death need not close it.
         is_alive = worker.process.is_alive()
@@ -171,13 +151,13 @@ class ProcessExecutor(Executor):
         except (EOFError, OSError):
             worker.process.join(1)  # It is about to end, and its exit code says why.
             message, is_alive = None, False
-        if isinstance(message, Ended):
+        if isinstance(message, Ending):
             if message.got_sigterm:  # Its handler may make every later training leave at once.
                 self._workers.pop(place).kill()
             return message
         if monotonic() > worker.halt_at:
             self._workers.pop(place).kill()
-            return Ended(Outcome(None, monotonic() - worker.since, None))
+            return Ending(Outcome(None, monotonic() - worker.since, None))
         if message is not None:
             self._answer(worker, message)
         elif not is_alive:
@@ -186,7 +166,7 @@ class ProcessExecutor(Executor):
         if seconds > self._timeout + (0 if worker.has_begun else _SECONDS_TO_LOAD):
             self._workers.pop(place).kill()
             reason = f"it ran past the timeout of {self._timeout:g} s"
-            return Ended(Outcome.of_error(reason, seconds))
+            return Ending(Outcome.of_error(reason, seconds))
         return None
 
     def _answer(
@@ -210,7 +190,7 @@ class ProcessExecutor(Executor):
             case InputError():
                 raise message
 
-    def _after_death(self, place: int) -> Ended | None:
+    def _after_death(self, place: int) -> Ending | None:
         """End a dead worker's trial. If it had not begun, give it to a new worker instead."""
         dead = self._workers.pop(place)
         dead.kill()
@@ -220,13 +200,13 @@ class ProcessExecutor(Executor):
         if dead.has_begun or (is_last_start and (self._has_loaded or got_sigterm)):
             outcome = Outcome.of_error(f"its process {how}", monotonic() - dead.since)
             # Nobody is left to say whether it had children, or a handler that ended it.
-            return Ended(outcome, got_sigterm, hides_sigterm=True)
+            return Ending(outcome, got_sigterm=got_sigterm, hides_sigterm=True)
         if is_last_start:
             raise InputError(
                 f"{_MOST_FALSE_STARTS} workers in a row died while they loaded the objective, and "
                 f"the last {how}. Check what its modules do on import, or use fewer jobs"
             )
-        successor = self._hire(place)
+        successor = self._spawn(place)
         successor.trial, successor.false_starts = dead.trial, dead.false_starts + 1
         return None
 

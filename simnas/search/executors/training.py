@@ -49,7 +49,7 @@ class Task:
         hides_sigterm = sys.platform != "win32" and (
             is_interrupted or subprocesses.were_seen or (is_short and self._has_helpers())
         )
-        return Ending(trial, outcome, got_sigterm=sigterm.has_come, hides_sigterm=hides_sigterm)
+        return Ending(outcome, got_sigterm=sigterm.has_come, hides_sigterm=hides_sigterm)
 
     def _call(self, trial: Trial, report: Reporter) -> tuple[Outcome, bool]:
         """Return the outcome, and whether it may be cut short, as a failure or a curve may."""

@@ -1,8 +1,8 @@
 """What a worker process does, and the messages that it sends to the search.
 
 It sends `Born` and gets the objective, then sends `Ready`. For each trial that it gets, it sends
-`Begun`, any number of `Reported`s, each of which is answered, and then `Ended`. None tells it to
-leave. An `InputError` may take the place of any message, and ends the run.
+`Begun`, any number of `Reported`s, each of which is answered, and then an `Ending`. None tells it
+to leave. An `InputError` may take the place of any message, and ends the run.
 """
 
 import multiprocessing
@@ -14,9 +14,9 @@ from multiprocessing.connection import Connection
 from time import monotonic
 from typing import Any, NamedTuple
 
+from simnas.search.executors.base import Ending
 from simnas.search.executors.pickling import TaskCopy
 from simnas.search.executors.process_tree import ProcessTree
-from simnas.search.results.outcome import Outcome
 from simnas.search.signals import SigtermWatch
 from simnas.search.state.trial import Trial
 from simnas.support.errors import InputError
@@ -40,14 +40,6 @@ class Reported(NamedTuple):
     step: tuple[int, Any, float | None]
     seconds_at_work: float
     """How long it has trained. Its waits for a busy search do not count towards a timeout."""
-
-
-class Ended(NamedTuple):
-    """These are the fields of an `Ending` that only the worker knows."""
-
-    outcome: Outcome
-    got_sigterm: bool = False
-    hides_sigterm: bool = False
 
 
 def serve(connection: Connection, mark: str) -> None:
@@ -80,7 +72,7 @@ def _settle_in() -> None:
         sys.stdout.reconfigure(line_buffering=True)  # A kill must not swallow what was printed.
 
 
-def _train(task: TaskCopy, trial: Trial, connection: Connection) -> Ended:
+def _train(task: TaskCopy, trial: Trial, connection: Connection) -> Ending:
     connection.send(Begun())
     resumed, seconds_at_work = monotonic(), 0.0
 
@@ -91,5 +83,4 @@ def _train(task: TaskCopy, trial: Trial, connection: Connection) -> Ended:
         should_stop, resumed = connection.recv(), monotonic()
         return should_stop
 
-    ending = task.train(trial, report)
-    return Ended(ending.outcome, ending.got_sigterm, ending.hides_sigterm)
+    return task.train(trial, report)

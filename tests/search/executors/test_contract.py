@@ -283,11 +283,11 @@ def test_halting_ends_a_training_without_a_result(bare_executor):
 
     trial, endings = new_search().ask(), []
     with closing(bare_executor(train)) as executor:
-        executor.start(trial, lambda *_: executor.halt(trial) or False)
+        executor.start(trial, lambda *_: True)
         while not endings:
             endings += executor.collect(0.1)
-    (ending,) = endings
-    assert (ending.trial, ending.outcome.value, ending.outcome.error) == (trial, None, None)
+    ((ended, ending),) = endings
+    assert (ended, ending.outcome.value, ending.outcome.error) == (trial, None, None)
     assert not ending.got_sigterm
 
 
@@ -318,7 +318,8 @@ def test_the_time_in_which_the_search_is_busy_is_not_the_trials(kind, bare_execu
         executor.start(new_search().ask(), lambda *_: time.sleep(busy_seconds) or False)
         while not endings:
             endings += executor.collect(0.1)
-    assert endings[0].outcome.seconds < busy_seconds
+    ((_, ending),) = endings
+    assert ending.outcome.seconds < busy_seconds
 
 
 PREEMPTED = """

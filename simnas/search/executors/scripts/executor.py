@@ -9,11 +9,10 @@ from contextlib import suppress
 from math import inf
 from pathlib import Path
 from threading import Event
-from time import monotonic
 from typing import NamedTuple
 
 from simnas.search.executors.base import Ending, Executor, Reporter, is_of_sigterm
-from simnas.search.executors.process_tree import SECONDS_BETWEEN_LOOKS, Keeper, ProcessTree
+from simnas.search.executors.process_tree import Watchdog
 from simnas.search.executors.resources import job_name
 from simnas.search.executors.scripts.expected import Expected, ScriptFailed
 from simnas.search.executors.scripts.layout import KnownLayout
@@ -100,7 +99,7 @@ class _Run:
             self._pass_on(self._results.finish())
         got_sigterm = is_of_sigterm(process.exit_code if process else None)
         outcome = self._outcome(timeout)
-        return Ending(self.trial, outcome, self.worker, self.started, got_sigterm, bool(process))
+        return Ending(outcome, self.worker, self.started, got_sigterm, bool(process))
 
     def _outcome(self, timeout: float) -> Outcome:
         process, cell = self.process, self.trial.cell
@@ -150,9 +149,8 @@ class ScriptExecutor(Executor):
         self._script, self._environments, self._timeout = script, environments, timeout or inf
         self._runs: dict[int, _Run] = {}  # A run's place decides its device.
         self._known = KnownLayout(script.logs / ".layout.json")
-        self._keeper: Keeper | None = None
+        self._watchdog = Watchdog()
         self._news = Event()
-        self._last_look = monotonic()
 
     def start(self, trial: Trial, report: Reporter) -> None:
         place = min(set(range(self.size)) - set(self._runs))
@@ -160,38 +158,30 @@ class ScriptExecutor(Executor):
         self._known.refresh()
         worker = job_name(place, environment)
         run = self._runs[place] = _Run(self._script, self._known, trial, report, worker)
-        self._keeper = self._keeper or Keeper()
         if run.log.error:
             return
         words, variables, _ = run.command
         try:
-            run.process = ScriptProcess(words, environment | variables, run.log, self._keeper)
+            run.process = ScriptProcess(words, environment | variables, run.log, self._watchdog)
         except (OSError, ValueError) as error:
             run.fault = f"the script could not be started: {error}"
         else:
             run.process.watch(run.parse, self._timeout, self._news)
 
-    def collect(self, patience: float) -> Iterator[Ending]:
+    def collect(self, seconds: float) -> Iterator[tuple[Trial, Ending]]:
         if not any(process.printed for process in self._processes()):
-            self._news.wait(patience)
+            self._news.wait(seconds)
         self._news.clear()
         for place, run in list(self._runs.items()):
             run.pass_on_steps()
             if ending := run.ending(self._timeout):
                 del self._runs[place]
-                yield ending
-        if monotonic() - self._last_look > SECONDS_BETWEEN_LOOKS:
-            ProcessTree.look_at_all(process.tree for process in self._processes())
-            self._last_look = monotonic()
+                yield run.trial, ending
+        self._watchdog.look()
 
     def whereabouts(self, trial: Trial) -> tuple[float | None, str | None]:
         runs = [run for run in self._runs.values() if run.trial is trial]
         return (runs[0].started, runs[0].worker) if runs else (None, None)
-
-    def halt(self, trial: Trial) -> None:
-        for run in list(self._runs.values()):
-            if run.trial is trial:
-                run.halt()
 
     def close(self) -> None:
         try:
@@ -201,8 +191,7 @@ class ScriptExecutor(Executor):
                 while not process.is_over.wait(0.1):  # On Windows, Ctrl-C cannot end a long wait.
                     pass
         finally:
-            if self._keeper:
-                self._keeper.close()  # After a second Ctrl-C, it kills those that are left.
+            self._watchdog.close()  # After a second Ctrl-C, it kills those that are left.
             for run in self._runs.values():
                 run.log.close()
 

@@ -11,7 +11,7 @@ from threading import Event, Thread
 from time import monotonic
 from typing import IO
 
-from simnas.search.executors.process_tree import Keeper, ProcessTree, new_mark
+from simnas.search.executors.process_tree import Watchdog, new_mark
 from simnas.search.executors.scripts.printed import Printed, visible_lines
 from simnas.search.executors.scripts.text_lines import STDERR, STDOUT
 
@@ -70,9 +70,10 @@ class ScriptProcess:
     """A running command. Its own threads read, time and end it, however busy the search is."""
 
     def __init__(
-        self, words: list[str], variables: Mapping[str, str], log: Log, keeper: Keeper
+        self, words: list[str], variables: Mapping[str, str], log: Log, watchdog: Watchdog
     ) -> None:
         mark = new_mark()
+        marking = watchdog.marking(mark)
         self._start = monotonic()
         self._process = subprocess.Popen(
             words,
@@ -81,12 +82,11 @@ class ScriptProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             # Python would hold its lines back in a pipe, until it is too late to stop it.
-            env={**os.environ, "PYTHONUNBUFFERED": "1", **variables, **keeper.marking(mark)},
+            env={**os.environ, "PYTHONUNBUFFERED": "1", **variables, **marking},
             start_new_session=True,
         )
-        self.tree = ProcessTree(self._process.pid, mark)
-        self._log, self._keeper = log, keeper
-        keeper.watch(self.tree)
+        self._tree = watchdog.watch(self._process.pid, mark)
+        self._log, self._watchdog = log, watchdog
         self.printed: deque[tuple[Printed, float]] = deque()
         """The results that wait to be taken, each with the seconds after which it came."""
         self.seconds = 0.0
@@ -134,10 +134,10 @@ class ScriptProcess:
             self.seconds = monotonic() - self._start
             if self.exit_code is not None:
                 readers[0].join(1)  # A `tee` of the script's may still be passing its output on.
-            self.tree.ask_to_end(SECONDS_OF_GRACE)
-            self.tree.kill()
+            self._tree.ask_to_end(SECONDS_OF_GRACE)
+            self._tree.kill()
             self._process.wait()
-            self._keeper.forget(self.tree)
+            self._watchdog.forget(self._tree)
             for reader in readers:
                 reader.join(SECONDS_OF_GRACE)
         finally:

@@ -1,4 +1,4 @@
-"""The keeper outlasts the signals that may reach all processes of a job or of a console."""
+"""The watchdog outlasts the signals that may reach all processes of a job or of a console."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from time import sleep
 import psutil
 import pytest
 
-from simnas.search.executors.process_tree import Keeper, new_mark
+from simnas.search.executors.process_tree import Watchdog, new_mark
 
 
 def ignored_signals(pid):
@@ -21,15 +21,16 @@ def ignored_signals(pid):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signalled_keeper_still_kills(number):
+def test_a_signalled_watchdog_still_kills(number):
     earlier = set(psutil.Process().children())
-    keeper = Keeper()
+    watchdog = Watchdog()
+    variables = os.environ | watchdog.marking(new_mark())
     (process,) = set(psutil.Process().children()) - earlier
     command = [sys.executable, "-c", "import time; time.sleep(20)"]
-    with subprocess.Popen(command, env=os.environ | keeper.marking(new_mark())) as script:
-        for _ in range(200):  # A keeper that is still starting has no defence yet.
+    with subprocess.Popen(command, env=variables) as script:
+        for _ in range(200):  # A watchdog that is still starting has no defence yet.
             if number not in ignored_signals(process.pid):
                 sleep(0.05)
         process.send_signal(number)
-        keeper.close()
+        watchdog.close()
     assert script.returncode == -signal.SIGKILL
