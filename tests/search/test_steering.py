@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from simnas import Choice, Float, InputError, Int, Search, current_trial, main, read_journal
+from simnas.algorithms.stoppers import Stopper
 
 SPACE = {"rate": Float(1e-4, 1, log=True, default=0.01), "depth": Int(1, 8, default=2)}
 GRID = {"a": range(9), "b": range(9)}
@@ -121,6 +122,21 @@ def test_a_discarded_result_leaves_the_model_the_stopper_and_the_budget(open_sea
         search = open_search(GRID, steps=10, stopper=stopper)
     assert (len(search.trials), len(search.discarded), search.best.value) == (2, 3, 4.1)
     assert min(search.algorithm.values.values()) == -5.1 < max(search.algorithm.values.values()) < 0
+
+
+def test_a_stopped_trial_may_be_discarded_while_it_cleans_up():
+    class StopsAtOnce(Stopper):
+        def should_stop(self, cell, step):
+            return True
+
+    def train(cell):
+        if current_trial().number == 0 and current_trial().report(1, 1):
+            search.discard(0)
+        return 1
+
+    search = Search(GRID, "rs", direction="minimize", stopper=StopsAtOnce())
+    search.run(train, 2)
+    assert [trial.number for trial in search.discarded + search.trials] == [0, 1, 2]
 
 
 def test_a_discarded_earlier_result_is_not_added_again(open_search):

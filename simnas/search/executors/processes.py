@@ -60,6 +60,14 @@ class _Worker:
         with suppress(OSError):  # A death is noticed when the messages are read.
             self.connection.send(message)
 
+    def receive(self) -> Any:
+        """Return its next message, if any. `Begun` is only noted, as a result may follow it."""
+        while self.connection.poll():
+            if not isinstance(message := self.connection.recv(), Begun):
+                return message
+            self.has_begun, self.since = True, monotonic()
+        return None
+
     def begin(self, trial: Pickled) -> None:
         self.started = now()
         self.send(trial)
@@ -147,7 +155,7 @@ class ProcessExecutor(Executor):
         # A child of the worker may hold the pipe open, so a death need not close it.
         is_alive = worker.process.is_alive()
         try:
-            message = worker.connection.recv() if worker.connection.poll() else None
+            message = worker.receive()
         except (EOFError, OSError):
             worker.process.join(1)  # It is about to end, and its exit code says why.
             message, is_alive = None, False
@@ -169,9 +177,7 @@ class ProcessExecutor(Executor):
             return Ending(Outcome.of_error(reason, seconds))
         return None
 
-    def _answer(
-        self, worker: _Worker, message: Born | Ready | Begun | Reported | InputError
-    ) -> None:
+    def _answer(self, worker: _Worker, message: Born | Ready | Reported | InputError) -> None:
         assert worker.trial is not None
         match message:
             case Born():
@@ -179,8 +185,6 @@ class ProcessExecutor(Executor):
             case Ready():
                 worker.is_ready = self._has_loaded = True
                 worker.begin(self._pickle_trial(worker.trial))
-            case Begun():
-                worker.has_begun, worker.since = True, monotonic()
             case Reported():
                 should_leave = self._reporters[worker.trial](*message.step)
                 worker.send(should_leave)

@@ -322,6 +322,33 @@ def test_the_time_in_which_the_search_is_busy_is_not_the_trials(kind, bare_execu
     assert ending.outcome.seconds < busy_seconds
 
 
+@posix_only
+@pytest.mark.parametrize(("kind", "steps"), [("processes", 0), ("script", 500)])
+def test_one_collection_gives_a_result_that_is_in(kind, steps, bare_executor, tmp_path):
+    """After Ctrl-C the loop collects only once, however long it has been busy."""
+
+    def train(trial):
+        for step in range(1, steps + 1):
+            trial.report(step, 2)
+        (tmp_path / f"{trial.number}.{os.getpid()}.pid").touch()
+        return 1
+
+    search = new_search()
+    with closing(bare_executor(train)) as executor:
+        executor.start(search.ask(), lambda *_: False)
+        while not list(executor.collect(0.1)):  # A worker loads only while it is attended to.
+            pass
+        executor.start(search.ask(), lambda *_: False)
+        wait_until(lambda: any(tmp_path.glob("1.*.pid")))
+        pid = int(next(tmp_path.glob("1.*.pid")).name.split(".")[1])
+        if kind == "script":
+            wait_until(lambda: all(each.is_over.is_set() for each in executor._processes()))
+        else:
+            time.sleep(0.5)
+            wait_until(lambda: psutil.Process(pid).status() == psutil.STATUS_SLEEPING)
+        assert [ending.outcome.value for _, ending in executor.collect(0)] == [1]
+
+
 PREEMPTED = """
 import signal, subprocess, sys, threading, time
 from pathlib import Path

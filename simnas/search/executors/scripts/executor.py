@@ -73,10 +73,11 @@ class _Run:
         return results_in(chunks, reader)
 
     def pass_on_steps(self) -> None:
-        process = self.process
-        for _ in range(_RESULTS_IN_A_TURN):
-            if not (process and process.printed):
-                return
+        """Pass on a turn's worth of results, or all if the script is over: Ctrl-C may be next."""
+        if not (process := self.process):
+            return
+        is_over, waiting = process.is_over.is_set(), len(process.printed)
+        for _ in range(waiting if is_over else min(waiting, _RESULTS_IN_A_TURN)):
             printed, seconds = process.printed.popleft()
             if not process.is_halted:
                 self._pass_on(self._results.take(printed, seconds))
