@@ -1,6 +1,6 @@
 import pytest
 
-from simnas import CategoricalSpace, EdgeCellSpace, InputError, NodeCellSpace, Search
+from simnas import CategoricalSpace, Choice, EdgeCellSpace, InputError, NodeCellSpace, Search
 
 OLD = {"rate": [0.1, 0.01], "width": [1, 2, 3]}
 
@@ -72,6 +72,16 @@ def test_two_options_that_became_one_keep_the_exact_ones_result(tmp_path):
         CategoricalSpace({"share": [0.5, 1.0]}), "rs", direction="maximize", journal=tmp_path / "j"
     ).earlier
     assert kept.value == 7
+
+
+def test_a_parameter_that_comes_back_keeps_the_result_that_was_trained_with_it(tmp_path, caplog):
+    narrow = {"width": [1, 2]}
+    wide = narrow | {"norm": Choice(["batch", "layer"], default="batch")}
+    for space, value in ((wide, 5), (narrow, 7), (wide, 9)):
+        with Search(space, "rs", direction="maximize", journal=tmp_path / "j") as search:
+            search.run(lambda cell, value=value: value, 4)
+    assert [trial.value for trial in search.trials] == [5] * 4
+    assert "2 of the 6 cells" in caplog.text
 
 
 def test_a_set_in_the_order_of_the_first_release_is_found(tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock, Timeout
 
-from simnas import CategoricalSpace, InputError, Search, Waiting
+from simnas import CategoricalSpace, InputError, Search, Waiting, read_journal
 from tests.example_spaces import ANY_SPACE
 from tests.search.test_ask_tell import GRID, bowl, cells_of
 
@@ -227,3 +227,10 @@ def test_version_2_opens_whole(path):
     search = Search(CategoricalSpace({"a": [1, 2, 3]}), "rs", direction="maximize", journal=path)
     trials = [(trial.value, trial.retries) for trial in search.trials + search.pending]
     assert trials == [(0.5, 1), (None, 1)]
+
+
+def test_a_journals_name_may_begin_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Search({"x": [1, 2]}, "rs", direction="minimize", journal="~no one.jsonl") as search:
+        search.add("x=1", 3)
+    assert read_journal("~no one.jsonl").best.value == 3

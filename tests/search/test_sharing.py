@@ -12,6 +12,8 @@ import pytest
 from filelock import FileLock
 
 from simnas import Algorithm, InputError, Search, current_trial, read_journal
+from simnas.search.state.events import Add
+from simnas.search.storage.journal import Journal
 from tools import kill_searches
 
 SPACE = {"a": list(range(9)), "b": list(range(9))}
@@ -46,6 +48,20 @@ def test_runs_of_one_seed_split_the_budget(join, algorithm):
         bests = list(pool.map(lambda search: search.run(objective, 30).value, searches))
     assert len(trained) == len(set(trained)) == 30
     assert bests == [max(cell["a"] - cell["b"] for cell in trained)] * 3
+
+
+def test_a_result_that_two_workers_add_at_once_counts_once(join, tmp_path, monkeypatch):
+    first, second, append = join(), join(), Journal.append
+
+    def overtaken(journal, event):
+        if isinstance(event, Add):
+            monkeypatch.undo()
+            second.add("a=1 b=2", 5)
+        return append(journal, event)
+
+    monkeypatch.setattr(Journal, "append", overtaken)
+    first.add("a=1 b=2", 5)
+    assert [len(each.earlier) for each in (first, second, read_journal(tmp_path))] == [1, 1, 1]
 
 
 def test_a_trial_is_taken_over_only_when_its_owner_has_gone(join):

@@ -131,12 +131,14 @@ class History:
                 is_new_cell = event.cell not in self.by_cell
                 # Earlier releases could ask again for a cell whose text they had set aside.
                 return event.trial not in self.asked and (is_new_cell or event.seed is None)
+            case Add():
+                return event.cell not in self.by_cell
             case Claim():
                 trial = self.pending.get(event.trial)
                 return trial is not None and event.after in (None, len(trial.attempts))
             case Retry():
                 return event.trial in self.asked and self.asked[event.trial].state == "failed"
-        return isinstance(event, Add | Start | Conditions | Limits | Respell | SetAside)
+        return isinstance(event, Start | Conditions | Limits | Respell | SetAside)
 
     def apply(self, event: Event) -> Trial | None:
         """Take in an event that `allows` accepts, and return the trial that it made or changed."""
@@ -169,6 +171,8 @@ class History:
 
     def _has_lost_a_race(self, event: Event) -> bool:
         """Say whether a worker wrote the event although another had just taken its trial."""
+        if isinstance(event, Add):
+            return True
         if isinstance(event, Ask) and event.owner:
             winner = self.asked.get(event.trial)
             return winner is None or winner.attempts[0].owner != event.owner

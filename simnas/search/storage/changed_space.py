@@ -43,12 +43,15 @@ def added_defaults(events: list[Event], space: Space) -> Respell | None:
     """
     cells = {}
     stored = respelled(events) if given_defaults(space) else []
-    for text in {event.cell for event in stored if isinstance(event, Ask | Add)}:
+    taken = {event.cell for event in stored if isinstance(event, Ask | Add)}
+    for text in sorted(taken):
         with suppress(ValueError):
             cell = cell_with_defaults(text, space)
-            if not cell.keys() <= labels_by_name(text).keys():
+            # A parameter that comes back may find its cell trained already, and that result stays.
+            if not (cell.keys() <= labels_by_name(text).keys() or str(cell) in taken):
                 cells[text] = str(cell)
-    return Respell(dict(sorted(cells.items()))) if cells else None
+                taken.add(str(cell))
+    return Respell(cells) if cells else None
 
 
 def events_in_space(header: Header, events: list[Event], space: Space, path: Path) -> list[Event]:

@@ -17,10 +17,11 @@ from simnas.search.storage.leases import Lease
 from simnas.search.storage.lock_check import check_locks
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 
 _VERSION_FIELD = re.compile(rb'"version"\s*:\s*(\d)')
 _SECONDS_BETWEEN_TRIES = 0.005
-_SECONDS_TO_JOIN = 1  # Another sharer may be looking at the sole lock just now.
+_SECONDS_TO_JOIN = 1  # Another worker may be looking at the sole lock just now.
 _SECONDS_FOR_A_WRITE = 10  # A worker that holds the lock for longer is suspended.
 
 # The key holds the process's id, since a forked child inherits this table.
@@ -34,7 +35,7 @@ class Journal:
     """
 
     def __init__(self, path: str | os.PathLike[str], is_shared: bool) -> None:
-        self.path = Path(path).expanduser().resolve()
+        self.path = expanded(path).resolve()
         self.is_shared = is_shared
         self.header: Header | None = None
         """The first line, once that has been read or written."""

@@ -9,6 +9,7 @@ from simnas.search.state.history import History
 from simnas.search.storage.journal_format import parse
 from simnas.search.views.viewable import Viewable
 from simnas.support.errors import InputError
+from simnas.support.files import expanded
 
 if TYPE_CHECKING:
     from simnas.search.views.snapshot import Snapshot
@@ -35,7 +36,7 @@ class JournalView(Viewable):
 
 def journal_path(path: str | PathLike[str]) -> Path:
     """Return the path of a journal, given that or its folder."""
-    path = Path(path).expanduser()
+    path = expanded(path)
     return path / "journal.jsonl" if path.is_dir() else path
 
 
