@@ -1,12 +1,17 @@
 """`to_frame`, and `importance` on objectives with a planted answer."""
 
+import shutil
 from math import log10
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from simnas import Float, InputError, Int, Search, get_space, read_journal
+from simnas.reports.search_page.outlook import outlook
 
 SPACE = {
     "idle": Float(0, 1),
@@ -34,6 +39,24 @@ def test_a_journal_gives_the_same_typed_frame_and_no_name_is_lost(tmp_path):
     assert frame["loss"].tolist() == [cell.get("loss", pd.NA) for cell in cells]
     others = frame[["state", "value", "metric_loss", "metric_number"]].drop_duplicates()
     assert others.values.tolist() == [["complete", 0.5, 0.5, 7]]
+
+
+def test_the_trials_of_a_killed_search_are_not_under_way(tmp_path, monkeypatch):
+    def under_way(folder):
+        return outlook(read_journal(folder).snapshot(), None)["Under way"]
+
+    living, killed = tmp_path / "living", tmp_path / "killed"
+    with Search(SPACE, "rs", direction="minimize", journal=living / "journal.jsonl") as search:
+        search.ask()
+        # A kill leaves the files as they are at this moment, and nobody holds their locks.
+        shutil.copytree(living, killed, copy_function=lambda _, copy: Path(copy).touch())
+        shutil.copy(living / "journal.jsonl", killed)
+        assert under_way(living) == "Trial 0."
+    assert under_way(killed) == "Nothing. Cut off, and waiting to be trained again: 1."
+    # Here a free lock says nothing about a search on another host.
+    mount = SimpleNamespace(mountpoint=str(tmp_path.resolve()), fstype="nfs", opts="rw,nolock")
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: [mount])
+    assert under_way(killed) == "Trial 0."
 
 
 def test_shares_are_those_of_the_variance_despite_failures_and_outliers():

@@ -62,6 +62,7 @@ class History:
         """The last step of a full training, if that is known."""
         self.final = final
         """Whether a curve's result is its "last" point or its "best"."""
+        self.journal = journal
         # With the id in its name, no search finds the checkpoints of an earlier one there.
         mark = "".join(filter(str.isalnum, search_id))
         self.folder = (

@@ -17,6 +17,7 @@ from time import monotonic
 from filelock import FileLock, Timeout
 
 from simnas.search.signals import SigtermNote
+from simnas.search.storage.lock_check import fault_of_mount
 
 _SECONDS_BETWEEN_HEARTBEATS = 1
 _SECONDS_OF_SILENCE = 15
@@ -26,7 +27,7 @@ class Lease:
     """This worker's lease, from which it also looks at those of the others."""
 
     def __init__(self, journal: Path, has_heartbeat: bool) -> None:
-        self.folder = Path(f"{journal}.sharers")
+        self.folder = _folder_of(journal)
         self.folder.mkdir(exist_ok=True)
         self.name = uuid.uuid4().hex[:16]
         self._process = os.getpid()
@@ -62,14 +63,7 @@ class Lease:
 
     def is_alive(self, name: str) -> bool:
         """Say whether the worker of that name still has the journal open."""
-        # The name comes from a file, so it must not lead out of the folder.
-        if not (name.isalnum() and (path := self._path(name, "lock")).exists()):
-            return False
-        try:
-            with FileLock(path, timeout=0):
-                return False
-        except Timeout:
-            return True
+        return _is_held(self.folder, name)
 
     def has_died(self, name: str) -> bool:
         """Say whether a worker that is gone was killed by something other than SIGTERM."""
@@ -117,3 +111,28 @@ class Lease:
         while not self._has_left.wait(_SECONDS_BETWEEN_HEARTBEATS):
             with suppress(OSError):
                 os.utime(self._path(self.name, "joined"))
+
+
+def surely_gone(journal: Path, names: Collection[str]) -> set[str]:
+    """Return those of a journal's workers that have no lease, as far as a mere reader can tell."""
+    folder = _folder_of(journal.resolve())
+    try:
+        gone = {name for name in names if not _is_held(folder, name)}
+        return set() if gone and fault_of_mount(folder) else gone
+    except OSError:  # Only those who may write to a lock's file can try it.
+        return set()
+
+
+def _folder_of(journal: Path) -> Path:
+    return Path(f"{journal}.sharers")
+
+
+def _is_held(folder: Path, name: str) -> bool:
+    # The name comes from a file, so it must not lead out of the folder.
+    if not (name.isalnum() and (path := folder / f"{name}.lock").exists()):
+        return False
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except Timeout:
+        return True

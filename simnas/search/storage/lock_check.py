@@ -24,14 +24,15 @@ _UNSAFE_TYPES = {"fuse.sshfs", "fuse.s3fs", "fuse.gcsfuse", "fuse.rclone"}
 
 def check_locks(folder: Path) -> None:
     """Raise `InputError` unless locks in the folder hold, on this host and by its mount."""
-    if fault := _fault_of_mount(folder) or _fault_of_lock(folder):
+    if fault := fault_of_mount(folder) or _fault_of_lock(folder):
         raise InputError(
             f"a journal in {folder} cannot be shared, since {fault}. Put it on a file system whose "
             "locks hold for all hosts, or let one process run the trials as parallel jobs"
         )
 
 
-def _fault_of_mount(folder: Path) -> str | None:
+def fault_of_mount(folder: Path) -> str | None:
+    """Say why other hosts would not see a lock in the folder, if its mount shows that."""
     mounts = [
         mount
         for mount in psutil.disk_partitions(all=True)

@@ -43,7 +43,7 @@ def journal_path(path: str | PathLike[str]) -> Path:
 def read_journal(path: str | PathLike[str]) -> JournalView:
     """Read a search's journal, or the journal.jsonl in a folder.
 
-    This takes no lock and writes nothing, so the search may run on.
+    This does not lock the journal and writes nothing, so the search may run on.
     """
     path = journal_path(path)
     try:

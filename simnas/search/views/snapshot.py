@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import filterfalse
 from math import inf, nan
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ class Snapshot:
         criteria = Criteria(history.objectives, history.criteria.limits)
         # A journal of release 0.2.0 may hold secrets, which one error names and another echoes.
         secrets = Secrets(texts={trial.error for trial in trials if trial.error})
-        return cls(
+        snapshot = cls(
             trials,
             identity,
             criteria,
@@ -66,6 +67,9 @@ class Snapshot:
             len(history.discarded),
             confirmed.cell if (confirmed := confirmed_best(history)) else None,
         ).masked(secrets)
+        if history.journal:
+            _free_orphans(snapshot.trials, history.journal)
+        return snapshot
 
     def masked(self, secrets: Secrets) -> "Snapshot":
         """Return copies of the trials, without those secrets in their errors and metrics."""
@@ -223,3 +227,14 @@ class Snapshot:
             return None
         numbers = column.to_numpy(np.float64, na_value=nan)
         return None if np.isinf(numbers).any() else numbers
+
+
+def _free_orphans(copies: Sequence[Trial], journal: Path) -> None:
+    """Show the trials of a killed worker as cut off, which it had no time to record."""
+    if owners := {trial.owner for trial in copies if trial.owner}:
+        from simnas.search.storage.leases import surely_gone  # filelock is slow to import.
+
+        gone = surely_gone(journal, owners)
+        for trial in copies:
+            if trial.owner in gone:
+                trial.owner = None
