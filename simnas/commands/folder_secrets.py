@@ -10,6 +10,7 @@ from pathlib import Path
 
 from simnas.search.state.trial import Trial
 from simnas.support.masking import Secrets
+from simnas.support.shell import shell_line
 
 
 def secrets_of_folder(folder: Path, command: Sequence[str] = ()) -> Secrets:
@@ -27,7 +28,7 @@ def logged_command(folder: Path, trial: Trial | None) -> str | None:
     prompt, *words = (trial and _first_words(folder / f"logs/{trial.number}.log")) or [""]
     if trial is None or prompt != "$":
         return None
-    return shlex.join(Secrets(words).masked_command(words, trial.cell))
+    return shell_line(Secrets(words).masked_command(words, trial.cell))
 
 
 def _first_words(log: Path) -> list[str]:

@@ -1,6 +1,5 @@
 """The work of `simnas tune`: it runs the search, writes its folder and prints the best trials."""
 
-import shlex
 import signal
 import threading
 from argparse import Namespace
@@ -36,6 +35,7 @@ from simnas.search.views.snapshot import Snapshot
 from simnas.support.errors import InputError, inert
 from simnas.support.masking import Secrets
 from simnas.support.output_folder import OutputFolder
+from simnas.support.shell import shell_line
 
 _DEFAULT_TRIALS = 20
 _JOURNAL, _TABLE, _BEST = "journal.jsonl", "trials.csv", "best.json"
@@ -135,10 +135,8 @@ def _write_folder(snapshot: Snapshot, best: Trial | None, command: str | None, o
 
 def _command_to_repeat(trial: Trial, template: Template, out: Path) -> str:
     command = template.command_to_repeat(trial, out)
-    command = Secrets(command).masked_command(command, trial.cell)
-    if template.unnamed:
-        command = ["env", f"SIMNAS_CELL={as_json(dict(trial.cell))}", *command]
-    return shlex.join(command)
+    variables = {"SIMNAS_CELL": as_json(dict(trial.cell))} if template.unnamed else {}
+    return shell_line(Secrets(command).masked_command(command, trial.cell), variables)
 
 
 def _print_summary(snapshot: Snapshot, best: Trial | None, command: str | None) -> None:
