@@ -450,14 +450,15 @@ class Search(Viewable):
     def _training_with(self, code: Code | None) -> Iterator[None]:
         """Have the journal's conditions checked against this code, now and at every ask."""
         guard = self._dispatcher.storage.guard
+        if guard is None:
+            yield
+            return
+        guard.code = code
         try:
-            if guard:
-                guard.code = code
             self._dispatcher.check_conditions()
             yield
         finally:
-            if guard:
-                guard.code = None
+            guard.code = None
 
     @contextmanager
     def _executing(self, objective: Objective, *workers: Any) -> Iterator[Executor]:
@@ -497,6 +498,5 @@ class Search(Viewable):
             raise InputError("no trial is complete within the limits; run the search first")
         # The cells take turns, so that they have equally many repeats if this is cut short.
         wanted = [(cell, repeat) for repeat in range(1, repeats + 1) for cell in cells]
-        SupervisedRun(self._dispatcher, executor, Budget(), callback, Goals(), wanted).spend(
-            progress
-        )
+        run = SupervisedRun(self._dispatcher, executor, Budget(), callback, Goals(), wanted)
+        run.spend(progress)

@@ -44,8 +44,8 @@ class SupervisedRun:
 
     def spend(self, progress: bool | None) -> str | None:
         """Run the loop, and return which of `ENDINGS` has ended it."""
-        with self._dispatcher.up_to_date():
-            if not self._repeats:
+        if not self._repeats:
+            with self._dispatcher.up_to_date():
                 self._retry_doubtful()
         if is_watched() if progress is None else progress:
             self._progress = Progress(self._dispatcher.storage, self._budget, self._share_done)
@@ -54,8 +54,8 @@ class SupervisedRun:
         finally:
             if self._progress:
                 self._progress.close()
-        with self._dispatcher.up_to_date():
-            if not self._repeats:
+        if not self._repeats:
+            with self._dispatcher.up_to_date():
                 self._advise()
         return self._loop.ended_by
 
@@ -63,9 +63,8 @@ class SupervisedRun:
         if not self._repeats:
             return max(self._loop.share_spent(), self._loop.share_of_deadline())
         trials = map(self._history.repeats.get, self._repeats)
-        return sum(bool(trial and trial.state != "pending") for trial in trials) / len(
-            self._repeats
-        )
+        ended = [trial for trial in trials if trial and trial.state != "pending"]
+        return len(ended) / len(self._repeats)
 
     def _retry_doubtful(self) -> None:
         """Retry a doubtful row, and a shorter one too if the run could only return None."""

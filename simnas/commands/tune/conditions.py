@@ -50,11 +50,11 @@ class TuneConditions:
                 f"{self._folder} holds a search with an unknown command. Give another --out, or "
                 f"{_ACCEPT}"
             )
-        # The hash alone decides, since what is masked depends on the environment.
-        theirs = f"the command {self._file.stored.get('command')}"
-        if self._file.stored.get("command") == self._ours["command"]:
-            theirs += ", which had another secret"
         stored = self._file.stored
+        # The hash alone decides, since what is masked depends on the environment.
+        theirs = f"the command {stored.get('command')}"
+        if stored.get("command") == self._ours["command"]:
+            theirs += ", which had another secret"
         wording = {
             "hash": theirs,
             "steps": stored.get("steps"),

@@ -5,7 +5,6 @@ with a step or an epoch for each point of a learning curve. The same command res
 import sys
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from simnas.commands.parser import (
     Parser,
@@ -68,18 +67,11 @@ def make_parser() -> Parser:
     add("--pattern", action="append", metavar="'NAME=REGEX'", help="finds a number; repeatable")
 
     add = parser.add_argument_group("steering (the first three are repeatable)").add_argument
-    repeatable: dict[str, Any] = {"action": "append", "default": []}
-    add(
-        "--enqueue", metavar="'NAME=VALUE …'", help="train this whole or partial cell", **repeatable
-    )
-    add("--add", type=user_path, metavar="CSV", help="take in earlier results", **repeatable)
-    add(
-        "--discard",
-        type=whole_number(0, 10**9),
-        metavar="TRIAL",
-        help="drop a bogus result",
-        **repeatable,
-    )
+    repeatable = partial(add, action="append", default=[])
+    repeatable("--enqueue", metavar="'NAME=VALUE …'", help="train this whole or partial cell")
+    repeatable("--add", type=user_path, metavar="CSV", help="take in earlier results")
+    number = whole_number(0, 10**9)
+    repeatable("--discard", type=number, metavar="TRIAL", help="drop a bogus result")
     add("--confirm", type=whole_number(1, 1000), metavar="N", help="train the N best cells again")
     add("--repeats", type=whole_number(1, 1000), default=5, metavar="N", help="for --confirm (5)")
 

@@ -3,8 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 from simnas.commands.tune.named_files import NamedFiles
 from simnas.reports.search_page.words import trial_line
@@ -40,11 +39,9 @@ class ScriptSearch(Search):
         with self._looking():
             return confirmed_best(self._history)
 
-    @contextmanager
-    def running(self, files: NamedFiles) -> Iterator[None]:
+    def running(self, files: NamedFiles) -> AbstractContextManager[None]:
         """Refuse an edit to those files, now and before each trial of the block."""
-        with self._training_with(files):
-            yield
+        return self._training_with(files)
 
     def run_scripts(self, executor: Executor, budget: Budget, goals: Goals | None = None) -> None:
         self._spend(budget, goals or Goals(), executor, progress=None, callback=self._check)

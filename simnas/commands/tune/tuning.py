@@ -91,10 +91,8 @@ def tune(options: Namespace, command: list[str]) -> None:
 
 
 def _run(search: ScriptSearch, script: Script, options: Namespace) -> None:
-    trials, goals = (
-        options.trials,
-        Goals.checked(options.deadline, options.target, options.patience),
-    )
+    goals = Goals.checked(options.deadline, options.target, options.patience)
+    trials = options.trials
     if trials is None and options.seconds is None and goals == Goals():
         trials = _DEFAULT_TRIALS
     DETAIL_LOG.disabled = True

@@ -51,9 +51,7 @@ class Follower:
         self._results: dict[Cell, list[Result]] = {}
         # Cells other than their own would repeat these complete trials.
         self._of_many_cells: list[tuple[FrozenTrial, Result]] = []
-        self._curves = (
-            AutoStopper()
-        )  # It only estimates, since the study's pruner does the stopping.
+        self._curves = AutoStopper()  # It only estimates. The study's pruner does the stopping.
         self._first_use: dict[str, int] = {}
         self._criteria: Criteria | None = None
         self._met: dict[str, list[float]] = {}  # These are each constraint's values within it.

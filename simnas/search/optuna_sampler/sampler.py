@@ -159,13 +159,9 @@ class OptunaSampler(BaseSampler):
             if len(study.directions) > MOST_OBJECTIVES or not self._follower.may_end_soon():
                 return
             follower = self._caught_up(study)
-            follower.catch_up(
-                study,
-                [
-                    _ended(each, state, values) if each.number == trial.number else each
-                    for each in all_trials(study)
-                ],
-            )
+            ended = _ended(trial, state, values)
+            trials = [ended if each.number == trial.number else each for each in all_trials(study)]
+            follower.catch_up(study, trials)
             if follower.has_tried_everything():
                 with suppress(RuntimeError):  # Outside `optimize` there is nothing to stop.
                     study.stop()

@@ -76,9 +76,8 @@ def result_of(
         metrics[first] = sign * curves.estimate(key)
         result = criteria.result(metrics, step=trial.last_step)
     elif trial.state == TrialState.COMPLETE and trial.values is not None:
-        result = criteria.result(
-            metrics | dict(zip(criteria.objectives, trial.values, strict=True))
-        )
+        metrics |= zip(criteria.objectives, trial.values, strict=True)
+        result = criteria.result(metrics)
     else:
         result = Result(FAILED)
     curves.finish(key, result)

@@ -183,6 +183,24 @@ class Add(Event, Generic[CellOrText], tag="add"):
     metrics: Metrics = {}
 
 
+StoredEvent = (
+    Header
+    | Conditions
+    | Limits
+    | Start
+    | Ask[str]
+    | Claim
+    | Report
+    | Tell
+    | Add[str]
+    | Retry
+    | Enqueue
+    | Discard[str]
+    | Respell
+)
+"""What a line of a journal may be."""
+
+
 class SetAside(Event):
     """This stands for a journal's event whose cell the space no longer has. It is never stored."""
 

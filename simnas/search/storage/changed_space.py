@@ -65,7 +65,7 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     # A cell whose added parameter has been taken out again has the text that it had at first.
     events = [
         new
-        if not isinstance(new, Ask | Add | Discard) or new is old or _has(space, new.cell)
+        if not isinstance(new, Ask | Add | Discard) or new is old or has_cell(space, new.cell)
         else old
         for old, new in zip(events, respelled(events), strict=True)
     ]
@@ -82,9 +82,10 @@ def events_in_space(header: Header, events: list[Event], space: Space, path: Pat
     return _with_cells(events, cells)
 
 
-def _has(space: Space, text: str) -> bool:
+def has_cell(space: Space, spelled: Cell | str) -> bool:
+    """Say whether a cell or a text, which may be of another space, is a cell of this one."""
     with suppress(InputError):
-        space.cell(text)
+        space.cell(spelled)
         return True
     return False
 

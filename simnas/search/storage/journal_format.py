@@ -5,42 +5,12 @@ from pathlib import Path
 
 import msgspec
 
-from simnas.search.state.events import (
-    Add,
-    Ask,
-    Claim,
-    Conditions,
-    Discard,
-    Enqueue,
-    Event,
-    Header,
-    Limits,
-    Report,
-    Respell,
-    Retry,
-    Start,
-    Tell,
-)
+from simnas.search.state.events import Event, Header, StoredEvent
 from simnas.support.compatibility import JOURNAL
 from simnas.support.errors import InputError
 
 _START_OF_HEADER = b'{"event":"simnas journal"'
-
-_decode = msgspec.json.Decoder(
-    Header
-    | Conditions
-    | Limits
-    | Start
-    | Ask[str]
-    | Claim
-    | Report
-    | Tell
-    | Add[str]
-    | Retry
-    | Enqueue
-    | Discard[str]
-    | Respell
-).decode
+_decode = msgspec.json.Decoder(StoredEvent).decode
 
 
 class _Versioned(msgspec.Struct):

@@ -81,15 +81,16 @@ class Storage:
 
     def is_with_another(self, trial: Trial) -> bool:
         """Say whether another living worker has the trial."""
-        if not (self.journal and self.is_shared) or trial.owner in (None, self.owner):
+        owner = trial.owner
+        if not (self.journal and self.is_shared and owner and owner != self.owner):
             return False
-        return self.journal.lease.is_alive(trial.owner or "")
+        return self.journal.lease.is_alive(owner)
 
     def deaths_of(self, trial: Trial) -> int:
         """Return the deaths of a trial that nobody has, with that of its owner if it was one."""
-        is_orphan = self.journal and trial.owner not in (None, self.owner)
-        has_died = is_orphan and self.journal and self.journal.lease.has_died(trial.owner or "")
-        return trial.deaths + bool(has_died)
+        if self.journal and trial.owner and trial.owner != self.owner:
+            return trial.deaths + self.journal.lease.has_died(trial.owner)
+        return trial.deaths
 
     def _with_cell(self, event: Event) -> Event:
         if not isinstance(event, Ask | Add | Discard):

@@ -178,7 +178,7 @@ class _Rows:
             if column := next(of_cells, None):
                 return {"": column}
         defaults = whole.defaults if isinstance(whole, ParameterSpace) else {}
-        for name in [name for name, column in columns.items() if not column] or ():
+        for name in [name for name, column in columns.items() if not column]:
             if name not in defaults and not parameters[name].when:
                 raise self._no_column(name)
             if name in defaults and parameters[name].size != 1:
@@ -191,13 +191,14 @@ class _Rows:
         """Return the column of each objective and limited metric that the search cannot compute."""
         columns = {}
         for name in history.criteria.names:
+            if name in history.criteria.known:
+                continue
             is_lone = [name] == list(history.objectives)
             column = self._column(f"metric_{name}", name) or (is_lone and self._column(UNNAMED))
             column = column or (name == SECONDS and vocabulary.seconds_among(self._fields))
-            if column and name not in history.criteria.known:
-                columns[name] = column
-            elif name not in history.criteria.known:
+            if not column:
                 raise self._no_column(name)
+            columns[name] = column
         return columns
 
     def _metric_columns(self) -> dict[str, str]:

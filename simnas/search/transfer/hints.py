@@ -16,6 +16,7 @@ from simnas.algorithms.result import FAILED
 from simnas.search.results.reading import UNNAMED
 from simnas.search.standalone_predictor import Predictor
 from simnas.search.state.trial import Trial
+from simnas.search.storage.changed_space import has_cell
 from simnas.search.transfer.projection import projected
 from simnas.search.views.journal_view import read_journal
 from simnas.search.views.viewable import Viewable
@@ -80,7 +81,9 @@ def _from_results(earlier: Viewable, name: str, space: Space, criteria: Criteria
             *(lost, len(trials), name),
         )
     model = EarlierResults(space.unconstrained, list(merits_of), merits)
-    favourites = [cell for cell in model.best_cells if _has(space, cell) and criteria.admits(cell)]
+    favourites = [
+        cell for cell in model.best_cells if has_cell(space, cell) and criteria.admits(cell)
+    ]
     return Hint(model.scores, is_directed=True, favourites=favourites)
 
 
@@ -91,14 +94,6 @@ def _merit(trial: Trial, metric: str, sign: int, earlier: Viewable) -> float:
     if metric == earlier.objective_name and value is None:
         value = trial.estimate
     return FAILED if value is None else sign * value
-
-
-def _has(space: Space, cell: Cell) -> bool:
-    try:
-        space.cell(cell)
-    except InputError:
-        return False
-    return True
 
 
 class _Gaps:
@@ -147,14 +142,14 @@ class _Predictions:
         self._predictor, self._gaps = predictor, _Gaps(name)
 
     def __call__(self, cells: Sequence[Cell]) -> Floats:
-        twins, reasons = {}, []
+        projections, reasons = {}, []
         for place, cell in enumerate(cells):
-            twin = projected(cell, self._predictor.space)
-            if twin is not None and _has(self._predictor.space, twin):
-                twins[place] = twin
+            projection = projected(cell, self._predictor.space)
+            if projection is not None and has_cell(self._predictor.space, projection):
+                projections[place] = projection
             else:
                 reasons.append(f"its space has no cell like {cell}")
         self._gaps.note(reasons, len(cells))
         scores = np.full(len(cells), nan)
-        scores[list(twins)] = self._predictor.predict(twins.values())
+        scores[list(projections)] = self._predictor.predict(projections.values())
         return scores

@@ -1,6 +1,5 @@
 """Projects the cells of one space onto a somewhat different one, for a warm start or a hint."""
 
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
@@ -10,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from simnas.spaces.base import Cell, Space
-from simnas.spaces.options import is_number, plain_value
+from simnas.spaces.options import is_number, labels_by_name, plain_value
 from simnas.spaces.parameters.choice import Choice
 from simnas.spaces.parameters.parameter import Parameter
 from simnas.spaces.parameters.part import Part
@@ -39,7 +38,10 @@ def projected(cell: Cell | str, space: Space) -> Cell | None:
     if isinstance(space, Subspace):
         in_whole = projected(text, space.whole)
         return None if in_whole is None else space.nearest(in_whole)
-    labels = _labels_in(text)
+    try:
+        labels = labels_by_name(text)
+    except ValueError:  # A graph's text names no parameters.
+        labels = {}
     if isinstance(space, ParameterSpace):
         for reading in _readings(text, labels, space.parameters):
             with suppress(InputError):
@@ -49,12 +51,6 @@ def projected(cell: Cell | str, space: Space) -> Cell | None:
         with suppress(InputError):
             return space.cell(label)
     return None
-
-
-def _labels_in(text: str) -> dict[str, str]:
-    with suppress(ValueError):
-        return dict(word.partition("=")[::2] for word in shlex.split(text))
-    return {}
 
 
 def _readings(

@@ -35,10 +35,8 @@ def trial_frame(snapshot: "Snapshot") -> pd.DataFrame:
         "value": column("value", "float64"),
     }
     if snapshot.limits:
-        is_judged = first["state"] == "complete"
-        first["within_limits"] = pd.Series(snapshot.flags(snapshot.ranking), dtype="boolean").where(
-            is_judged
-        )
+        is_within = pd.Series(snapshot.flags(snapshot.ranking), dtype="boolean")
+        first["within_limits"] = is_within.where(first["state"] == "complete")
     if len(snapshot.objectives) > 1:
         first["on_front"] = pd.Series(snapshot.flags(snapshot.front))
     last_reports = [trial.observations[-1] if trial.observations else None for trial in trials]

@@ -49,10 +49,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, history: History, identity: str, space: Space | None = None) -> "Snapshot":
-        trials = [
-            *history.earlier,
-            *(trial for trial in history.asked.values() if not trial.repeat),
-        ]
+        trials = history.earlier + [trial for trial in history.asked.values() if not trial.repeat]
         # Every trial has its known metrics by now, so their limits are judged like any others.
         criteria = Criteria(history.objectives, history.criteria.limits)
         # A journal of release 0.2.0 may hold secrets, which one error names and another echoes.

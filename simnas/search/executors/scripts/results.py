@@ -11,7 +11,7 @@ from typing import Any
 from simnas.search.executors.scripts.expected import EPOCH, OMISSION, Expected, ScriptFailed
 from simnas.search.executors.scripts.layout import KnownLayout, Layout
 from simnas.search.executors.scripts.printed import JsonLine, Printed
-from simnas.search.executors.scripts.text_results import TextResults, refusal
+from simnas.search.executors.scripts.text_results import TextResults
 from simnas.search.results.metrics import Metric, Metrics, masked_metrics, plain_metrics
 from simnas.search.results.outcome import Outcome
 from simnas.search.results.reading import SECONDS, STEP, Naming, checked_step
@@ -66,7 +66,7 @@ class ScriptResults:
         for name in dict.fromkeys([*self._needed, *self._expected.text_metrics]):
             line = self._text.last(name).line if name in text_names else self._json_lines.get(name)
             if line and isinstance(value := self._latest.get(name), int | float):
-                yield f"read {name} = {value:g} from {excerpt(self._masked(line), _SHOWN_COLUMNS)}"
+                yield f"read {name} = {value:g} from {self._quoted(line)}"
             if name in self._expected.patterns and name not in text_names:
                 cause = "the script prints that name as JSON" if line else "no line matches it"
                 yield f"the --pattern of {name} is not used, since {cause}"
@@ -98,10 +98,15 @@ class ScriptResults:
         for name in names:
             if doubt := self._text.doubt_about(name):
                 cause, lines = doubt
-                raise refusal(name, cause, [self._masked(line) for line in lines])
+                quoted = " and ".join(map(self._quoted, lines))
+                raise ScriptFailed(
+                    f"{OMISSION} clear number for {name!r}, since {cause}: {quoted}. Say which "
+                    f"number counts with --pattern '{name}=TEXT BEFORE IT ([-+.\\de]+)', or print "
+                    "it as JSON"
+                )
 
-    def _masked(self, line: str) -> str:
-        return self._secrets.masked(line, self._cell)
+    def _quoted(self, line: str) -> str:
+        return excerpt(self._secrets.masked(line, self._cell), _SHOWN_COLUMNS)
 
     def _with_named_step(self, metrics: Metrics) -> Metrics:
         """Put the counter that the user has named in the place of any other."""

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from math import isclose
 from typing import NamedTuple
 
-from simnas.search.executors.scripts.expected import OMISSION, Expected, ScriptFailed
+from simnas.search.executors.scripts.expected import Expected
 from simnas.search.executors.scripts.layout import Layout
 from simnas.search.executors.scripts.text_lines import BAR, STDERR, STDOUT, Mention, TextLine
-from simnas.support.errors import excerpt
 
 _ROUNDING = 0.01  # Two prints of one number may differ by this share.
-_SHOWN_COLUMNS = 300
 
 
 class Sighting(NamedTuple):
@@ -126,15 +124,6 @@ class TextResults:
         else:
             return
         self._doubts.setdefault(mention.name, doubt)
-
-
-def refusal(name: str, cause: str, lines: list[str]) -> ScriptFailed:
-    """Return the failure for a name whose number could be misread in those lines."""
-    quoted = " and ".join(excerpt(line, _SHOWN_COLUMNS) for line in lines)
-    return ScriptFailed(
-        f"{OMISSION} clear number for {name!r}, since {cause}: {quoted}. Say which number counts "
-        f"with --pattern '{name}=TEXT BEFORE IT ([-+.\\de]+)', or print it as JSON"
-    )
 
 
 def _agree(one: float | None, other: float | None) -> bool:
