@@ -77,11 +77,12 @@ def test_two_options_that_became_one_keep_the_exact_ones_result(tmp_path):
 def test_a_parameter_that_comes_back_keeps_the_result_that_was_trained_with_it(tmp_path, caplog):
     narrow = {"width": [1, 2]}
     wide = narrow | {"norm": Choice(["batch", "layer"], default="batch")}
-    for space, value in ((wide, 5), (narrow, 7), (wide, 9)):
+    for space, count, value in ((narrow, 1, 5), (wide, 3, 5), (narrow, 1, 7), (wide, 0, None)):
         with Search(space, "rs", direction="maximize", journal=tmp_path / "j") as search:
-            search.run(lambda cell, value=value: value, 4)
+            for _ in range(count):
+                search.tell(search.ask(), value)
     assert [trial.value for trial in search.trials] == [5] * 4
-    assert "2 of the 6 cells" in caplog.text
+    assert "1 of the 5 cells" in caplog.text
 
 
 def test_a_set_in_the_order_of_the_first_release_is_found(tmp_path):
