@@ -16,6 +16,7 @@ from joblib import Parallel, delayed
 from simnas import compare
 from tools.curve_tasks import (
     ALGOPERF_REPORTING,
+    LIMITED,
     REPORTING,
     TUNING,
     CurveTask,
@@ -100,7 +101,7 @@ def _task(name: str, seed: int) -> CurveTask:
 
 
 def _rows(name: str, method: str, seeds: range) -> list[dict[str, object]]:
-    if name in TUNING | REPORTING:
+    if name in (*TUNING, *REPORTING, *LIMITED):
         runs, benchmark = _on_table(name, method, seeds), table(name)
         steps, last = benchmark.curve_lengths().mean(), benchmark.space.size
     else:
@@ -117,6 +118,7 @@ def main() -> None:
     groups = {
         "reporting": REPORTING,
         "tuning": TUNING,
+        "limited": LIMITED,
         "made-up": KINDS[:-1],
         "algoperf": ALGOPERF_REPORTING,
     }
