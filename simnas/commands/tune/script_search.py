@@ -52,7 +52,7 @@ class ScriptSearch(Search):
     def _print_line(self, trial: Trial) -> None:
         """Give a pipe or a log a line for an ended trial, since those get no progress bar."""
         if not (sys.stdout.isatty() and is_watched()):
-            print(inert(trial_line(trial, self.objective_name, self.best)), flush=True)
+            print(inert(trial_line(trial, self._history.criteria, self.best)), flush=True)
 
     def _check(self, trial: Trial) -> None:
         self._print_line(trial)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from simnas.algorithms.criteria import Criteria
 from simnas.reports.search_page.hypervolume import Hypervolume
 from simnas.search.state.confirmation import Confirmation
 from simnas.search.state.trial import Trial
@@ -82,12 +83,15 @@ def key_of(trial: Trial) -> str:
     return str(trial.number)
 
 
-def trial_line(trial: Trial, objective: str, best: Trial | None) -> str:
+def trial_line(trial: Trial, criteria: Criteria, best: Trial | None) -> str:
     """Return how a trial has ended, in one line for a log."""
-    if trial.value is not None:
-        how = f"{objective} {spelled(trial.value)}"
-    else:
-        how = "failed" if trial.error else f"stopped at step {trial.step}"
+    numbers = trial.numbers(criteria.names[0])
+    parts = [f"{name} {text}" for name in criteria.names if (text := spelled(numbers.get(name)))]
+    if trial.state == "stopped":
+        parts.insert(0, f"stopped at step {trial.step}")
+    how = "failed" if trial.error else ", ".join(parts)
+    if not trial.error and any(criteria.breaks(name, numbers) for name in criteria.limits):
+        how += " (over a limit)"
     repeat = f", repeat {trial.repeat}" if trial.repeat else ""
     so_far = f"; best {spelled(best.value)}" if best and not trial.repeat else ""
     seconds = f"{trial.seconds or 0:,.1f} s"

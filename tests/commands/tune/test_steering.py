@@ -46,6 +46,14 @@ def test_a_search_is_steered_gains_a_parameter_and_is_confirmed(capsys):
     assert best["confirmed"] == {"mean": 2, "low": 2, "high": 2, "repeats": 2}
 
 
+def test_a_trials_line_has_every_judged_metric_and_says_what_is_over_a_limit(capsys):
+    Path("train.sh").write_text('echo "loss: $1 size: $((100 - $1))"')
+    assert tune("--limit size<=60 --enqueue x=2 --trials 2") == 0
+    printed = capsys.readouterr().out
+    assert "Trial 0: loss 50, size 50 after" in printed
+    assert "Trial 1: loss 2, size 98 (over a limit) after" in printed
+
+
 def test_a_deadline_ends_a_silent_script(capsys):
     Path("hang").touch()
     assert tune("--deadline 1s") == 0
