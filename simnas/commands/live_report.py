@@ -81,9 +81,11 @@ class LiveReport:
         """Write the report anew whenever the journal has changed."""
         pause = _LEAST_PAUSE
         while not until.wait(pause):
-            start = process_time()
+            start, modules = process_time(), len(sys.modules)
             self.attempt(self.refresh)
-            pause = max(_PAUSE_PER_CPU_SECOND * (process_time() - start), _LEAST_PAUSE)
+            # Imports happen once, as does the compiling that follows them, so they earn no pause.
+            cost = 0 if len(sys.modules) > modules else process_time() - start
+            pause = max(_PAUSE_PER_CPU_SECOND * cost, _LEAST_PAUSE)
 
     def refresh(self) -> None:
         if self._state() != self._shown:
@@ -123,11 +125,7 @@ def _watch_for_parent(journal: Path) -> None:
         orphaned.set()
 
     Thread(target=wait_for_pipe, daemon=True).start()
-    report = LiveReport(journal, journal.parent)
-    if not orphaned.wait(_LEAST_PAUSE):
-        # The imports happen once, so they must not count towards the first pause.
-        report.attempt(report.refresh)
-        report.watch(orphaned)
+    LiveReport(journal, journal.parent).watch(orphaned)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 import html
 import re
 import sys
+from itertools import count
 from pathlib import Path
 from threading import Event, Thread
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -95,6 +97,14 @@ def test_it_names_what_failures_share_and_sees_nothing_in_noise(seed, tmp_path):
     assert "Select them" not in top(lambda cell: rng.random() < 0.2)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert 'class="shares"' not in page and "There is none to show" in page
+
+
+def test_only_work_that_comes_again_lengthens_the_pause_of_a_watched_report(tmp_path, monkeypatch):
+    report, pauses = LiveReport(tmp_path / "journal.jsonl", tmp_path), []
+    monkeypatch.setattr("simnas.commands.live_report.process_time", count(step=10).__next__)
+    monkeypatch.setattr(report, "refresh", lambda: monkeypatch.setitem(sys.modules, "late", sys))
+    report.watch(SimpleNamespace(wait=lambda pause: pauses.append(pause) or len(pauses) == 3))
+    assert pauses == [2, 2, 300]
 
 
 def test_a_watched_report_outlasts_a_time_in_which_it_cannot_be_written(tmp_path, caplog):
