@@ -36,13 +36,13 @@ def regenerate(options: Namespace, command: str) -> None:
 
     with compiling_searches(next(iter(data_by_space(options))), options.jobs):
         # 1. Choose the configurations.
-        plan, benchmarks = make_plan(options, command)
+        plan, benchmarks, methods = make_plan(options, command)
         seeds, measures = seeds_of(options), measures_of(options, benchmarks)
         store = Store.create(folder_of(options), benchmarks)
         check_outputs(store, plan)
 
         # 2. Fan their seeds out with joblib.
-        fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler, measures=measures)
+        fan_out(plan, benchmarks, seeds, store, options.jobs, options.scheduler, methods, measures)
 
     # 3. Draw the figures.
     write_outputs(store, plan, seeds, options.jobs)

@@ -19,6 +19,7 @@ from simnas.commands.defaults import (
     study_of,
 )
 from simnas.commands.shared_options import refuse_predictor_options
+from simnas.experiments.methods import ComparedMethod, swept
 from simnas.experiments.plan import COMPARE, Experiment, Plan, find_baseline
 from simnas.experiments.studies import few_shot
 from simnas.experiments.studies.paper import PAPERS_SPACES, protocol_of
@@ -27,8 +28,10 @@ from simnas.experiments.studies.study import Measure, Request
 from simnas.support.errors import InputError
 
 
-def make_plan(options: Namespace, command: str) -> tuple[Plan, list[Benchmark]]:
-    """Return what to run and to draw, and the benchmark of each of the plan's experiments."""
+def make_plan(
+    options: Namespace, command: str
+) -> tuple[Plan, list[Benchmark], list[ComparedMethod]]:
+    """Return what to run and to draw, each experiment's benchmark, and the methods asked for."""
     study, data = study_of(options), data_by_space(options)
     if (options.algorithms or options.set or options.baseline) and not study.takes_algorithms:
         raise InputError(
@@ -45,16 +48,19 @@ def make_plan(options: Namespace, command: str) -> tuple[Plan, list[Benchmark]]:
     benchmarks = [_open(name, path, options) for name, path in data.items() if name in needed]
     experiments = [_experiment(item, encoders.get(item.space.name), options) for item in benchmarks]
     spaces = [benchmark.space for benchmark in benchmarks]
+    # A plan masks secret settings, so it could not make these again.
+    methods = swept(options.algorithms or [], options.set, scale_free=False)
     plan = Plan.of(
         study.name,
         experiments,
         figures,
         spaces,
+        methods,
         algorithms=options.algorithms,
         baseline=options.baseline,
         command=command,
     )
-    return plan, benchmarks
+    return plan, benchmarks, methods
 
 
 def measures_of(options: Namespace, benchmarks: list[Benchmark]) -> Mapping[str, Measure]:

@@ -44,10 +44,7 @@ class ComparedMethod:
         if changes.get(STOPPER) in (None, "none"):
             changes.pop(STOPPER, None)
         digests = [catalogue.method(algorithm).code, *starmap(_digest_of_setting, changes.items())]
-        texts = {name: plain_text(value) for name, value in changes.items()}
-        # With the paper's settings, a method is made anew from its configuration's texts.
-        if scale_free:
-            texts = {name: masked_setting(name, text) for name, text in texts.items()}
+        texts = {name: masked_setting(name, plain_text(value)) for name, value in changes.items()}
         configuration = Configuration(
             _name_of(algorithm),
             tuple(texts.items()),

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from simnas import InputError, compare, load_results
+from simnas import InputError, compare, load_results, main
 from simnas.reports import folder
 from tests.manual import ROOT
 
@@ -71,7 +71,8 @@ def test_settings_are_swept_and_an_exception_names_its_line(tmp_path, builtin, j
         compare("101", [f"{file}:Mine", "rs"], settings={"Mine.draws": 0}, **options)
 
 
-def test_a_secret_setting_reaches_the_class_and_no_file(tmp_path, builtin, monkeypatch):
+@pytest.mark.parametrize("command", ["compare", "run_all"])
+def test_a_secret_setting_reaches_the_class_and_no_file(command, tmp_path, builtin, monkeypatch):
     monkeypatch.setattr(folder, "draw", lambda _, stem: stem.with_suffix(".png").touch())
     file, log, out = tmp_path / "mine.py", tmp_path / "log", tmp_path / "out"
     source = CLASS.format(name="Mine", version=1, log=str(log))
@@ -80,7 +81,11 @@ def test_a_secret_setting_reaches_the_class_and_no_file(tmp_path, builtin, monke
     def logged_with(token):
         log.write_text("")
         options = {"queries": 5, "seeds": 2, "jobs": 1, "out": out}
-        compare("101", [(f"{file}:Mine", {"token": token})], **options)
+        if command == "compare":
+            compare("101", [(f"{file}:Mine", {"token": token})], **options)
+        else:
+            options |= {"algorithms": f"{file}:Mine", "set": f"Mine.token={token}"}
+            assert main([f"--{name}={value}" for name, value in options.items()]) == 0
         return log.read_text()
 
     assert "s3cr3t-one" in logged_with("s3cr3t-one")
