@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isnan, nan
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -234,11 +233,6 @@ class Benchmark(ABC):
 
     def __repr__(self) -> str:
         return f"<benchmark: {self.source}>"
-
-
-def check_seed(seed: object) -> None:
-    if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
-        raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
 
 
 def as_loaded(benchmark: Benchmark, data: object, seed: int | None, noise_free: bool) -> Benchmark:

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from simnas.benchmarks.base import Benchmark, as_loaded, check_seed
+from simnas.benchmarks.base import Benchmark, as_loaded
 from simnas.benchmarks.built_in import BUILT_IN, BuiltIn
 from simnas.benchmarks.columnar.accuracies import READER_VERSION, convert_csv
 from simnas.benchmarks.conversion import converted, file_identity, shared
@@ -13,7 +13,7 @@ from simnas.benchmarks.nats.scores import open_topology
 from simnas.benchmarks.table import Table
 from simnas.spaces import get_space
 from simnas.spaces.base import Space
-from simnas.support.errors import InputError, unknown
+from simnas.support.errors import InputError, check_seed, unknown
 from simnas.support.files import expanded
 
 
@@ -40,7 +40,8 @@ def load_benchmark(
     """
     space = get_space(name)
     record = BUILT_IN.get(space.name)
-    check_seed(seed)
+    if seed is not None:
+        check_seed(seed)
     if isinstance(data, str | PathLike):
         data = expanded(data)
     if download and data is not None:

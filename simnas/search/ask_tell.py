@@ -39,7 +39,7 @@ from simnas.spaces.base import Cell, Space
 from simnas.spaces.parameters.defaults import cell_with_defaults
 from simnas.support.aims import Limit
 from simnas.support.definitions import Definitions
-from simnas.support.errors import InputError, unknown
+from simnas.support.errors import InputError, check_seed, unknown
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -116,8 +116,7 @@ class Search(Viewable):
         self.space: Space = get_space(space)
         if not (steps is None or (isinstance(steps, Integral) and steps >= 1)):
             raise InputError(f"steps must be a whole number from 1, not {steps!r}")
-        if not (isinstance(seed, Integral) and seed >= 0):
-            raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+        check_seed(seed)
         if final not in FINALS:
             raise unknown("final", final, FINALS)
         if shared and journal is None:

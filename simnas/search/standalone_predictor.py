@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,7 +16,7 @@ from simnas.search.results.reading import checked_value
 from simnas.spaces import get_space
 from simnas.spaces.base import Cell, Space
 from simnas.support.arrays import Floats
-from simnas.support.errors import InputError, unknown
+from simnas.support.errors import InputError, check_seed, unknown
 from simnas.support.users_code import plain_text
 from simnas.surrogates.cell_process import CellProcess
 from simnas.surrogates.own_model import OwnModel, check_predictor, is_built_in, rows_of
@@ -67,8 +66,7 @@ class Predictor:
         **changes: Any,
     ) -> None:
         check_predictor(kind)
-        if not (isinstance(seed, Integral) and seed >= 0):
-            raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+        check_seed(seed)
         if kind not in (*AVERAGES, "rg") and changes:
             raise InputError(
                 f'"{plain_text(kind)}" has no settings; leave out {", ".join(changes)}'

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
+from numbers import Integral
 
 # These are the modules that each optional extra of the package installs.
 _EXTRAS = {
@@ -33,6 +34,11 @@ def require_extra(extra: str, purpose: str) -> None:
     """Refuse to go on if an optional extra is not installed. `purpose` names what needs it."""
     if missing := [module for module in _EXTRAS[extra] if find_spec(module) is None]:
         raise InputError(f"{purpose} needs {missing[0]}; in the clone, pip install '.[{extra}]'")
+
+
+def check_seed(seed: object) -> None:
+    if not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
 
 
 def excerpt(text: object, length: int = 140) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simnas.benchmarks.base import Benchmark, Source, as_loaded, check_seed
+from simnas.benchmarks.base import Benchmark, Source, as_loaded
 from simnas.benchmarks.columnar import validation
 from simnas.benchmarks.columnar.benchmark import ColumnarTable, Description
 from simnas.benchmarks.columnar.fronts import front_arrays, qualifying
@@ -29,7 +29,7 @@ from simnas.spaces.base import Space
 from simnas.support.aims import MOST_OBJECTIVES, SIGNS, Limit, checked_limits
 from simnas.support.arrays import Floats
 from simnas.support.disk_cache import Arrays
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, check_seed
 from simnas.tables import vocabulary
 from simnas.tables.exports import marked_parameters, with_none_as_option
 from simnas.tables.fields import (
@@ -91,7 +91,8 @@ def load_table(
         seed: Fixes which repeats the queries draw.
         noise_free: Whether a query gives the mean of a cell's repeats, and not one of them.
     """
-    check_seed(seed)
+    if seed is not None:
+        check_seed(seed)
     if not isinstance(where, Mapping | None):
         raise InputError('give where as a dict, like {"task": "heart"}')
     if isinstance(choices, str):

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from numbers import Integral
 from secrets import randbits
 from threading import RLock
 from typing import Any
@@ -31,7 +30,7 @@ from simnas.search.optuna_sampler.translation import check_directions, plan_of, 
 from simnas.spaces.base import Space
 from simnas.spaces.parameters.space import ParameterSpace
 from simnas.support.aims import MOST_OBJECTIVES
-from simnas.support.errors import InputError
+from simnas.support.errors import InputError, check_seed
 from simnas.support.users_code import with_full_path
 
 _log = logging.getLogger("simnas")
@@ -74,8 +73,8 @@ class OptunaSampler(BaseSampler):
         if not (constraints_func is None or callable(constraints_func)):
             raise InputError("constraints_func must be a function of a trial")
         self._constraints_func = constraints_func
-        if not (seed is None or (isinstance(seed, Integral) and seed >= 0)):
-            raise InputError(f"the seed must be None or a whole number from 0, not {seed!r}")
+        if seed is not None:
+            check_seed(seed)
         self._seed = randbits(64) if seed is None else int(seed)
         self._algorithm = with_full_path(algorithm)
         self._given = {name: _categorical(name, items) for name, items in (choices or {}).items()}
