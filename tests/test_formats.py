@@ -26,6 +26,7 @@ from simnas.support import compatibility, documents
 from simnas.support.compatibility import CONDITIONS, IMAGE_RESULT
 from simnas.support.tensors import load_tensors, save_tensors
 from simnas.training.checkpoint_names import checkpoint_name
+from simnas.training.latency import Latencies
 from simnas.training.recipes import TrainingRecipe
 from tests.test_run_all import rows, run
 from tests.training.test_trainer import CHAIN, stop_at
@@ -147,6 +148,23 @@ def test_an_image_search_of_version_1_resumes(tmp_path, monkeypatch, capsys):
     assert epochs == [1, 0, 1, 0, 1]  # They are of the second trial, the third and the retraining.
     assert "in 3 trials\n" in capsys.readouterr().out
     assert not list((out / "checkpoints").iterdir())
+
+
+def test_an_image_search_with_conditions_of_version_3_knows_its_recipe(tmp_path, capsys):
+    (out := tmp_path / "search").mkdir()
+    shutil.copy(VERSION_1.parent / "3" / "conditions.json", out)
+    shutil.copy(VERSION_1 / "interrupted-search" / "journal.jsonl", out)
+    assert finish_image_search(out) == 2
+    assert "holds a search with epochs = 1." in capsys.readouterr().err
+
+
+def test_latencies_of_version_1_are_not_measured_again(monkeypatch):
+    monkeypatch.setattr("platform.node", lambda: "sample")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.delattr("simnas.training.latency.measure_latency")
+    cell = "input conv1x1-bn-relu conv3x3-bn-relu maxpool3x3 output | 0-1 0-4 1-2 1-3 1-4 2-4 3-4"
+    blueprint = replace(Classifier.load(VERSION_1 / "weights.safetensors").blueprint, cell=cell)
+    assert Latencies(VERSION_1 / "latencies.json").of(replace(blueprint, width=5, depth=1)) == 0.737
 
 
 def with_each_field_changed(record):

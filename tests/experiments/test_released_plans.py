@@ -1,7 +1,8 @@
-"""Folders of release 0.1.0 are drawn as they were, whatever today's studies would run.
+"""Folders of earlier releases are drawn as they were, whatever today's studies would run.
 
 `studies.tar.xz` holds the stored runs and the tables that 0.1.0 wrote for each of its studies, on
-the simulated benchmarks with two or three seeds.
+the simulated benchmarks with two or three seeds. `comparisons.tar.xz` holds the same of 0.2.0: for
+the paper's figures, and for a comparison and a few-shot study on a made-up table.
 """
 
 import tarfile
@@ -14,14 +15,16 @@ from simnas.experiments.studies import paper
 from simnas.reports import folder
 from tests.test_run_all import rows, run
 
-SAMPLES = Path(__file__).parents[1] / "formats" / "1" / "studies.tar.xz"
+FORMATS = Path(__file__).parents[1] / "formats"
 FIGURES = {"all": 13, "ablation": 0, "few": 1, "algs": 1, "cate": 5}
+FIGURES |= {"2/paper": 3, "2/cmp": 2, "2/few": 1}
 
 
 @pytest.fixture
 def released(tmp_path, monkeypatch):
-    with tarfile.open(SAMPLES) as archive:
-        archive.extractall(tmp_path, filter="data")
+    for sample, out in [("1/studies.tar.xz", tmp_path), ("2/comparisons.tar.xz", tmp_path / "2")]:
+        with tarfile.open(FORMATS / sample) as archive:
+            archive.extractall(out, filter="data")
     # Drawing is slow, and is tested elsewhere.
     monkeypatch.setattr(folder, "draw", lambda _, stem: stem.with_suffix(".png").touch())
     monkeypatch.setattr(paper, "BASELINES", (*paper.BASELINES, "bananas"))
@@ -33,7 +36,7 @@ def test_a_folder_gives_the_tables_that_it_had(released, study):
     out = released / study
     tables = {path: rows(path) for path in out.glob("*.csv")}
     assert tables
-    # The first call reads version 1, and the second reads the plan that the first one stored.
+    # The first call reads the release's plan, and the second the one that the first stored.
     for _ in range(2):
         for path in tables:
             path.unlink()

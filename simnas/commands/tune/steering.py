@@ -10,7 +10,7 @@ def steer(search: Search, options: Namespace) -> None:
     for number in options.discard:
         search.discard(number)
     for table in options.add:
-        print(f"Added {search.add_table(table):,} new results from {table}")
+        print(f"New results from {table}: {search.add_table(table):,}")
     if options.retry_failed:
         search.retry_failed()
     for cell in options.enqueue:
