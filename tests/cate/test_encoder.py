@@ -207,7 +207,7 @@ def test_masks_are_direct_on_101_unless_the_posters_are_asked_for(preset, option
 
 def test_a_wrong_encoder_is_refused(tmp_path):
     (tmp_path / "cut").write_bytes((SHIPPED / "101-small.safetensors").read_bytes()[:9000])
-    save_tensors(tmp_path / "other", CLASSIFIER, {}, {})
+    save_tensors(tmp_path / "other", CLASSIFIER, {"bias": np.zeros(1)}, {})
     for space, encoder, cause in [
         ("201", "small", "101 and 301"),
         ("101", "tiny", "no encoder 'tiny'.*untrained"),
