@@ -38,9 +38,6 @@ REPORTING = _lcbench("fabert", "blood_transfusion", "vehicle", "segment", "dioni
     "rnn": _taskset("vrnn128_tanh"),
     "resnets": ("tables/curves_resnet_tinyimagenet", {"maximize": "valid"}),
 }
-_LIMITED = ", limited"
-LIMITED = [name + _LIMITED for name, (file, _) in REPORTING.items() if file.startswith("lcbench")]
-"""These have a limit on the network's size, which 30% of their cells meet."""
 ALGOPERF_TUNING = ("criteo1tb", "imagenet_resnet", "librispeech_deepspeech", "ogbg")
 ALGOPERF_REPORTING = ("fastmri", "imagenet_vit", "librispeech_conformer", "wmt")
 
@@ -73,14 +70,8 @@ def _file(name: str) -> Path:
 
 @cache
 def table(name: str) -> Benchmark:
-    file, options = (TUNING | REPORTING)[name.removesuffix(_LIMITED)]
-    if not name.endswith(_LIMITED):
-        return load_table(_file(file), **options)
-    # LCBench records no sizes, so this is a rough count of the weights of its funnel-shaped MLPs.
-    frame = pd.read_csv(_file(file)).eval(
-        "size = max_units * (100 + (num_layers - 1) * max_units / 2)"
-    )
-    return load_table(frame, limits={"size": (None, frame["size"].quantile(0.3))}, **options)
+    file, options = (TUNING | REPORTING)[name]
+    return load_table(_file(file), **options)
 
 
 def table_task(name: str) -> CurveTask:

@@ -16,7 +16,6 @@ from joblib import Parallel, delayed
 from simnas import compare
 from tools.curve_tasks import (
     ALGOPERF_REPORTING,
-    LIMITED,
     REPORTING,
     TUNING,
     CurveTask,
@@ -101,7 +100,7 @@ def _task(name: str, seed: int) -> CurveTask:
 
 
 def _rows(name: str, method: str, seeds: range) -> list[dict[str, object]]:
-    if name in (*TUNING, *REPORTING, *LIMITED):
+    if name in TUNING | REPORTING:
         runs, benchmark = _on_table(name, method, seeds), table(name)
         steps, last = benchmark.curve_lengths().mean(), benchmark.space.size
     else:
@@ -118,7 +117,6 @@ def main() -> None:
     groups = {
         "reporting": REPORTING,
         "tuning": TUNING,
-        "limited": LIMITED,
         "made-up": KINDS[:-1],
         "algoperf": ALGOPERF_REPORTING,
     }

@@ -235,7 +235,7 @@ def follow(search, loss, **metrics):
 @pytest.mark.parametrize("stopper", ["auto", "median", "halving"])
 def test_a_trial_is_stopped_only_in_favour_of_its_rivals(stopper, caplog):
     search = Search(SPACE, objectives=BOTH, limits={"mb": (None, 4)}, steps=9, stopper=stopper)
-    for loss in (0.2, 0.1):
+    for loss in (0.3, 0.2, 0.1):
         assert follow(search, loss, latency=1, mb=5) == "complete"
     for loss in (1.3, 1.2, 1.1):  # The better trials are all over the limit.
         assert follow(search, loss, latency=5, mb=1) == "complete"
@@ -245,35 +245,6 @@ def test_a_trial_is_stopped_only_in_favour_of_its_rivals(stopper, caplog):
     assert not caplog.text
     assert follow(search, 11) == "complete"
     assert "before it has reported latency and mb" in caplog.text
-
-
-def test_a_trial_is_stopped_for_its_size_once_sizes_are_seen_not_to_change(tmp_path):
-    def opened():
-        limits, journal = {"mb": (None, 4)}, tmp_path / "run.jsonl"
-        return Search(
-            SPACE, objectives={"loss": "minimize"}, limits=limits, steps=9, journal=journal
-        )
-
-    with opened() as search:
-        assert [follow(search, loss, mb=5) for loss in (3, 2, 1)] == [*["complete"] * 2, "stopped"]
-        assert (search.trials[-1].step, search.trials[-1].metrics["mb"]) == (3, 5)
-        assert follow(search, 4, mb=4) == "complete"
-    with opened() as search:
-        assert follow(search, 0.5, mb=6) == "stopped"
-        search.enqueue({"a": 1})
-        assert follow(search, 0.5, mb=6) == "complete"
-
-
-@pytest.mark.parametrize("changes_at", [2, 3, "end"])
-def test_no_trial_is_stopped_for_a_limited_metric_that_changes(changes_at):
-    search = Search(SPACE, objectives={"loss": "minimize"}, limits={"mb": (None, 4)}, steps=9)
-    # Only the third trial shows a change in its first steps, and only the first one at its end.
-    for loss in (3, 2, 1):
-        trial = search.ask()
-        for step in range(1, 10):
-            is_pruned = loss == 1 and changes_at != "end" and step >= changes_at
-            assert not search.report(trial, step, {"loss": loss, "mb": 4.5 if is_pruned else 5})
-        search.tell(trial, {"loss": loss, "mb": 3 if (loss, changes_at) == (3, "end") else 5})
 
 
 @pytest.mark.parametrize("stopper", ["auto", "median", "halving"])

@@ -26,7 +26,6 @@ class AutoStopper(Stopper):
     they run to their end, for up to `audited_share` of all steps.
     """
 
-    heeds_limits = True
     boldness = 0.25
     audited_share = 0.1
 

@@ -48,9 +48,6 @@ class Stopper(ABC):
     needs_replay = True
     """Whether a resume has to repeat `should_stop` even for the trainings that have ended."""
 
-    heeds_limits = False
-    """Whether a training also stops once it breaks a limit on a metric that never changes."""
-
     def __init__(self, steps: int | None = None) -> None:
         self.steps = steps
         """The length of a full training, if that is known."""

@@ -7,7 +7,6 @@ from math import isfinite, nan
 from simnas.algorithms.stoppers import Stopper
 from simnas.search.results.outcome import NOT_FINITE, Outcome
 from simnas.search.results.reading import SECONDS, UNNAMED
-from simnas.search.scheduling.fixed_metrics import FixedMetrics
 from simnas.search.scheduling.rivals import Rivals
 from simnas.search.state.events import Discard, Event, Report, Tell
 from simnas.search.state.history import History
@@ -26,7 +25,7 @@ class Stopping:
         # A training that starts again repeats its steps, and the stopper hears each only once.
         self._last_heard: dict[Cell, int] = {}
         self._best_heard: dict[Cell, float] = {}
-        self._rivals, self._fixed = Rivals(), FixedMetrics()
+        self._rivals = Rivals()
         self._has_warned = False
 
     def hear(self, event: Event, trial: Trial, history: History, is_settled: bool = False) -> bool:
@@ -46,7 +45,6 @@ class Stopping:
             self.stopper.finish(trial.cell, result)
             if _has_more_criteria(history):
                 self._rivals.finish(trial, result, history)
-                self._fixed.finish(trial, history.criteria)
         if not isinstance(event, Report) or event.step <= self._last_heard.get(trial.cell, -1):
             return False
         self._last_heard[trial.cell] = event.step
@@ -82,8 +80,6 @@ class Stopping:
             merit = self._best_heard[trial.cell] = max(
                 self._best_heard.get(trial.cell, merit), merit
             )
-        if heeds_limits := stopper.heeds_limits and bool(history.criteria.limits):
-            self._fixed.note(event, trial, history.criteria)
         if _has_more_criteria(history) and (lacking := self._rivals.note(event, trial, history)):
             self._warn_once(f"before it has reported {' and '.join(lacking)}. Report that early")
             stopper.note(trial.cell, event.step, merit)
@@ -92,8 +88,7 @@ class Stopping:
             stopper.note(trial.cell, event.step, merit)
             return event.value is None
         with self._among_rivals(stopper, trial, history):
-            trails = bool(stopper.report(trial.cell, event.step, merit))
-        return trails or (heeds_limits and self._fixed.rule_out(trial.cell, history.criteria))
+            return bool(stopper.report(trial.cell, event.step, merit))
 
     def _among_rivals(
         self, stopper: Stopper, trial: Trial, history: History
