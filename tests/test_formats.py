@@ -25,7 +25,7 @@ from simnas.commands.image_folder import ImageConditions, Result
 from simnas.support import compatibility, documents
 from simnas.support.compatibility import CONDITIONS, IMAGE_RESULT
 from simnas.support.tensors import load_tensors, save_tensors
-from simnas.training.checkpoint_names import checkpoint_name
+from simnas.training.checkpoint_names import checkpoint_names
 from simnas.training.latency import Latencies
 from simnas.training.recipes import TrainingRecipe
 from tests.test_run_all import rows, run
@@ -116,8 +116,13 @@ def test_a_full_pretraining_of_0_2_0_goes_on_with_the_posters_masks(tmp_path, mo
     assert losses == {4: pytest.approx(1.9804277, abs=1e-5)}
 
 
+def skip_with_old_numpy():
+    pytest.importorskip("numpy", "2.3", "the sample's name has the last digits of NumPy 2.3's sums")
+
+
 def finish_training(checkpoints):
     """Go on with the sample's training, which was stopped after the first of its two epochs."""
+    skip_with_old_numpy()
     data = ImageData.from_arrays(DIGITS.images[:300], DIGITS.target[:300])
     trainer = Trainer(data, width=5, device="cpu", checkpoints=checkpoints)
     return trainer.retrain("input maxpool3x3 output | 0-1 1-2", epochs=2)
@@ -142,6 +147,7 @@ def finish_image_search(out):
 
 
 def test_an_image_search_of_version_1_resumes(tmp_path, monkeypatch, capsys):
+    skip_with_old_numpy()
     out = shutil.copytree(VERSION_1 / "interrupted-search", tmp_path / "search")
     epochs = stop_at(monkeypatch, None)
     assert finish_image_search(out) == 0
@@ -175,16 +181,17 @@ def with_each_field_changed(record):
         yield changed
 
 
-def test_every_field_counts_in_the_name_of_a_checkpoint():
+def test_every_setting_counts_in_the_name_of_a_checkpoint():
     blueprint = Classifier.load(VERSION_1 / "weights.safetensors").blueprint
     recipe = TrainingRecipe()
     trainings = [(blueprint, recipe)]
-    # The range of the pixels serves only a warning, and has no effect on a training.
-    others = with_each_field_changed(blueprint)
-    trainings += [(other, recipe) for other in others if other.pixel_range is None]
+    trainings += [(other, recipe) for other in with_each_field_changed(blueprint)]
     trainings += [(blueprint, other) for other in with_each_field_changed(recipe)]
-    names = {checkpoint_name("digest", *training, 0, 100) for training in trainings}
-    assert len(names) == len(trainings)
+    names = [checkpoint_names("digest", *training, 0, 100)[0] for training in trainings]
+    assert names[0] == "f846f67c0b215087.checkpoint"  # Release 0.3.0 stores it under this name.
+    # The pixels' range, mean and deviation follow from the images, which the digest stands for.
+    assert names.count(names[0]) == 1 + 3
+    assert len(set(names)) == len(trainings) - 3
 
 
 def test_every_field_counts_in_the_digest_of_an_encoder():

@@ -11,6 +11,7 @@ from time import sleep
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 from tqdm import tqdm
 
 from simnas.support.errors import InputError, require_extra
@@ -55,6 +56,10 @@ def workers(jobs: int, scheduler: str | None = None, users_code: str = "") -> It
         if not client.nthreads():
             print(f"Waiting for a worker to join {scheduler}.", file=sys.stderr)
             client.wait_for_workers(1)
+        # While the cluster has only one thread, joblib would do all the work in this process.
+        backend, _ = get_active_backend()
+        count_threads = backend.effective_n_jobs
+        backend.effective_n_jobs = lambda jobs: max(count_threads(jobs), 2)
         # All tasks are sent at once, so that workers who join later find work.
         with Parallel(-1, pre_dispatch="all", **options) as parallel:
             yield parallel

@@ -10,18 +10,21 @@ from simnas.training.classifier import Blueprint
 from simnas.training.recipes import TrainingRecipe
 
 
-def checkpoint_name(
+def checkpoint_names(
     data_digest: str, blueprint: Blueprint, recipe: TrainingRecipe, seed: int, image_count: int
-) -> str:
+) -> list[str]:
     """Return a file name that depends on everything that decides the course of a training.
+
+    The name that releases up to 0.2.0 gave comes second. It also holds the pixels' mean and
+    deviation, which follow from the images, and whose last digits change with NumPy's version.
 
     `image_count` tells a trial from the final training, which also uses the validation images.
     """
     network = (
         f"Blueprint(cell={blueprint.cell!r}, classes={blueprint.classes!r}, "
-        f"shape={blueprint.shape!r}, width={blueprint.width!r}, depth={blueprint.depth!r}, "
-        f"mean={blueprint.mean!r}, deviation={blueprint.deviation!r})"
+        f"shape={blueprint.shape!r}, width={blueprint.width!r}, depth={blueprint.depth!r}"
     )
+    statistics = f", mean={blueprint.mean!r}, deviation={blueprint.deviation!r}"
     training = (
         f"TrainingRecipe(epochs={recipe.epochs!r}, width={recipe.width!r}, "
         f"depth={recipe.depth!r}, batch={recipe.batch!r}, rate={recipe.rate!r}, "
@@ -30,5 +33,8 @@ def checkpoint_name(
         f"cutout={recipe.cutout!r}, drop_path={recipe.drop_path!r}, "
         f"auxiliary={recipe.auxiliary!r})"
     )
-    identity = f"{data_digest} ({network}, {training}, {seed!r}, {image_count})"
-    return f"{digest_of([identity.encode()])}.checkpoint"
+    identities = (
+        f"{data_digest} ({network}{rest}), {training}, {seed!r}, {image_count})"
+        for rest in ("", statistics)
+    )
+    return [f"{digest_of([identity.encode()])}.checkpoint" for identity in identities]

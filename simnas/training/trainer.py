@@ -24,7 +24,7 @@ from simnas.support.grant import free_memory
 from simnas.support.tensors import load_tensors, save_tensors
 from simnas.support.torch_state import choose_device, restore_training, seeded, training_state
 from simnas.training.augmentation import cropped_and_flipped, cut_out
-from simnas.training.checkpoint_names import checkpoint_name
+from simnas.training.checkpoint_names import checkpoint_names
 from simnas.training.classifier import Blueprint, Classifier
 from simnas.training.images.data import ImageData
 from simnas.training.images.labelled import Labelled
@@ -218,8 +218,9 @@ class Trainer:
         """Return the path of this training's checkpoint, or None if none are kept."""
         if self._checkpoints is None:
             return None
-        name = checkpoint_name(self.data.digest, blueprint, recipe, self.seed, len(part.labels))
-        return self._checkpoints / name
+        names = checkpoint_names(self.data.digest, blueprint, recipe, self.seed, len(part.labels))
+        current, earlier = (self._checkpoints / name for name in names)
+        return earlier if earlier.exists() else current
 
 
 def _is_interruption(closed: BaseException | None) -> bool:

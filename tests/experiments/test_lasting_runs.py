@@ -12,8 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 from distributed import LocalCluster
+from joblib import delayed
 
 from simnas.experiments import code_identity, fanout
+from simnas.experiments.workers import workers
 from tests.test_run_all import ROOT, rows, run
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -131,6 +133,16 @@ def test_seed_ranges_run_apart_and_merge(unbroken, tmp_path):
         assert run(*STUDY, "--first-seed", first, "--seeds", count, "--jobs", 1, "--out", out) == 0
         shutil.copytree(out / "runs", tmp_path / "runs", dirs_exist_ok=True)
     assert (run("--redraw", "--out", tmp_path), outcome(tmp_path)) == (0, unbroken)
+
+
+def test_a_dask_cluster_of_one_thread_does_the_work(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=1, **options) as cluster,
+        workers(-1, cluster.scheduler_address) as parallel,
+    ):
+        assert list(parallel([delayed(os.getpid)()])) == [cluster.workers[0].pid]
 
 
 def test_a_dask_cluster_gives_the_local_runs_though_a_worker_dies(
