@@ -22,7 +22,8 @@ from simnas.training.images.scale import were_bytes
 INPUT, OUTPUT, CLASSES = "pixels", "probabilities", "classes"
 CHECKED_BATCHES = (1, 2, 13)
 _TRACED_BATCH = 3  # PyTorch would take a batch of one for a fixed size.
-_ANY_BATCH = ({0: torch.export.Dim("batch", min=1)},)
+# PyTorch 2.7 cannot export a size that has no upper bound.
+_ANY_BATCH = ({0: torch.export.Dim("batch", min=1, max=2**31)},)
 # The logarithms of two probabilities may differ by this much, for each unit of the largest logit.
 _TOLERANCE = 1e-3
 _LEAST_PROBABILITY = 1e-20  # Runtimes differ in how they round smaller ones to zero.

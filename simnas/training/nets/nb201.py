@@ -60,9 +60,9 @@ class _Reduction(nn.Module):
         self.main = nn.Sequential(
             relu_conv_norm(width, 2 * width, 3, stride=2), relu_conv_norm(2 * width, 2 * width, 3)
         )
-        self.shortcut = nn.Sequential(
-            nn.AvgPool2d(2, ceil_mode=True), convolution(width, 2 * width, 1)
-        )
+        # There is no padding, but older ONNX runtimes would count what overhangs an odd side.
+        pool = nn.AvgPool2d(2, ceil_mode=True, count_include_pad=False)
+        self.shortcut = nn.Sequential(pool, convolution(width, 2 * width, 1))
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.main(inputs) + self.shortcut(inputs)
