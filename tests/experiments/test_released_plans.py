@@ -16,14 +16,15 @@ from simnas.reports import folder
 from tests.test_run_all import rows, run
 
 FORMATS = Path(__file__).parents[1] / "formats"
+SAMPLES = FORMATS / "1" / "studies.tar.xz"
 FIGURES = {"all": 13, "ablation": 0, "few": 1, "algs": 1, "cate": 5}
 FIGURES |= {"2/paper": 3, "2/cmp": 2, "2/few": 1}
 
 
 @pytest.fixture
 def released(tmp_path, monkeypatch):
-    for sample, out in [("1/studies.tar.xz", tmp_path), ("2/comparisons.tar.xz", tmp_path / "2")]:
-        with tarfile.open(FORMATS / sample) as archive:
+    for sample, out in [(SAMPLES, tmp_path), (FORMATS / "2/comparisons.tar.xz", tmp_path / "2")]:
+        with tarfile.open(sample) as archive:
             archive.extractall(out, filter="data")
     # Drawing is slow, and is tested elsewhere.
     monkeypatch.setattr(folder, "draw", lambda _, stem: stem.with_suffix(".png").touch())
