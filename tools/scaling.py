@@ -61,6 +61,51 @@ def hinting(journal: Path, trials: int) -> Work:
     return searching(journal, "subo", 30, hints=[journal])
 
 
+def adding(journal: Path, rows: int) -> Work:
+    (earlier := _search("rs")).run(_train, rows)
+    table, search = earlier.to_frame(), _search("subo", journal=journal)
+    _search("subo").run(_train, 15)
+    return lambda: (search.add_table(table), search.run(_train, 10))
+
+
+def enqueuing(journal: Path, cells: int) -> Work:
+    _search("subo").run(_train, 15)
+    search = _search("subo", journal=journal)
+    return lambda: (
+        [search.enqueue({"x1": place / cells}) for place in range(cells)],
+        search.run(_train, cells),
+    )
+
+
+def discarding(journal: Path, trials: int) -> Work:
+    journalling(journal, trials)()
+    search = _search("subo", journal=journal)
+    return lambda: ([search.discard(trial) for trial in search.trials[::10]], search.ask())
+
+
+def confirming(journal: Path, cells: int) -> Work:
+    (search := _search("rs", journal=journal)).run(_train, 500)
+    return lambda: search.confirm(_train, top=cells, repeats=5)
+
+
+def sharing(journal: Path, trials: int) -> Work:
+    workers = [_search("rs", journal=journal, shared=True) for _ in range(4)]
+
+    def work() -> None:
+        for _, worker in zip(range(trials), cycle(workers)):
+            trial = worker.ask()
+            worker.tell(trial, _train(trial.cell))
+
+    return work
+
+
+def tuning(journal: Path, lines: int) -> Work:
+    (space := journal.with_name("space.toml")).write_text("x = {low = 1, high = 999}")
+    script = f"seq -f 'batch %g of an epoch, train_loss: 0.5' {lines}; echo loss: {{x}}"
+    options = f"--minimize loss --algorithm rs --trials 20 --out {journal.parent / 'out'}"
+    return lambda: simnas.main(["tune", str(space), *options.split(), "--", "sh", "-c", script])
+
+
 def working(_: Path, jobs: int) -> Work:
     def wait(cell: Any) -> float:
         sleep(0.5)
@@ -115,6 +160,12 @@ ROWS: dict[str, tuple[Callable[..., Work], str, int, int]] = {
     "SuBO, 50 trials": (_SUBO, "parameters", 8, 80),
     "SuBO, 50 trials with a front": (_SUBO, "objectives", 2, 4),
     "SuBO, 30 trials with a hint": (hinting, "trials", 500, 5000),
+    "`add_table`, then 10 trials of SuBO": (adding, "rows", 500, 5000),
+    "Enqueuing and training partial cells": (enqueuing, "cells", 20, 200),
+    "Discarding a tenth, then an `ask`": (discarding, *_TRIALS),
+    "`confirm`, with 5 repeats": (confirming, "cells", 3, 30),
+    "Four workers on a shared journal": (sharing, *_TRIALS),
+    "`tune`, 20 scripts that print text": (tuning, "lines", 10_000, 100_000),
     "`show`'s table": (tabulating, "trials", 500, 5000),
     "`show` with its report": (showing, "trials", 500, 5000),
     "`show`, 500 trials": (partial(showing, trials=500), "parameters", 8, 80),
