@@ -59,7 +59,7 @@ def workers(jobs: int, scheduler: str | None = None, users_code: str = "") -> It
         # While the cluster has only one thread, joblib would do all the work in this process.
         backend, _ = get_active_backend()
         count_threads = backend.effective_n_jobs
-        backend.effective_n_jobs = lambda jobs: max(count_threads(jobs), 2)
+        backend.effective_n_jobs = lambda n_jobs: max(count_threads(n_jobs), 2)
         # All tasks are sent at once, so that workers who join later find work.
         with Parallel(-1, pre_dispatch="all", **options) as parallel:
             yield parallel
