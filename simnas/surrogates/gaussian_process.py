@@ -99,7 +99,8 @@ class GaussianProcess:
         places = np.append(selected, known[settled:])
         goes_on = np.array_equal(places[: len(self.places)], self.places)
         if not (goes_on and np.array_equal(selected, self._selected)):
-            self._observed = Posterior(self._hyperparameters.kernel, points.taken(selected))
+            at_once = selected if self._forgets else places  # This spares a copy of a large factor.
+            self._observed = Posterior(self._hyperparameters.kernel, points.taken(at_once))
             self._selected = selected
         new = places[self._observed.points.size :]
         if self._forgets:

@@ -15,12 +15,11 @@ class Lengths:
         self._first: tuple[dict[str, float], int] | None = None
         """The numbers and the length of the first training, less the numbers ruled out since."""
         self._have_varied = False
+        self._likeliest: list[str] = []
 
     def learn(self, cell: Cell, length: int) -> None:
         numbers = _positive_numbers(cell)
-        if self._first is None:
-            self._first = numbers, length
-            return
+        self._first = self._first or (numbers, length)
         candidates, first_length = self._first
         self._have_varied |= length != first_length
         for name, first in list(candidates.items()):
@@ -28,20 +27,19 @@ class Lengths:
             # Steps that count from 0, or that are rounded, are off by one.
             if abs(length - expected) > 1 + expected / first_length:
                 del candidates[name]
+        vouched = [name for name in candidates if LIKE_A_LENGTH.search(name)]
+        if self._have_varied:
+            self._likeliest = [*vouched, *candidates]
+        else:  # Any number is proportional to a single length. Its name must then vouch for it.
+            self._likeliest = [name for name in vouched if abs(candidates[name] - length) <= 1]
 
     def of(self, cell: Cell) -> float | None:
         """Return the length of a cell's training, or None if no parameter is known to set it."""
         if self._first is None:
             return None
-        (candidates, first_length), numbers = self._first, _positive_numbers(cell)
-        names = [name for name in candidates if name in numbers]
-        # Any number is proportional to a single length. Its name must then vouch for it.
-        vouched = [name for name in names if LIKE_A_LENGTH.search(name)]
-        if not self._have_varied:
-            names = vouched = [
-                name for name in vouched if abs(candidates[name] - first_length) <= 1
-            ]
-        name = next(iter(vouched or names), None)
+        candidates, first_length = self._first
+        numbers = _positive_numbers(cell) if self._likeliest else {}
+        name = next((name for name in self._likeliest if name in numbers), None)
         return None if name is None else first_length * numbers[name] / candidates[name]
 
 
