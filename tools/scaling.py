@@ -80,7 +80,13 @@ def enqueuing(journal: Path, cells: int) -> Work:
 def discarding(journal: Path, trials: int) -> Work:
     journalling(journal, trials)()
     search = _search("subo", journal=journal)
-    return lambda: ([search.discard(trial) for trial in search.trials[::10]], search.ask())
+
+    def work() -> None:
+        for trial in search.trials[::10]:
+            search.discard(trial)
+        search.ask()
+
+    return work
 
 
 def confirming(journal: Path, cells: int) -> Work:

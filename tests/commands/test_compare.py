@@ -79,7 +79,7 @@ def test_summaries_places_and_tests_follow_from_the_runs(study):
 def test_the_folder_has_the_same_numbers_and_keeps_names_as_text(study):
     _, results, out = study
     pd.testing.assert_frame_equal(load_results(out).runs, results.runs)
-    stored = pd.read_csv(out / "runs.csv", float_precision="round_trip")
+    stored = pd.read_csv(out / "runs.csv", converters={"value": float})
     assert stored["value"].tolist() == results.runs["value"].tolist()
     assert set(stored["benchmark"]) == {"one", "'=a_&<b>"}
     assert not any("±" in path.read_text("utf-8") for path in out.glob("*.csv"))
