@@ -79,10 +79,9 @@ class Criteria:
         """Say whether every limit is met. One whose metric is missing is not."""
         return all(margin >= 0 for margin in _margins(metrics, self._all_sides))
 
-    def breaks(self, name: str, metrics: Measured) -> bool:
-        """Say whether that metric is there, and outside its limit."""
-        sides = [side for side in self._all_sides if side[0] == name]
-        return any(margin < 0 for margin in _margins(metrics, sides))
+    def breaks_a_limit(self, metrics: Measured) -> bool:
+        """Say whether some metric is outside its limit. One that is missing is not."""
+        return any(margin < 0 for margin in _margins(metrics, self._all_sides))
 
     def front(self, trainings: Sequence[Measured]) -> list[int]:
         """Return the places of the trainings within the limits that no other such one dominates.

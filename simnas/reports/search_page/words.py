@@ -90,7 +90,7 @@ def trial_line(trial: Trial, criteria: Criteria, best: Trial | None) -> str:
     if trial.state == "stopped":
         parts.insert(0, f"stopped at step {trial.step}")
     how = "failed" if trial.error else ", ".join(parts)
-    if not trial.error and any(criteria.breaks(name, numbers) for name in criteria.limits):
+    if not trial.error and criteria.breaks_a_limit(numbers):
         how += " (over a limit)"
     repeat = f", repeat {trial.repeat}" if trial.repeat else ""
     so_far = f"; best {spelled(best.value)}" if best and not trial.repeat else ""
