@@ -266,6 +266,9 @@ class Dispatcher:
         place, cell = self.scheduler.next_in_queue() or (None, self.scheduler.propose())
         try:
             while cell not in history.by_cell and has_budget() and place in (None, *history.queue):
+                # A worker may just have ended its trial and left, so that the budget missed it.
+                if storage.is_shared and self._free_trial(()):
+                    break
                 number = history.next_number
                 who = storage.worker, storage.owner
                 if storage.record(

@@ -12,6 +12,7 @@ import pytest
 from filelock import FileLock
 
 from simnas import Algorithm, InputError, Search, current_trial, read_journal
+from simnas.search.dispatcher import Dispatcher
 from simnas.search.state.events import Add
 from simnas.search.storage.journal import Journal
 from tools import kill_searches
@@ -122,6 +123,24 @@ def test_kills_lose_nothing(tmp_path, way):
     counts = kill_searches.torment(tmp_path, "re", way, 15, random.Random(0))
     assert counts["searches killed"] > 0
     assert not any(counts[fault] for fault in kill_searches.FAULTS), counts
+
+
+def test_a_worker_that_ends_its_trial_and_leaves_frees_no_budget(join, monkeypatch):
+    leaving, staying = join(), join()
+    trial, free_trial = leaving.ask(), Dispatcher._free_trial
+
+    def look_and_let_it_leave(self, repeats):
+        free = free_trial(self, repeats)
+        if trial.state == "pending":
+            leaving.tell(trial, 1.0)
+            leaving.close()
+        return free
+
+    assert staying.algorithm  # Its start would otherwise bring it up to date.
+    monkeypatch.setattr(Dispatcher, "_free_trial", look_and_let_it_leave)
+    monkeypatch.setattr(Dispatcher, "algorithm", lambda self: self.scheduler.algorithm)
+    staying.run(lambda cell: 2.0, queries=1)
+    assert [each.value for each in staying.trials] == [1.0]
 
 
 def test_a_worker_that_is_stuck_in_its_choice_blocks_nobody(join):
